@@ -1,0 +1,1 @@
+from solitaire_env._game.game import Game

@@ -1,0 +1,75 @@
+"""A disk cache for compiled kernels.
+
+Numba's own goes stale when a callee in another file changes, ignores the bounds-check flag, fails where no folder is
+writable, and never recovers from a cut-off file. This one names each file by everything that shapes its machine code,
+checks it on loading, and treats every failure as a miss.
+"""
+
+import contextlib
+import functools
+import hashlib
+import multiprocessing
+import os
+import pickle
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numba
+import platformdirs
+from numba.core import compiler, serialize
+
+from solitaire_env._files import write_atomically
+
+_ENGINE_FOLDER = Path(__file__).parent
+_CHECKSUM_BYTES = hashlib.sha256().digest_size
+
+
+class KernelCache:
+    """Stands in for a Numba dispatcher's own cache."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+        self._path = Path()
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        self._path = self._path_for(signature, context)
+        try:
+            stored = self._path.read_bytes()
+        except OSError:
+            stored = b""
+        checksum, payload = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
+        if hashlib.sha256(payload).digest() != checksum:
+            _announce_compiling()
+            return None
+        context.refresh()
+        return compiler.CompileResult._rebuild(context, *pickle.loads(payload))
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        payload = serialize.dumps(compiled._reduce())
+        with contextlib.suppress(OSError):
+            self._path.parent.mkdir(parents=True, exist_ok=True)
+            write_atomically(self._path, hashlib.sha256(payload).digest() + payload)
+
+    def _path_for(self, signature: Any, context: Any) -> Path:
+        own_folder = Path(self._function.__code__.co_filename).parent
+        sources = _sources_digest(_ENGINE_FOLDER) + _sources_digest(own_folder)
+        build = (signature, context.codegen().magic_tuple(), numba.config.BOUNDSCHECK, numba.__version__, sys.version)
+        digest = hashlib.sha256(sources + repr(build).encode()).hexdigest()[:24]
+        folder = os.environ.get("SOLITAIRE_CACHE_DIR") or platformdirs.user_cache_dir("solitaire-env")
+        return Path(folder) / f"{self._function.__name__}-{digest}.kernel"
+
+
+@functools.cache
+def _sources_digest(folder: Path) -> bytes:
+    """A kernel may call only the engine and kernels of its own folder, so these sources settle its code."""
+    sources = {path.name: path.read_bytes() for path in sorted(folder.glob("*.py"))}
+    compiled = [text for name, text in sources.items() if name == "jit.py" or b"_engine.jit import" in text]
+    return hashlib.sha256(b"".join(compiled)).digest()
+
+
+@functools.cache
+def _announce_compiling() -> None:
+    if multiprocessing.parent_process() is None:
+        print("solitaire-env: compiling kernels for this machine; later runs reuse them.", file=sys.stderr)

@@ -1,0 +1,222 @@
+"""Single moves: which the rules allow, and what each does."""
+
+from solitaire_env._engine.cardsets import highest, holds, lowest, only_lowest, tail_from, without_lowest
+from solitaire_env._engine.jit import Array, kernel
+from solitaire_env._engine.state import (
+    FACE_DOWN,
+    NO_PILE,
+    PackedRules,
+    State,
+    buried_card,
+    copies_home,
+    has_pass_left,
+    is_empty,
+    is_won,
+    reserve_card,
+    stock_size,
+    takeable_cards,
+    takes,
+    wanted_cards,
+    waste_card,
+)
+from solitaire_env._rules import MAX_PILES
+
+# The places that a move joins. Piles are 0 to MAX_PILES - 1; ANY_PILE leaves the choice to the engine.
+WASTE, RESERVE, STOCK, FOUNDATION, ANY_PILE = range(MAX_PILES, MAX_PILES + 5)
+PLACES = ANY_PILE + 1
+
+# A move is an integer with a byte each for its source, its target and the card that leads it.
+DRAW = STOCK | WASTE << 8
+REDEAL = WASTE | STOCK << 8
+NO_MOVE = -1
+MAX_MOVES = 4096  # above the most that any position has, of single or progress moves
+
+
+@kernel
+def make_move(source: int, target: int, card: int) -> int:
+    return source | target << 8 | card << 16
+
+
+@kernel
+def source_of(move: int) -> int:
+    return move & 0xFF
+
+
+@kernel
+def target_of(move: int) -> int:
+    return move >> 8 & 0xFF
+
+
+@kernel
+def card_of(move: int) -> int:
+    return move >> 16 & 0xFF
+
+
+@kernel
+def is_pile(place: int) -> bool:
+    return place < MAX_PILES
+
+
+@kernel
+def turns_stock(move: int) -> bool:
+    return move == DRAW or move == REDEAL
+
+
+@kernel
+def stock_move(state: State, rules: PackedRules) -> int:
+    """DRAW, REDEAL or NO_MOVE."""
+    if stock_size(state) > 0:
+        return DRAW
+    return REDEAL if state.waste_size > 0 and has_pass_left(state, rules) else NO_MOVE
+
+
+@kernel
+def can_surface(state: State, rules: PackedRules, waste_size: int) -> bool:
+    """Whether draws and redeals alone can leave the waste at this size."""
+    ahead = waste_size - state.waste_size
+    if waste_size == state.talon_size or (ahead >= 0 and ahead % rules.draw == 0):
+        return True
+    return has_pass_left(state, rules) and waste_size % rules.draw == 0
+
+
+@kernel
+def list_moves(state: State, rules: PackedRules, moves: Array, every: bool) -> int:
+    """Write the legal moves and return their count.
+
+    Unless `every`, the only empty pile on offer is the leftmost, and no whole pile shifts to it.
+    """
+    if is_won(state, rules):
+        return 0
+    count = 0
+    turn = stock_move(state, rules)
+    if turn != NO_MOVE:
+        moves[0] = turn
+        count = 1
+
+    taken = 0
+    empty_piles = 0
+    for pile in range(rules.piles):
+        taken |= takes(state, rules, pile)
+        empty_piles |= int(is_empty(state, pile)) << pile
+    if not every:
+        empty_piles = only_lowest(empty_piles)
+    wanted = wanted_cards(state, rules)
+    fillers = rules.fills_empty if empty_piles else 0
+
+    for index in range(rules.piles + 3):
+        if index < rules.piles:
+            source, movable = index, state.run[index]
+            top = only_lowest(movable)
+            if not rules.runs_move:
+                movable = top
+        elif index == rules.piles:
+            source, top = WASTE, 1 << waste_card(state, 0) if state.waste_size else 0
+            movable = top
+        elif index == rules.piles + 1:
+            source, top = RESERVE, 1 << reserve_card(state, 0) if state.reserve_size else 0
+            movable = top
+        else:
+            source, top, movable = FOUNDATION, 0, takeable_cards(state, rules)
+
+        if top & wanted:
+            moves[count] = make_move(source, FOUNDATION, lowest(top))
+            count += 1
+        if movable & taken:
+            for target in range(rules.piles):
+                count = _add_moves(moves, count, source, target, movable & takes(state, rules, target))
+        if movable & fillers:
+            if not every and is_pile(source) and state.buried[source] == 0:
+                movable &= ~(1 << highest(state.run[source]))
+            targets = empty_piles
+            while targets:
+                count = _add_moves(moves, count, source, lowest(targets), movable & fillers)
+                targets = without_lowest(targets)
+    return count
+
+
+@kernel
+def _add_moves(moves: Array, count: int, source: int, target: int, cards: int) -> int:
+    while cards:
+        moves[count] = make_move(source, target, lowest(cards))
+        count += 1
+        cards = without_lowest(cards)
+    return count
+
+
+@kernel
+def shift_cards(state: State, rules: PackedRules, move: int) -> None:
+    """Play a legal move, but leave a face-down card that it uncovers for `turn_up`, as a fair search needs."""
+    source, target, card = source_of(move), target_of(move), card_of(move)
+    if source == STOCK:
+        for _ in range(min(rules.draw, stock_size(state))):
+            state.waste_size += 1
+            if state.redeals == 0:
+                state.unseen[waste_card(state, 0)] -= 1
+        return
+    if target == STOCK:
+        state.waste_size = 0
+        state.redeals += 1
+        return
+
+    carried = 1 << card
+    if source == WASTE:
+        state.waste_size -= 1
+        state.talon_size -= 1
+        _close_gap(state.cards[state.waste_size : state.talon_size + 1])
+    elif source == RESERVE:
+        state.reserve_size -= 1
+    elif source == FOUNDATION:
+        state.foundation[copies_home(state, rules, card) - 1] ^= carried
+        state.home -= 1
+    else:
+        carried = tail_from(state.run[source], card)
+        state.run[source] ^= carried
+        if state.run[source] == 0:
+            gather_run(state, rules, source)
+
+    if target == FOUNDATION:
+        state.foundation[copies_home(state, rules, card)] |= carried
+        state.home += 1
+    else:
+        state.run[target] |= carried
+
+
+@kernel
+def _close_gap(cards: Array) -> None:
+    for index in range(len(cards) - 1):
+        cards[index] = cards[index + 1]
+
+
+@kernel
+def gather_run(state: State, rules: PackedRules, pile: int) -> None:
+    """Make the run of a pile that has none from its topmost buried cards, or mark the pile as `turning`."""
+    while state.buried[pile] > 0:
+        card, run = buried_card(state, pile, 0), state.run[pile]
+        if card >= FACE_DOWN:
+            if run == 0:
+                state.turning = pile
+            return
+        if run != 0 and not holds(rules.builds_on[card], highest(run)):
+            return
+        state.run[pile] = run | 1 << card
+        state.buried[pile] -= 1
+
+
+@kernel
+def turn_up(state: State, rules: PackedRules) -> None:
+    """Show the face-down card that the last move uncovered, if it did."""
+    pile = state.turning
+    if pile != NO_PILE:
+        state.turning = NO_PILE
+        card = buried_card(state, pile, 0) - FACE_DOWN
+        state.cards[state.buried_start[pile] + state.buried[pile] - 1] = card
+        state.unseen[card] -= 1
+        state.face_down -= 1
+        state.buried_face_down[pile] -= 1
+        gather_run(state, rules, pile)
+
+
+@kernel
+def play_move(state: State, rules: PackedRules, move: int) -> None:
+    shift_cards(state, rules, move)
+    turn_up(state, rules)

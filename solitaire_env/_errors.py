@@ -1,0 +1,67 @@
+"""The error for bad input, and the checks that every reader shares."""
+
+import difflib
+import numbers
+import reprlib
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any
+
+
+class SolitaireError(ValueError):
+    """Bad input: a name, option, move, action, position or file. The message names the cause."""
+
+
+def brief(value: object) -> str:
+    """A value as a message quotes it, cut short if it is huge."""
+    quoter = reprlib.Repr()
+    quoter.maxstring = quoter.maxother = 80
+    try:
+        return quoter.repr(value)
+    except ValueError:  # Python refuses to print an integer of thousands of digits
+        return "a huge number"
+
+
+def did_you_mean(word: object, known: Iterable[str]) -> str:
+    """The end of a message about an unknown word: the nearest known one, and all of them."""
+    known = list(known)
+    nearest = difflib.get_close_matches(word[:100].lower(), known, n=1) if isinstance(word, str) else []
+    guess = f"Did you mean {nearest[0]!r}? " if nearest else ""
+    return f"{guess}Choose from: {', '.join(known)}."
+
+
+def check_choice(what: str, value: Any, choices: Collection[str]) -> str:
+    if not isinstance(value, str) or value not in choices:
+        raise SolitaireError(f"{what} cannot be {brief(value)}. {did_you_mean(value, choices)}")
+    return value
+
+
+def check_flag(what: str, value: Any) -> bool:
+    if not isinstance(value, bool):
+        raise SolitaireError(f"{what} must be true or false, not {brief(value)}")
+    return value
+
+
+def check_integer(what: str, value: Any, low: int, high: int | None = None) -> int:
+    whole = isinstance(value, numbers.Integral) and not isinstance(value, bool)
+    if not whole or value < low or (high is not None and value > high):
+        span = f"of at least {low}" if high is None else f"from {low} to {high}"
+        raise SolitaireError(f"{what} must be a whole number {span}, not {brief(value)}")
+    return int(value)
+
+
+def check_keys(what: str, table: Any, known: Collection[str], required: Iterable[str] = ()) -> None:
+    if not isinstance(table, Mapping):
+        raise SolitaireError(f"{what} must be a table of keys and values, not {brief(table)}")
+    for key in table:
+        if key not in known:
+            raise SolitaireError(f"unknown key {brief(key)} in {what}. {did_you_mean(key, known)}")
+    for key in required:
+        if key not in table:
+            raise SolitaireError(f"the key {key!r} is missing from {what}")
+
+
+def check_format(what: str, table: Mapping[str, Any], newest: int) -> None:
+    """Refuse a format version from a later release. A table without one is read as the newest."""
+    version = check_integer(f"the format of {what}", table.get("format", newest), 1)
+    if version > newest:
+        raise SolitaireError(f"{what} has format {version}, but this release reads up to {newest}: upgrade it")

@@ -1,0 +1,1 @@
+"""One game as Python sees it: positions, move notation, and `Game`."""

@@ -1,0 +1,77 @@
+"""Moves as text: `draw`, `redeal`, `w>f`, `r>t0`, `t3>t5x4`, `f5H>t2`."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from solitaire_env._cards import CARD_NAMES, parse_card
+from solitaire_env._engine.moves import DRAW, FOUNDATION, REDEAL, RESERVE, STOCK, WASTE
+from solitaire_env._errors import SolitaireError, brief
+from solitaire_env._game.board import Board
+
+_PLACE_LETTERS = {WASTE: "w", RESERVE: "r", FOUNDATION: "f"}
+_LETTER_PLACES = {letter: place for place, letter in _PLACE_LETTERS.items()}
+_MOVE = re.compile(r"(w|r|t[0-9]{1,3}|f[^>]{2,4})>(f|t[0-9]{1,3})(?:x([0-9]{1,3}))?")
+
+NOTATION = (
+    "Moves are written draw, redeal, w>f (waste to foundation), w>t3 (waste to pile 3; piles count from 0), "
+    "r>f, r>t0 (from the reserve), t3>f, t3>t5, t3>t5x4 (four cards) and f5H>t2 (a take-back)."
+)
+
+
+class Step(NamedTuple):
+    """A move as it is written, whether or not it is legal."""
+
+    source: int
+    target: int
+    cards: int = 1
+    taken_back: int | None = None
+
+    def __str__(self) -> str:
+        if STOCK in (self.source, self.target):
+            return "draw" if self.source == STOCK else "redeal"
+        source, target = (_PLACE_LETTERS.get(place, f"t{place}") for place in (self.source, self.target))
+        card = "" if self.taken_back is None else CARD_NAMES[self.taken_back]
+        return f"{source}{card}>{target}" + (f"x{self.cards}" if self.cards > 1 else "")
+
+
+def parse_move(text: object, piles: int) -> Step:
+    plain = "".join(text.lower().split()) if isinstance(text, str) else ""
+    if plain in ("draw", "redeal"):
+        return Step(STOCK, WASTE) if plain == "draw" else Step(WASTE, STOCK)
+    match = _MOVE.fullmatch(plain)
+    if not match:
+        raise SolitaireError(f"{brief(text)} is not a move. {NOTATION}")
+
+    def place(word: str) -> int:
+        if word[0] != "t":
+            return _LETTER_PLACES[word[0]]
+        if int(word[1:]) >= piles:
+            raise SolitaireError(f"cannot play {plain}: there is no pile {word[1:]}; the piles are 0 to {piles - 1}")
+        return int(word[1:])
+
+    source, target, cards = match.groups()
+    if cards is not None and int(cards) == 0:
+        raise SolitaireError(f"cannot play {plain}: a move takes at least one card")
+    return Step(place(source), place(target), int(cards or 1), parse_card(source[1:]) if source[0] == "f" else None)
+
+
+def steps_of(board: Board, moves: Iterable[int]) -> list[Step]:
+    """How these alternatives, each a legal engine move on this board, are written."""
+    runs = board.state["run"][0].tolist()
+    steps = []
+    for move in moves:
+        source, target, card = move & 0xFF, move >> 8 & 0xFF, move >> 16 & 0xFF
+        cards = (runs[source] & (2 << card) - 1).bit_count() if source < len(runs) else 1
+        steps.append(Step(source, target, cards, card if source == FOUNDATION else None))
+    return steps
+
+
+def write_line(board: Board, moves: Iterable[int]) -> list[str]:
+    """How a line of engine moves from this board is written."""
+    board = board.copy()
+    line = []
+    for move in moves:
+        line.append({DRAW: "draw", REDEAL: "redeal"}.get(move) or str(steps_of(board, [move])[0]))
+        board.play(move)
+    return line

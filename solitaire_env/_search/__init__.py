@@ -1,0 +1,1 @@
+"""The solver, the fair look-ahead, the value net that guides both, and hints."""

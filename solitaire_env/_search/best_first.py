@@ -1,0 +1,218 @@
+"""The solver's kernel: a best-first search over progress moves that can stop and go on. It peeks.
+
+Each stage of the stock has its own queue, and they take turns, so that early and late choices both get effort. When
+progress moves run out and could have missed a win, every position is expanded again with the moves that they leave out.
+"""
+
+from typing import Annotated, Protocol
+
+import numpy as np
+
+from solitaire_env._engine.cardsets import holds, lowest, without_lowest
+from solitaire_env._engine.intrinsics import copy_record, scratch
+from solitaire_env._engine.jit import Array, Flag, Int32, Int64, entry, kernel, record_dtype
+from solitaire_env._engine.keys import search_key
+from solitaire_env._engine.moves import (
+    ANY_PILE,
+    FOUNDATION,
+    MAX_MOVES,
+    NO_MOVE,
+    WASTE,
+    card_of,
+    list_moves,
+    make_move,
+    source_of,
+    turns_stock,
+)
+from solitaire_env._engine.progress import list_progress, room_in_tableau
+from solitaire_env._engine.state import STATE, UNLIMITED, PackedRules, State, is_won, stock_size, takeable_cards
+from solitaire_env._engine.survey import safe_cards
+from solitaire_env._search.forced import advance
+from solitaire_env._search.value import Net, appraise
+
+SEARCHING, FOUND_WIN, EXHAUSTED, OUT_OF_POSITIONS = range(4)
+_STAGES = 512
+_BUCKETS = 1024
+_BUCKETS_PER_LOGIT = 48
+_SNAPSHOT_EVERY = 6  # other positions are replayed from an ancestor, which saves most of the memory
+_NONE = -1
+
+
+class Node(Protocol):
+    parent: Int32
+    move: Annotated[int, np.uint32]
+    next_in_bucket: Int32
+    snapshot: Int32
+
+
+class Search(Protocol):
+    """Starts as zeros, apart from `budget`. Buckets hold node numbers plus one, so that zero is empty."""
+
+    budget: Int64
+    nodes: Int64
+    snapshots: Int64
+    queued: Int64
+    stage: Int64
+    revisit: Int64  # nodes below this one still lack the moves that progress moves leave out
+    complete: Flag
+    sleep: Flag
+    best_bucket: Annotated[Array, np.int16, _STAGES]
+    buckets: Annotated[Array, np.int32, _STAGES, _BUCKETS]
+    options: Annotated[Array, np.int64, MAX_MOVES]
+
+
+NODE = record_dtype(Node)
+SEARCH = record_dtype(Search)
+
+
+@entry
+def run_search(
+    searches: Array, packed: Array, nets: Array, nodes: Array, snapshots: Array, table: Array, expansions: int
+) -> int:
+    """Search on from the position in `snapshots[0]`, for so many expansions or until an array needs to grow.
+
+    On FOUND_WIN the winning position is the last node.
+    """
+    search, rules, net = searches[0], packed[0], nets[0]
+    parent, child = scratch(STATE), scratch(STATE)
+    nowhere = search.options[:0]
+    if search.nodes == 0:
+        advance(snapshots[0], rules, NO_MOVE, True, nowhere)
+        _insert(table, search_key(snapshots[0], rules))
+        search.nodes = search.snapshots = 1
+        nodes[0].parent, nodes[0].snapshot = _NONE, 0
+        if is_won(snapshots[0], rules):
+            return FOUND_WIN
+        _push(search, nodes, 0, _stage(snapshots[0], rules), 0.0)
+
+    for _ in range(expansions):
+        if min(search.nodes + MAX_MOVES, search.budget) > len(nodes) or search.snapshots == len(snapshots):
+            break
+        if search.queued == 0 and search.revisit == 0:
+            if search.complete or (rules.runs_move and not rules.takebacks):
+                return EXHAUSTED
+            search.complete, search.revisit = True, search.nodes
+        if search.queued > 0:
+            node = _pop(search, nodes)
+        else:
+            search.revisit -= 1
+            node = search.revisit
+
+        just_drew = _restore(search, rules, nodes, snapshots, node, parent) and search.sleep
+        options = list_progress(parent, rules, search.options)
+        if search.complete:
+            options += _list_retreats(parent, rules, search.options[options:])
+        for move in search.options[:options]:
+            # Any other move could as well have come before the draw, and is searched there.
+            if just_drew and source_of(move) != WASTE and not turns_stock(move):
+                continue
+            copy_record(child, parent)
+            advance(child, rules, move, True, nowhere)
+            if not _insert(table, search_key(child, rules)):
+                continue
+            if search.nodes == search.budget:
+                return OUT_OF_POSITIONS
+            added = nodes[search.nodes]
+            added.parent, added.move, added.snapshot = node, move, _NONE
+            search.nodes += 1
+            if is_won(child, rules):
+                return FOUND_WIN
+            _push(search, nodes, search.nodes - 1, _stage(child, rules), appraise(child, rules, net))
+    return SEARCHING
+
+
+@kernel
+def _list_retreats(state: State, rules: PackedRules, moves: Array) -> int:
+    """The moves that make the search complete: take-backs, and where one card moves at a time, all single moves."""
+    unsafe = ~safe_cards(state, rules)
+    count = 0
+    if rules.runs_move:
+        cards = takeable_cards(state, rules) & room_in_tableau(state, rules)[0] & unsafe
+        while cards:
+            moves[count] = make_move(FOUNDATION, ANY_PILE, lowest(cards))
+            count += 1
+            cards = without_lowest(cards)
+        return count
+    for move in moves[: list_moves(state, rules, moves, False)]:
+        if not turns_stock(move) and (source_of(move) != FOUNDATION or holds(unsafe, card_of(move))):
+            moves[count] = move
+            count += 1
+    return count
+
+
+@kernel
+def _restore(search: Search, rules: PackedRules, nodes: Array, snapshots: Array, node: int, state: State) -> bool:
+    """Rebuild a node's position. Returns whether it is known to have come about by a draw or redeal alone."""
+    path = search.options
+    depth = 0
+    ancestor = node
+    while nodes[ancestor].snapshot == _NONE:
+        path[depth] = nodes[ancestor].move
+        depth += 1
+        ancestor = nodes[ancestor].parent
+    copy_record(state, snapshots[nodes[ancestor].snapshot])
+    just_drew = False
+    for index in range(depth - 1, -1, -1):
+        just_drew = advance(state, rules, path[index], True, path[:0]) == 1 and turns_stock(path[index])
+    if depth >= _SNAPSHOT_EVERY:
+        copy_record(snapshots[search.snapshots], state)
+        nodes[node].snapshot = search.snapshots
+        search.snapshots += 1
+    return just_drew
+
+
+@kernel
+def _stage(state: State, rules: PackedRules) -> int:
+    """A queue's number, which falls as the game goes on."""
+    if rules.passes == UNLIMITED:
+        return state.talon_size + state.face_down + state.reserve_size
+    return min(rules.passes - 1 - state.redeals, 3) * 128 + min(stock_size(state), 127)
+
+
+@kernel
+def _push(search: Search, nodes: Array, node: int, stage: int, value: float) -> None:
+    bucket = max(1, min(int(value * _BUCKETS_PER_LOGIT + _BUCKETS / 2), _BUCKETS - 1))
+    nodes[node].next_in_bucket = search.buckets[stage, bucket]
+    search.buckets[stage, bucket] = node + 1
+    search.best_bucket[stage] = max(search.best_bucket[stage], bucket)
+    search.queued += 1
+
+
+@kernel
+def _pop(search: Search, nodes: Array) -> int:
+    stage = (search.stage - 1) % _STAGES
+    while search.best_bucket[stage] == 0:
+        stage = (stage - 1) % _STAGES
+    bucket = int(search.best_bucket[stage])
+    node = search.buckets[stage, bucket] - 1
+    search.buckets[stage, bucket] = nodes[node].next_in_bucket
+    while bucket > 0 and search.buckets[stage, bucket] == 0:
+        bucket -= 1
+    search.stage, search.best_bucket[stage] = stage, bucket
+    search.queued -= 1
+    return node
+
+
+@kernel
+def _insert(table: Array, key: int) -> bool:
+    """Add a key to an open-addressed table whose size is a power of two. Returns whether it is new."""
+    key = key or 1
+    slot = key & (len(table) - 1)
+    while table[slot] != 0:
+        if table[slot] == key:
+            return False
+        slot = (slot + 1) & (len(table) - 1)
+    table[slot] = key
+    return True
+
+
+@entry
+def rehash(table: Array, larger: Array) -> None:
+    for key in table:
+        if key != 0:
+            _insert(larger, key)
+
+
+@entry
+def play_with_forced(states: Array, packed: Array, move: int, played: Array) -> int:
+    return advance(states[0], packed[0], move, True, played)

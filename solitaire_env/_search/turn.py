@@ -1,0 +1,132 @@
+"""One turn of fair play: search the moves that reveal nothing, and choose where to stop.
+
+A turn stops just before a draw or a turn-up. Nothing here reads an unseen card until `finish_turn` reveals it.
+"""
+
+from typing import Annotated, Protocol
+
+import numpy as np
+
+from solitaire_env._engine.intrinsics import copy_record
+from solitaire_env._engine.jit import Array, Int64, kernel, record_dtype
+from solitaire_env._engine.keys import search_key
+from solitaire_env._engine.moves import MAX_MOVES, NO_MOVE, shift_cards, turn_up, turns_stock
+from solitaire_env._engine.progress import list_progress, progress_stock_move
+from solitaire_env._engine.state import NO_PILE, STATE, UNLIMITED, PackedRules, State, is_won, stock_is_known
+from solitaire_env._search.forced import advance
+from solitaire_env._search.value import WON, Net, appraise, appraise_dead_end
+
+MAX_NODES = 512
+NEVER = -1e9
+_NO_PARENT = -1
+
+
+class Turn(Protocol):
+    """The tree of a turn's search. Node 0 is the position after any forced moves."""
+
+    count: Int64
+    states: Annotated[Array, STATE, MAX_NODES]
+    keys: Annotated[Array, np.int64, MAX_NODES]
+    parents: Annotated[Array, np.int64, MAX_NODES]
+    moves: Annotated[Array, np.int64, MAX_NODES]
+    stop_values: Annotated[Array, np.float64, MAX_NODES]  # NEVER where the turn may not stop
+    open_values: Annotated[Array, np.float64, MAX_NODES]  # NEVER where there is nothing to expand
+    options: Annotated[Array, np.int64, MAX_MOVES]
+
+
+TURN = record_dtype(Turn)
+
+
+@kernel
+def draws_are_free(state: State, rules: PackedRules) -> bool:
+    """With unlimited passes, it costs nothing to see the whole stock before playing, so a fair player does."""
+    return rules.passes == UNLIMITED and not stock_is_known(state)
+
+
+@kernel
+def search_turn(state: State, rules: PackedRules, net: Net, turn: Turn, width: int) -> int:
+    """Search best-first until about `width` positions are valued, and return the node to stop at."""
+    nowhere = turn.options[:0]
+    root = turn.states[0]
+    copy_record(root, state)
+    advance(root, rules, NO_MOVE, False, nowhere)
+    turn.count = 0
+    if _add_node(turn, rules, net, _NO_PARENT, NO_MOVE) or draws_are_free(root, rules):
+        return 0
+
+    node = _best(turn.open_values, turn.count)
+    while turn.open_values[node] > NEVER and turn.count < max(width, 2):
+        turn.open_values[node] = NEVER
+        parent = turn.states[node]
+        options = list_progress(parent, rules, turn.options)
+        if options == 0:
+            turn.stop_values[node] = appraise_dead_end(parent, rules, net)
+        elif progress_stock_move(parent, rules) == NO_MOVE:
+            turn.stop_values[node] = NEVER  # its children speak for it
+        for move in turn.options[:options]:
+            if not turns_stock(move) and turn.count < MAX_NODES:
+                copy_record(turn.states[turn.count], parent)
+                advance(turn.states[turn.count], rules, move, False, nowhere)
+                if _add_node(turn, rules, net, node, move):
+                    return turn.count - 1
+        node = _best(turn.open_values, turn.count)
+    return _best(turn.stop_values, turn.count)
+
+
+@kernel
+def _add_node(turn: Turn, rules: PackedRules, net: Net, parent: int, move: int) -> bool:
+    """Keep the state after the last node, unless the tree has it already. Returns whether it is won."""
+    node = turn.count
+    state = turn.states[node]
+    key = search_key(state, rules) + state.turning
+    for other in range(node):
+        if turn.keys[other] == key:
+            return False
+    won = is_won(state, rules)
+    turn.keys[node], turn.parents[node], turn.moves[node] = key, parent, move
+    turn.stop_values[node] = WON if won else appraise(state, rules, net)
+    turn.open_values[node] = turn.stop_values[node] if state.turning == NO_PILE else NEVER
+    turn.count += 1
+    return won
+
+
+@kernel
+def _best(values: Array, count: int) -> int:
+    best = 0
+    for node in range(1, count):
+        if values[node] > values[best]:
+            best = node
+    return best
+
+
+@kernel
+def finish_turn(state: State, rules: PackedRules, options: Array) -> bool:
+    """Turn up or draw the card that a turn stopped for. Returns whether the game goes on."""
+    if state.turning != NO_PILE:
+        turn_up(state, rules)
+        return True
+    move = progress_stock_move(state, rules)
+    if move != NO_MOVE:
+        shift_cards(state, rules, move)
+        return True
+    return list_progress(state, rules, options) > 0
+
+
+@kernel
+def list_turn(state: State, rules: PackedRules, turn: Turn, stop: int, line: Array) -> int:
+    """Write the progress moves of a turn searched from this state, its closing draw too, and return their count."""
+    path = turn.options
+    depth = 0
+    while stop != _NO_PARENT:
+        path[depth] = turn.moves[stop]
+        depth += 1
+        stop = turn.parents[stop]
+    replay = turn.states[0]
+    copy_record(replay, state)
+    count = 0
+    for index in range(depth - 1, -1, -1):
+        count += advance(replay, rules, path[index], False, line[count:])
+    if replay.turning == NO_PILE and progress_stock_move(replay, rules) != NO_MOVE:
+        line[count] = progress_stock_move(replay, rules)
+        count += 1
+    return count

@@ -1,0 +1,1 @@
+"""Showing a position to people."""
