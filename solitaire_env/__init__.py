@@ -1,1 +1,46 @@
+"""Solitaire for reinforcement learning. Importing this registers the `Solitaire/...` Gymnasium environments.
+
+The public API is the names in `__all__`, and the modules `sb3` and `wrappers`.
+"""
+
+import importlib
+from types import ModuleType
+
+from solitaire_env._deals import TEST_DEALS, TRAINING_DEALS, VALIDATION_DEALS
+from solitaire_env._envs.registry import register_environments as _register_environments
+from solitaire_env._envs.single import SolitaireEnv
+from solitaire_env._envs.vector import SolitaireVectorEnv
+from solitaire_env._errors import SolitaireError
 from solitaire_env._game.game import Game
+from solitaire_env._rules import GAMES, Rules, load_rules
+from solitaire_env._search.hint import Advice, hint
+from solitaire_env._search.net import ValueNet
+from solitaire_env._search.solver import Solution, solve
+
+__version__ = "0.1.0"
+__all__ = [
+    "GAMES",
+    "TEST_DEALS",
+    "TRAINING_DEALS",
+    "VALIDATION_DEALS",
+    "Advice",
+    "Game",
+    "Rules",
+    "SolitaireEnv",
+    "SolitaireError",
+    "SolitaireVectorEnv",
+    "Solution",
+    "ValueNet",
+    "hint",
+    "load_rules",
+    "solve",
+]
+
+_register_environments()
+
+
+def __getattr__(name: str) -> ModuleType:
+    # `sb3` imports torch, so it is loaded only when asked for.
+    if name in ("sb3", "wrappers"):
+        return importlib.import_module(f"{__name__}.{name}")
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

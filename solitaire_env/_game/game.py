@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from solitaire_env._deals import TRAINING_DEALS, check_deal
-from solitaire_env._errors import SolitaireError, check_integer
+from solitaire_env._errors import SolitaireError, brief, check_integer
 from solitaire_env._game.board import Board
 from solitaire_env._game.notation import steps_of
 from solitaire_env._game.position import Position, read_position, write_position
@@ -119,3 +119,9 @@ class Game:
 
     def __copy__(self) -> "Game":
         return self.copy()
+
+
+def board_of(game: Game) -> Board:
+    if not isinstance(game, Game):
+        raise SolitaireError(f"expected a Game, such as Game('double-rail', deal=7), not {brief(game)}")
+    return game._board

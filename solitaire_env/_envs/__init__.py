@@ -1,0 +1,1 @@
+"""The Gymnasium environments, and the batch of games that all of them step."""

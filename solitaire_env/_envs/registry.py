@@ -1,0 +1,16 @@
+"""A Gymnasium id for each built-in game, and one for users' own rules."""
+
+import gymnasium
+
+from solitaire_env._rules import GAMES
+
+
+def register_environments() -> None:
+    names = {game.title().replace("-", ""): {"rules": game} for game in GAMES}
+    for name, kwargs in {**names, "Custom": {}}.items():
+        gymnasium.register(
+            f"Solitaire/{name}-v0",
+            entry_point="solitaire_env:SolitaireEnv",
+            vector_entry_point="solitaire_env:SolitaireVectorEnv",
+            kwargs=kwargs,
+        )

@@ -1,0 +1,37 @@
+"""The render modes."""
+
+from typing import Any
+
+from solitaire_env._envs.batch import Batch
+from solitaire_env._view.text import show_board
+
+FRAMES_PER_SECOND = 8
+
+
+class Renderer:
+    """Loads pygame only when it first draws, since libraries ask for picture modes that they never use."""
+
+    def __init__(self) -> None:
+        self._window: Any = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Renderer, ()
+
+    def render(self, batch: Batch, index: int) -> Any:
+        mode, peek = batch.options.render_mode, batch.options.peek
+        if mode is None:
+            return None
+        if mode == "ansi":
+            return show_board(batch.board(index), peek=peek)
+        from solitaire_env._view import picture
+
+        if mode == "rgb_array":
+            return picture.pixels_of(batch.board(index), peek=peek)
+        self._window = self._window or picture.Viewer(batch.rules, FRAMES_PER_SECOND)
+        self._window.show(batch.board(index), peek=peek)
+        return None
+
+    def close(self) -> None:
+        if self._window is not None:
+            self._window.close()
+            self._window = None

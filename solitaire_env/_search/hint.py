@@ -1,0 +1,100 @@
+"""`hint`: the next move, from a plan that is kept for as long as play follows it."""
+
+import dataclasses
+from typing import NamedTuple
+
+import numpy as np
+
+from solitaire_env._engine.jit import Array
+from solitaire_env._engine.moves import MAX_MOVES
+from solitaire_env._errors import check_flag, check_integer
+from solitaire_env._game.board import Board
+from solitaire_env._game.game import Game, board_of
+from solitaire_env._game.notation import steps_of
+from solitaire_env._interrupts import kernel_interrupts
+from solitaire_env._search.lookahead import RACE, plan_turn
+from solitaire_env._search.net import ValueNet, record_for
+from solitaire_env._search.solver import MAX_POSITIONS, SOLVER_POSITIONS, solve_board
+from solitaire_env._search.turn import MAX_NODES, TURN
+
+FAIR_POSITIONS = 5_000
+_ENDGAME_TURNS = 20  # once every card is known, the solver gets the budget of this many turns
+TUNE = dict(depth=4, width=16, margin=50, prior=2)
+
+
+@dataclasses.dataclass(frozen=True)
+class Advice:
+    move: str
+    wins: bool  # the move starts a line that is certain to win
+
+
+class _Plan(NamedTuple):
+    settings: tuple[int, ValueNet | None]
+    moves: dict[int, int | None]  # by position key; None where the plan finds no way on
+    wins: bool
+
+
+@kernel_interrupts()
+def hint(game: Game, peek: bool = False, positions: int | None = None, *, net: ValueNet | None = None) -> Advice | None:
+    """Suggest a move, or None when there is no way to make progress. Following hints always ends.
+
+    A fair hint reads no unseen card, and values about `positions` (default 5,000) for each card revealed. With `peek`,
+    the solver looks for a win within `positions` (default 1,000,000); failing that, the hint is the best-ranked move.
+    """
+    board = board_of(game)
+    check_flag("peek", peek)
+    if positions is None:
+        positions = SOLVER_POSITIONS if peek else FAIR_POSITIONS
+    settings = (check_integer("positions", positions, 1, MAX_POSITIONS), net)
+    key = board.key(peek=peek)
+    plan: _Plan | None = game._peeking_plan if peek else game._fair_plan
+    if plan is None or plan.settings != settings or key not in plan.moves:
+        record = record_for(board.rules, net)
+        if peek:
+            plan = game._peeking_plan = _Plan(settings, *_plan_whole_game(board, record, positions, peek=True))
+        else:
+            plan = game._fair_plan = _Plan(settings, *_plan_fairly(board, record, positions))
+    move = plan.moves[key]
+    return None if move is None else Advice(str(steps_of(board, [move])[0]), plan.wins)
+
+
+def _plan_fairly(board: Board, net: Array, positions: int) -> tuple[dict[int, int | None], bool]:
+    # The search gets a guess at the unseen cards that owes nothing to their real places, so it cannot peek.
+    guess = board.resampled(0)
+    if np.count_nonzero(guess.unseen) <= 1:
+        return _plan_whole_game(guess, net, min(positions * _ENDGAME_TURNS, MAX_POSITIONS), peek=False)
+    unseen = guess.unseen.sum()
+    line = _play_turn(guess.copy(), net, positions)
+    moves: dict[int, int | None] = {} if line else {guess.key(peek=False): None}
+    for move in line:
+        moves[guess.key(peek=False)] = move
+        guess.play(move)
+        if guess.unseen.sum() < unseen:
+            break
+    return moves, False
+
+
+def _plan_whole_game(board: Board, net: Array, positions: int, *, peek: bool) -> tuple[dict[int, int | None], bool]:
+    """A win if the solver finds one, or else the best-ranked turns to the end, so that one solve serves the game."""
+    verdict, line, _ = solve_board(board, net, positions)
+    if verdict != "won":
+        ranked = board.copy()
+        while turn := _play_turn(ranked, net, min(positions, MAX_NODES)):
+            line += turn
+    board = board.copy()
+    moves: dict[int, int | None] = {}
+    for move in line:
+        moves[board.key(peek=peek)] = move
+        board.play(move)
+    moves[board.key(peek=peek)] = None
+    return moves, board.won
+
+
+def _play_turn(board: Board, net: Array, positions: int) -> list[int]:
+    """Play the best turn, and return its single moves."""
+    line = np.empty(MAX_MOVES, np.int64)
+    race = np.empty(1, RACE)
+    for name, value in TUNE.items():
+        race[name] = value
+    count = plan_turn(board.state, board.packed, net, np.empty(2, TURN), race, positions, line)
+    return [single for move in line[:count].tolist() for single in board.play_progress(move)]

@@ -1,0 +1,136 @@
+"""`solve`: is this position winnable, and how? It peeks."""
+
+import dataclasses
+import numbers
+import time
+from typing import Literal
+
+import numpy as np
+
+from solitaire_env._engine.jit import Array
+from solitaire_env._engine.moves import MAX_MOVES, NO_MOVE
+from solitaire_env._engine.state import MAX_CARDS, STATE
+from solitaire_env._errors import SolitaireError, brief, check_integer
+from solitaire_env._game.board import Board
+from solitaire_env._game.game import Game, board_of
+from solitaire_env._game.notation import write_line
+from solitaire_env._interrupts import kernel_interrupts
+from solitaire_env._search import best_first
+from solitaire_env._search.net import ValueNet, record_for
+from solitaire_env._search.tidy import spell_tidily
+
+Verdict = Literal["won", "lost", "unknown"]
+
+SOLVER_POSITIONS = 1_000_000
+SOLVER_MEGABYTES = 2_000
+MAX_POSITIONS = 2**31 - 2
+_EXPANSIONS_PER_SLICE = 2_000  # a few milliseconds, after which Python sees the clock and Ctrl-C
+
+
+@dataclasses.dataclass(frozen=True)
+class Solution:
+    verdict: Verdict  # "lost" is proved; "unknown" ran out of budget
+    moves: list[str]  # when won, the whole line
+    positions: int  # distinct positions stored
+
+
+def solve(
+    game: Game,
+    positions: int = SOLVER_POSITIONS,
+    seconds: float | None = None,
+    *,
+    megabytes: int = SOLVER_MEGABYTES,
+    net: ValueNet | None = None,
+) -> Solution:
+    """Search for a win, peeking at every card, within budgets of positions, time and memory. `game` is left as it was.
+
+    The search is ordered by `net`: by default the one shipped for these rules, or else by rules of thumb.
+    """
+    board = board_of(game)
+    check_integer("positions", positions, 1, MAX_POSITIONS)
+    check_integer("megabytes", megabytes, 8)
+    if seconds is not None and not (isinstance(seconds, numbers.Real) and seconds > 0):
+        raise SolitaireError(f"seconds must be a number above 0, or None, not {brief(seconds)}")
+    verdict, line, stored = solve_board(board, record_for(board.rules, net), positions, seconds, megabytes)
+    return Solution(verdict, write_line(board, line), stored)
+
+
+@kernel_interrupts()
+def solve_board(
+    board: Board, net: Array, positions: int, seconds: float | None = None, megabytes: int = SOLVER_MEGABYTES
+) -> tuple[Verdict, list[int], int]:
+    """The verdict, the winning line as engine moves, and the positions stored."""
+    tree = _Tree(board, net, positions)
+    status = tree.search(0)  # any compiling happens here, off the clock
+    deadline = time.monotonic() + (np.inf if seconds is None else seconds)
+    while status == best_first.SEARCHING and time.monotonic() < deadline and tree.make_room(megabytes * 10**6):
+        status = tree.search(_EXPANSIONS_PER_SLICE)
+    if status == best_first.FOUND_WIN:
+        return "won", spell_tidily(board, tree.winning_moves()), tree.stored
+    return "lost" if status == best_first.EXHAUSTED else "unknown", [], tree.stored
+
+
+class _Tree:
+    """The search's memory, which starts small so that easy deals are quick."""
+
+    def __init__(self, board: Board, net: Array, positions: int) -> None:
+        self._start = board.copy()
+        if board.rules.passes == "unlimited":
+            self._start.state["redeals"] = 1  # the solver knows the stock, so its draws fold from the start
+        self._net = net
+        self._search = np.zeros(1, best_first.SEARCH)
+        self._search["budget"] = self._budget = positions
+        self._search["sleep"] = SLEEP
+        self._nodes = np.empty(min(positions, 4 * MAX_MOVES), best_first.NODE)
+        self._table = np.zeros(_table_size(len(self._nodes)), np.int64)
+        self._snapshots = np.empty(1024, STATE)
+        self._snapshots[0] = self._start.state[0]
+
+    @property
+    def stored(self) -> int:
+        return int(self._search["nodes"][0])
+
+    def search(self, expansions: int) -> int:
+        arrays = (self._search, self._start.packed, self._net, self._nodes, self._snapshots, self._table)
+        return best_first.run_search(*arrays, expansions)
+
+    def make_room(self, byte_limit: int) -> bool:
+        """Grow whatever is nearly full, unless that would pass the limit."""
+        nodes, snapshots = len(self._nodes), len(self._snapshots)
+        if self.stored + MAX_MOVES > nodes:
+            nodes = min(self._budget, nodes * 3 // 2)
+        if self._search["snapshots"][0] == snapshots:
+            snapshots = snapshots * 5 // 4
+        slots = _table_size(nodes)
+        table_bytes = self._table.nbytes + (slots * 8 if slots > len(self._table) else 0)  # both live while it grows
+        if self._search.nbytes + nodes * self._nodes.itemsize + snapshots * STATE.itemsize + table_bytes > byte_limit:
+            return False
+        self._nodes.resize(nodes, refcheck=False)
+        self._snapshots.resize(snapshots, refcheck=False)
+        if slots > len(self._table):
+            larger = np.zeros(slots, np.int64)
+            best_first.rehash(self._table, larger)
+            self._table = larger
+        return True
+
+    def winning_moves(self) -> list[int]:
+        """The progress moves from the start to the last node, forced ones included."""
+        chosen = []
+        node = self.stored - 1
+        while node > 0:
+            chosen.append(int(self._nodes["move"][node]))
+            node = self._nodes["parent"][node]
+        board = self._start.copy()
+        played = np.empty(MAX_CARDS + 1, np.int64)
+        moves = []
+        for move in [NO_MOVE, *reversed(chosen)]:
+            moves += played[: best_first.play_with_forced(board.state, board.packed, move, played)].tolist()
+        return moves
+
+
+def _table_size(nodes: int) -> int:
+    """A power of two that this many keys fill by at most two thirds."""
+    return 1 << (nodes * 3 // 2 + 1).bit_length()
+
+
+SLEEP = False

@@ -1,0 +1,142 @@
+"""Spelling out a winning line of progress moves, without the moves that it can do without."""
+
+import numpy as np
+
+from solitaire_env._engine.intrinsics import copy_record, scratch
+from solitaire_env._engine.jit import Array, entry, kernel
+from solitaire_env._engine.keys import exact_key, progress_key
+from solitaire_env._engine.moves import (
+    MAX_MOVES,
+    NO_MOVE,
+    card_of,
+    is_pile,
+    list_moves,
+    make_move,
+    play_move,
+    source_of,
+    target_of,
+    turn_up,
+)
+from solitaire_env._engine.progress import list_progress
+from solitaire_env._engine.spelling import shift_progress
+from solitaire_env._engine.state import STATE, PackedRules, State, is_won
+from solitaire_env._game.board import Board
+
+
+def spell_tidily(board: Board, progress_moves: list[int]) -> list[int]:
+    """The single moves that these progress moves stand for, tidied so that they remain a line of progress moves."""
+    options = np.empty(MAX_MOVES, np.int64)
+    moves = np.array(progress_moves, np.int64)
+    moves = moves[: _take_shortcuts(board.state, board.packed, moves, np.empty(len(moves), np.int64), options)]
+    replay = board.copy()
+    line = np.array([single for move in moves.tolist() for single in replay.play_progress(move)], np.int64)
+    if board.rules.moves == "runs":  # elsewhere shuffles are what tells one progress move from another
+        line = line[: _drop_shuffles(board.state, board.packed, line, line.copy(), options)]
+    return _without_cycles(board, line.tolist())
+
+
+def _without_cycles(board: Board, line: list[int]) -> list[int]:
+    board = board.copy()
+    kept: list[int] = []
+    keys = [board.key(peek=True)]
+    for move in line:
+        board.play(move)
+        key = board.key(peek=True)
+        if key in keys:
+            del kept[keys.index(key) :], keys[keys.index(key) + 1 :]
+        else:
+            kept.append(move)
+            keys.append(key)
+    return kept
+
+
+@kernel
+def _key_after(state: State, rules: PackedRules, move: int) -> int:
+    shift_progress(state, rules, move)
+    turn_up(state, rules)
+    # Where runs move, later progress moves don't care how the cards are shuffled.
+    return progress_key(state, rules, state.waste_size) if rules.runs_move else exact_key(state, rules, True)
+
+
+@entry
+def _take_shortcuts(states: Array, packed: Array, moves: Array, keys: Array, options: Array) -> int:
+    """Wherever one progress move does the work of several, put it in their place. Returns the new length."""
+    rules, state, trial = packed[0], scratch(STATE), scratch(STATE)
+    copy_record(state, states[0])
+    for index in range(len(moves)):
+        keys[index] = _key_after(state, rules, moves[index])
+    copy_record(state, states[0])
+    length = 0
+    index = 0
+    while index < len(moves):
+        move = moves[index]
+        for option in options[: list_progress(state, rules, options)]:
+            copy_record(trial, state)
+            key = _key_after(trial, rules, option)
+            for later in range(index + 1, len(moves)):
+                if keys[later] == key:
+                    move, index = option, later
+        _key_after(state, rules, move)
+        moves[length] = move
+        length += 1
+        index += 1
+    return length
+
+
+@entry
+def _drop_shuffles(states: Array, packed: Array, line: Array, trial: Array, options: Array) -> int:
+    """Drop each pile-to-pile shuffle that the line wins without, alone or joined to the same card's next move."""
+    rules, state, after = packed[0], scratch(STATE), scratch(STATE)
+    copy_record(state, states[0])
+    for index in range(len(line)):
+        move = line[index]
+        if move == NO_MOVE:
+            continue
+        copy_record(after, state)
+        play_move(after, rules, move)
+        shuffles = is_pile(source_of(move)) and is_pile(target_of(move))
+        shuffles = shuffles and progress_key(after, rules, 0) == progress_key(state, rules, 0)
+        if not (shuffles and _drop(state, rules, line[index:], trial[index:], options)):
+            copy_record(state, after)
+    length = 0
+    for move in line:
+        if move != NO_MOVE:
+            line[length] = move
+            length += 1
+    return length
+
+
+@kernel
+def _drop(state: State, rules: PackedRules, line: Array, trial: Array, options: Array) -> bool:
+    """Drop the line's first move if it still wins when the cards move on straight from where they were."""
+    source, target, card = source_of(line[0]), target_of(line[0]), card_of(line[0])
+    replay = scratch(STATE)
+    copy_record(replay, state)
+    trial[0] = NO_MOVE
+    astray = True
+    for index in range(1, len(line)):
+        move = line[index]
+        if move != NO_MOVE and astray:
+            if source_of(move) == target and card_of(move) <= card:
+                astray = card_of(move) != card
+                move = NO_MOVE if target_of(move) == source else make_move(source, target_of(move), card_of(move))
+            elif target_of(move) == target:
+                move = make_move(source_of(move), source, card_of(move))
+        trial[index] = move
+        if move != NO_MOVE:
+            if not _is_legal(replay, rules, move, options):
+                return False
+            play_move(replay, rules, move)
+    if not is_won(replay, rules):
+        return False
+    for index in range(len(line)):
+        line[index] = trial[index]
+    return True
+
+
+@kernel
+def _is_legal(state: State, rules: PackedRules, move: int, options: Array) -> bool:
+    for option in options[: list_moves(state, rules, options, True)]:
+        if option == move:
+            return True
+    return False

@@ -1,0 +1,120 @@
+"""The native vector environment as a Stable-Baselines3 `VecEnv`. Needs the `train` extra."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from solitaire_env._engine.jit import Array
+from solitaire_env._envs.batch import Results
+from solitaire_env._envs.stepping import TERMINATED, TRUNCATED
+from solitaire_env._envs.vector import SolitaireVectorEnv
+from solitaire_env._extras import needs_extra
+from solitaire_env._rules import RulesSource
+
+with needs_extra("train"):
+    from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices
+
+__all__ = ["make_vec_env"]
+
+
+def make_vec_env(rules: RulesSource, n_envs: int = 1, seed: int | None = None, **options: Any) -> VecEnv:
+    """`n_envs` games that MaskablePPO trains on as they are. `options` are those of the Gymnasium environments."""
+    venv = _SolitaireVecEnv(SolitaireVectorEnv(rules, n_envs, autoreset_mode="Disabled", **options))
+    if seed is not None:
+        venv.seed(seed)
+    return venv
+
+
+class _SolitaireVecEnv(VecEnv):
+    def __init__(self, envs: SolitaireVectorEnv) -> None:
+        self._envs = envs
+        self._batch = envs._batch
+        self._next_seed: int | None = None
+        self.layout = envs.layout
+        super().__init__(envs.num_envs, envs.single_observation_space, envs.single_action_space)
+
+    def seed(self, seed: int | None = None) -> Sequence[int | None]:
+        # SB3 would seed game i with seed + i, so that runs with seeds 0 and 1 shared nearly all their deals.
+        self._next_seed = seed
+        return [seed] * self.num_envs
+
+    def reset(self) -> Array:
+        keys = {key for options in self._options for key in options}
+        listed = {key: [options.get(key) for options in self._options] for key in keys}
+        results = self._batch.reset(self._next_seed, listed)
+        self._next_seed = None
+        self._reset_options()
+        self.reset_infos = _infos(results, slice(None))
+        return self._batch.shaped(results)
+
+    def step_async(self, actions: Array) -> None:
+        self._actions = actions
+
+    def step_wait(self) -> tuple[Array, Array, Array, list[dict[str, Any]]]:
+        results = self._batch.step(self._actions)
+        observations, rewards = self._batch.shaped(results), results.rewards.astype(np.float32)
+        dones = results.flags[TERMINATED] | results.flags[TRUNCATED]
+        infos = _infos(results, slice(None))
+        if dones.any():
+            ended = np.flatnonzero(dones)
+            for index in ended:
+                infos[index]["terminal_observation"] = observations[index].copy()
+                infos[index]["action_mask"] = results.masks[index].copy()
+            self._batch.deal_again(ended, results)
+            for index, info in zip(ended, _infos(results, ended), strict=True):
+                self.reset_infos[index] = info
+        return observations, rewards, dones, infos
+
+    def action_masks(self) -> Array:
+        return self._batch.masks()
+
+    def set_deals(self, deals: Any) -> None:
+        self._batch.set_deals(deals)
+
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        if attr_name == "game":
+            return [self._envs.game(index) for index in self._get_indices(indices)]
+        single = attr_name in ("observation_space", "action_space")
+        value = getattr(self._envs, f"single_{attr_name}" if single else attr_name)
+        return [value for _ in self._get_indices(indices)]
+
+    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        """The games share one environment, so this sets the attribute for all."""
+        setattr(self._envs, attr_name, value)
+
+    def env_method(self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any) -> list[Any]:
+        chosen = list(self._get_indices(indices))
+        if method_name == "action_masks":
+            return list(self._batch.masks()[chosen])
+        if method_name in ("moves_of", "actions_of"):
+            return [getattr(self._envs, method_name)(index, *args, **kwargs) for index in chosen]
+        if method_name == "set_deals":  # the games share their deals
+            self.set_deals(*args, **kwargs)
+            return [None] * len(chosen)
+        raise AttributeError(f"env_method offers action_masks, moves_of, actions_of and set_deals, not {method_name!r}")
+
+    def env_is_wrapped(self, wrapper_class: type[gymnasium.Wrapper], indices: VecEnvIndices = None) -> list[bool]:
+        return [False for _ in self._get_indices(indices)]
+
+    def get_images(self) -> Sequence[Array | None]:
+        return self._envs.render() or [None] * self.num_envs
+
+    def close(self) -> None:
+        self._envs.close()
+
+
+def _infos(results: Results, chosen: Array | slice) -> list[dict[str, Any]]:
+    columns = (results.deals[chosen].tolist(), results.homes[chosen].tolist(), *results.flags[1:, chosen].tolist())
+    return [
+        {
+            "action_mask": mask,
+            "deal": deal,
+            "home": home,
+            "illegal": illegal,
+            "is_success": won,
+            "TimeLimit.truncated": truncated,
+        }
+        for mask, deal, home, truncated, illegal, won in zip(results.masks[chosen], *columns, strict=True)
+    ]
