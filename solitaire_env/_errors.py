@@ -49,6 +49,12 @@ def check_integer(what: str, value: Any, low: int, high: int | None = None) -> i
     return int(value)
 
 
+def check_number(what: str, value: Any, low: float, high: float) -> float:
+    if not isinstance(value, numbers.Real) or isinstance(value, bool) or not low <= value <= high:  # type: ignore[operator]
+        raise SolitaireError(f"{what} must be a number from {low:g} to {high:g}, not {brief(value)}")
+    return float(value)
+
+
 def check_keys(what: str, table: Any, known: Collection[str], required: Iterable[str] = ()) -> None:
     if not isinstance(table, Mapping):
         raise SolitaireError(f"{what} must be a table of keys and values, not {brief(table)}")

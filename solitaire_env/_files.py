@@ -1,37 +1,61 @@
 """Reading the text files that people write, and writing files atomically."""
 
-import codecs
+import contextlib
+import io
 import json
 import os
+import re
 import tomllib
 import uuid
+from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
-from solitaire_env._errors import SolitaireError
+from solitaire_env._errors import SolitaireError, brief
 
 PathLike = str | os.PathLike[str]
-MAX_TEXT_BYTES = 1 << 20
+MAX_CHARACTERS = 1 << 22  # in a file, or in one line of JSON Lines
+MAX_NESTING = 20
+
+_BRACKET_OR_QUOTED = re.compile(r"""[\[\]{}]|"(?:[^"\\\n]|\\.)*+"?|'[^'\n]*+'?|#.*""")
+_LONG_DOTTED_KEY = re.compile(rf"^(?:[^.=#\n]*+\.){{{MAX_NESTING}}}", re.MULTILINE)
 
 
-def read_text(path: PathLike) -> str:
-    """A small text file, in UTF-8 or UTF-16, with or without a byte-order mark."""
+@contextlib.contextmanager
+def _open_text(path: PathLike) -> Iterator[TextIO]:
+    """UTF-8, UTF-16 or UTF-32, with or without a byte-order mark, and with any line ends."""
     try:
         with Path(path).open("rb") as file:
-            raw = file.read(MAX_TEXT_BYTES + 1)
+            yield io.TextIOWrapper(file, json.detect_encoding(file.peek(4)[:4]))
     except OSError as error:
         raise SolitaireError(f"cannot read {path}: {error.strerror}") from None
-    if len(raw) > MAX_TEXT_BYTES:
-        raise SolitaireError(f"{path} is larger than the limit of {MAX_TEXT_BYTES:,} bytes")
-    encoding = "utf-16" if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
-    try:
-        return raw.decode(encoding)
-    except UnicodeDecodeError as error:
-        raise SolitaireError(f"{path} is not UTF-8 or UTF-16 text (byte {error.start})") from None
+    except UnicodeError:
+        raise SolitaireError(f"{path} is not text in UTF-8 or UTF-16: save it again as UTF-8") from None
+
+
+def _checked(text: str, where: object) -> str:
+    """Text within the limits. Web pages and word processors put in no-break spaces, which become plain ones."""
+    if len(text) > MAX_CHARACTERS:
+        raise SolitaireError(f"{where} is longer than the limit of {MAX_CHARACTERS:,} characters")
+    if text.count("[") + text.count("{") > MAX_NESTING:
+        depth = 0
+        for token in _BRACKET_OR_QUOTED.finditer(text):
+            depth += (token[0] in "[{") - (token[0] in "]}")
+            if depth > MAX_NESTING:
+                raise SolitaireError(f"{where} is nested deeper than the limit of {MAX_NESTING} levels")
+    return text.replace("\u00a0", " ")
+
+
+def _read_text(path: PathLike) -> str:
+    with _open_text(path) as file:
+        return _checked(file.read(MAX_CHARACTERS + 1), path)
 
 
 def read_toml(path: PathLike) -> dict[str, Any]:
-    text = read_text(path)
+    text = _read_text(path)
+    if _LONG_DOTTED_KEY.search(text):
+        raise SolitaireError(f"{path} is nested deeper than the limit of {MAX_NESTING} levels")
     try:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
@@ -39,11 +63,40 @@ def read_toml(path: PathLike) -> dict[str, Any]:
 
 
 def read_json(path: PathLike) -> Any:
-    text = read_text(path)
+    return _parse_json(_read_text(path), path)
+
+
+def read_json_lines(path: PathLike) -> Iterator[tuple[str, Any]]:
+    """Each line's place, for messages, and its value. Blank lines are skipped, and the file may be of any length."""
+    with _open_text(path) as file:
+        for number, line in enumerate(iter(lambda: file.readline(MAX_CHARACTERS + 1), ""), start=1):
+            where = f"{path}, line {number}"
+            # Files that were joined end to end keep their byte-order marks.
+            if text := _checked(line, where).lstrip("\ufeff").strip():
+                yield where, _parse_json(text, where)
+
+
+def _parse_json(text: str, where: object) -> Any:
+    def table_of(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        table = dict(pairs)
+        if len(table) < len(pairs):
+            repeated = Counter(key for key, _ in pairs).most_common(1)[0][0]
+            raise ValueError(f"the key {brief(repeated)} is given twice")
+        return table
+
     try:
-        return json.loads(text)
+        return json.loads(text, object_pairs_hook=table_of)
     except (ValueError, RecursionError) as error:
-        raise SolitaireError(f"{path} is not valid JSON: {error}") from None
+        raise SolitaireError(f"{where} is not valid JSON: {error}") from None
+
+
+@contextlib.contextmanager
+def blame(where: object) -> Iterator[None]:
+    """Put a file or a place in it before the message of any error about its contents."""
+    try:
+        yield
+    except SolitaireError as error:
+        raise SolitaireError(f"{where}: {error}") from None
 
 
 def write_atomically(path: PathLike, content: bytes | str) -> None:
@@ -56,8 +109,11 @@ def write_atomically(path: PathLike, content: bytes | str) -> None:
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, f"cannot write {path}: {error.strerror}") from None
     finally:
-        draft.unlink(missing_ok=True)
+        with contextlib.suppress(OSError):
+            draft.unlink()
 
 
 def write_json(path: PathLike, value: Any) -> None:

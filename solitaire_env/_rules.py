@@ -18,7 +18,7 @@ from solitaire_env._errors import (
     check_keys,
     did_you_mean,
 )
-from solitaire_env._files import PathLike, read_toml
+from solitaire_env._files import PathLike, blame, read_toml
 
 RULES_FORMAT = 1
 MAX_DECKS = 4
@@ -120,10 +120,8 @@ def _built_in(name: str) -> Rules:
 
 def _from_file(path: Path) -> Rules:
     table = read_toml(path)
-    try:
+    with blame(path):
         return _from_table({"name": path.stem, **table})
-    except SolitaireError as error:
-        raise SolitaireError(f"{path}: {error}") from None
 
 
 def _from_table(table: Mapping[str, Any]) -> Rules:

@@ -10,6 +10,7 @@ ALL_CARDS = (1 << 52) - 1
 ACES = 0xF
 KINGS = 0xF << 48
 CLUBS = ALL_CARDS // 0xF
+NO_CARD = 64  # what `lowest` gives for an empty set
 
 
 @kernel

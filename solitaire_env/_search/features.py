@@ -6,12 +6,13 @@ They read no unseen card. A trained net depends on every number here: change the
 
 import itertools
 import math
+from typing import Annotated, Protocol
 
 import numpy as np
 
-from solitaire_env._engine.cardsets import ALL_CARDS, CLUBS, highest, holds, lowest, rank_of, suit_of, without_lowest
+from solitaire_env._engine.cardsets import CLUBS, NO_CARD, highest, lowest, rank_of, without_lowest
 from solitaire_env._engine.intrinsics import count_bits, scratch
-from solitaire_env._engine.jit import Array, kernel
+from solitaire_env._engine.jit import Array, Int64, kernel, record_dtype
 from solitaire_env._engine.moves import can_surface
 from solitaire_env._engine.progress import draws_fold
 from solitaire_env._engine.state import (
@@ -23,7 +24,6 @@ from solitaire_env._engine.state import (
     copies_home,
     foundation_height,
     gap_of,
-    guests_of,
     is_anchored,
     stock_is_known,
     stock_size,
@@ -66,7 +66,25 @@ MAX_FEATURES = 2 * MAX_CARDS + 3 * 52 + 48
 STAGES = 8
 
 _IN_PILE, _IN_RESERVE, _IN_WASTE, _IN_STOCK = range(4)
-_DEPTH_BAND = np.searchsorted([1, 2, 3, 4, 6, 9, 15], np.arange(MAX_CARDS), side="right")
+_DEPTH_BAND = np.searchsorted([1, 2, 3, 4, 6, 9, 15], np.arange(MAX_CARDS), side="right").astype(np.int8)
+_COARSE_BAND = (_DEPTH_BAND + 2) // 3
+_LOWER_IN_SUIT = np.array([CLUBS << card % 4 & (1 << card) - 1 for card in range(52)])
+# By the card above and the card beneath: 2 for a rank higher, 3 if in its suit too, and 4 for the same rank.
+# One that builds on the card above gets 1, which depends on the rules.
+_ABOVE, _BENEATH = np.indices((NO_CARD + 1, 52))
+_RANKS_UP = _BENEATH // 4 - _ABOVE // 4
+_RELATION = (2 * (_RANKS_UP == 1) + (_ABOVE + 4 == _BENEATH) + 4 * (_RANKS_UP == 0)).astype(np.int8)
+
+
+class _Notes(Protocol):
+    survey: Annotated[Survey, SURVEY]
+    scarce: Int64  # the cards with no copy in a run or unseen
+    copies_out: Annotated[Array, np.int8, 52]
+    gap_and_fit: Annotated[Array, np.int8, 52]
+    stock: Annotated[Array, np.int8, MAX_CARDS]  # bottom first
+
+
+_NOTES = record_dtype(_Notes)
 
 
 @kernel
@@ -83,7 +101,8 @@ def fine_stage(state: State, rules: PackedRules) -> int:
 @kernel
 def list_features(state: State, rules: PackedRules, rows: Array) -> int:
     """Write the position's rows and return their count. The first tells the stage."""
-    survey = scratch(SURVEY)
+    notes = scratch(_NOTES)
+    survey = notes.survey
     take_survey(state, rules, survey)
     stage = fine_stage(state, rules)
     rows[0] = _STAGE + stage
@@ -95,15 +114,18 @@ def list_features(state: State, rules: PackedRules, rows: Array) -> int:
         best, worst = foundation_height(state, suit, 0), foundation_height(state, suit, rules.decks - 1)
         rows[5 + suit] = _SUIT + best * 14 + worst
     count = _add_peers(state, rules, survey, rows, 9)
-    count = _add_cards(state, rules, survey, rows, count)
-    count = _add_piles(state, rules, survey, rows, count)
+    count = _add_cards(state, rules, notes, rows, count)
+    count = _add_piles(state, rules, notes, rows, count)
 
-    count = _add_stack(state, rules, survey, rows, count, _IN_RESERVE, state.reserve_start, state.reserve_size, 0)
+    reserve = state.cards[state.reserve_start : state.reserve_start + state.reserve_size]
+    count = _add_stack(state, rules, notes, rows, count, _IN_RESERVE, reserve, NO_CARD)
     if draws_fold(state, rules):
-        return _add_stack(state, rules, survey, rows, count, _IN_STOCK, 0, state.talon_size, 0)
-    count = _add_stack(state, rules, survey, rows, count, _IN_WASTE, 0, state.waste_size, 0)
+        return _add_stack(state, rules, notes, rows, count, _IN_STOCK, state.cards[: state.talon_size], NO_CARD)
+    count = _add_stack(state, rules, notes, rows, count, _IN_WASTE, state.cards[: state.waste_size], NO_CARD)
     if stock_is_known(state):
-        count = _add_stack(state, rules, survey, rows, count, _IN_STOCK, state.waste_size, stock_size(state), 0)
+        for height in range(stock_size(state)):
+            notes.stock[height] = state.cards[state.talon_size - 1 - height]
+        count = _add_stack(state, rules, notes, rows, count, _IN_STOCK, notes.stock[: stock_size(state)], NO_CARD)
     return count
 
 
@@ -138,27 +160,38 @@ def _add_peers(state: State, rules: PackedRules, survey: Survey, rows: Array, co
 
 
 @kernel
-def _add_cards(state: State, rules: PackedRules, survey: Survey, rows: Array, count: int) -> int:
+def _add_cards(state: State, rules: PackedRules, notes: _Notes, rows: Array, count: int) -> int:
+    """A feature for each card that is near home or in a run. This also fills in the notes."""
+    survey = notes.survey
+    wanted, fits, exposed = survey.wanted, survey.fits, survey.exposed & survey.in_runs
+    for card in range(52):
+        notes.copies_out[card] = rules.decks
+    for deck in range(rules.decks):
+        home = state.foundation[deck]
+        for card in range(52):
+            notes.copies_out[card] -= home >> card & 1
+    scarce = 0
     for suit in range(4):
         lowest_height = foundation_height(state, suit, rules.decks - 1)
         gap = 0
-        copies_out = 0
         for rank in range(lowest_height, 13):
             card = rank * 4 + suit
-            gap += 1
-            if holds(survey.wanted, card):
-                gap = 0
-                copies_out = rules.decks - copies_home(state, rules, card)
+            gap = (gap + 1) * (1 - (wanted >> card & 1))
             in_runs, unseen = survey.copies_in_runs[card], state.unseen[card]
-            row = min(gap, 7) * 4 + min((rank - lowest_height - gap + 1) // 2, 3)
-            row = ((row * 3 + min(in_runs, 2)) * 3 + min(unseen, 2)) * 3 + min(copies_out - in_runs - unseen, 2)
-            rows[count] = _CARD + row * 2 + ((survey.exposed & survey.in_runs) >> card & 1)
-            count += int(gap < 5 or in_runs > 0)
+            elsewhere = notes.copies_out[card] - in_runs - unseen
+            row = min(gap, 7) * 4 + min((rank - lowest_height - gap + 1) >> 1, 3)
+            row = ((row * 3 + min(in_runs, 2)) * 3 + min(unseen, 2)) * 3 + min(elsewhere, 2)
+            rows[count] = _CARD + row * 2 + (exposed >> card & 1)
+            count += int(gap < 5) | int(in_runs > 0)
+            notes.gap_and_fit[card] = min(gap, 7) * 2 + (fits >> card & 1)
+            scarce |= int(in_runs + unseen == 0) << card
+    notes.scarce = scarce
     return count
 
 
 @kernel
-def _add_piles(state: State, rules: PackedRules, survey: Survey, rows: Array, count: int) -> int:
+def _add_piles(state: State, rules: PackedRules, notes: _Notes, rows: Array, count: int) -> int:
+    survey = notes.survey
     for pile in range(rules.piles):
         run, buried, face_down = state.run[pile], state.buried[pile], state.buried_face_down[pile]
         anchored = is_anchored(state, rules, pile)
@@ -174,55 +207,47 @@ def _add_piles(state: State, rules: PackedRules, survey: Survey, rows: Array, co
                 rows[count] = _BASE + (row * 6 + min(buried, 5)) * 6 + length
                 count += 1
         if buried > face_down:
-            cover = 1 << base & ALL_CARDS
-            count = _add_stack(state, rules, survey, rows, count, _IN_PILE, state.buried_start[pile], buried, cover)
+            stack = state.cards[state.buried_start[pile] : state.buried_start[pile] + buried]
+            count = _add_stack(state, rules, notes, rows, count, _IN_PILE, stack, base if run else NO_CARD)
     return count
 
 
 @kernel
 def _add_stack(
-    state: State, rules: PackedRules, survey: Survey, rows: Array, count: int, zone: int, start: int, size: int, cover: int
+    state: State, rules: PackedRules, notes: _Notes, rows: Array, count: int, zone: int, stack: Array, cover: int
 ) -> int:
-    """Two features for each face-up card of a stack in `state.cards`. `cover` holds the card on it, if any."""
+    """Two features for each face-up card of a stack, given bottom first. `cover` is the card on it, or NO_CARD."""
     folded = zone == _IN_STOCK and draws_fold(state, rules)
-    ordered = not folded or rules.draw > 1
-    top, inwards = (start, 1) if zone == _IN_STOCK and not folded else (start + size - 1, -1)
+    in_order = 0 if folded and rules.draw == 1 else -1  # a mask: where any card can be had, order means nothing
+    fits, scarce = notes.survey.fits & ~in_order, notes.scarce & in_order
+    size = len(stack)
 
     beneath = 0
-    needed_beneath = 0
-    for depth in range(size - 1, -1, -1):
-        card = state.cards[top + depth * inwards]
+    for height in range(size):
+        card = stack[height]
         if card < FACE_DOWN:
-            lower_in_suit = CLUBS << suit_of(card) & ((1 << card) - 1)
-            blocks = int(beneath & lower_in_suit != 0) + int(needed_beneath & lower_in_suit != 0)
-            band = _folded_band(state, rules, size - depth) if folded else _DEPTH_BAND[depth]
-            row = ((zone * 8 + band) * 8 + min(gap_of(survey.wanted, card), 7)) * 2 + (survey.fits >> card & 1)
-            rows[count] = _STACKED_GAP + row * 3 + blocks
+            lower = beneath & _LOWER_IN_SUIT[card]
+            band = _folded_band(state, rules, height + 1) if folded else _DEPTH_BAND[size - 1 - height]
+            blocks = int(lower != 0) + int(lower & scarce != 0)
+            rows[count] = _STACKED_GAP + ((zone * 8 + band) * 16 + notes.gap_and_fit[card]) * 3 + blocks
             count += 1
-            if ordered:
-                beneath |= 1 << card
-                needed_beneath |= int(survey.copies_in_runs[card] + state.unseen[card] == 0) << card
+            beneath |= 1 << card & in_order
 
-    guests_of_above = guests_of(cover, rules)
-    previous = lowest(cover)
+    above = cover
+    fits |= rules.builds_on[above]
     for depth in range(size):
-        card = state.cards[top + depth * inwards]
+        card = stack[size - 1 - depth]
         if card >= FACE_DOWN:
-            previous = lowest(0)
+            above = NO_CARD
             continue
-        relation = (
-            int(holds(rules.builds_on[previous], card))
-            + 2 * int(rank_of(previous) + 1 == rank_of(card))
-            + int(previous + 4 == card)
-            + 4 * int(rank_of(previous) == rank_of(card))
-        )
-        band = _folded_band(state, rules, size - depth) % 4 if folded else (_DEPTH_BAND[depth] + 2) // 3
-        row = ((zone * 4 + band) * 13 + rank_of(card)) * 5 + relation
-        rows[count] = _STACKED_RANK + row * 2 + ((guests_of_above if ordered else survey.fits) >> card & 1)
+        guests = rules.builds_on[above]
+        band = _folded_band(state, rules, size - depth) % 4 if folded else _COARSE_BAND[depth]
+        row = ((zone * 4 + band) * 13 + rank_of(card)) * 5 + _RELATION[above, card] + (guests >> card & 1)
+        rows[count] = _STACKED_RANK + row * 2 + (fits >> card & 1)
         count += 1
-        if ordered:
-            guests_of_above |= rules.builds_on[card]
-            previous = card
+        if in_order:
+            fits |= rules.builds_on[card]
+            above = card
     return count
 
 

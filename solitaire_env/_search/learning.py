@@ -7,13 +7,14 @@ import numpy as np
 from solitaire_env._engine.deal import deal_cards
 from solitaire_env._engine.intrinsics import clear_record, copy_record, scratch
 from solitaire_env._engine.jit import Array, entry, kernel
-from solitaire_env._engine.moves import NO_MOVE
-from solitaire_env._engine.progress import progress_stock_move
-from solitaire_env._engine.state import STATE
+from solitaire_env._engine.moves import FOUNDATION, NO_MOVE, WASTE, card_of, source_of, target_of, turns_stock
+from solitaire_env._engine.progress import list_progress, progress_stock_move
+from solitaire_env._engine.state import NO_PILE, STATE
 from solitaire_env._search.features import MAX_FEATURES, list_features, stage_of
+from solitaire_env._search.forced import advance, forced_move
 from solitaire_env._search.rows import add_row
-from solitaire_env._search.turn import draws_are_free, finish_turn, search_turn
-from solitaire_env._search.value import ACTIVATIONS, HIDDEN, WIDTH, Net, expected_outcome, forward, outcome
+from solitaire_env._search.turn import NEVER, draws_are_free, finish_turn, search_turn
+from solitaire_env._search.value import ACTIVATIONS, HIDDEN, WIDTH, WON, Net, appraise, expected_outcome, forward, outcome
 
 
 @entry
@@ -114,3 +115,34 @@ def adam_step(weights: Array, gradient: Array, mean: Array, square: Array, rate:
         mean[index] += np.float32(0.1) * (slope - mean[index]) + tiny
         square[index] += np.float32(0.001) * (slope * slope - square[index]) + tiny
         weights[index] -= size * mean[index] / (np.sqrt(square[index]) + np.float32(1e-3))
+
+
+@entry
+def rate_moves(states: Array, packed: Array, nets: Array, turns: Array, width: int, moves: Array, values: Array) -> None:
+    """Write how the fair hint's search values each state's progress moves, in the order that the engine lists them.
+
+    Where the hint would not search (a safe card goes home, or the stock is seen for free), such moves alone get a value.
+    """
+    rules, net, turn = packed[0], nets[0], turns[0]
+    child = scratch(STATE)
+    for index in range(len(states)):
+        state = states[index]
+        count = list_progress(state, rules, moves)
+        forced = forced_move(state, rules)
+        for option in range(count):
+            move = moves[option]
+            if forced != NO_MOVE:
+                same_card = card_of(move) == card_of(forced) and (source_of(move) == WASTE) == (source_of(forced) == WASTE)
+                value = WON if same_card and target_of(move) == FOUNDATION else NEVER
+            elif draws_are_free(state, rules) or count == 1:
+                value = WON if option == 0 else NEVER
+            elif turns_stock(move):
+                value = appraise(state, rules, net)
+            else:
+                copy_record(child, state)
+                advance(child, rules, move, False, moves[:0])
+                if child.turning == NO_PILE:
+                    value = turn.stop_values[search_turn(child, rules, net, turn, width)]
+                else:
+                    value = appraise(child, rules, net)
+            values[index, option] = value

@@ -9,7 +9,7 @@ import numpy as np
 
 from solitaire_env._engine.jit import Array
 from solitaire_env._errors import SolitaireError
-from solitaire_env._files import PathLike
+from solitaire_env._files import PathLike, blame
 from solitaire_env._rules import Rules, built_in_name
 from solitaire_env._search.value import NET
 from solitaire_env._weights import read_weights
@@ -50,10 +50,8 @@ class ValueNet:
     def load(cls, path: PathLike) -> Self:
         """Read the safetensors file of a self-play run."""
         weights = read_weights(path, agent="selfplay")
-        try:
+        with blame(path):
             return cls(weights.rules, weights.tensors)
-        except SolitaireError as error:
-            raise SolitaireError(f"{path}: {error}") from None
 
     def _layers(self) -> dict[str, Array]:
         return {layer: self._record[layer][0] for layer in _LAYERS}

@@ -15,7 +15,7 @@ from solitaire_env._engine.survey import SURVEY, take_survey
 from solitaire_env._search.features import FEATURE_ROWS, MAX_FEATURES, STAGES, list_features, stage_of
 from solitaire_env._search.rows import add_row
 
-WIDTH = 64
+WIDTH = 32
 HIDDEN = 16
 WIN_SHARE = 0.7  # of an outcome; the rest is for cards home, which teach long before the first win
 WON = 30.0

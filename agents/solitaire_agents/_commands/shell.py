@@ -1,0 +1,53 @@
+"""What the commands share: reading flags, and ending with a message rather than a traceback."""
+
+import functools
+import os
+import signal
+import sys
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import tyro
+
+from solitaire_agents._workers import LOCAL_RAY
+from solitaire_env import SolitaireError
+from solitaire_env._extras import MissingExtraError
+from solitaire_env._interrupts import kernel_interrupts
+
+Flags = TypeVar("Flags")
+
+
+def command(run: Callable[[list[str]], None]) -> Callable[..., None]:
+    """Make an entry point of a function that takes the arguments."""
+
+    @functools.wraps(run)
+    def main(arguments: Sequence[str] | None = None) -> None:
+        usual_handler = signal.signal(signal.SIGTERM, _interrupt)
+        try:
+            with kernel_interrupts():
+                run(list(sys.argv[1:] if arguments is None else arguments))
+        except BrokenPipeError:  # as when piped into `head`
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            sys.exit(1)
+        except (SolitaireError, MissingExtraError, OSError, MemoryError) as error:
+            print(f"error: {error}", *getattr(error, "__notes__", ()), sep="\n", file=sys.stderr)
+            sys.exit(1)
+        except KeyboardInterrupt as stop:
+            print("stopped", *getattr(stop, "__notes__", ()), sep="\n", file=sys.stderr)
+            sys.exit(128 + (stop.args[0] if stop.args else signal.SIGINT))
+        finally:
+            signal.signal(signal.SIGTERM, usual_handler)
+
+    return main
+
+
+def _interrupt(number: int, frame: Any) -> None:
+    raise KeyboardInterrupt(number)
+
+
+def read_flags(flags: Callable[..., Flags], arguments: list[str], **options: Any) -> Flags:
+    """Read arguments into a dataclass. `--ray` without an address means a local Ray."""
+    completed = []
+    for argument, following in zip(arguments, [*arguments[1:], "--"], strict=False):
+        completed += [argument, LOCAL_RAY] if argument == "--ray" and following.startswith("--") else [argument]
+    return tyro.cli(flags, args=completed, config=(tyro.conf.FlagCreatePairsOff, tyro.conf.DisallowNone), **options)
