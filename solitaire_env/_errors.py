@@ -55,11 +55,12 @@ def check_number(what: str, value: Any, low: float, high: float) -> float:
     return float(value)
 
 
-def check_keys(what: str, table: Any, known: Collection[str], required: Iterable[str] = ()) -> None:
+def check_keys(what: str, table: Any, known: Collection[str] | None, required: Iterable[str] = ()) -> None:
+    """`known` is None where any other key is allowed."""
     if not isinstance(table, Mapping):
         raise SolitaireError(f"{what} must be a table of keys and values, not {brief(table)}")
     for key in table:
-        if key not in known:
+        if known is not None and key not in known:
             raise SolitaireError(f"unknown key {brief(key)} in {what}. {did_you_mean(key, known)}")
     for key in required:
         if key not in table:

@@ -1,1 +1,10 @@
+"""Training and evaluating solitaire agents. The public API is the names in `__all__`."""
 
+from solitaire_agents._agents.agent import Agent
+from solitaire_agents._agents.loading import load_agent
+from solitaire_agents._evaluation.audit import merge_reports, verify_report
+from solitaire_agents._evaluation.run import evaluate
+from solitaire_agents._training.config import TrainConfig
+from solitaire_agents._training.loop import TrainProgress, train
+
+__all__ = ["Agent", "TrainConfig", "TrainProgress", "evaluate", "load_agent", "merge_reports", "train", "verify_report"]

@@ -20,7 +20,7 @@ def progress_bar() -> Iterator[ShowProgress]:
         yield _plain_lines()
         return
     columns = (BarColumn(20), TaskProgressColumn(), TimeRemainingColumn(), TextColumn("{task.description}", markup=False))
-    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
         task = bar.add_task("starting", total=1)
         yield lambda done, words: bar.update(task, completed=done, description=words)
 

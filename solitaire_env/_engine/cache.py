@@ -26,6 +26,10 @@ _ENGINE_FOLDER = Path(__file__).parent
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 
+def cache_folder() -> Path:
+    return Path(os.environ.get("SOLITAIRE_CACHE_DIR") or platformdirs.user_cache_dir("solitaire-env"))
+
+
 class KernelCache:
     """Stands in for a Numba dispatcher's own cache."""
 
@@ -57,8 +61,7 @@ class KernelCache:
         sources = _sources_digest(_ENGINE_FOLDER) + _sources_digest(own_folder)
         build = (signature, context.codegen().magic_tuple(), numba.config.BOUNDSCHECK, numba.__version__, sys.version)
         digest = hashlib.sha256(sources + repr(build).encode()).hexdigest()[:24]
-        folder = os.environ.get("SOLITAIRE_CACHE_DIR") or platformdirs.user_cache_dir("solitaire-env")
-        return Path(folder) / f"{self._function.__name__}-{digest}.kernel"
+        return cache_folder() / f"{self._function.__name__}-{digest}.kernel"
 
 
 @functools.cache

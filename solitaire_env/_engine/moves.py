@@ -1,6 +1,7 @@
 """Single moves: which the rules allow, and what each does."""
 
 from solitaire_env._engine.cardsets import highest, holds, lowest, only_lowest, tail_from, without_lowest
+from solitaire_env._engine.intrinsics import count_bits
 from solitaire_env._engine.jit import Array, kernel
 from solitaire_env._engine.state import (
     FACE_DOWN,
@@ -60,6 +61,16 @@ def is_pile(place: int) -> bool:
 @kernel
 def turns_stock(move: int) -> bool:
     return move == DRAW or move == REDEAL
+
+
+@kernel
+def as_written(state: State, move: int) -> int:
+    """A move as notation tells it: with a count of cards in place of its card, unless it is a take-back."""
+    source = source_of(move)
+    if source == FOUNDATION:
+        return move
+    cards = count_bits(tail_from(state.run[source], card_of(move))) if is_pile(source) else 1
+    return make_move(source, target_of(move), cards)
 
 
 @kernel

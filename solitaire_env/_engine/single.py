@@ -2,10 +2,12 @@
 
 from solitaire_env._engine.cardsets import highest, holds
 from solitaire_env._engine.deal import deal_cards, finish_layout, shuffle_unseen
+from solitaire_env._engine.intrinsics import copy_record, scratch
 from solitaire_env._engine.jit import Array, entry
 from solitaire_env._engine.keys import exact_key, progress_key
 from solitaire_env._engine.moves import (
     FOUNDATION,
+    as_written,
     can_surface,
     card_of,
     is_pile,
@@ -18,7 +20,7 @@ from solitaire_env._engine.moves import (
 )
 from solitaire_env._engine.progress import list_progress
 from solitaire_env._engine.spelling import spell_progress
-from solitaire_env._engine.state import is_empty, is_won, takes, wanted_cards
+from solitaire_env._engine.state import STATE, is_empty, is_won, takes, wanted_cards
 
 
 @entry
@@ -39,6 +41,18 @@ def resample(states: Array, packed: Array, seed: int) -> None:
 @entry
 def legal_moves(states: Array, packed: Array, moves: Array) -> int:
     return list_moves(states[0], packed[0], moves, True)
+
+
+@entry
+def write_down(states: Array, packed: Array, moves: Array, in_turn: bool) -> None:
+    """Replace legal moves by how they are written: as alternatives, or `in_turn` as a line."""
+    state = scratch(STATE)
+    copy_record(state, states[0])
+    for index in range(len(moves)):
+        move = moves[index]
+        moves[index] = as_written(state, move)
+        if in_turn:
+            play_move(state, packed[0], move)
 
 
 @entry

@@ -153,14 +153,15 @@ class Batch:
             np.empty(self.size, np.int64),
             np.empty(self.size, np.int64),
         )
-        self._run_slots(self._everyone, commands, results)
+        self.run_slots(self._everyone, commands, results)
         return results
 
     def deal_again(self, indices: Array, results: Results) -> None:
         """Start new episodes in these slots, overwriting their rows of the results."""
-        self._run_slots(indices, np.full(self.size, stepping.DEAL), results)
+        self.run_slots(indices, np.full(self.size, stepping.DEAL), results)
 
-    def _run_slots(self, indices: Array, commands: Array, results: Results) -> None:
+    def run_slots(self, indices: Array, commands: Array, results: Results) -> None:
+        """Step these slots alone, overwriting their rows of the results."""
         step_many = stepping.step_kernels(self.options.actions, self.options.observation)[1]
         shared = (self.setup, self.slots, self.offers, self.listed_deals, self.listed_states)
         commands = np.require(commands, requirements="W")  # a read-only array would compile a second kernel
@@ -187,7 +188,7 @@ class Batch:
         return Board(self.rules, self.slots["state"][index : index + 1])
 
     def copy_of_slot(self, index: int) -> "Batch":
-        alone = copy.copy(self)
+        alone = copy.copy(self)  # which, by `__setstate__`, copies the arrays too
         alone.size, alone._everyone = 1, np.arange(1)
         alone.slots, alone.offers = self.slots[index : index + 1].copy(), self.offers[index : index + 1].copy()
         alone.setup["reset_next_step"] = False

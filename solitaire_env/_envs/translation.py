@@ -28,10 +28,10 @@ def actions_of(batch: Batch, index: int, moves: Iterable[str]) -> list[int]:
     for number, text in enumerate(moves):
         board = boards[-1].copy()
         try:
-            move = legal_move(board, text)
+            move, step = legal_move(board, text)
         except SolitaireError as error:
             raise SolitaireError(f"move {number} of the line: {error}") from None
-        steps += steps_of(board, [move])
+        steps.append(step)
         board.play(move)
         boards.append(board)
     translate = _as_single_moves if batch.options.actions == "moves" else _as_progress_moves

@@ -77,7 +77,7 @@ class Game:
 
     def play(self, move: str) -> None:
         """Play a move. An illegal one raises a ValueError that says why, and changes nothing."""
-        engine_move = legal_move(self._board, move)
+        engine_move, _ = legal_move(self._board, move)
         self._earlier.append(self._board)
         self._board = self._board.copy()
         self._board.play(engine_move)

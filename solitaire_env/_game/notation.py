@@ -1,11 +1,15 @@
 """Moves as text: `draw`, `redeal`, `w>f`, `r>t0`, `t3>t5x4`, `f5H>t2`."""
 
+import functools
 import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+import numpy as np
+
 from solitaire_env._cards import CARD_NAMES, parse_card
-from solitaire_env._engine.moves import DRAW, FOUNDATION, REDEAL, RESERVE, STOCK, WASTE
+from solitaire_env._engine import single
+from solitaire_env._engine.moves import FOUNDATION, RESERVE, STOCK, WASTE
 from solitaire_env._errors import SolitaireError, brief
 from solitaire_env._game.board import Board
 
@@ -56,22 +60,29 @@ def parse_move(text: object, piles: int) -> Step:
     return Step(place(source), place(target), int(cards or 1), parse_card(source[1:]) if source[0] == "f" else None)
 
 
+@functools.cache
+def _step_of(written: int) -> Step:
+    source, target, last = written.to_bytes(3, "little")
+    return Step(source, target, taken_back=last) if source == FOUNDATION else Step(source, target, last)
+
+
+@functools.cache
+def text_of(written: int) -> str:
+    """The text of a move that the engine has put `as_written`."""
+    return str(_step_of(written))
+
+
+def _written(board: Board, moves: Iterable[int], *, in_turn: bool) -> list[int]:
+    written = np.fromiter(moves, np.int64)
+    single.write_down(board.state, board.packed, written, in_turn)
+    return written.tolist()
+
+
 def steps_of(board: Board, moves: Iterable[int]) -> list[Step]:
     """How these alternatives, each a legal engine move on this board, are written."""
-    runs = board.state["run"][0].tolist()
-    steps = []
-    for move in moves:
-        source, target, card = move & 0xFF, move >> 8 & 0xFF, move >> 16 & 0xFF
-        cards = (runs[source] & (2 << card) - 1).bit_count() if source < len(runs) else 1
-        steps.append(Step(source, target, cards, card if source == FOUNDATION else None))
-    return steps
+    return list(map(_step_of, _written(board, moves, in_turn=False)))
 
 
 def write_line(board: Board, moves: Iterable[int]) -> list[str]:
     """How a line of engine moves from this board is written."""
-    board = board.copy()
-    line = []
-    for move in moves:
-        line.append({DRAW: "draw", REDEAL: "redeal"}.get(move) or str(steps_of(board, [move])[0]))
-        board.play(move)
-    return line
+    return list(map(text_of, _written(board, moves, in_turn=True)))

@@ -10,6 +10,7 @@ from solitaire_env._engine.cardsets import CLUBS
 from solitaire_env._engine.state import FACE_DOWN
 from solitaire_env._errors import SolitaireError, brief, check_format, check_integer, check_keys
 from solitaire_env._game.board import Board
+from solitaire_env._game.solvitaire import SOLVITAIRE_PILES, from_solvitaire
 from solitaire_env._rules import Rules, built_in_name, plain_name
 
 POSITION_FORMAT = 1
@@ -52,9 +53,11 @@ def write_position(board: Board) -> Position:
 
 def read_position(rules: Rules, position: Mapping[str, Any]) -> Board:
     """Check a position, reachable or not, and lay it out. A missing reserve, stock, waste or foundation is empty."""
+    if isinstance(position, Mapping) and SOLVITAIRE_PILES in position:
+        position = from_solvitaire(position, rules.decks)
     check_keys("the position", position, _KEYS, required=["tableau"])
     check_format("the position", position, POSITION_FORMAT)
-    _check_game(rules, position.get("game"))
+    check_game(rules, position.get("game"))
     tableau = _read_tableau(rules, position["tableau"])
     reserve, stock, waste = (_read_cards(place, position.get(place, [])) for place in ("reserve", "stock", "waste"))
     if reserve and not rules.reserve:
@@ -83,7 +86,7 @@ def read_position(rules: Rules, position: Mapping[str, Any]) -> Board:
     return board
 
 
-def _check_game(rules: Rules, game: Any) -> None:
+def check_game(rules: Rules, game: Any) -> None:
     names = {plain_name(name) for name in (rules.name, built_in_name(rules)) if name}
     if game is not None and (not isinstance(game, str) or plain_name(game) not in names):
         raise SolitaireError(f"the position is for the game {brief(game)}, not for {rules.name}")

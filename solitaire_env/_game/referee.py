@@ -14,13 +14,14 @@ from solitaire_env._rules import Rules
 BUILD_WORDS = {"alternate-colours": "in alternate colours", "any-suit": "in any suit", "same-suit": "in the same suit"}
 
 
-def legal_move(board: Board, text: object) -> int:
+def legal_move(board: Board, text: object) -> tuple[int, Step]:
+    """The engine's move for this text, and how it is properly written."""
     step = parse_move(text, len(board.rules.piles))
     moves = board.legal_moves()
     steps = steps_of(board, moves)
     if step not in steps:
         raise SolitaireError(f"cannot play {step}: {_why_illegal(board, step)}")
-    return moves[steps.index(step)]
+    return moves[steps.index(step)], step
 
 
 def _why_illegal(board: Board, step: Step) -> str:

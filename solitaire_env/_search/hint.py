@@ -14,7 +14,7 @@ from solitaire_env._game.notation import steps_of
 from solitaire_env._interrupts import kernel_interrupts
 from solitaire_env._search.lookahead import RACE, plan_turn
 from solitaire_env._search.net import ValueNet, record_for
-from solitaire_env._search.solver import MAX_POSITIONS, SOLVER_POSITIONS, solve_board
+from solitaire_env._search.solver import MAX_POSITIONS, SOLVER_POSITIONS, Verdict, solve_board
 from solitaire_env._search.turn import MAX_NODES, TURN
 
 FAIR_POSITIONS = 5_000
@@ -31,7 +31,7 @@ class Advice:
 class _Plan(NamedTuple):
     settings: tuple[int, ValueNet | None]
     moves: dict[int, int | None]  # by position key; None where the plan finds no way on
-    wins: bool
+    verdict: Verdict  # "won" if the plan is certain to win
 
 
 @kernel_interrupts()
@@ -55,10 +55,15 @@ def hint(game: Game, peek: bool = False, positions: int | None = None, *, net: V
         else:
             plan = game._fair_plan = _Plan(settings, *_plan_fairly(board, record, positions))
     move = plan.moves[key]
-    return None if move is None else Advice(str(steps_of(board, [move])[0]), plan.wins)
+    return None if move is None else Advice(str(steps_of(board, [move])[0]), plan.verdict == "won")
 
 
-def _plan_fairly(board: Board, net: Array, positions: int) -> tuple[dict[int, int | None], bool]:
+def peeking_verdict(game: Game) -> Verdict | None:
+    """What the solver found when a peeking hint last searched this game."""
+    return game._peeking_plan and game._peeking_plan.verdict
+
+
+def _plan_fairly(board: Board, net: Array, positions: int) -> tuple[dict[int, int | None], Verdict]:
     # The search gets a guess at the unseen cards that owes nothing to their real places, so it cannot peek.
     guess = board.resampled(0)
     if np.count_nonzero(guess.unseen) <= 1:
@@ -71,10 +76,10 @@ def _plan_fairly(board: Board, net: Array, positions: int) -> tuple[dict[int, in
         guess.play(move)
         if guess.unseen.sum() < unseen:
             break
-    return moves, False
+    return moves, "unknown"
 
 
-def _plan_whole_game(board: Board, net: Array, positions: int, *, peek: bool) -> tuple[dict[int, int | None], bool]:
+def _plan_whole_game(board: Board, net: Array, positions: int, *, peek: bool) -> tuple[dict[int, int | None], Verdict]:
     """A win if the solver finds one, or else the best-ranked turns to the end, so that one solve serves the game."""
     verdict, line, _ = solve_board(board, net, positions)
     if verdict != "won":
@@ -87,7 +92,7 @@ def _plan_whole_game(board: Board, net: Array, positions: int, *, peek: bool) ->
         moves[board.key(peek=peek)] = move
         board.play(move)
     moves[board.key(peek=peek)] = None
-    return moves, board.won
+    return moves, "won" if board.won else verdict
 
 
 def _play_turn(board: Board, net: Array, positions: int) -> list[int]:

@@ -1,0 +1,137 @@
+"""`load_agent`: from a name, a run's folder, a weights file, `module:name` or a live object."""
+
+import dataclasses
+import hashlib
+import importlib
+import json
+import os
+import re
+import sys
+from pathlib import Path
+from typing import Any
+
+from solitaire_agents._agents.agent import Agent, Player
+from solitaire_agents._agents.baselines import GreedyPolicy, HintPlayer, RandomPolicy
+from solitaire_agents._agents.ppo_policy import PpoPolicy
+from solitaire_agents._agents.sb3_model import Sb3Policy, is_sb3_model
+from solitaire_agents._training.config import recipe_of
+from solitaire_agents._training.run_folder import RunFolder
+from solitaire_env import Rules, SolitaireError, ValueNet, load_rules
+from solitaire_env._errors import brief, check_integer, check_keys, did_you_mean
+from solitaire_env._files import blame
+from solitaire_env._rules import RulesSource, built_in_name
+from solitaire_env._search.hint import FAIR_POSITIONS
+from solitaire_env._search.solver import MAX_POSITIONS, SOLVER_POSITIONS
+from solitaire_env._weights import Weights, read_weights
+
+BUILT_IN_AGENTS = ("random", "greedy", "ppo", "hint", "solver")
+_SHIPPED_FOLDER = Path(__file__).parent.parent / "data" / "ppo"
+_IMPORT_PATH = re.compile(r"[\w.]+:[\w.]+")
+_POLICY_OPTIONS = ("actions", "repeats", "observation", "peek", "reward", "step_limit")
+
+
+def load_agent(
+    source: Any,
+    game: RulesSource,
+    *,
+    sample: bool = False,
+    hint_positions: int = FAIR_POSITIONS,
+    solver_positions: int = SOLVER_POSITIONS,
+) -> Agent:
+    """Load an agent for a game.
+
+    `source` is random, greedy, ppo, hint or solver; a run's folder or weights file; `module:name`; or a policy, player
+    or SB3 model itself. With `sample`, trained policies draw their actions rather than take the best.
+    """
+    rules = load_rules(game)
+    check_integer("hint_positions", hint_positions, 1, MAX_POSITIONS)
+    check_integer("solver_positions", solver_positions, 1, MAX_POSITIONS)
+    if isinstance(source, Agent):
+        _check_rules(source.name, source.rules, rules)
+        return source
+    if not isinstance(source, str | os.PathLike):
+        return _from_object(getattr(source, "__name__", type(source).__name__), source, rules, sample)
+    name = os.fspath(source)
+    if name in ("random", "greedy"):
+        return _from_object(name, RandomPolicy() if name == "random" else GreedyPolicy(rules), rules, sample)
+    if name in ("hint", "solver"):
+        return _hint_agent(name, rules, HintPlayer(name == "solver", solver_positions if name == "solver" else hint_positions))
+    if name == "ppo":
+        if built_in_name(rules) is None:
+            raise SolitaireError(f"no ppo agent ships for {rules.name}: train one, and give its folder as the agent")
+        weights = read_weights(_SHIPPED_FOLDER / f"{built_in_name(rules)}.safetensors")
+        return _from_weights(name, weights, rules, sample, hint_positions)
+    if os.path.isdir(name):  # noqa: PTH112 (never raises)
+        return _from_run(name, rules, sample, hint_positions)
+    if os.path.isfile(name):  # noqa: PTH113
+        return _from_weights(name, read_weights(name), rules, sample, hint_positions)
+    if _IMPORT_PATH.fullmatch(name):
+        return _from_object(name, _import(name), rules, sample)
+    raise SolitaireError(
+        f"unknown agent {brief(name)}. {did_you_mean(name, BUILT_IN_AGENTS)} Or give a run's folder, or module:name."
+    )
+
+
+def _check_rules(name: str, trained_on: Rules, rules: Rules) -> None:
+    if trained_on != rules:
+        raise SolitaireError(f"{name} is for {trained_on.name}, whose rules differ from those of {rules.name}")
+
+
+def _hint_agent(name: str, rules: Rules, player: HintPlayer) -> Agent:
+    budget = f"{player.positions:,} positions a {'deal' if player.peek else 'turn'}"
+    return Agent(name=name, rules=rules, player=player, peeks=player.peek, budget=budget, _trusted=True)
+
+
+def _from_run(name: str, rules: Rules, sample: bool, hint_positions: int) -> Agent:
+    folder = RunFolder(name)
+    agent = _from_weights(name, folder.playing_weights(), rules, sample, hint_positions)
+    if not folder.exists():
+        return agent
+    config, _ = folder.read_description()
+    recipe = {**recipe_of(config), "budget": config.steps or f"{config.minutes:g} minutes"}
+    training = {"recipe": hashlib.sha256(json.dumps(recipe).encode()).hexdigest()[:12], "seed": config.seed}
+    return dataclasses.replace(agent, training=agent.training | training)
+
+
+def _from_weights(name: str, weights: Weights, rules: Rules, sample: bool, hint_positions: int) -> Agent:
+    _check_rules(name, weights.rules, rules)
+    with blame(name):
+        if weights.agent == "selfplay":
+            agent = _hint_agent(name, rules, HintPlayer(False, hint_positions, ValueNet(rules, weights.tensors)))
+        else:
+            agent = _from_object(name, PpoPolicy(weights, sample=sample), rules, sample)
+    digest = hashlib.sha256(b"".join(weights.tensors[key].tobytes() for key in sorted(weights.tensors)))
+    return dataclasses.replace(agent, training={"weights": digest.hexdigest()[:12]})
+
+
+def _from_object(name: str, thing: Any, rules: Rules, sample: bool) -> Agent:
+    if isinstance(thing, type):
+        try:
+            thing = thing()
+        except Exception as error:
+            raise SolitaireError(f"{name} is a class, and making one without arguments raised {error!r}") from error
+    if isinstance(thing, Player):
+        return Agent(name=name, rules=rules, player=thing, budget=str(getattr(thing, "budget", "not stated")))
+    if is_sb3_model(thing):
+        thing = Sb3Policy(thing, rules, sample=sample)
+    if not callable(thing):
+        raise SolitaireError(f"{name} is neither a policy(observations, masks) nor a player with choose(game)")
+    options = getattr(thing, "env_options", {})
+    check_keys(f"the env_options of {name}", options, _POLICY_OPTIONS)
+    sampled = sample and isinstance(thing, PpoPolicy | Sb3Policy)
+    budget = str(getattr(thing, "budget", "no search, sampled" if sampled else "no search"))
+    peeks = bool(options.get("peek"))
+    return Agent(name=name, rules=rules, policy=thing, env_options=dict(options), peeks=peeks, budget=budget)
+
+
+def _import(path: str) -> Any:
+    module, _, attributes = path.partition(":")
+    if str(Path.cwd()) not in sys.path:  # an installed command doesn't look there, unlike `python evaluate.py`
+        sys.path.append(str(Path.cwd()))
+    try:
+        thing = importlib.import_module(module)
+        for attribute in attributes.split("."):
+            thing = getattr(thing, attribute)
+    except Exception as error:
+        raise SolitaireError(f"cannot load the agent {path}: {type(error).__name__}: {error}") from error
+    return thing

@@ -1,0 +1,79 @@
+"""`solitaire-evaluate`."""
+
+import dataclasses
+from typing import Literal
+
+from solitaire_agents._agents.loading import BUILT_IN_AGENTS
+from solitaire_agents._commands.shell import command, read_flags
+from solitaire_agents._evaluation.audit import merge_reports, verify_report
+from solitaire_agents._evaluation.playing import AgentError
+from solitaire_agents._evaluation.run import evaluate
+from solitaire_agents._evaluation.summary import Summary
+from solitaire_agents._evaluation.tables import as_text
+from solitaire_agents._progress import progress_bar
+from solitaire_env import GAMES, SolitaireError
+from solitaire_env._search.hint import FAIR_POSITIONS
+from solitaire_env._search.solver import SOLVER_POSITIONS
+
+
+@dataclasses.dataclass(frozen=True)
+class Flags:
+    """Play agents on the same deals, and compare them."""
+
+    game: tuple[str, ...] = ("double-minerva",)
+    """Games' names or rules files, or `all`."""
+    agents: tuple[str, ...] = BUILT_IN_AGENTS
+    """Built-in agents, runs' folders, or module:name for your own."""
+    deals: str | None = None
+    """N for the split's first N deals (100 unless told), or A:B for those from A up to B."""
+    split: Literal["test", "validation", "train"] = "test"
+    positions: str | None = None
+    """A JSON Lines file: play each line's `start` position instead of deals."""
+    seed: int = 0
+    """For agents that play at random."""
+    out: str | None = None
+    """A folder for the games and the report. The same command goes on with an unfinished one."""
+    sample: bool = False
+    """Have trained policies draw their actions, not take the best."""
+    hint_positions: int = FAIR_POSITIONS
+    """The fair hint's budget for each turn."""
+    solver_positions: int = SOLVER_POSITIONS
+    """The solver's budget for each deal."""
+    mistakes: bool = False
+    """Find where each game that the solver wins was thrown away. This adds the solver to the agents."""
+    workers: int | None = None
+    """Processes. By default, one for each core."""
+    ray: str | None = None
+    """Play on Ray: given alone for a local one, or with a cluster's address."""
+    verify: str | None = None
+    """Instead of playing, replay every game of this report and confirm its figures."""
+    merge: tuple[str, ...] = ()
+    """Instead of playing, join these reports on separate deals into --out."""
+
+
+@command
+def main(arguments: list[str]) -> None:
+    flags = read_flags(Flags, arguments)
+    if flags.verify is not None:
+        count = verify_report(flags.verify, workers=flags.workers)
+        print(f"All {count:,} games replay, and the figures in {flags.verify} follow from them.")
+        return
+    if flags.merge and flags.out is None:
+        raise SolitaireError("--merge needs --out, a folder for the joined report")
+    print(as_text(merge_reports(flags.merge, flags.out) if flags.merge and flags.out else _play(flags)))
+    if flags.out is not None:
+        print(f"\nThe report is {flags.out}/report.html")
+
+
+def _play(flags: Flags) -> Summary:
+    if flags.positions is not None and flags.deals is not None:
+        raise SolitaireError("give --deals or --positions, not both")
+    options = {key: value for key, value in vars(flags).items() if key not in ("game", "deals", "verify", "merge")}
+    games = GAMES if flags.game == ("all",) else flags.game
+    with progress_bar() as show:
+        try:
+            return evaluate(games, deals=flags.deals or 100, on_progress=show, **options)
+        except (KeyboardInterrupt, AgentError, OSError) as stop:
+            if flags.out is not None:
+                stop.add_note(f"Finished games are kept in {flags.out}, and the same command goes on from them.")
+            raise

@@ -1,0 +1,35 @@
+"""The solver agent's games, kept in the user's cache so that each deal and budget is solved once for all reports."""
+
+import contextlib
+import functools
+import hashlib
+import json
+from collections.abc import Callable
+from pathlib import Path
+
+import solitaire_env
+from solitaire_agents._evaluation.folder import Record
+from solitaire_agents._evaluation.plan import Start
+from solitaire_env import Rules
+from solitaire_env._engine.cache import cache_folder
+from solitaire_env._files import write_atomically
+
+
+def remembered(rules: Rules, start: Start, positions: int, play: Callable[[], Record]) -> Record:
+    question = json.dumps([_solver_digest(), rules.to_dict(), start.keys(), positions])
+    path = cache_folder() / "solver" / f"{hashlib.sha256(question.encode()).hexdigest()[:32]}.json"
+    with contextlib.suppress(OSError, ValueError):
+        return json.loads(path.read_bytes())
+    record = play()
+    with contextlib.suppress(OSError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(path, json.dumps(record))
+    return record
+
+
+@functools.cache
+def _solver_digest() -> str:
+    """Any change to the code or the shipped nets may change what the solver finds."""
+    package = Path(solitaire_env.__file__).parent
+    files = sorted([*package.rglob("*.py"), *package.rglob("*.safetensors"), *Path(__file__).parent.glob("playing.py")])
+    return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()
