@@ -8,6 +8,7 @@ import numpy as np
 
 from solitaire_env._deals import TRAINING_DEALS, check_deal
 from solitaire_env._errors import SolitaireError, brief, check_integer
+from solitaire_env._extras import MissingExtraError
 from solitaire_env._game.board import Board
 from solitaire_env._game.notation import steps_of
 from solitaire_env._game.position import Position, read_position, write_position
@@ -113,6 +114,14 @@ class Game:
         from solitaire_env._view.text import show_board
 
         return show_board(self._board)
+
+    def _repr_png_(self) -> bytes | None:
+        """A picture for notebooks, where the `render` extra is installed."""
+        try:
+            from solitaire_env._view.picture import image_file
+        except MissingExtraError:
+            return None
+        return image_file(self._board, "png")
 
     def __repr__(self) -> str:
         return f"<Game {self.rules.name}: {self.home} of {self.rules.cards} cards home>"

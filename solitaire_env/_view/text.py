@@ -1,11 +1,12 @@
 """A position, and the rules, in words."""
 
-from solitaire_env._cards import CARD_NAMES, RANKS
+from solitaire_env._cards import CARD_NAMES
 from solitaire_env._game.board import Board
 from solitaire_env._game.notation import NOTATION
 from solitaire_env._game.position import write_position
 from solitaire_env._game.referee import BUILD_WORDS
 from solitaire_env._rules import Rules
+from solitaire_env._view.scene import foundation_tops
 
 
 def show_board(board: Board, *, peek: bool = False) -> str:
@@ -13,14 +14,9 @@ def show_board(board: Board, *, peek: bool = False) -> str:
     rules, position = board.rules, write_position(board)
     redeals = position["redeals_used"]
     passes = "unlimited" if rules.passes == "unlimited" else rules.passes - 1 - redeals
-    foundations = [
-        RANKS[height - 1] + suit if height else "--"
-        for suit, heights in position["foundations"].items()
-        for height in heights
-    ]
     stock = position["stock"]
     rows = {
-        "foundations": foundations,
+        "foundations": [top or "--" for top in foundation_tops(position)],
         "stock": stock if peek or redeals or not stock else [f"{len(stock)} unseen"],
         "waste": position["waste"],
     }
