@@ -19,7 +19,12 @@ def progress_bar() -> Iterator[ShowProgress]:
     if not sys.stderr.isatty():
         yield _plain_lines()
         return
-    columns = (BarColumn(20), TaskProgressColumn(), TimeRemainingColumn(), TextColumn("{task.description}", markup=False))
+    columns = (
+        BarColumn(20),
+        TaskProgressColumn(),
+        TimeRemainingColumn(),
+        TextColumn("{task.description}", markup=False),
+    )
     with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
         task = bar.add_task("starting", total=1)
         yield lambda done, words: bar.update(task, completed=done, description=words)

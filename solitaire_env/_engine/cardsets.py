@@ -1,6 +1,6 @@
 """A set of cards is an integer with bit `card` set for each.
 
-A run holds at most one card of a rank, so a set describes it fully: its top card is the lowest and its base the highest.
+A run holds at most one card of a rank, so a set describes it fully: its top is the lowest and its base the highest.
 """
 
 from solitaire_env._engine.intrinsics import leading_zeros, trailing_zeros

@@ -27,7 +27,7 @@ _OPTIONS = {"nopython": True, "_nrt": False, "error_model": "numpy", "no_cfunc_w
 
 @compiler_machinery.register_pass(mutates_CFG=False, analysis_only=False)
 class _UnsignedIndices(compiler_machinery.FunctionPass):
-    """Kernels never count from an array's end. Saying so saves a test on every access, and lets bounds checks catch -1."""
+    """Kernels never count from an array's end. Saying so saves a test an access, and lets bounds checks catch -1."""
 
     _name = "solitaire_unsigned_indices"
 

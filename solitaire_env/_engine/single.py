@@ -87,7 +87,9 @@ def is_stuck(states: Array, packed: Array, moves: Array) -> bool:
     state, rules = states[0], packed[0]
     for index in range(list_moves(state, rules, moves, True)):
         source, target = source_of(moves[index]), target_of(moves[index])
-        whole_pile = is_pile(source) and state.buried[source] == 0 and card_of(moves[index]) == highest(state.run[source])
+        whole_pile = (
+            is_pile(source) and state.buried[source] == 0 and card_of(moves[index]) == highest(state.run[source])
+        )
         if not turns_stock(moves[index]) and not (whole_pile and target != FOUNDATION and is_empty(state, target)):
             return False
     playable = wanted_cards(state, rules)

@@ -70,10 +70,8 @@ def number_actions(rules: Rules, space: str) -> tuple[tuple[Action, ...], Array]
     piles = range(len(rules.piles))
     foundations = [f"{suit}{deck}" for suit in SUITS for deck in range(rules.decks)]
     anything_fills = rules.empty == "anything"
-    if space == "moves":
-        targets = [*piles, EMPTY_PILE]
-    else:
-        targets = [ANY_PILE] if rules.moves == "runs" else [*piles]
+    progress_targets = [ANY_PILE] if rules.moves == "runs" else [*piles]
+    targets = [*piles, EMPTY_PILE] if space == "moves" else progress_targets
 
     add("draw", STOCK, WASTE, [""])
     add("redeal", WASTE, STOCK, [""])

@@ -26,6 +26,7 @@ from solitaire_env._winnable import winnable_deals
 
 Seed = int | Sequence[int | None] | None
 SAVED_SLOT = np.dtype((np.void, SLOT.itemsize))
+_LISTS = (list, tuple, range, np.ndarray)
 
 
 class Results(NamedTuple):
@@ -88,7 +89,7 @@ class Batch:
                     boards.append(read_position(self.rules, deal))
                 numbers.append(-len(boards) if isinstance(deal, Mapping) else check_deal(deal))
         self.listed_deals = np.array(numbers, np.int64)
-        self.listed_states = np.frombuffer(bytearray(b"".join(board.state.data for board in boards)), STATE)
+        self.listed_states: Array = np.frombuffer(bytearray(b"".join(board.state.data for board in boards)), STATE)
 
     def prepare(self, seed: Seed, options: Mapping[str, Any] | None, indices: Array) -> Array:
         """Seed these slots, and lay out any deals or positions asked for. Returns what to step every slot with."""
@@ -98,13 +99,13 @@ class Batch:
             raise SolitaireError("reset takes a deal or a position, not both")
         starts = {}
         for kind, given in options.items():
-            listed = given if isinstance(given, list | tuple | range | np.ndarray) else [given] * self.size
+            listed = given if isinstance(given, _LISTS) else [given] * self.size
             if len(listed) != self.size:
                 raise SolitaireError(f"reset needs one {kind} for each of {self.size} games, not {len(listed)}")
             starts = {index: self._start(kind, listed[index]) for index in indices if listed[index] is not None}
         if seed is not None:
             streams = _streams(seed, self.size)
-            seeded = indices if np.ndim(seed) == 0 else [i for i in indices if seed[i] is not None]  # type: ignore[index]
+            seeded = [i for i in indices if seed[i] is not None] if isinstance(seed, _LISTS) else indices
             self.slots["stream"][seeded], self.slots["deals_picked"][seeded] = streams[seeded], 0
 
         commands = np.full(self.size, stepping.SHOW)
@@ -213,7 +214,9 @@ class Batch:
 
     def _check_indices(self, indices: Any) -> Array:
         chosen = self._everyone if indices is None else np.atleast_1d(indices)
-        if chosen.size and (chosen.ndim > 1 or chosen.dtype.kind not in "iu" or not np.isin(chosen, self._everyone).all()):
+        if chosen.size and (
+            chosen.ndim > 1 or chosen.dtype.kind not in "iu" or not np.isin(chosen, self._everyone).all()
+        ):
             raise SolitaireError(f"indices must be game numbers from 0 to {self.size - 1}, not {brief(indices)}")
         return chosen.astype(np.int64)
 
@@ -229,10 +232,9 @@ class Batch:
 
 def _streams(seed: Seed, count: int) -> Array:
     """A random stream for each slot. One seed is spread over all, so that no two seeds share games."""
-    if seed is not None and np.ndim(seed) > 0:
-        seeds = list(seed)  # type: ignore[arg-type]
-        if len(seeds) != count:
-            raise SolitaireError(f"a list of seeds needs one for each of {count} games, not {len(seeds)}")
-        return np.concatenate([_streams(one, 1) for one in seeds])
+    if isinstance(seed, _LISTS):
+        if len(seed) != count:
+            raise SolitaireError(f"a list of seeds needs one for each of {count} games, not {len(seed)}")
+        return np.concatenate([_streams(one, 1) for one in seed])
     entropy = None if seed is None else check_integer("a seed", seed, 0)
     return np.random.SeedSequence(entropy).generate_state(count, np.uint64).view(np.int64)

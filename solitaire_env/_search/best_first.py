@@ -28,7 +28,7 @@ from solitaire_env._engine.progress import list_progress, room_in_tableau
 from solitaire_env._engine.state import STATE, UNLIMITED, PackedRules, State, is_won, stock_size, takeable_cards
 from solitaire_env._engine.survey import safe_cards
 from solitaire_env._search.forced import advance
-from solitaire_env._search.value import Net, appraise
+from solitaire_env._search.value import appraise
 
 SEARCHING, FOUND_WIN, EXHAUSTED, OUT_OF_POSITIONS = range(4)
 _STAGES = 512
@@ -55,7 +55,6 @@ class Search(Protocol):
     stage: Int64
     revisit: Int64  # nodes below this one still lack the moves that progress moves leave out
     complete: Flag
-    sleep: Flag
     best_bucket: Annotated[Array, np.int16, _STAGES]
     buckets: Annotated[Array, np.int32, _STAGES, _BUCKETS]
     options: Annotated[Array, np.int64, MAX_MOVES]
@@ -98,7 +97,7 @@ def run_search(
             search.revisit -= 1
             node = search.revisit
 
-        just_drew = _restore(search, rules, nodes, snapshots, node, parent) and search.sleep
+        just_drew = _restore(search, rules, nodes, snapshots, node, parent)
         options = list_progress(parent, rules, search.options)
         if search.complete:
             options += _list_retreats(parent, rules, search.options[options:])

@@ -1,7 +1,8 @@
 """A position as the value net sees it: a list of row numbers in its table of embeddings.
 
 Features describe cards by how they stand to the foundations and each other, not by name, so one set serves all rules.
-They read no unseen card. A trained net depends on every number here: change them only with NET_FORMAT.
+They read no unseen card. A trained net depends on every number here: a change needs a new WEIGHTS_FORMAT, and the old
+features kept for the old nets.
 """
 
 import itertools

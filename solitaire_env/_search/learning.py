@@ -14,7 +14,17 @@ from solitaire_env._search.features import MAX_FEATURES, list_features, stage_of
 from solitaire_env._search.forced import advance, forced_move
 from solitaire_env._search.rows import add_row
 from solitaire_env._search.turn import NEVER, draws_are_free, finish_turn, search_turn
-from solitaire_env._search.value import ACTIVATIONS, HIDDEN, WIDTH, WON, Net, appraise, expected_outcome, forward, outcome
+from solitaire_env._search.value import (
+    ACTIVATIONS,
+    HIDDEN,
+    WIDTH,
+    WON,
+    Net,
+    appraise,
+    expected_outcome,
+    forward,
+    outcome,
+)
 
 
 @entry
@@ -118,10 +128,12 @@ def adam_step(weights: Array, gradient: Array, mean: Array, square: Array, rate:
 
 
 @entry
-def rate_moves(states: Array, packed: Array, nets: Array, turns: Array, width: int, moves: Array, values: Array) -> None:
+def rate_moves(
+    states: Array, packed: Array, nets: Array, turns: Array, width: int, moves: Array, values: Array
+) -> None:
     """Write how the fair hint's search values each state's progress moves, in the order that the engine lists them.
 
-    Where the hint would not search (a safe card goes home, or the stock is seen for free), such moves alone get a value.
+    Where the hint would not search (a safe card goes home, or the stock is seen for free), only such moves get a value.
     """
     rules, net, turn = packed[0], nets[0], turns[0]
     child = scratch(STATE)
@@ -132,7 +144,9 @@ def rate_moves(states: Array, packed: Array, nets: Array, turns: Array, width: i
         for option in range(count):
             move = moves[option]
             if forced != NO_MOVE:
-                same_card = card_of(move) == card_of(forced) and (source_of(move) == WASTE) == (source_of(forced) == WASTE)
+                same_card = card_of(move) == card_of(forced) and (source_of(move) == WASTE) == (
+                    source_of(forced) == WASTE
+                )
                 value = WON if same_card and target_of(move) == FOUNDATION else NEVER
             elif draws_are_free(state, rules) or count == 1:
                 value = WON if option == 0 else NEVER

@@ -15,7 +15,7 @@ from solitaire_env._search.value import NET
 from solitaire_env._weights import read_weights
 
 _LAYERS = ("embedding", "hidden", "hidden_bias", "output", "output_bias")
-_SHIPPED_FOLDER = Path(__file__).parent.parent / "data" / "nets"
+SHIPPED_NETS = Path(__file__).parent.parent / "data" / "nets"
 _CACHE_LINE = 64
 
 
@@ -70,5 +70,5 @@ def record_for(rules: Rules, net: ValueNet | None) -> Array:
 
 @functools.cache
 def _shipped_record(name: str | None) -> Array:
-    path = _SHIPPED_FOLDER / f"{name}.safetensors"
+    path = SHIPPED_NETS / f"{name}.safetensors"
     return ValueNet.load(path)._record if path.exists() else blank_record()

@@ -26,7 +26,9 @@ def add_row(typing_context: Any, target: Any, target_row: Any, source: Any, sour
         added = builder.load(_row_pointer(context, builder, source, args[2], args[3]), align=4)
         first_lane = ir.Constant(ir.IntType(32), 0)
         scales = builder.insert_element(ir.Constant(added.type, ir.Undefined), args[4], first_lane)
-        scales = builder.shuffle_vector(scales, scales, ir.Constant(ir.VectorType(ir.IntType(32), added.type.count), None))
+        scales = builder.shuffle_vector(
+            scales, scales, ir.Constant(ir.VectorType(ir.IntType(32), added.type.count), None)
+        )
         builder.store(builder.fadd(builder.load(into, align=4), builder.fmul(scales, added)), into, align=4)
         return context.get_dummy_value()
 

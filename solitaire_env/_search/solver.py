@@ -80,7 +80,6 @@ class _Tree:
         self._net = net
         self._search = np.zeros(1, best_first.SEARCH)
         self._search["budget"] = self._budget = positions
-        self._search["sleep"] = SLEEP
         self._nodes = np.empty(min(positions, 4 * MAX_MOVES), best_first.NODE)
         self._table = np.zeros(_table_size(len(self._nodes)), np.int64)
         self._snapshots = np.empty(1024, STATE)
@@ -131,6 +130,3 @@ class _Tree:
 def _table_size(nodes: int) -> int:
     """A power of two that this many keys fill by at most two thirds."""
     return 1 << (nodes * 3 // 2 + 1).bit_length()
-
-
-SLEEP = False

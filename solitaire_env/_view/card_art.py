@@ -35,7 +35,17 @@ _PIPS: dict[str, list[tuple[int, float]]] = {
 # The upper edge of each court card's headgear, left to right.
 _CROWNS = {
     "K": [(-1, -0.9), (-0.5, -0.3), (0, -1.2), (0.5, -0.3), (1, -0.9)],
-    "Q": [(-1, -0.55), (-0.7, -0.25), (-0.5, -0.85), (-0.25, -0.3), (0, -1), (0.25, -0.3), (0.5, -0.85), (0.7, -0.25), (1, -0.55)],
+    "Q": [
+        (-1, -0.55),
+        (-0.7, -0.25),
+        (-0.5, -0.85),
+        (-0.25, -0.3),
+        (0, -1),
+        (0.25, -0.3),
+        (0.5, -0.85),
+        (0.7, -0.25),
+        (1, -0.55),
+    ],
     "J": [(-1, -0.3), (-0.6, -0.65), (0.2, -0.6), (1, -1.1), (0.8, -0.3)],
 }
 
@@ -109,7 +119,10 @@ def _draw_suit(surface: pygame.Surface, suit: str, centre: Point, radius: float,
     angles = [step * math.tau / 60 for step in range(60)]
     # The classic heart curve, scaled to a unit box.
     heart = [
-        (math.sin(a) ** 3, (math.cos(4 * a) + 2 * math.cos(3 * a) + 5 * math.cos(2 * a) - 13 * math.cos(a) - 2.5) / 14.5)
+        (
+            math.sin(a) ** 3,
+            (math.cos(4 * a) + 2 * math.cos(3 * a) + 5 * math.cos(2 * a) - 13 * math.cos(a) - 2.5) / 14.5,
+        )
         for a in angles
     ]
     if suit == "D":

@@ -46,7 +46,15 @@ def draw_move(surface: pygame.Surface, scene: Scene, spots: tuple[Spot, Spot], c
         along = (end - start).normalize() * thickness
         side = along.rotate(90)
         neck = end - 5 * along
-        shaft = [start + side / 2, neck + side / 2, neck + 2.2 * side, end, neck - 2.2 * side, neck - side / 2, start - side / 2]
+        shaft = [
+            start + side / 2,
+            neck + side / 2,
+            neck + 2.2 * side,
+            end,
+            neck - 2.2 * side,
+            neck - side / 2,
+            start - side / 2,
+        ]
         pygame.draw.polygon(surface, colour, shaft)
         pygame.draw.aalines(surface, (60, 50, 20), True, shaft)
 
@@ -81,7 +89,9 @@ def open_window(title: str, size: Point) -> pygame.Window:
     try:
         pygame.display.init()
         screen = pygame.display.get_desktop_sizes()[0]
-        return pygame.Window(title, (min(size[0], screen[0] * 19 // 20), min(size[1], screen[1] * 9 // 10)), resizable=True)
+        return pygame.Window(
+            title, (min(size[0], screen[0] * 19 // 20), min(size[1], screen[1] * 9 // 10)), resizable=True
+        )
     except pygame.error as error:
         raise SolitaireError(f"cannot open a window: {error}") from None
 

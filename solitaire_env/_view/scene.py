@@ -52,7 +52,9 @@ class Scene:
 
     def spots_under(self, corner: Point) -> list[Spot]:
         """What a card dropped here lies over, the most covered first."""
-        covered = sorted(((self._overlap(item.corner, corner, self.card_size), item.spot) for item in self.items), reverse=True)
+        covered = sorted(
+            ((self._overlap(item.corner, corner, self.card_size), item.spot) for item in self.items), reverse=True
+        )
         return [spot for area, spot in covered if area]
 
     def carried_by(self, spot: Spot) -> list[Placed]:
@@ -62,7 +64,11 @@ class Scene:
 
     def _overlap(self, corner: Point, other: Point, other_size: Point) -> int:
         width, height = (
-            max(0, min(corner[axis] + self.card_size[axis], other[axis] + other_size[axis]) - max(corner[axis], other[axis]))
+            max(
+                0,
+                min(corner[axis] + self.card_size[axis], other[axis] + other_size[axis])
+                - max(corner[axis], other[axis]),
+            )
             for axis in (0, 1)
         )
         return width * height
@@ -70,7 +76,11 @@ class Scene:
 
 def foundation_tops(position: Position) -> list[str]:
     """Each foundation's top card or "", suit by suit."""
-    return [RANKS[height - 1] + suit if height else "" for suit, heights in position["foundations"].items() for height in heights]
+    return [
+        RANKS[height - 1] + suit if height else ""
+        for suit, heights in position["foundations"].items()
+        for height in heights
+    ]
 
 
 def beneath_on_foundation(card: str) -> str:
@@ -81,7 +91,9 @@ def foundation_for(tops: Sequence[str], card: str) -> int:
     """The foundation that a card goes to. An Ace takes a vacant one in its suit's row if it can."""
     beneath = beneath_on_foundation(card)
     own_row = CARD_NAMES.index(card) % 4 * (len(tops) // 4)
-    return min((index for index, top in enumerate(tops) if top == beneath), key=lambda index: (index - own_row) % len(tops))
+    return min(
+        (index for index, top in enumerate(tops) if top == beneath), key=lambda index: (index - own_row) % len(tops)
+    )
 
 
 def spots_of(board: Board, move: str, tops: Sequence[str] | None = None) -> tuple[Spot, Spot]:
@@ -130,7 +142,11 @@ def arrange(board: Board, size: Point, *, peek: bool = False, tops: Sequence[str
         scene.items.append(Placed(Spot(place, 0), at(x, y), "vacant", "K" * (place < WASTE and rules.empty == "king")))
         strips = [_FACE_DOWN_STRIP if card[0] == "#" and not peek else _INDEX_STRIP for card in cards[:-1]]
         for index, offset in enumerate(_offsets(strips, room, favour_last=across)[: len(cards)]):
-            corner, spot, card = at(x + offset, y) if across else at(x, y + offset), Spot(place, len(cards) - index), cards[index]
+            corner, spot, card = (
+                at(x + offset, y) if across else at(x, y + offset),
+                Spot(place, len(cards) - index),
+                cards[index],
+            )
             if card[0] == "#" or place == STOCK:
                 scene.items.append(Placed(spot, corner, "peeked", card[-2:]) if peek else Placed(spot, corner, "down"))
             else:
@@ -139,7 +155,9 @@ def arrange(board: Board, size: Point, *, peek: bool = False, tops: Sequence[str
     foundations_x = width - rules.decks * (1 + _GAP)
     right = foundations_x - 0.2 * (1 + _GAP) - _GAP - 1  # the last place where a card fits before the foundations
     for index, top in enumerate(tops or foundation_tops(position)):
-        corner = at(foundations_x + index % rules.decks * (1 + _GAP), _CAPTION + index // rules.decks * (CARD_HEIGHT + _GAP))
+        corner = at(
+            foundations_x + index % rules.decks * (1 + _GAP), _CAPTION + index // rules.decks * (CARD_HEIGHT + _GAP)
+        )
         scene.items.append(Placed(Spot(FOUNDATION, 0, index), corner, "vacant", "A"))
         if top:
             scene.items.append(Placed(Spot(FOUNDATION, 1, index), corner, "up", top))
@@ -153,7 +171,9 @@ def arrange(board: Board, size: Point, *, peek: bool = False, tops: Sequence[str
     fan(WASTE, waste_x, _CAPTION, right - waste_x, across=True)
     passes_left = "no limit" if rules.passes == "unlimited" else rules.passes - 1 - position["redeals_used"]
     scene.captions.append((at(_GAP, _CAPTION), f"Stock {len(position['stock'])}" + ", peeking" * peek))
-    scene.captions.append((at(waste_x, _CAPTION), f"Waste {len(position['waste'])}      Passes left after this: {passes_left}"))
+    scene.captions.append(
+        (at(waste_x, _CAPTION), f"Waste {len(position['waste'])}      Passes left after this: {passes_left}")
+    )
 
     y = 2 * _CAPTION + CARD_HEIGHT + _GAP
     room = height - y - CARD_HEIGHT - _GAP

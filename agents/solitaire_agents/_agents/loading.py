@@ -25,7 +25,7 @@ from solitaire_env._search.solver import MAX_POSITIONS, SOLVER_POSITIONS
 from solitaire_env._weights import Weights, read_weights
 
 BUILT_IN_AGENTS = ("random", "greedy", "ppo", "hint", "solver")
-_SHIPPED_FOLDER = Path(__file__).parent.parent / "data" / "ppo"
+SHIPPED_POLICIES = Path(__file__).parent.parent / "data" / "ppo"
 _IMPORT_PATH = re.compile(r"[\w.]+:[\w.]+")
 _POLICY_OPTIONS = ("actions", "repeats", "observation", "peek", "reward", "step_limit")
 
@@ -55,11 +55,13 @@ def load_agent(
     if name in ("random", "greedy"):
         return _from_object(name, RandomPolicy() if name == "random" else GreedyPolicy(rules), rules, sample)
     if name in ("hint", "solver"):
-        return _hint_agent(name, rules, HintPlayer(name == "solver", solver_positions if name == "solver" else hint_positions))
+        return _hint_agent(
+            name, rules, HintPlayer(name == "solver", solver_positions if name == "solver" else hint_positions)
+        )
     if name == "ppo":
         if built_in_name(rules) is None:
             raise SolitaireError(f"no ppo agent ships for {rules.name}: train one, and give its folder as the agent")
-        weights = read_weights(_SHIPPED_FOLDER / f"{built_in_name(rules)}.safetensors")
+        weights = read_weights(SHIPPED_POLICIES / f"{built_in_name(rules)}.safetensors")
         return _from_weights(name, weights, rules, sample, hint_positions)
     if os.path.isdir(name):  # noqa: PTH112 (never raises)
         return _from_run(name, rules, sample, hint_positions)

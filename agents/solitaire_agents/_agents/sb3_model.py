@@ -32,7 +32,9 @@ class Sb3Policy:
 
 def _options_that_fit(model: Any, rules: Rules) -> dict[str, Any]:
     """Work out from a model's spaces what it was trained on. Set `model.env_options` where they can't tell."""
-    for peek, actions, observation in itertools.product((False, True), ("moves", "progress"), ("features", "cards", "actions")):
+    for peek, actions, observation in itertools.product(
+        (False, True), ("moves", "progress"), ("features", "cards", "actions")
+    ):
         options = Options(actions=actions, observation=observation, peek=peek)
         layout = lay_out(rules, options)
         same_actions = getattr(model.action_space, "n", None) == len(layout.actions)

@@ -98,7 +98,9 @@ def _watch(flags: Flags, settings: Settings) -> tuple[Rules, Record]:
 def _find_game(flags: Flags, replay: str) -> tuple[Rules, Record]:
     path = Path(replay) / GAMES if Path(replay).is_dir() else Path(replay)
     # A report's settings hold its rules, so that games of a user's own rules replay without their file.
-    reported = ReportFolder(path.parent).read("settings.json")["games"] if path.with_name("settings.json").exists() else {}
+    reported = (
+        ReportFolder(path.parent).read("settings.json")["games"] if path.with_name("settings.json").exists() else {}
+    )
     rules = None if flags.game is None else load_rules(reported.get(flags.game, {}).get("rules") or flags.game)
     for record in read_records(path):
         game = reported.get(str(record["game"]), {})

@@ -90,9 +90,14 @@ def _solve(shared: tuple[Rules, Mapping[str, Any]], start: Start) -> dict[str, A
 
 
 def _describe(result: Mapping[str, Any]) -> str:
-    verdict = {"won": f"won in {len(result['moves'])} moves", "lost": "lost (proved)", "unknown": "unknown (out of budget)"}
+    verdict = {
+        "won": f"won in {len(result['moves'])} moves",
+        "lost": "lost (proved)",
+        "unknown": "unknown (out of budget)",
+    }
     where = f"deal {result['deal']}" if "deal" in result else "position"
-    return f"{result['game']} {where}: {verdict[result['verdict']]}, {result['positions']:,} positions, {result['seconds']:.2f} s"
+    effort = f"{result['positions']:,} positions, {result['seconds']:.2f} s"
+    return f"{result['game']} {where}: {verdict[result['verdict']]}, {effort}"
 
 
 def _solve_range(rules: Rules, budget: Mapping[str, Any], deals: range, flags: Flags, arguments: list[str]) -> None:

@@ -68,7 +68,11 @@ def _in_planned_order(folder: ReportFolder, settings: Mapping[str, Any]) -> Iter
             digest = hashlib.sha256()
             for number in itertools.chain(*itertools.starmap(range, ranges)):
                 record = next(records, None)
-                if record is None or (record["game"], record["agent"], Start.of_record(record).number) != (game, agent, number):
+                if record is None or (record["game"], record["agent"], Start.of_record(record).number) != (
+                    game,
+                    agent,
+                    number,
+                ):
                     raise SolitaireError(f"{agent}'s game {number} of {game} is missing from {GAMES}, or out of place")
                 digest.update(json.dumps(record.get("start")).encode())
                 yield record

@@ -76,7 +76,9 @@ def first_difference(stored: Any, wanted: Any, place: str = "") -> str | None:
         keys = ["solitaire-env"] if place.endswith("versions.") else list({**stored, **wanted})
         differences = (first_difference(stored.get(key), wanted.get(key), f"{place}{key}.") for key in keys)
     elif isinstance(stored, list) and isinstance(wanted, list) and len(stored) == len(wanted):
-        differences = (first_difference(*pair, f"{place}{i}.") for i, pair in enumerate(zip(stored, wanted, strict=True)))
+        differences = (
+            first_difference(*pair, f"{place}{i}.") for i, pair in enumerate(zip(stored, wanted, strict=True))
+        )
     else:
         # Another CPU's maths library may round the last digit of an interval otherwise.
         close = isinstance(stored, float) and isinstance(wanted, float) and abs(stored - wanted) <= 1e-9 * abs(wanted)

@@ -27,7 +27,7 @@ def lost_games(folder: ReportFolder, rules: Rules, agent: str) -> Iterator[LostG
 def find_mistake(positions: int, lost: LostGame) -> Record:
     """Bisect for a position that the solver wins, followed by one that it doesn't.
 
-    Where that next position is proved lost, so are all later ones. Where it is only unknown, a later one may be winnable.
+    If that next position is proved lost, so are all later ones. If it is only unknown, a later one may be winnable.
     """
     start, moves = Start.of_record(lost.record), lost.record["moves"]
     game = start.game(lost.rules)

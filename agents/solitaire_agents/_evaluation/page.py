@@ -52,7 +52,8 @@ def _game_section(game: Mapping[str, Any]) -> str:
         parts.append(f"<h3>Worst mistakes of {escape(agent)}</h3>")
         parts.append(
             f"<p>Of the lost games that the solver won, {found['proved']:,} were provably thrown away by one move, "
-            f"{found['unknown']:,} passed beyond the solver's budget, and {found['stopped']:,} ended while winnable.</p>"
+            f"{found['unknown']:,} passed beyond the solver's budget, "
+            f"and {found['stopped']:,} ended while winnable.</p>"
         )
         parts.append(f'<div class="mistakes">{"".join(_mistake(rules, mistake) for mistake in found["worst"])}</div>')
     return "\n".join(parts)
@@ -66,10 +67,11 @@ def _interval_plot(agents: Mapping[str, Any]) -> str:
     for name, agent in agents.items():
         (low, high), rate = agent["interval"], agent["win_rate"]
         rows.append(
-            f'<div>{escape(name)}{" (peeks)" * agent["peeks"]}</div><svg class="{"peeks" * agent["peeks"]}" height="26">'
+            f"<div>{escape(name)}{' (peeks)' * agent['peeks']}</div>"
+            + f'<svg class="{"peeks" * agent["peeks"]}" height="26">'
             + "".join(f'<line class="grid" x1="{at(x / 10)}" x2="{at(x / 10)}" y2="26"/>' for x in range(11))
-            + f'<line class="span" x1="{at(low)}" x2="{at(high)}" y1="13" y2="13"/><circle cx="{at(rate)}" cy="13" r="5"/>'
-            + "</svg>"
+            + f'<line class="span" x1="{at(low)}" x2="{at(high)}" y1="13" y2="13"/>'
+            + f'<circle cx="{at(rate)}" cy="13" r="5"/></svg>'
         )
     ticks = "".join(f'<text x="{at(x / 5)}" y="15">{x * 20}%</text>' for x in range(6))
     return f'<div class="intervals">{"".join(rows)}<div></div><svg height="20">{ticks}</svg></div>'
@@ -86,15 +88,16 @@ def _home_charts(agents: Mapping[str, Any], cards: int) -> str:
             height, won = 80 * count / agent["played"], index == _HOME_BINS
             span = "won" if won else f"{index * cards // _HOME_BINS} to {(index + 1) * cards // _HOME_BINS - 1}"
             bars.append(
-                f'<rect class="{"won" * won}" x="{30 + index * 12}" y="{88 - height:.1f}" width="11" height="{height:.1f}">'
-                f"<title>{span}: {count:,} games</title></rect>"
+                f'<rect class="{"won" * won}" x="{30 + index * 12}" y="{88 - height:.1f}" width="11" '
+                f'height="{height:.1f}"><title>{span}: {count:,} games</title></rect>'
             )
         axes = (
             '<line class="grid" x1="30" x2="198" y1="8" y2="8"/><line class="grid" x1="30" x2="198" y1="88" y2="88"/>'
             '<text x="14" y="11">100%</text><text x="18" y="91">0%</text><text x="32" y="101">0</text>'
             f'<text x="108" y="101">{cards // 2}</text><text x="191" y="101">won</text>'
         )
-        charts.append(f'<figure><figcaption>{escape(name)}</figcaption><svg viewBox="0 0 204 105">{axes}{"".join(bars)}</svg></figure>')
+        chart = f'<svg viewBox="0 0 204 105">{axes}{"".join(bars)}</svg>'
+        charts.append(f"<figure><figcaption>{escape(name)}</figcaption>{chart}</figure>")
     return f'<div class="homes">{"".join(charts)}</div>'
 
 

@@ -48,7 +48,9 @@ def deal_range(deals: int | str | range, split: str) -> range:
     if not match or int(match[1] or 0) >= int(match[2]):
         raise SolitaireError(f"deals must be a count above 0, or A:B with A below B, not {brief(deals)}")
     if numbers.start + int(match[2]) > numbers.stop:
-        raise SolitaireError(f"the {split} split has only {numbers.stop - numbers.start:,} deals, so {text} is beyond it")
+        raise SolitaireError(
+            f"the {split} split has only {numbers.stop - numbers.start:,} deals, so {text} is beyond it"
+        )
     return numbers[int(match[1] or 0) : int(match[2])]
 
 

@@ -46,7 +46,9 @@ def play_task(plan: Plan, task: Task) -> Played:
         else:
             for start in task.starts:
                 play = functools.partial(play_player, agent, start, plan.seed)
-                records.append(remembered(task.rules, start, plan.solver_positions, play) if task.agent == "solver" else play())
+                records.append(
+                    remembered(task.rules, start, plan.solver_positions, play) if task.agent == "solver" else play()
+                )
     except AgentError as error:
         return Played(records[task.recorded :], str(error))
     return Played(records[task.recorded :])

@@ -56,7 +56,8 @@ def evaluate(
     spread over `workers` processes (None for every core) or over Ray. With `out`, results are written as they come,
     and the same call goes on where an interrupted one stopped. `on_progress` gets the share done and a few words.
     """
-    games = tuple(map(load_rules, game if isinstance(game, list | tuple) else [game]))
+    listed: Sequence[Any] = game if isinstance(game, list | tuple) else [game]
+    games = tuple(map(load_rules, listed))
     _check_distinct("game", [rules.name for rules in games])
     if positions is not None and len(games) > 1:
         raise SolitaireError("a positions file is for one game, so give only one")
@@ -149,7 +150,9 @@ def _settings(plan: Plan, split: str, mistakes: bool) -> dict[str, Any]:
 
 def _portable(plan: Plan, for_cluster: bool) -> Plan:
     """The plan for workers: without live objects, and for a cluster with weights in place of local paths."""
-    sources = {name: source for name, source in plan.sources.items() if isinstance(source, str | os.PathLike)}
+    sources: dict[str, Any] = {
+        name: source for name, source in plan.sources.items() if isinstance(source, str | os.PathLike)
+    }
     for name, source in sources.items():
         if for_cluster and source not in BUILT_IN_AGENTS and plan.agent(plan.games[0], name).training:
             sources[name] = plan.agent(plan.games[0], name)
@@ -170,7 +173,10 @@ def _play(plan: Plan, portable: Plan, count: int, folder: ReportFolder, pool: Wo
             if failure:
                 raise AgentError(failure)
             played = len(tally.wins)
-            show((finished + played / count) / len(pairs), f"{rules.name}, {name}: {tally.words['won']:,} of {played:,} won")
+            show(
+                (finished + played / count) / len(pairs),
+                f"{rules.name}, {name}: {tally.words['won']:,} of {played:,} won",
+            )
     return tallies
 
 

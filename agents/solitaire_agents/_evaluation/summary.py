@@ -60,7 +60,9 @@ def summarise(settings: Mapping[str, Any], tallies: Tallies, folder: ReportFolde
     games = {}
     for game, described in settings["games"].items():
         played = {agent: tallies[game, agent] for agent in described["agents"]}
-        agents = {name: {**described["agents"][name], **_figures(tally, played.get(SOLVER))} for name, tally in played.items()}
+        agents = {
+            name: {**described["agents"][name], **_figures(tally, played.get(SOLVER))} for name, tally in played.items()
+        }
         if SOLVER in agents:
             agents[SOLVER]["verdicts"] = {v: played[SOLVER].words[f"verdict {v}"] for v in ("won", "lost", "unknown")}
         games[game] = {
@@ -95,7 +97,9 @@ def _figures(tally: Tally, solver: Tally | None) -> dict[str, Any]:
 
 
 def _pair(first: str, second: str, played: Mapping[str, Tally]) -> dict[str, Any]:
-    neither, second_only, first_only, both = np.bincount(played[first].won * 2 + played[second].won, minlength=4).tolist()
+    neither, second_only, first_only, both = np.bincount(
+        played[first].won * 2 + played[second].won, minlength=4
+    ).tolist()
     return {
         "first": first,
         "second": second,
@@ -129,5 +133,7 @@ def _mistakes(records: Iterable[Record]) -> dict[str, Any]:
         agent = record["agent"]
         counts[agent][{"lost": "proved", "unknown": "unknown", None: "stopped"}[record["after"]]] += 1
         listed = {key: value for key, value in record.items() if key not in ("format", "game", "start", "moves")}
-        worst[agent] = heapq.nsmallest(_WORST_MISTAKES, [*worst[agent], listed], lambda m: (m["after"] != "lost", m["home"]))
+        worst[agent] = heapq.nsmallest(
+            _WORST_MISTAKES, [*worst[agent], listed], lambda m: (m["after"] != "lost", m["home"])
+        )
     return {agent: {**counts[agent], "worst": worst[agent]} for agent in counts}

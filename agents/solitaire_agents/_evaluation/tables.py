@@ -38,7 +38,9 @@ def endings_table(game: Mapping[str, Any]) -> Table:
     for name, agent in game["agents"].items():
         counts = [f"{count:,}" for count in (*(agent["endings"][ending] for ending in ENDINGS[1:]), agent["illegal"])]
         share = agent.get("of_solver_wins")
-        of_solver = f"{share['won']:,}/{share['played']:,}, {share['win_rate']:.1%} ({_interval(share)})" if share else ""
+        of_solver = (
+            f"{share['won']:,}/{share['played']:,}, {share['win_rate']:.1%} ({_interval(share)})" if share else ""
+        )
         table.append([name, agent["budget"], *counts, of_solver])
     return table
 
@@ -55,7 +57,9 @@ def pairs_table(game: Mapping[str, Any]) -> Table:
 def seeds_table(game: Mapping[str, Any]) -> Table:
     table = [["Runs of one recipe", "Mean rate", "Standard deviation", "Lowest", "Highest"]]
     for spread in game["seeds"]:
-        table.append([", ".join(spread["agents"]), *(f"{spread[k]:.1%}" for k in ("mean", "deviation", "lowest", "highest"))])
+        table.append(
+            [", ".join(spread["agents"]), *(f"{spread[k]:.1%}" for k in ("mean", "deviation", "lowest", "highest"))]
+        )
     return table
 
 

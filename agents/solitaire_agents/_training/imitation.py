@@ -14,7 +14,7 @@ from solitaire_env._search.net import record_for
 from solitaire_env._search.turn import TURN
 
 _TURN_POSITIONS = 12
-_TEMPERATURE = float(__import__("os").environ.get("TAU", 0.03))  # in the value net's logits: actions closer than this share the credit
+_TEMPERATURE = 0.05  # in the value net's logits: actions closer than this share the credit
 
 
 class Teacher:
@@ -26,7 +26,7 @@ class Teacher:
         self._workspace = (np.empty(1, TURN), _TURN_POSITIONS, np.empty(MAX_MOVES, np.int64))
 
     def teach(self, model: MaskablePPO, settings: PpoConfig) -> Round:
-        steps, homes = [], []
+        steps, homes = [], list[int]()
         for _ in range(settings.rollout_steps):
             observations, masks, ratings = self._observations, self._envs.action_masks(), self._rate_actions()
             self._observations, rewards, ended, _, info = self._envs.step(ratings.argmax(axis=1))

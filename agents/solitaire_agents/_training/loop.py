@@ -123,7 +123,11 @@ class _Run:
         if not homes:
             return {}
         won = homes.count(self._rules.cards)
-        return {f"{split}/games": len(homes), f"{split}/win_rate": won / len(homes), f"{split}/home": sum(homes) / len(homes)}
+        return {
+            f"{split}/games": len(homes),
+            f"{split}/win_rate": won / len(homes),
+            f"{split}/home": sum(homes) / len(homes),
+        }
 
     def _validate(self) -> Metrics:
         homes = self._learner.validate(VALIDATION_DEALS[: self._config.validation_deals])

@@ -46,7 +46,8 @@ class PpoLearner:
     def __init__(self, rules: Rules, config: TrainConfig) -> None:
         self._rules, self._seed = rules, config.seed
         self._settings = settings = config.ppo
-        self._env_options = {"actions": settings.actions, "observation": POLICY_OBSERVATIONS[settings.policy]}
+        observation = POLICY_OBSERVATIONS[settings.policy]
+        self._env_options: dict[str, Any] = {"actions": settings.actions, "observation": observation}
         self._teacher_net = _load_teacher(settings.teacher, rules)
         self._teacher: Teacher | None = None
         self._playing = False
@@ -95,7 +96,7 @@ class PpoLearner:
         settings = self._settings
         if self._teacher is None:
             options = {"autoreset_mode": "SameStep", "reward": settings.reward, **self._env_options}
-            envs = SolitaireVectorEnv(self._rules, settings.games, **options)  # type: ignore[arg-type]
+            envs = SolitaireVectorEnv(self._rules, settings.games, **options)
             self._teacher = Teacher(self._rules, envs, self._teacher_net, self._seed_for(round_number))
         for group in self._model.policy.optimizer.param_groups:
             group["lr"] = settings.learning_rate * (3 - 2.5 * done)  # fitting bears larger steps than PPO does

@@ -72,7 +72,9 @@ class RunFolder:
         stored = {"config": dataclasses.asdict(config), "rules": rules.to_dict(), "versions": versions()}
         write_json(self._description, {"format": RUN_FORMAT, **stored})
 
-    def write_checkpoint(self, weights: Weights, optimiser: Tensors, counters: Counters, history: list[Metrics]) -> None:
+    def write_checkpoint(
+        self, weights: Weights, optimiser: Tensors, counters: Counters, history: list[Metrics]
+    ) -> None:
         # Metrics go first: rows ahead of the checkpoint are dropped on resuming, but missing ones would be lost.
         write_atomically(self._metrics, "".join(json.dumps({"format": RUN_FORMAT, **row}) + "\n" for row in history))
         tensors = {**weights.tensors, **{_OPTIMISER + name: tensor for name, tensor in optimiser.items()}}
@@ -86,7 +88,9 @@ class RunFolder:
         stored = read_weights(self._checkpoint)
         if "counters" not in stored.details:
             raise SolitaireError(f"{self._checkpoint} holds weights alone, and so cannot be resumed")
-        optimiser = {name.removeprefix(_OPTIMISER): t for name, t in stored.tensors.items() if name.startswith(_OPTIMISER)}
+        optimiser = {
+            name.removeprefix(_OPTIMISER): t for name, t in stored.tensors.items() if name.startswith(_OPTIMISER)
+        }
         return _without_optimiser(stored).tensors, optimiser, Counters(**stored.details["counters"])
 
     def read_history(self, up_to_steps: int) -> list[Metrics]:

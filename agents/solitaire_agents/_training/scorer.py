@@ -1,4 +1,4 @@
-"""The PPO policy that scores each legal action from its own features. `_agents/ppo_policy.py` plays it without torch."""
+"""The PPO policy that scores each legal action from its own features. `PpoPolicy` plays it without torch."""
 
 from typing import Any
 

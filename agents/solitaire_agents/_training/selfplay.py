@@ -34,7 +34,11 @@ class SelfplayLearner:
         self._net = _untrained_net(rules, np.random.default_rng(config.seed))
         self._gradient = blank_record()
         size = len(flat_weights(self._gradient))
-        self._adam = {"mean": np.zeros(size, np.float32), "square": np.zeros(size, np.float32), "step": np.zeros(1, int)}
+        self._adam = {
+            "mean": np.zeros(size, np.float32),
+            "square": np.zeros(size, np.float32),
+            "step": np.zeros(1, int),
+        }
 
     def learn(self, round_number: int, done: float) -> Round:
         rng = np.random.default_rng([self._seed, round_number])

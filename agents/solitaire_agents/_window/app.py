@@ -16,7 +16,12 @@ from solitaire_env._view.scene import Point, Spot, arrange, natural_size, spots_
 _DRAG_PIXELS = 6  # a press that moves less is a click
 _REPLAY_SECONDS, _AUTO_COMPLETE_SECONDS = 0.25, 0.04
 _SMALLEST = (560, 420)
-_SWITCHES = {"Autoplay": "autoplay", "Auto complete": "auto_complete", "Winnable": "winnable", "Hint peeks": "hint_peeks"}
+_SWITCHES = {
+    "Autoplay": "autoplay",
+    "Auto complete": "auto_complete",
+    "Winnable": "winnable",
+    "Hint peeks": "hint_peeks",
+}
 
 
 @dataclasses.dataclass
@@ -78,7 +83,9 @@ class App:
             return [
                 Button("Start", lambda: session.seek(0), pygame.K_HOME),
                 Button("Back", lambda: session.seek(played - 1), pygame.K_LEFT),
-                Button("Play", lambda: setattr(session, "running", not session.running), pygame.K_SPACE, session.running),
+                Button(
+                    "Play", lambda: setattr(session, "running", not session.running), pygame.K_SPACE, session.running
+                ),
                 Button("Forward", lambda: session.seek(played + 1), pygame.K_RIGHT),
                 Button("End", lambda: session.seek(last), pygame.K_END),
                 Button("Take over", session.take_over, pygame.K_t),

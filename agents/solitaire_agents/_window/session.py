@@ -103,7 +103,7 @@ class Session:
         threading.Thread(target=search, daemon=True).start()
 
     def tick(self, *, step: bool) -> bool:
-        """Collect a finished hint and, if it is time to `step`, make a move that is due. Returns whether anything changed."""
+        """Collect a finished hint or, if it is time to `step`, make a move that is due. Returns whether it did."""
         if self._pending_hint is not None and self._pending_hint.done():
             self.table.game, self.advice = self._pending_hint.result()  # the copy now remembers the plan
             self._pending_hint = None

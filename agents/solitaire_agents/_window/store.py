@@ -44,7 +44,12 @@ class Store:
         return self._read("game.json", parse)
 
     def save(self, table: Table) -> None:
-        game = {"rules": table.game.rules.to_dict(), **table.start.keys(), "moves": table.moves, "foundations": table.tops}
+        game = {
+            "rules": table.game.rules.to_dict(),
+            **table.start.keys(),
+            "moves": table.moves,
+            "foundations": table.tops,
+        }
         try:
             self._folder.mkdir(parents=True, exist_ok=True)
             for name, stored in (("settings.json", dataclasses.asdict(table.settings)), ("game.json", game)):

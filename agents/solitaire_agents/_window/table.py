@@ -31,7 +31,7 @@ class Table:
             self.play(move)
 
     def play(self, move: str, foundation: int | None = None, *, own_act: bool = True) -> None:
-        """Play a move, using this foundation if it involves one. Undo skips the moves that weren't a person's own act."""
+        """Play a move, using this foundation if it involves one. Undo skips moves that weren't a person's own act."""
         before = self.game._board
         self.game.play(move)
         if own_act:
@@ -55,7 +55,7 @@ class Table:
         return True
 
     def click(self, spot: Spot) -> bool:
-        """The stock draws or redeals. A card goes home, else onto the first pile that it builds on, else to an empty one."""
+        """The stock draws or redeals. A card goes home, else to the first pile it builds on, else an empty one."""
         legal = self.game.legal_moves()
         if spot.place == STOCK:
             moves = ["draw", "redeal"]

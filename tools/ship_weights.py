@@ -1,0 +1,52 @@
+"""Copy a finished run's best weights into the package, beside a JSON record of how they were made.
+
+python tools/ship_weights.py runs/selfplay/double-rail
+"""
+
+import dataclasses
+from pathlib import Path
+
+import numpy as np
+
+from solitaire_agents._agents.loading import SHIPPED_POLICIES
+from solitaire_agents._commands.shell import command
+from solitaire_agents._training.config import recipe_of
+from solitaire_agents._training.run_folder import RunFolder
+from solitaire_env import SolitaireError
+from solitaire_env._files import read_json, write_json
+from solitaire_env._rules import built_in_name
+from solitaire_env._search.net import SHIPPED_NETS
+from solitaire_env._weights import WEIGHTS_FORMAT, write_weights
+
+
+@command
+def main(arguments: list[str]) -> None:
+    for run in arguments:
+        ship(RunFolder(run))
+
+
+def ship(folder: RunFolder) -> None:
+    config, rules = folder.read_description()
+    game, checkpoint = built_in_name(rules), folder.read_checkpoint()
+    if game is None or checkpoint is None or config.steps is None or checkpoint[2].steps < config.steps:
+        raise SolitaireError(f"{folder.path} is not a finished run of a built-in game with a budget in steps")
+    weights = folder.playing_weights()
+    halved = {name: tensor.astype(np.float16) for name, tensor in weights.tensors.items()}
+    path: Path = (SHIPPED_NETS if config.agent == "selfplay" else SHIPPED_POLICIES) / f"{game}.safetensors"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_weights(path, dataclasses.replace(weights, tensors=halved))
+    record = {
+        "format": WEIGHTS_FORMAT,
+        "command": f"python train.py --config configs/{config.agent}/{game}.toml",
+        "config": {"game": game, "seed": config.seed, "steps": config.steps, **recipe_of(config)},
+        "training_seconds": round(checkpoint[2].seconds),
+        "training_threads": config.workers if config.agent == "selfplay" else config.ppo.threads,
+        "validation": weights.details["validation"],
+        "versions": read_json(folder.path / "run.json")["versions"],
+    }
+    write_json(path.with_suffix(".json"), record)
+    print(f"Shipped {folder.path} as {path}")
+
+
+if __name__ == "__main__":
+    main()
