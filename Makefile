@@ -41,9 +41,11 @@ weights: .venv/installed
 		$(BIN)/python tools/ship_weights.py runs/$$agent/$$game || exit 1; \
 	done; done
 
+# Each list needs 1,000 deals, so the hardest games are given more to try.
 winnable: .venv/installed
 	for game in $(GAMES); do \
-		$(BIN)/solitaire-solve --game $$game --split train --deals 2500 --positions 20000 \
+		case $$game in minerva|forty-thieves) deals=4000;; *) deals=2000;; esac; \
+		$(BIN)/solitaire-solve --game $$game --split train --deals $$deals --positions 20000 \
 			--save-winnable solitaire_env/data/winnable/$$game.json > /dev/null || exit 1; \
 	done
 

@@ -41,6 +41,9 @@ class Results(NamedTuple):
 
 
 class Batch:
+    listed_deals: Array
+    listed_states: Array
+
     def __init__(self, rules: Rules, options: Options, size: int, *, reset_next_step: bool = False, threads: int = 1):
         self.rules = rules
         self.options = dataclasses.replace(options, deals=None)  # `set_deals` keeps those in its own form
@@ -89,7 +92,7 @@ class Batch:
                     boards.append(read_position(self.rules, deal))
                 numbers.append(-len(boards) if isinstance(deal, Mapping) else check_deal(deal))
         self.listed_deals = np.array(numbers, np.int64)
-        self.listed_states: Array = np.frombuffer(bytearray(b"".join(board.state.data for board in boards)), STATE)
+        self.listed_states = np.frombuffer(bytearray(b"".join(board.state.data for board in boards)), STATE)
 
     def prepare(self, seed: Seed, options: Mapping[str, Any] | None, indices: Array) -> Array:
         """Seed these slots, and lay out any deals or positions asked for. Returns what to step every slot with."""

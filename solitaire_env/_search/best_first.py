@@ -1,6 +1,6 @@
 """The solver's kernel: a best-first search over progress moves that can stop and go on. It peeks.
 
-Each stage of the stock has its own queue, and they take turns, so that early and late choices both get effort. When
+Each stage of the game has its own queue, and they take turns, so that early and late choices both get effort. When
 progress moves run out and could have missed a win, every position is expanded again with the moves that they leave out.
 """
 
@@ -25,9 +25,20 @@ from solitaire_env._engine.moves import (
     turns_stock,
 )
 from solitaire_env._engine.progress import list_progress, room_in_tableau
-from solitaire_env._engine.state import STATE, UNLIMITED, PackedRules, State, is_won, stock_size, takeable_cards
+from solitaire_env._engine.state import (
+    STATE,
+    UNLIMITED,
+    PackedRules,
+    State,
+    has_pass_left,
+    is_anchored,
+    is_won,
+    stock_size,
+    takeable_cards,
+)
 from solitaire_env._engine.survey import safe_cards
 from solitaire_env._search.forced import advance
+from solitaire_env._search.key_table import insert
 from solitaire_env._search.value import appraise
 
 SEARCHING, FOUND_WIN, EXHAUSTED, OUT_OF_POSITIONS = range(4)
@@ -53,7 +64,7 @@ class Search(Protocol):
     snapshots: Int64
     queued: Int64
     stage: Int64
-    revisit: Int64  # nodes below this one still lack the moves that progress moves leave out
+    revisit: Int64  # nodes below this one have yet to be queued again, for the moves that progress moves leave out
     complete: Flag
     best_bucket: Annotated[Array, np.int16, _STAGES]
     buckets: Annotated[Array, np.int32, _STAGES, _BUCKETS]
@@ -77,7 +88,7 @@ def run_search(
     nowhere = search.options[:0]
     if search.nodes == 0:
         advance(snapshots[0], rules, NO_MOVE, True, nowhere)
-        _insert(table, search_key(snapshots[0], rules))
+        insert(table, search_key(snapshots[0], rules))
         search.nodes = search.snapshots = 1
         nodes[0].parent, nodes[0].snapshot = _NONE, 0
         if is_won(snapshots[0], rules):
@@ -91,12 +102,13 @@ def run_search(
             if search.complete or (rules.runs_move and not rules.takebacks):
                 return EXHAUSTED
             search.complete, search.revisit = True, search.nodes
-        if search.queued > 0:
-            node = _pop(search, nodes)
-        else:
+        if search.revisit > 0:
             search.revisit -= 1
-            node = search.revisit
+            _restore(search, rules, nodes, snapshots, search.revisit, parent)
+            _push(search, nodes, search.revisit, _stage(parent, rules), appraise(parent, rules, net))
+            continue
 
+        node = _pop(search, nodes)
         just_drew = _restore(search, rules, nodes, snapshots, node, parent)
         options = list_progress(parent, rules, search.options)
         if search.complete:
@@ -107,7 +119,7 @@ def run_search(
                 continue
             copy_record(child, parent)
             advance(child, rules, move, True, nowhere)
-            if not _insert(table, search_key(child, rules)):
+            if not insert(table, search_key(child, rules)):
                 continue
             if search.nodes == search.budget:
                 return OUT_OF_POSITIONS
@@ -162,10 +174,14 @@ def _restore(search: Search, rules: PackedRules, nodes: Array, snapshots: Array,
 
 @kernel
 def _stage(state: State, rules: PackedRules) -> int:
-    """A queue's number, which falls as the game goes on."""
+    """A queue's number, which falls as the game goes on. These mixes decided most validation deals."""
     if rules.passes == UNLIMITED:
-        return state.talon_size + state.face_down + state.reserve_size
-    return min(rules.passes - 1 - state.redeals, 3) * 128 + min(stock_size(state), 127)
+        to_dig = int(state.reserve_size)
+        for pile in range(rules.piles):
+            to_dig += state.buried[pile] + int(is_anchored(state, rules, pile))
+        return (state.talon_size // 2 * 16 + to_dig // 2) % _STAGES
+    draws_left = stock_size(state) + state.talon_size * int(has_pass_left(state, rules))
+    return (state.talon_size + (52 * rules.decks - state.home + draws_left) // 2) % _STAGES
 
 
 @kernel
@@ -190,26 +206,6 @@ def _pop(search: Search, nodes: Array) -> int:
     search.stage, search.best_bucket[stage] = stage, bucket
     search.queued -= 1
     return node
-
-
-@kernel
-def _insert(table: Array, key: int) -> bool:
-    """Add a key to an open-addressed table whose size is a power of two. Returns whether it is new."""
-    key = key or 1
-    slot = key & (len(table) - 1)
-    while table[slot] != 0:
-        if table[slot] == key:
-            return False
-        slot = (slot + 1) & (len(table) - 1)
-    table[slot] = key
-    return True
-
-
-@entry
-def rehash(table: Array, larger: Array) -> None:
-    for key in table:
-        if key != 0:
-            _insert(larger, key)
 
 
 @entry

@@ -16,6 +16,8 @@ from solitaire_env._game.game import Game, board_of
 from solitaire_env._game.notation import write_line
 from solitaire_env._interrupts import kernel_interrupts
 from solitaire_env._search import best_first
+from solitaire_env._search.deadlock import find_deadlock
+from solitaire_env._search.key_table import empty_table, rehash, table_size
 from solitaire_env._search.net import ValueNet, record_for
 from solitaire_env._search.tidy import spell_tidily
 
@@ -24,6 +26,7 @@ Verdict = Literal["won", "lost", "unknown"]
 SOLVER_POSITIONS = 1_000_000
 SOLVER_MEGABYTES = 2_000
 MAX_POSITIONS = 2**31 - 2
+_DEADLOCK_POSITIONS = 20_000
 _EXPANSIONS_PER_SLICE = 2_000  # a few milliseconds, after which Python sees the clock and Ctrl-C
 
 
@@ -60,14 +63,23 @@ def solve_board(
     board: Board, net: Array, positions: int, seconds: float | None = None, megabytes: int = SOLVER_MEGABYTES
 ) -> tuple[Verdict, list[int], int]:
     """The verdict, the winning line as engine moves, and the positions stored."""
-    tree = _Tree(board, net, positions)
+    deadlocked, spent = _prove_deadlock(board, min(positions // 4, _DEADLOCK_POSITIONS))
+    if deadlocked:
+        return "lost", [], spent + 1
+    tree = _Tree(board, net, positions - spent)
     status = tree.search(0)  # any compiling happens here, off the clock
     deadline = time.monotonic() + (np.inf if seconds is None else seconds)
     while status == best_first.SEARCHING and time.monotonic() < deadline and tree.make_room(megabytes * 10**6):
         status = tree.search(_EXPANSIONS_PER_SLICE)
     if status == best_first.FOUND_WIN:
-        return "won", spell_tidily(board, tree.winning_moves()), tree.stored
-    return "lost" if status == best_first.EXHAUSTED else "unknown", [], tree.stored
+        return "won", spell_tidily(board, tree.winning_moves()), spent + tree.stored
+    return "lost" if status == best_first.EXHAUSTED else "unknown", [], spent + tree.stored
+
+
+def _prove_deadlock(board: Board, budget: int) -> tuple[bool, int]:
+    path = np.empty(MAX_CARDS + 2, STATE)
+    path[0] = board.state[0]
+    return find_deadlock(path, board.packed, np.zeros(len(path), np.int64), empty_table(budget), budget)
 
 
 class _Tree:
@@ -81,7 +93,7 @@ class _Tree:
         self._search = np.zeros(1, best_first.SEARCH)
         self._search["budget"] = self._budget = positions
         self._nodes = np.empty(min(positions, 4 * MAX_MOVES), best_first.NODE)
-        self._table = np.zeros(_table_size(len(self._nodes)), np.int64)
+        self._table = empty_table(len(self._nodes))
         self._snapshots = np.empty(1024, STATE)
         self._snapshots[0] = self._start.state[0]
 
@@ -100,15 +112,15 @@ class _Tree:
             nodes = min(self._budget, nodes * 3 // 2)
         if self._search["snapshots"][0] == snapshots:
             snapshots = snapshots * 5 // 4
-        slots = _table_size(nodes)
+        slots = table_size(nodes)
         table_bytes = self._table.nbytes + (slots * 8 if slots > len(self._table) else 0)  # both live while it grows
         if self._search.nbytes + nodes * self._nodes.itemsize + snapshots * STATE.itemsize + table_bytes > byte_limit:
             return False
         self._nodes.resize(nodes, refcheck=False)
         self._snapshots.resize(snapshots, refcheck=False)
         if slots > len(self._table):
-            larger = np.zeros(slots, np.int64)
-            best_first.rehash(self._table, larger)
+            larger = empty_table(nodes)
+            rehash(self._table, larger)
             self._table = larger
         return True
 
@@ -125,8 +137,3 @@ class _Tree:
         for move in [NO_MOVE, *reversed(chosen)]:
             moves += played[: best_first.play_with_forced(board.state, board.packed, move, played)].tolist()
         return moves
-
-
-def _table_size(nodes: int) -> int:
-    """A power of two that this many keys fill by at most two thirds."""
-    return 1 << (nodes * 3 // 2 + 1).bit_length()

@@ -138,7 +138,9 @@ class TrainConfig:
         check_integer("validations", self.validations, 1)
         check_number("checkpoint_seconds", self.checkpoint_seconds, 0, 10**7)
         if self.agent == "ppo" and self.ray is not None:
-            raise SolitaireError("ray spreads self-play only; to train a policy on a cluster, see examples/rllib.py")
+            raise SolitaireError(
+                "ray spreads self-play only; to train a policy on a cluster, see examples/rllib_ppo.py"
+            )
         if self.agent == "selfplay" and self.device not in ("auto", "cpu"):
             raise SolitaireError(f"self-play runs inside the CPU kernels, so it cannot use the device {self.device!r}")
 

@@ -25,6 +25,7 @@ with needs_extra("train"):
     from solitaire_env.sb3 import make_vec_env
 
 _LOGGED = ("entropy_loss", "value_loss", "approx_kl", "clip_fraction", "explained_variance", "learning_rate")
+_IMITATION_RATE = 0.006  # fitting bears far larger steps than PPO does
 _VALIDATION_BATCH = 1000
 
 
@@ -99,7 +100,7 @@ class PpoLearner:
             envs = SolitaireVectorEnv(self._rules, settings.games, **options)
             self._teacher = Teacher(self._rules, envs, self._teacher_net, self._seed_for(round_number))
         for group in self._model.policy.optimizer.param_groups:
-            group["lr"] = settings.learning_rate * (3 - 2.5 * done)  # fitting bears larger steps than PPO does
+            group["lr"] = _IMITATION_RATE * (1 - 0.95 * done)
         return self._teacher.teach(self._model, settings)
 
     def validate(self, deals: range) -> Sequence[int]:

@@ -1,0 +1,211 @@
+"""The environments' speed beside OpenSpiel's solitaire and CartPole, in one run. It needs `open-spiel`.
+
+Play is random and legal. Only stepping is timed, resets included; choosing actions is not, for us or for the peers.
+"""
+
+import functools
+import os
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from typing import Any
+
+import gymnasium
+import numpy as np
+import pyspiel
+
+from measuring import medians, print_table, random_actions
+from solitaire_agents import train
+from solitaire_env import sb3
+
+IDS = {name: f"Solitaire/{name.replace(' ', '')}-v0" for name in ("Double Minerva", "Double Rail")}
+SECONDS, ROUNDS = 0.3, 7
+now = time.perf_counter
+
+Measure = Callable[[], float]
+
+
+def rate_of(timed_steps: Callable[[], tuple[int, float]]) -> Measure:
+    """Steps a second, from a function that takes some steps and says how many and how long they took."""
+
+    def measure() -> float:
+        steps, seconds = 0, 0.0
+        while seconds < SECONDS:
+            more_steps, more_seconds = timed_steps()
+            steps, seconds = steps + more_steps, seconds + more_seconds
+        return steps / seconds
+
+    return measure
+
+
+def open_spiel() -> Measure:
+    game, rng = pyspiel.load_game("solitaire"), random.Random(0)
+
+    def episode() -> tuple[int, float]:
+        state, steps, seconds = game.new_initial_state(), 0, 0.0
+        while not state.is_terminal():
+            action = rng.choice(state.legal_actions())
+            steps += not state.is_chance_node()
+            began = now()
+            state.apply_action(action)
+            if state.is_player_node():
+                state.legal_actions_mask()
+                state.observation_tensor()
+            seconds += now() - began
+        return steps, seconds
+
+    return rate_of(episode)
+
+
+def vector(env_id: str, games: int, **options: Any) -> Measure:
+    envs, rng = gymnasium.make_vec(env_id, games, **options), np.random.default_rng(0)
+    # Start from games at every stage, as training has them.
+    warm = gymnasium.make_vec(env_id, 1024, **options)
+    masks = warm.reset(seed=0)[1]["action_mask"]
+    for step in range(2048):
+        masks = warm.step(random_actions(masks, rng))[4]["action_mask"]
+        if step % 32 == 0:
+            warm.reset(options={"reset_mask": np.arange(1024) % 64 == step // 32})
+            masks = warm.action_masks().view(np.int8)
+    envs.reset(seed=0)
+    latest = [envs.set_state(np.resize(warm.get_state(), games))[1]]
+
+    def step_once() -> tuple[int, float]:
+        actions = random_actions(latest[0]["action_mask"], rng)
+        began = now()
+        latest[0] = envs.step(actions)[4]
+        return games, now() - began
+
+    return rate_of(step_once)
+
+
+def limit(env_id: str, games: int) -> Measure:
+    """Merely allocating and filling the arrays that a step returns."""
+    envs = gymnasium.make_vec(env_id, games)
+    envs.reset(seed=0)
+    *arrays, info = envs.step(np.zeros(games, int))
+
+    def fill() -> tuple[int, float]:
+        began = now()
+        for array in (*arrays, *info.values()):
+            np.empty_like(array).fill(0)
+        return games, now() - began
+
+    return rate_of(fill)
+
+
+def single(env_id: str) -> Measure:
+    """Recorded actions are played again, so that the loop holds nothing but the environment."""
+    env, rng = gymnasium.make(env_id), np.random.default_rng(0)
+    info, actions = env.reset(seed=0)[1], []
+    for _ in range(20_000):
+        actions.append(rng.choice(np.flatnonzero(info.get("action_mask", (1, 1)))))
+        _, _, terminated, truncated, info = env.step(actions[-1])
+        info = env.reset()[1] if terminated or truncated else info
+
+    def replay() -> tuple[int, float]:
+        env.reset(seed=0)
+        began = now()
+        for action in actions:
+            _, _, terminated, truncated, _ = env.step(action)
+            if terminated or truncated:
+                env.reset()
+        return len(actions), now() - began
+
+    return rate_of(replay)
+
+
+def frames(env_id: str) -> Measure:
+    env, rng = gymnasium.make(env_id, render_mode="rgb_array"), np.random.default_rng(0)
+    env.reset(seed=0)
+    game: Any = env.unwrapped
+
+    def draw() -> tuple[int, float]:
+        if any(env.step(rng.choice(np.flatnonzero(game.action_masks())))[2:4]):
+            env.reset()
+        began = now()
+        env.render()
+        return 1, now() - began
+
+    return rate_of(draw)
+
+
+def share_of_ppo(game: str) -> float:
+    """The share of the default recipe's training time that passes inside the SB3 adapter and the environment."""
+    adapter, inside = type(sb3.make_vec_env(game)), [0.0]
+
+    def timed(method: Callable[..., Any]) -> Callable[..., Any]:
+        def wrapper(*args: Any, **kwargs: Any) -> Any:
+            began = now()
+            result = method(*args, **kwargs)
+            inside[0] += now() - began
+            return result
+
+        return wrapper
+
+    originals = {name: getattr(adapter, name) for name in ("step", "env_method")}
+    marks: list[tuple[float, float]] = []
+    with tempfile.TemporaryDirectory() as folder:
+        for name, method in originals.items():
+            setattr(adapter, name, timed(method))
+        config = {"game": game, "steps": 300_000, "out": folder, "validations": 1, "validation_deals": 1}
+        train(config, lambda progress: marks.append((inside[0], now())))
+    for name, method in originals.items():
+        setattr(adapter, name, method)
+    return (marks[-1][0] - marks[0][0]) / (marks[-1][1] - marks[0][1])
+
+
+def start_up(env_id: str, cache: str) -> float:
+    script = f"import gymnasium; env = gymnasium.make('solitaire_env:{env_id}'); env.reset(); env.step(0)"
+    variables = {**os.environ, "SOLITAIRE_CACHE_DIR": cache}
+    began = now()
+    subprocess.run([sys.executable, "-c", script], env=variables, check=True, capture_output=True)
+    return now() - began
+
+
+def column(name: str) -> dict[str, str]:
+    env_id = IDS[name]
+    rate = medians(
+        {
+            "spiel": open_spiel(),
+            "moves": vector(env_id, 1024),
+            "limit": limit(env_id, 1024),
+            "progress": vector(env_id, 1024, actions="progress"),
+            "one thread": vector(env_id, 8192),
+            "two threads": vector(env_id, 8192, threads=2),
+            "large": vector(env_id, 65_536),
+            "cartpole": single("CartPole-v1"),
+            "single": single(env_id),
+            "frames": frames(env_id),
+        },
+        ROUNDS,
+    )
+    with tempfile.TemporaryDirectory() as cache:
+        cold = start_up(env_id, cache)
+        warm = medians({"warm": functools.partial(start_up, env_id, cache)}, ROUNDS)["warm"]
+
+    def over(ours: str, peer: str, digits: int) -> str:
+        return f"{rate[ours]:,.0f} (**{rate[ours] / rate[peer]:.{digits}f}x**)"
+
+    return {
+        "OpenSpiel `solitaire` with mask and observation, steps/s": f"{rate['spiel']:,.0f}",
+        "Vector env, 1,024 games, one thread (over OpenSpiel)": over("moves", "spiel", 0),
+        'The same with `actions="progress"`': over("progress", "spiel", 0),
+        "The limit: only allocating and filling a step's arrays (over the vector env)": over("limit", "moves", 1),
+        "Two threads, 8,192 games (over one thread)": over("two threads", "one thread", 2),
+        "Time a step at 65,536 games over 1,024": f"**{rate['moves'] / rate['large']:.2f}x**",
+        "`CartPole-v1` through `gymnasium.make`, steps/s": f"{rate['cartpole']:,.0f}",
+        "One env through `gymnasium.make` (over CartPole)": over("single", "cartpole", 2),
+        "Share of PPO's training time in the env and its adapter": f"{share_of_ppo(name):.1%}",
+        "`rgb_array` frames a second": f"{rate['frames']:,.0f}",
+        "Import, make and first step, warm cache": f"{warm:.2f} s",
+        "The same, first time ever": f"{cold:.1f} s",
+    }
+
+
+if __name__ == "__main__":
+    columns = [column(name) for name in IDS]
+    print_table(["Measure", *IDS], [[measure, *(each[measure] for each in columns)] for measure in columns[0]])

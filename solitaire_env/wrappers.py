@@ -1,0 +1,85 @@
+"""Wrappers that put the action mask in the observation, under the key names that a library expects."""
+
+from typing import Any, Literal
+
+import gymnasium
+import numpy as np
+from gymnasium.spaces import Box, Dict
+from gymnasium.vector.utils import batch_space
+
+from solitaire_env._engine.jit import Array
+from solitaire_env._errors import check_choice
+
+__all__ = ["MaskInObservation", "VectorMaskInObservation"]
+
+_Library = Literal["rllib", "tianshou", "torchrl"]
+_Observation = dict[str, Array]
+_KEYS = {
+    "rllib": ("observations", "action_mask"),
+    "tianshou": ("obs", "mask"),
+    "torchrl": ("observation", "action_mask"),
+}
+
+
+class _Packer:
+    def __init__(self, library: str, observation_space: Any, action_space: Any) -> None:
+        self._keys = _KEYS[check_choice("library", library, _KEYS)]
+        self._seen, self._mask = observation_space, Box(0, 1, (action_space.n,), np.bool_)
+        if library == "rllib":  # its default encoder takes flat float32 alone
+            low, high = (bound.ravel().astype(np.float32) for bound in (observation_space.low, observation_space.high))
+            self._seen, self._mask = Box(low, high), Box(0, 1, (action_space.n,), np.float32)
+        self.space = Dict(zip(self._keys, (self._seen, self._mask), strict=True))  # type: ignore[arg-type]
+
+    def pack(self, observation: Array, mask: Array) -> _Observation:
+        """One game's observation and mask, or a batch of them."""
+        seen = observation.reshape(*mask.shape[:-1], *self._seen.shape).astype(self._seen.dtype, copy=False)
+        return dict(zip(self._keys, (seen, mask.astype(self._mask.dtype)), strict=True))
+
+
+class MaskInObservation(gymnasium.Wrapper[_Observation, Any, Array, Any], gymnasium.utils.RecordConstructorArgs):
+    """Observations become a Dict of the observation and the mask.
+
+    The keys are `observations` and `action_mask` for "rllib" (both flat float32), `obs` and `mask` for "tianshou",
+    and `observation` and `action_mask` for "torchrl".
+    """
+
+    def __init__(self, env: gymnasium.Env[Array, Any], library: _Library) -> None:
+        gymnasium.utils.RecordConstructorArgs.__init__(self, library=library)
+        super().__init__(env)
+        self._packer = _Packer(library, env.observation_space, env.action_space)
+        self.observation_space = self._packer.space
+
+    def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[_Observation, dict[str, Any]]:
+        observation, info = self.env.reset(seed=seed, options=options)
+        return self._packer.pack(observation, info["action_mask"]), info
+
+    def step(self, action: Any) -> tuple[_Observation, Any, bool, bool, dict[str, Any]]:
+        observation, reward, terminated, truncated, info = self.env.step(action)
+        return self._packer.pack(observation, info["action_mask"]), reward, terminated, truncated, info
+
+
+class VectorMaskInObservation(gymnasium.vector.VectorWrapper):
+    """`MaskInObservation` for a vector environment, in any autoreset mode."""
+
+    def __init__(self, env: gymnasium.vector.VectorEnv[Any, Any, Any], library: _Library) -> None:
+        super().__init__(env)
+        self._packer = _Packer(library, env.single_observation_space, env.single_action_space)
+        self.single_observation_space = self._packer.space
+        self.observation_space = batch_space(self._packer.space, env.num_envs)
+        self.autoreset_mode = env.metadata.get("autoreset_mode")
+
+    def reset(self, *, seed: Any = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
+        # A partial reset's info may lack the other games' masks, so they are asked for.
+        observations, info = self.env.reset(seed=seed, options=options)
+        inner: Any = self.env.unwrapped
+        masks = inner.action_masks() if hasattr(inner, "action_masks") else np.stack(inner.call("action_masks"))
+        return self._packer.pack(observations, masks), info
+
+    def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
+        observations, rewards, terminated, truncated, info = self.env.step(actions)
+        if "final_obs" in info:
+            finals = info["final_obs"].copy()
+            for index in np.flatnonzero(info["_final_obs"]):
+                finals[index] = self._packer.pack(finals[index], info["final_info"]["action_mask"][index])
+            info = {**info, "final_obs": finals}
+        return self._packer.pack(observations, info["action_mask"]), rewards, terminated, truncated, info

@@ -1,0 +1,98 @@
+import json
+import zlib
+
+import numpy as np
+import pytest
+
+from solitaire_agents import evaluate, load_agent
+from solitaire_agents._agents.loading import SHIPPED_POLICIES
+from solitaire_agents._training.config import load_config, recipe_of
+from solitaire_env import GAMES, Game, SolitaireEnv, SolitaireError
+from solitaire_env._search.net import SHIPPED_NETS
+from support.playing import ROOT, output_of, start_python
+from support.positions import built, variant
+
+
+@pytest.mark.parametrize("game", GAMES)
+def test_the_shipped_agents_rank_as_they_should(game):
+    summary = evaluate(game, ["random", "greedy", "ppo", "hint"], 40, split="validation", hint_positions=200)
+    agents = summary["games"][game]["agents"]
+    homes = {name: agent["mean_home"] for name, agent in agents.items()}
+    assert homes["random"] < homes["greedy"] < min(homes["ppo"], homes["hint"])
+    assert not any(agent["illegal"] or agent["peeks"] for agent in agents.values())
+
+
+@pytest.mark.parametrize("name", ["random", "greedy", "ppo", "hint"])
+@pytest.mark.parametrize("game", ["double-minerva", "double-rail", "klondike-draw3", "forty-thieves"])
+def test_a_fair_agent_plays_the_same_when_unseen_cards_are_shuffled(name, game):
+    agent = load_agent(name, game, hint_positions=700)
+    env = SolitaireEnv(game, **agent.env_options)
+
+    def choice(position):
+        if agent.policy is None:
+            return [agent.player.choose(Game.from_position(game, position))]
+        observation, info = env.reset(options={"position": position})
+        getattr(agent.policy, "seed", int)(zlib.crc32(observation))
+        return env.moves_of(agent.policy(observation[None], info["action_mask"][None].astype(bool))[0])
+
+    played = Game(game, 2)
+    for step in range(50):
+        moves = choice(played.position())
+        assert choice(played.resample(step).position()) == moves
+        for move in filter(None, moves):
+            played.play(move)
+        if played.stuck:
+            break
+
+
+def test_greedy_follows_the_usual_advice():
+    def first_moves(piles, waste):
+        agent = load_agent("greedy", "single-rail")
+        env = SolitaireEnv("single-rail", **agent.env_options)
+        observation, _ = env.reset(options={"position": built("single-rail", piles, waste=waste).position()})
+        return env.moves_of(agent.policy(observation[None], env.action_masks()[None])[0])
+
+    assert first_moves("9C | 3H | 6S", "8D") == ["w>t0"]
+    assert first_moves("9C | 3H | 6S", "JD") == ["draw"]
+    assert first_moves("9C | 3H | 6S", "KD") == ["w>t3"]
+
+
+@pytest.mark.parametrize(("folder", "agent"), [(SHIPPED_NETS, "selfplay"), (SHIPPED_POLICIES, "ppo")])
+def test_shipped_weights_are_small_and_made_by_the_configs_in_the_repo(folder, agent):
+    for game in GAMES:
+        config = load_config(ROOT / "configs" / agent / f"{game}.toml")
+        record = json.loads((folder / f"{game}.json").read_text())
+        assert record["config"] == {"game": game, "seed": config.seed, "steps": config.steps, **recipe_of(config)}
+        assert record["training_seconds"] > 0
+    assert sum(path.stat().st_size for path in folder.iterdir()) < 7_000_000
+
+
+@pytest.mark.parametrize(
+    ("source", "game", "cause"),
+    [
+        ("gready", "klondike", "Did you mean 'greedy'"),
+        ("ppo", variant("klondike", draw=2), "no ppo agent ships"),
+        (SHIPPED_POLICIES / "minerva.safetensors", "klondike", "is for minerva"),
+        (ROOT / "README.md", "klondike", "not a safetensors file"),
+        (ROOT / "docs", "klondike", "holds no weights"),
+        ("nowhere:agent", "klondike", "No module named 'nowhere'"),
+        ("math:pi", "klondike", "neither a policy"),
+    ],
+)
+def test_a_wrong_agent_is_refused_with_the_cause(source, game, cause):
+    with pytest.raises(SolitaireError, match=cause):
+        load_agent(source, game)
+
+
+def test_a_policy_refuses_another_observation():
+    with pytest.raises(SolitaireError, match="with its env_options"):
+        load_agent("ppo", "klondike").policy(SolitaireEnv("klondike").reset()[0][None], np.ones((1, 9), bool))
+
+
+def test_playing_and_evaluating_never_import_torch():
+    script = """
+import sys, solitaire_agents
+solitaire_agents.evaluate("klondike", ["ppo", "hint"], 2, split="validation")
+print(sorted({"torch", "pygame", "ray", "matplotlib"} & set(sys.modules)))
+"""
+    assert output_of(start_python("-c", script)) == "[]\n"

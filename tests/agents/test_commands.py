@@ -1,0 +1,92 @@
+import json
+import shlex
+import sys
+
+import pytest
+from PIL import Image
+
+from solitaire_agents._commands import evaluate, play, solve, train
+from solitaire_env import Game
+from support import reference
+from support.positions import built
+
+COMMANDS = {"train": train.main, "evaluate": evaluate.main, "solve": solve.main, "play": play.main}
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def run(line):
+        name, *arguments = shlex.split(line)
+        COMMANDS[name](arguments)
+        return capsys.readouterr().out
+
+    return run
+
+
+def test_solve_prints_a_line_that_wins(run):
+    heading, moves = run("solve --game 'Double Minerva' --deal 2000001").splitlines()
+    game = Game("double-minerva", 2_000_001)
+    assert "deal 2000001: won in" in heading and reference.wins(game.rules, game.position(), moves.split())
+
+
+def test_solve_reads_a_position_file_that_names_its_game(run, tmp_path):
+    position = built("klondike", "#8S #8C #3H 7H").position()
+    (tmp_path / "mine.json").write_text(json.dumps({"game": "klondike", **position}))
+    result = json.loads(run("solve mine.json --json"))
+    assert (result["verdict"], result["start"], result["moves"]) == ("lost", position, [])
+
+
+def test_solve_counts_a_range_and_saves_its_winnable_deals(run, tmp_path):
+    lines = run("solve --game single-rail --split train --deals 2:10 --save-winnable won.json").splitlines()
+    won = [int(line.split()[2][:-1]) for line in lines if "won in" in line]
+    assert json.loads((tmp_path / "won.json").read_text())["deals"] == won and f"won: {len(won)} of 8" in lines[-3]
+
+
+def test_flags_override_a_config_and_the_run_is_evaluated_verified_and_replayed(run, tmp_path):
+    (tmp_path / "mine.toml").write_text('game = "klondike"\nseed = 4\nvalidation_deals = 5\n[ppo]\ngames = 16\n')
+    assert "runs" in run("train --config mine.toml --game single-rail --steps 600 --ppo.batch-size 64")
+    folder = "runs/single-rail-ppo-4"
+    config = json.loads((tmp_path / folder / "run.json").read_text())["config"]
+    assert (config["ppo"]["games"], config["ppo"]["batch_size"]) == (16, 64)
+    assert "1,536 steps" in run(f"train --out {folder} --resume --steps 1500")
+
+    table = run(f"evaluate --game single-rail --agents greedy {folder} --deals 3 --split train --workers 1 --out a")
+    assert all(words in table for words in ("95% interval", "Cards home", folder, "a/report.html"))
+    assert "All 6 games replay" in run("evaluate --verify a --workers 1")
+    assert "greedy's" in run("play --replay a --watch greedy --deal 2000001 --gif game.gif")
+    with Image.open(tmp_path / "game.gif") as gif:
+        assert gif.n_frames > 40
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("solve --game klondyke --deal 1", "Did you mean 'klondike'"),
+        ("solve --game klondike", "give one of --deal"),
+        ("solve --game klondike --deal -1", "deal number"),
+        ("solve --game klondike missing.json", "cannot read missing.json"),
+        ("train --config missing.toml", "cannot read missing.toml"),
+        ("train --minutes 0", "minutes must be"),
+        ("train --ppo.games 0", "ppo.games must be"),
+        ("evaluate --agents nobody", "unknown agent 'nobody'"),
+        ("evaluate --deals 5:2", "A below B"),
+        ("evaluate --verify .", "not a finished report"),
+        ("play --gif a.gif", "needs a game to save"),
+        ("play --replay missing.jsonl", "cannot read missing.jsonl"),
+    ],
+)
+def test_bad_input_ends_in_one_line_and_writes_nothing(run, capsys, tmp_path, line, cause):
+    with pytest.raises(SystemExit) as stop:
+        run(line)
+    (message,) = capsys.readouterr().err.splitlines()
+    assert stop.value.code == 1 and message.startswith("error: ") and cause in message
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_missing_extra_says_how_to_add_it(run, capsys, monkeypatch):
+    monkeypatch.setitem(sys.modules, "ray", None)
+    with pytest.raises(SystemExit):
+        run("solve --game klondike --deals 2 --ray")
+    assert "pip install '.[ray]'" in capsys.readouterr().err

@@ -1,0 +1,179 @@
+import csv
+import json
+import shutil
+
+import pytest
+from sb3_contrib import MaskablePPO
+
+import solitaire_env
+from solitaire_agents import evaluate, merge_reports, train, verify_report
+from solitaire_env import Game, SolitaireError, solve
+from support import reference
+from support.playing import ROOT, output_of, start_python, wait_until
+from support.positions import built
+from support.reports import games_of, lines_of
+
+AGENTS = ["random", "ppo", "hint", "solver"]
+QUICK = {"split": "validation", "hint_positions": 100, "solver_positions": 3000}
+USER = "support.user_agents"
+
+
+@pytest.fixture(scope="module")
+def report(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("report")
+    evaluate(["single-rail", "klondike"], AGENTS, 12, out=folder, mistakes=True, **QUICK)
+    return folder
+
+
+def figures(summary, agent, game="single-rail"):
+    return summary["games"][game]["agents"][agent]
+
+
+def test_a_report_holds_games_that_replay_and_figures_that_follow(report):
+    games, summary = lines_of(report / "games.jsonl"), json.loads((report / "summary.json").read_text())
+    assert verify_report(report) == len(games) == 96
+    for game in games:
+        start = Game(game["game"], game["deal"])
+        assert game["format"] == 1 and reference.wins(start.rules, start.position(), game["moves"]) == game["won"]
+
+    def won(agent):
+        return {g["deal"] for g in games if (g["game"], g["agent"], g["won"]) == ("single-rail", agent, True)}
+
+    hint, pair = figures(summary, "hint"), summary["games"]["single-rail"]["pairs"][-1]
+    assert (hint["won"], sum(hint["endings"].values()), hint["peeks"]) == (len(won("hint")), 12, False)
+    assert hint["of_solver_wins"]["won"] == len(won("hint") & won("solver"))
+    assert (pair["first"], pair["second_only"]) == ("hint", len(won("solver") - won("hint")))
+    assert figures(summary, "solver")["peeks"] and figures(summary, "solver")["budget"] == "3,000 positions a deal"
+    assert len(list(csv.DictReader((report / "table.csv").read_text().splitlines()))) == 8
+    page = (report / "report.html").read_text()
+    assert "data:image/jpeg" in page and "http" not in page.split("base64")[0]
+
+
+def test_a_mistake_is_the_move_after_which_the_solver_cannot_win(report):
+    mistakes = lines_of(report / "mistakes.jsonl")
+    assert {mistake["after"] for mistake in mistakes} >= {"lost"}
+    for mistake in mistakes:
+        game = Game.from_position(mistake["game"], mistake["position"])
+        assert mistake["moves"][0] == mistake["solver_move"]
+        assert reference.wins(game.rules, mistake["position"], mistake["moves"])
+        if mistake["played"]:
+            game.play(mistake["played"])
+            assert solve(game, 3000).verdict == mistake["after"]
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "cause"),
+    [
+        ("games.jsonl", '"won":false', '"won":true', "records won = True"),
+        ("games.jsonl", '"draw"', '"redeal"', "cannot play redeal"),
+        ("games.jsonl", '"deal":1000001', '"deal":1000000', "missing from games.jsonl"),
+        ("games.jsonl", '"home"', '"hone"', "damaged"),
+        ("summary.json", '"played": 12', '"played": 13', "does not follow from the games"),
+        ("table.md", "/12", "/11", "does not follow from summary"),
+    ],
+)
+def test_verify_finds_what_was_changed(report, tmp_path, name, old, new, cause):
+    path = shutil.copytree(report, tmp_path / "copy") / name
+    path.write_text(path.read_text().replace(old, new, 1))
+    with pytest.raises(SolitaireError, match=cause):
+        verify_report(path.parent)
+
+
+def test_two_workers_and_merged_ranges_give_the_same_games(report, tmp_path):
+    for name, deals in (("late", "5:12"), ("early", "0:5")):
+        evaluate(["single-rail", "klondike"], AGENTS, deals, out=tmp_path / name, mistakes=True, workers=2, **QUICK)
+    merge_reports([tmp_path / "late", tmp_path / "early"], tmp_path / "merged")
+    assert games_of(tmp_path / "merged") == games_of(report)
+    assert lines_of(tmp_path / "merged" / "mistakes.jsonl") == lines_of(report / "mistakes.jsonl")
+    assert verify_report(tmp_path / "merged") == 96
+    with pytest.raises(SolitaireError, match="overlap"):
+        merge_reports([tmp_path / "late", report], tmp_path / "other")
+
+
+def test_the_same_command_resumes_after_a_kill_and_no_other_does(tmp_path):
+    flags = ["--game", "single-rail", "--agents", "random", "hint", "--split", "validation", "--deals", 600]
+    command = [ROOT / "evaluate.py", *flags, "--hint-positions", 100, "--workers", 2, "--out", tmp_path / "cut"]
+    games = tmp_path / "cut" / "games.jsonl"
+    process = start_python(*command)
+    try:
+        wait_until(games.exists)
+    finally:
+        process.kill()
+        process.communicate()
+    games.write_bytes(games.read_bytes()[:100_001])  # as if killed in mid-line too
+    assert "hint" in output_of(start_python(*command))
+    evaluate("single-rail", ["random", "hint"], 600, out=tmp_path / "whole", **QUICK)
+    assert games_of(tmp_path / "cut") == games_of(tmp_path / "whole")
+    with pytest.raises(SolitaireError, match=r"another evaluation \(seed is 0, not 1\)"):
+        evaluate("single-rail", ["random", "hint"], 600, out=tmp_path / "cut", seed=1, **QUICK)
+
+
+def test_the_solver_is_asked_once_for_a_deal_and_budget(report, monkeypatch):
+    monkeypatch.delattr("solitaire_agents._agents.baselines.hint")
+    before = figures(json.loads((report / "summary.json").read_text()), "solver")
+    assert figures(evaluate("single-rail", "solver", 12, **QUICK), "solver") == before
+
+
+def test_users_policies_and_players():
+    names = [f"{USER}:{name}" for name in ("last_action", "Counting", "Drawing", "ignores_masks")]
+    summary = evaluate("single-rail", names, 5, **QUICK)
+    last, counting, drawing, ignoring = (figures(summary, name) for name in names)
+    assert last["env_options"]["actions"] == "progress" and last["mean_home"] > 0
+    assert last["illegal"] == counting["illegal"] == drawing["illegal"] == 0 and drawing["mean_moves"] == 48
+    assert ignoring["illegal"] == 5 * ignoring["env_options"]["step_limit"]
+    assert ignoring["endings"]["out_of_steps"] == 5
+
+
+def test_a_player_is_handed_a_resampled_copy():
+    stocks = []
+
+    class Spy:
+        def choose(self, game):
+            stocks.append(game.position()["stock"])
+            game.play("draw")  # which must not reach the real game
+
+    summary = evaluate("single-rail", Spy(), 1, **QUICK)
+    assert stocks != [Game("single-rail", 1_000_000).position()["stock"]] and len(stocks) == 1
+    assert figures(summary, "Spy")["mean_moves"] == 0
+
+
+def test_a_live_sb3_model():
+    venv = solitaire_env.sb3.make_vec_env("single-rail", actions="progress")
+    mine = figures(evaluate("single-rail", {"mine": MaskablePPO("MlpPolicy", venv, seed=0)}, 4, **QUICK), "mine")
+    assert (mine["played"], mine["illegal"], mine["env_options"]["actions"]) == (4, 0, "progress")
+
+
+def test_an_exception_names_the_agent_and_deal_and_keeps_the_finished_games(tmp_path, monkeypatch):
+    monkeypatch.setenv("FAIL_ON", Game("single-rail", 1_000_002).position()["tableau"][0][0])
+    with pytest.raises(SolitaireError, match="Drawing failed on single-rail deal 1000002: RuntimeError: lost my cards"):
+        evaluate("single-rail", [f"{USER}:Drawing"], 5, out=tmp_path, **QUICK)
+    assert len(games_of(tmp_path)) == 2
+    with pytest.raises(SolitaireError, match="deal 1000000: TypeError: a policy returns a whole number"):
+        evaluate("single-rail", lambda observations, masks: masks, 5, **QUICK)
+
+
+def test_positions_are_played_instead_of_deals(tmp_path):
+    starts = [built("single-rail", "KS", stock="").position(), Game("single-rail", 3).position()]
+    (tmp_path / "starts.jsonl").write_text("".join(json.dumps({"start": start}) + "\n" for start in starts))
+    evaluate("single-rail", ["greedy", "solver"], positions=tmp_path / "starts.jsonl", out=tmp_path / "out", **QUICK)
+    games = games_of(tmp_path / "out")
+    assert [(game["index"], game["start"]) for game in games] == list(enumerate(starts)) * 2
+    assert games[0]["moves"] == ["t0>f"] and "deal" not in games[0] and verify_report(tmp_path / "out") == 4
+
+
+def test_runs_of_one_recipe_get_a_spread(tmp_path):
+    config = {"game": "single-rail", "agent": "selfplay", "steps": 1, "workers": 1, "validation_deals": 1}
+    runs = [train(config | {"seed": seed, "out": tmp_path / str(seed)}).folder for seed in range(2)]
+    summary = evaluate("single-rail", [*runs, "hint"], 8, **QUICK)
+    (spread,) = summary["games"]["single-rail"]["seeds"]
+    assert spread["agents"] == list(map(str, runs))
+    assert spread["mean"] == sum(figures(summary, str(run))["win_rate"] for run in runs) / 2
+
+
+def test_users_text_stays_text(tmp_path):
+    name = "=<script>|*x*"
+    rules = solitaire_env.load_rules("single-rail").to_dict() | {"name": name, "title": name}
+    evaluate(rules, {name: "random"}, 2, out=tmp_path, mistakes=True, **QUICK)
+    assert "<script>" not in (tmp_path / "report.html").read_text()
+    assert r"=\<script\>\|\*x\*" in (tmp_path / "table.md").read_text()
+    assert f",'{name},'{name}," in (tmp_path / "table.csv").read_text()

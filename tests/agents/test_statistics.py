@@ -1,0 +1,28 @@
+import numpy as np
+import pytest
+from scipy.stats import binomtest
+
+from solitaire_agents._evaluation.statistics import exact_paired_p, paired_interval, wilson_interval
+
+
+@pytest.mark.parametrize(("won", "played"), [(0, 1), (0, 100), (1, 100), (81, 263), (819, 1000), (50, 50)])
+def test_the_wilson_interval_agrees_with_scipy(won, played):
+    assert wilson_interval(won, played) == pytest.approx(tuple(binomtest(won, played).proportion_ci(method="wilson")))
+
+
+@pytest.mark.parametrize(("first_only", "second_only"), [(0, 1), (12, 2), (5, 5), (0, 40), (480, 520)])
+def test_the_exact_test_agrees_with_scipy(first_only, second_only):
+    expected = binomtest(first_only, first_only + second_only).pvalue
+    assert exact_paired_p(first_only, second_only) == pytest.approx(expected)
+
+
+def test_agents_that_never_differ_have_no_difference():
+    low, high = paired_interval(30, 0, 0, 70)
+    assert exact_paired_p(0, 0) == 1 and low < 0 < high
+
+
+@pytest.mark.parametrize("shares", [(0.3, 0.1, 0.05, 0.55), (0.9, 0.06, 0.02, 0.02), (0.0, 0.3, 0.02, 0.68)])
+def test_the_paired_interval_covers_the_true_difference_95_times_in_100(shares):
+    tables = np.random.default_rng(0).multinomial(200, shares, 4000).tolist()
+    covered = [low <= shares[1] - shares[2] <= high for low, high in (paired_interval(*table) for table in tables)]
+    assert 0.935 < np.mean(covered) < 0.975

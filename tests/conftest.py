@@ -1,0 +1,28 @@
+import os
+from pathlib import Path
+
+# These are read when Numba and the maths libraries load. Commands that tests start inherit them.
+os.environ["NUMBA_BOUNDSCHECK"] = "1"
+os.environ["SOLITAIRE_CACHE_DIR"] = str(Path(__file__).parent.parent / ".pytest_cache" / "solitaire-env")
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+import hypothesis
+import pytest
+
+hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis.settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def state_folder(tmp_path, monkeypatch):
+    """Keeps the window's saved game and settings away from the user's own."""
+    monkeypatch.setenv("SOLITAIRE_STATE_DIR", str(tmp_path / "state"))
+    return tmp_path / "state"
+
+
+@pytest.fixture
+def peer_cases():
+    if "SOLITAIRE_PEER_CASES" not in os.environ:
+        pytest.skip("set SOLITAIRE_PEER_CASES to a folder of cases recorded from other programs")
+    return Path(os.environ["SOLITAIRE_PEER_CASES"])

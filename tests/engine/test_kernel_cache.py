@@ -1,0 +1,56 @@
+import os
+import shutil
+
+import pytest
+
+from solitaire_env import Game
+from solitaire_env._engine.state import pack_rules
+from support.playing import ROOT, output_of, start_python
+
+DEAL = "from solitaire_env import Game; print(Game('klondike', 1).position())"
+
+
+@pytest.fixture
+def expected():
+    return f"{Game('klondike', 1).position()}\n"
+
+
+def test_a_damaged_cache_mends_itself(tmp_path, expected):
+    def run():
+        process = start_python("-c", DEAL, SOLITAIRE_CACHE_DIR=str(tmp_path))
+        output, errors = process.communicate()
+        assert output == expected
+        return "compiling" in errors
+
+    assert run()
+    for path in tmp_path.glob("*.kernel"):
+        path.write_bytes(path.read_bytes()[:1000])
+    assert run()
+    assert not run()
+
+
+def test_a_changed_callee_is_compiled_anew(tmp_path, expected):
+    shutil.copytree(ROOT / "solitaire_env", tmp_path / "solitaire_env")
+    assert output_of(start_python("-c", DEAL, cwd=tmp_path)) == expected
+    hashing = tmp_path / "solitaire_env" / "_engine" / "hashing.py"
+    hashing.write_text(hashing.read_text().replace("bits, 31)", "bits, 7)"))
+    assert output_of(start_python("-c", DEAL, cwd=tmp_path)) != expected
+
+
+def test_it_works_where_nothing_can_be_written(tmp_path, expected):
+    # Permissions don't bind root, but nobody can make a folder inside a file.
+    (tmp_path / "home").touch()
+    nowhere = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "SOLITAIRE_CACHE_DIR"), str(tmp_path / "home" / "cache"))
+    package = shutil.copytree(ROOT / "solitaire_env", tmp_path / "site" / "solitaire_env")
+    before = sorted(package.rglob("*"))
+    assert output_of(start_python("-B", "-c", DEAL, cwd=package.parent, **nowhere)) == expected
+    assert sorted(package.rglob("*")) == before
+
+
+def test_bounds_checks_are_on_in_these_tests():
+    assert os.environ["NUMBA_BOUNDSCHECK"] == "1"
+    board = Game("klondike", 0)._board
+    board.packed = pack_rules(board.rules).copy()
+    board.packed["piles"] = 17
+    with pytest.raises(IndexError):
+        board.legal_moves()

@@ -1,0 +1,73 @@
+import importlib
+
+import pytest
+
+from solitaire_env import GAMES, Game, hint, load_rules, solve
+from solitaire_env._winnable import winnable_deals
+from support.playing import follow_hints
+from support.positions import built, random_rules, starts
+
+
+@pytest.fixture
+def solves(monkeypatch):
+    """Gains an entry each time that a hint calls the solver."""
+    module, calls = importlib.import_module("solitaire_env._search.hint"), []
+    solve_board = module.solve_board
+    monkeypatch.setattr(module, "solve_board", lambda *args: calls.append(args) or solve_board(*args))
+    return calls
+
+
+@pytest.mark.parametrize("name", GAMES)
+def test_peeking_hints_win_what_the_solver_wins_for_one_solve(name, solves):
+    game = Game(name, winnable_deals(load_rules(name))[1])
+    line = solve(game).moves
+    assert hint(game, peek=True).wins
+    assert follow_hints(game, peek=True) == line
+    assert game.won and len(solves) == 1
+
+
+def test_a_hint_searches_again_when_play_leaves_its_plan(solves):
+    game = Game("double-minerva", winnable_deals(load_rules("double-minerva"))[0])
+    planned = hint(game, peek=True).move
+    game.play(next(move for move in game.legal_moves() if move != planned))
+    assert hint(game, peek=True).move in game.legal_moves()
+    assert len(solves) == 2
+
+
+@pytest.mark.parametrize("peek", [False, True])
+@pytest.mark.parametrize("rules", [*GAMES, *map(random_rules, range(40))], ids=lambda rules: load_rules(rules).name)
+def test_following_hints_ends_and_a_promised_win_comes(rules, peek):
+    for game in starts(rules, 4):
+        promised = False
+        for _ in range(5000):
+            advice = hint(game, peek, 600)
+            if advice is None:
+                break
+            promised |= advice.wins
+            game.play(advice.move)
+        assert advice is None
+        assert game.won or not promised
+
+
+def test_with_no_winning_line_the_hint_is_the_best_ranked_move():
+    game = built("klondike", "#8S #8C #3H 7H | AC")
+    advice = hint(game, peek=True)
+    assert (advice.move, advice.wins) == ("t1>f", False)
+
+
+@pytest.mark.parametrize("name", GAMES)
+def test_a_fair_hint_is_the_same_wherever_the_unseen_cards_lie(name):
+    game = Game(name, 11)
+    for step in range(100):
+        fresh, shuffled = Game.from_position(name, game.position()), game.resample(step).position()
+        hint(fresh, peek=True, positions=200)  # whose plan it must not use
+        advice = hint(fresh, positions=1000)
+        assert hint(Game.from_position(name, shuffled), positions=1000) == advice
+        if advice is None:
+            break
+        game.play(advice.move)
+
+
+def test_a_fair_hint_promises_a_win_only_once_every_card_is_known():
+    assert not hint(built("klondike", "#QS #KS KH | KD", stock="")).wins
+    assert hint(built("klondike", "QS KH | KS", stock="")).wins

@@ -1,0 +1,117 @@
+import signal
+import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from solitaire_env import GAMES, TRAINING_DEALS, Game, SolitaireEnv, SolitaireError, ValueNet, load_rules, solve
+from solitaire_env._search.net import SHIPPED_NETS
+from solitaire_env._winnable import winnable_deals
+from support import reference
+from support.playing import start_python
+from support.positions import variant
+
+ENDLESS = {"decks": 3, "piles": ["U"] * 5, "build": "same-suit", "moves": "runs", "empty": "anything", "passes": 9}
+
+
+@pytest.mark.parametrize("name", GAMES)
+def test_listed_winnable_deals_are_won_by_lines_that_replay_in_both_action_spaces(name):
+    deals = winnable_deals(load_rules(name))
+    assert len(set(deals)) >= 1000 and all(deal in TRAINING_DEALS for deal in deals)
+    for deal in deals[::300]:
+        game = Game(name, deal)
+        start = game.position()
+        solution = solve(game)
+        assert game.position() == start
+        assert solution.verdict == "won" and reference.wins(game.rules, start, solution.moves)
+        for actions in ("moves", "progress"):
+            env = SolitaireEnv(name, actions=actions, illegal="raise")
+            env.reset(options={"deal": deal})
+            *_, last = [env.step(action) for action in env.actions_of(solution.moves)]
+            assert last[2:4] == (True, False) and last[4]["is_success"]
+
+
+@pytest.mark.parametrize("name", ["double-rail", "double-minerva", "forty-thieves"])
+def test_a_line_never_returns_to_a_position_or_moves_cards_twice_running(name):
+    game = Game(name, winnable_deals(load_rules(name))[0])
+    moves, seen = solve(game).moves, {repr(game.position())}
+    for move in moves:
+        game.play(move)
+        seen.add(repr(game.position()))
+    assert len(seen) == len(moves) + 1
+    for first, second in zip(map(reference.split, moves), map(reference.split, moves[1:]), strict=False):
+        assert not (first[0][0] == first[1][:1] == second[1][:1] == "t" and (first[1], first[2]) == second[::2])
+
+
+def test_rules_with_no_net_are_solved_by_rules_of_thumb():
+    rules = variant("double-rail", piles=("U",) * 7)
+    assert [solve(Game(rules, deal), 100_000).verdict for deal in range(5)] == ["won"] * 5
+
+
+@pytest.mark.parametrize("positions", [1, 2, 7, 5000])
+@pytest.mark.parametrize("rules", [ENDLESS, "klondike-draw3"])
+def test_it_keeps_to_its_budget_of_positions(rules, positions):
+    for deal in range(10):
+        solution = solve(Game(rules, deal), positions)
+        assert solution.positions == positions if solution.verdict == "unknown" else solution.positions <= positions
+        assert bool(solution.moves) == (solution.verdict == "won")
+
+
+def test_it_stops_when_out_of_time():
+    solution = solve(Game(ENDLESS, 0), 2**31 - 2, seconds=0.05)
+    assert solution.verdict == "unknown" and solution.positions < 10**7
+
+
+def test_it_stops_when_out_of_memory():
+    game = Game(ENDLESS, 0)
+    solve(game, 10)
+    tracemalloc.start()
+    try:
+        solution = solve(game, 10**9, megabytes=12)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert solution.verdict == "unknown" and solution.positions > 20_000 and peak < 13 * 10**6
+
+
+def test_ctrl_c_ends_a_search_that_would_go_on_and_on():
+    script = f"""
+from solitaire_env import Game, solve
+game = Game({ENDLESS}, 0)
+solve(game, 100_000)
+try:
+    print("searching", flush=True)
+    solve(game, 2**31 - 2)
+except KeyboardInterrupt:
+    print("interrupted")
+"""
+    process = start_python("-c", script)
+    try:
+        assert process.stdout.readline() == "searching\n"
+        process.send_signal(signal.SIGINT)
+        assert process.communicate(timeout=30)[0] == "interrupted\n"
+    finally:
+        process.kill()
+
+
+def test_threads_find_what_one_thread_does():
+    def work(deal):
+        return solve(Game("double-rail", deal), 20_000)
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(work, range(12))) == list(map(work, range(12)))
+
+
+@pytest.mark.parametrize("budget", [{"positions": 0}, {"positions": 1.5}, {"seconds": -1}, {"megabytes": 1}])
+def test_a_wrong_budget_is_named(budget):
+    with pytest.raises(SolitaireError, match=next(iter(budget))):
+        solve(Game("klondike", 0), **budget)
+
+
+def test_a_net_for_another_game_or_a_cut_off_one_is_refused(tmp_path):
+    path = SHIPPED_NETS / "klondike.safetensors"
+    with pytest.raises(SolitaireError, match="trained on klondike"):
+        solve(Game("minerva", 0), net=ValueNet.load(path))
+    (tmp_path / "cut").write_bytes(path.read_bytes()[:-10])
+    with pytest.raises(SolitaireError, match="cut off"):
+        ValueNet.load(tmp_path / "cut")

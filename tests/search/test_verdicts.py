@@ -1,0 +1,83 @@
+"""The solver and the progress moves against exhaustive search. `pytest -s` prints the counts that the docs quote."""
+
+import random
+from collections import Counter
+
+from solitaire_env import GAMES, Game, load_rules, solve
+from support import reference
+from support.exhaustive import winnable
+from support.positions import built, random_position, random_rules, variant
+
+
+def compare(rules, count, seed):
+    """Check verdicts on small positions, and count the kinds of position met."""
+    rng, kinds = random.Random(seed), Counter()
+    for _ in range(count):
+        position = random_position(rules, rng, len(rules.piles) + rng.randint(4, 16))
+        game = Game.from_position(rules, position)
+        truth, solution = winnable(game), solve(game, 100_000)
+        if solution.verdict == "won":
+            assert reference.wins(rules, position, solution.moves), (rules, position)
+        if truth is None:
+            continue
+        assert solution.verdict == ("won" if truth else "lost"), (rules, position)
+        kinds[solution.verdict] += 1
+        if truth:
+            kinds["need a take-back"] += rules.takebacks and winnable(game, takebacks=False) is False
+            kinds["must leave room for a twin"] += must_leave_room_for_twin(game)
+            kinds["out of progress moves' reach"] += winnable(game, progress=True) is False
+    return kinds
+
+
+def must_leave_room_for_twin(game):
+    """Whether sending home some card loses this won position, while its twin waits for the one foundation."""
+    position = game.position()
+    for move in game.legal_moves():
+        if move.endswith(">f"):
+            card = reference.place_of(position, move[:-2])[-1]
+            heights, needed = position["foundations"][card[1]], reference.rank(card) - 1
+            after = game.copy()
+            after.play(move)
+            if heights.count(needed) == 1 and min(heights) < needed and winnable(after) is False:
+                return True
+    return False
+
+
+def test_built_in_games():
+    total = Counter()
+    for name in GAMES:
+        kinds = compare(load_rules(name), 1000, seed=0)
+        print(name, dict(kinds))
+        assert kinds["won"] > 100 and kinds["lost"] > 5
+        if name.endswith("rail"):
+            assert kinds["out of progress moves' reach"] == 0
+        total += kinds
+    assert total["lost"] > 500 and total["need a take-back"] > 20 and total["must leave room for a twin"] > 5
+
+
+def test_generated_rules():
+    total = sum((compare(random_rules(seed, most_piles=5), 25, seed) for seed in range(240)), Counter())
+    print("generated rules", dict(total))
+    assert total["won"] > 1000 and total["lost"] > 1000
+    assert total["need a take-back"] > 20 and total["must leave room for a twin"] > 20
+
+
+def test_a_win_that_needs_a_take_back():
+    rules = variant("klondike", piles=("U", "U"))
+    game = built(rules, "#TS JS | KC", stock="QS KS KH")
+    assert winnable(game, takebacks=False) is False
+    assert "fQH>t1" in solve(game).moves
+
+
+def test_a_card_leaves_the_foundation_to_its_twin():
+    rules = variant("double-rail", piles=("U",), build="same-suit", empty="king")
+    game = built(rules, "KS QS JS", waste="KS JS QS TS JS", stock="")
+    assert {"t0>f", "w>f"} <= set(game.legal_moves())
+    assert solve(game).moves[0] == "w>f"
+    game.play("t0>f")
+    assert solve(game).verdict == "lost"
+
+
+def test_a_deadlock_is_proved_at_once_however_free_the_other_cards_are():
+    solution = solve(built("klondike", "#8S #8C #3H 7H"), 100)
+    assert solution.verdict == "lost"

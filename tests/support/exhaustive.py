@@ -1,0 +1,64 @@
+"""Plain exhaustive search, with none of the solver's pruning. It is compiled, to cover thousands of positions.
+
+Over single moves it relies only on `list_moves` and `play_move`, which other tests hold to the plain-list reference.
+"""
+
+import numpy as np
+
+from solitaire_env._engine.intrinsics import copy_record
+from solitaire_env._engine.jit import entry
+from solitaire_env._engine.keys import exact_key
+from solitaire_env._engine.moves import FOUNDATION, MAX_MOVES, list_moves, play_move, source_of, turn_up
+from solitaire_env._engine.progress import list_progress
+from solitaire_env._engine.spelling import shift_progress
+from solitaire_env._engine.state import STATE, is_won
+
+_LIMIT = 1 << 14
+_WON, _LOST, _TOO_LARGE = range(3)
+
+
+def winnable(game, *, takebacks=True, progress=False):
+    """True or False, or None where there are too many positions to tell."""
+    stack = np.empty(_LIMIT + 1, STATE)
+    stack[0] = game._board.state[0]
+    seen, moves = np.zeros(2 * _LIMIT, np.int64), np.empty(MAX_MOVES, np.int64)
+    result = _search(stack, game._board.packed, seen, moves, takebacks, progress)
+    return None if result == _TOO_LARGE else result == _WON
+
+
+@entry
+def _search(stack, packed, seen, moves, takebacks, progress):
+    rules, parent = packed[0], stack[_LIMIT]
+    waiting = stored = 1
+    while waiting:
+        # Take the most promising of the latest positions, so that wins are found before the limit.
+        best = waiting - 1
+        for index in range(max(0, waiting - 32), waiting):
+            best = index if stack[index].home > stack[best].home else best
+        waiting -= 1
+        copy_record(parent, stack[best])
+        copy_record(stack[best], stack[waiting])
+        if is_won(parent, rules):
+            return _WON
+        count = list_progress(parent, rules, moves) if progress else list_moves(parent, rules, moves, False)
+        for move in moves[:count]:
+            if source_of(move) == FOUNDATION and not takebacks:
+                continue
+            child = stack[waiting]
+            copy_record(child, parent)
+            if progress:
+                shift_progress(child, rules, move)
+                turn_up(child, rules)
+            else:
+                play_move(child, rules, move)
+            key = exact_key(child, rules, True)
+            slot = key % len(seen)
+            while seen[slot] != 0 and seen[slot] != key:
+                slot = (slot + 1) % len(seen)
+            if seen[slot] == 0:
+                seen[slot] = key
+                waiting += 1
+                stored += 1
+                if stored == _LIMIT:
+                    return _TOO_LARGE
+    return _LOST

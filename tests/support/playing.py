@@ -1,0 +1,62 @@
+"""Driving environments, hints and commands from tests."""
+
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+
+from solitaire_env import GAMES, hint
+
+ROOT = Path(__file__).parents[2]
+IDS = {game: f"solitaire_env:Solitaire/{game.title().replace('-', '')}-v0" for game in GAMES}
+
+
+def random_actions(masks, rng):
+    """A legal action for a mask, or for each of a batch."""
+    return (rng.random(masks.shape) + masks).argmax(axis=-1)
+
+
+def assert_same(first, second):
+    """Equal all the way down, through tuples, dicts and arrays of objects."""
+    if isinstance(first, dict):
+        assert first.keys() == second.keys()
+        first, second = list(first.values()), [second[key] for key in first]
+    if isinstance(first, tuple | list) or getattr(first, "dtype", None) == np.dtype(object):
+        for one, other in zip(first, second, strict=True):
+            assert_same(one, other)
+    else:
+        assert np.array_equal(first, second), (first, second)
+
+
+def follow_hints(game, peek=False, positions=None):
+    moves = []
+    while advice := hint(game, peek, positions):
+        game.play(advice.move)
+        moves.append(advice.move)
+        assert len(moves) < 5000, "following hints must end"
+    return moves
+
+
+def start_python(*arguments, cwd=None, **environment):
+    variables = {**os.environ, "PYTHONPATH": str(ROOT / "tests"), **environment}
+    command = [sys.executable, *map(str, arguments)]
+    return subprocess.Popen(command, cwd=cwd, env=variables, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+
+
+def output_of(process, seconds=600):
+    try:
+        output, errors = process.communicate(timeout=seconds)
+    finally:
+        process.kill()
+    assert process.returncode == 0, errors
+    return output
+
+
+def wait_until(condition, seconds=300):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.05)

@@ -1,0 +1,37 @@
+"""Agents as users would write them, for `module:name`."""
+
+import os
+
+import numpy as np
+
+
+def last_action(observations, masks):
+    return masks.shape[1] - 1 - masks[:, ::-1].argmax(axis=1)
+
+
+last_action.env_options = {"actions": "progress"}
+
+
+def ignores_masks(observations, masks):
+    return np.ones(len(masks), int)
+
+
+class Counting:
+    """A policy with memory: it takes turns among the legal actions."""
+
+    def reset(self, slots):
+        self.steps = np.zeros(len(slots), int)
+
+    def __call__(self, observations, masks):
+        self.steps += 1
+        return (masks.cumsum(axis=1) > (self.steps % masks.sum(axis=1))[:, None]).argmax(axis=1)
+
+
+class Drawing:
+    """A player that only draws, and fails where the first pile holds the card that FAIL_ON names."""
+
+    def choose(self, game):
+        assert game.deal is None
+        if os.environ.get("FAIL_ON") in game.position()["tableau"][0]:
+            raise RuntimeError("lost my cards")
+        return "draw" if "draw" in game.legal_moves() else None

@@ -1,0 +1,45 @@
+import gymnasium
+import numpy as np
+import pytest
+
+from solitaire_env import GAMES, Game, load_rules
+from solitaire_env._view.scene import arrange, natural_size
+from support.playing import IDS
+from support.positions import built, random_rules, starts
+
+
+def assert_every_card_is_in_view(game, size):
+    scene = arrange(game._board, size)
+    for item in scene.items:
+        assert all(0 <= item.corner[axis] <= size[axis] - scene.card_size[axis] for axis in (0, 1))
+    return scene
+
+
+@pytest.mark.parametrize(
+    "rules", [*map(load_rules, GAMES), *map(random_rules, range(20))], ids=lambda rules: rules.name
+)
+def test_cards_stay_in_view_at_any_size(rules):
+    for game in starts(rules, 0):
+        for size in (natural_size(rules, 64), (560, 330), (2000, 500)):
+            assert_every_card_is_in_view(game, size)
+
+
+def test_the_longest_pile_fits_and_each_card_of_it_can_be_clicked():
+    game = built("klondike", "#2H #3D #4H #5D #6H #7D KS QH JS TH 9S 8H 7S 6D 5S 4D 3S 2D AS")
+    scene = assert_every_card_is_in_view(game, natural_size(game.rules, 64))
+    cards = [item for item in scene.items if item.spot.place == 0 and item.face == "up"]
+    assert [scene.spot_at((item.corner[0] + 9, item.corner[1] + 14)).cards for item in cards] == list(range(13, 0, -1))
+
+
+def test_frames_need_no_display_and_follow_play(monkeypatch):
+    monkeypatch.delenv("DISPLAY", raising=False)
+    env = gymnasium.make(IDS["double-rail"], render_mode="rgb_array")
+    env.reset(seed=0)
+    before = env.render()
+    env.step(0)
+    after = env.render()
+    assert before.dtype == np.uint8 and before.shape == after.shape and not np.array_equal(before, after)
+
+
+def test_a_game_shows_as_a_picture_in_a_notebook():
+    assert Game("klondike", 0)._repr_png_().startswith(b"\x89PNG")
