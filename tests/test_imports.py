@@ -12,7 +12,7 @@ LAYERS = [
     "solitaire_env",
     *(f"solitaire_env.{name}" for name in ("_engine", "_game", "_search", "_view", "_envs", "wrappers", "sb3")),
     "solitaire_agents",
-    *(f"solitaire_agents.{name}" for name in ("_agents", "_training", "_evaluation", "_window", "_commands")),
+    *(f"solitaire_agents.{name}" for name in ("_runs", "_agents", "_training", "_evaluation", "_window", "_commands")),
 ]
 # A game's text and picture are the one way back, and are imported only when asked for.
 LAZY = {("solitaire_env._game.game", f"solitaire_env._view.{name}") for name in ("text", "picture")}

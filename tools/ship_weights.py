@@ -10,8 +10,8 @@ import numpy as np
 
 from solitaire_agents._agents.loading import SHIPPED_POLICIES
 from solitaire_agents._commands.shell import command
-from solitaire_agents._training.config import recipe_of
-from solitaire_agents._training.run_folder import RunFolder
+from solitaire_agents._runs.config import recipe_of
+from solitaire_agents._runs.folder import RunFolder
 from solitaire_env import SolitaireError
 from solitaire_env._files import read_json, write_json
 from solitaire_env._rules import built_in_name

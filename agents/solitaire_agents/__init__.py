@@ -4,7 +4,7 @@ from solitaire_agents._agents.agent import Agent
 from solitaire_agents._agents.loading import load_agent
 from solitaire_agents._evaluation.audit import merge_reports, verify_report
 from solitaire_agents._evaluation.run import evaluate
-from solitaire_agents._training.config import TrainConfig
+from solitaire_agents._runs.config import TrainConfig
 from solitaire_agents._training.loop import TrainProgress, train
 
 __all__ = ["Agent", "TrainConfig", "TrainProgress", "evaluate", "load_agent", "merge_reports", "train", "verify_report"]

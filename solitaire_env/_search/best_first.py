@@ -46,6 +46,7 @@ _STAGES = 512
 _BUCKETS = 1024
 _BUCKETS_PER_LOGIT = 48
 _SNAPSHOT_EVERY = 6  # other positions are replayed from an ancestor, which saves most of the memory
+_DIVE_NODES = 5000  # until then the turn follows the best new position, which wins easy deals at once
 _NONE = -1
 
 
@@ -63,7 +64,7 @@ class Search(Protocol):
     nodes: Int64
     snapshots: Int64
     queued: Int64
-    stage: Int64
+    stage: Int64  # the queue whose turn is next
     revisit: Int64  # nodes below this one have yet to be queued again, for the moves that progress moves leave out
     complete: Flag
     best_bucket: Annotated[Array, np.int16, _STAGES]
@@ -113,6 +114,7 @@ def run_search(
         options = list_progress(parent, rules, search.options)
         if search.complete:
             options += _list_retreats(parent, rules, search.options[options:])
+        best_value = -np.inf
         for move in search.options[:options]:
             # Any other move could as well have come before the draw, and is searched there.
             if just_drew and source_of(move) != WASTE and not turns_stock(move):
@@ -128,7 +130,10 @@ def run_search(
             search.nodes += 1
             if is_won(child, rules):
                 return FOUND_WIN
-            _push(search, nodes, search.nodes - 1, _stage(child, rules), appraise(child, rules, net))
+            stage, value = _stage(child, rules), appraise(child, rules, net)
+            _push(search, nodes, search.nodes - 1, stage, value)
+            if search.nodes < _DIVE_NODES and value > best_value:
+                best_value, search.stage = value, stage
     return SEARCHING
 
 
@@ -175,13 +180,13 @@ def _restore(search: Search, rules: PackedRules, nodes: Array, snapshots: Array,
 @kernel
 def _stage(state: State, rules: PackedRules) -> int:
     """A queue's number, which falls as the game goes on. These mixes decided most validation deals."""
+    to_dig = int(state.reserve_size)
+    for pile in range(rules.piles):
+        to_dig += state.buried[pile] + int(is_anchored(state, rules, pile))
     if rules.passes == UNLIMITED:
-        to_dig = int(state.reserve_size)
-        for pile in range(rules.piles):
-            to_dig += state.buried[pile] + int(is_anchored(state, rules, pile))
         return (state.talon_size // 2 * 16 + to_dig // 2) % _STAGES
     draws_left = stock_size(state) + state.talon_size * int(has_pass_left(state, rules))
-    return (state.talon_size + (52 * rules.decks - state.home + draws_left) // 2) % _STAGES
+    return (state.talon_size + to_dig + (52 * rules.decks - state.home + draws_left) // 2) % _STAGES
 
 
 @kernel
@@ -195,7 +200,7 @@ def _push(search: Search, nodes: Array, node: int, stage: int, value: float) -> 
 
 @kernel
 def _pop(search: Search, nodes: Array) -> int:
-    stage = (search.stage - 1) % _STAGES
+    stage = search.stage
     while search.best_bucket[stage] == 0:
         stage = (stage - 1) % _STAGES
     bucket = int(search.best_bucket[stage])
@@ -203,7 +208,7 @@ def _pop(search: Search, nodes: Array) -> int:
     search.buckets[stage, bucket] = nodes[node].next_in_bucket
     while bucket > 0 and search.buckets[stage, bucket] == 0:
         bucket -= 1
-    search.stage, search.best_bucket[stage] = stage, bucket
+    search.stage, search.best_bucket[stage] = (stage - 1) % _STAGES, bucket
     search.queued -= 1
     return node
 

@@ -17,9 +17,8 @@ from solitaire_env._search.net import ValueNet, record_for
 from solitaire_env._search.solver import MAX_POSITIONS, SOLVER_POSITIONS, Verdict, solve_board
 from solitaire_env._search.turn import MAX_NODES, TURN
 
-FAIR_POSITIONS = 5_000
+FAIR_POSITIONS = 15_000
 _ENDGAME_TURNS = 20  # once every card is known, the solver gets the budget of this many turns
-TUNE = dict(depth=4, width=16, margin=50, prior=2)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -38,7 +37,7 @@ class _Plan(NamedTuple):
 def hint(game: Game, peek: bool = False, positions: int | None = None, *, net: ValueNet | None = None) -> Advice | None:
     """Suggest a move, or None when there is no way to make progress. Following hints always ends.
 
-    A fair hint reads no unseen card, and values about `positions` (default 5,000) for each card revealed. With `peek`,
+    A fair hint reads no unseen card, and values about `positions` (default 15,000) for each card revealed. With `peek`,
     the solver looks for a win within `positions` (default 1,000,000); failing that, the hint is the best-ranked move.
     """
     board = board_of(game)
@@ -98,8 +97,5 @@ def _plan_whole_game(board: Board, net: Array, positions: int, *, peek: bool) ->
 def _play_turn(board: Board, net: Array, positions: int) -> list[int]:
     """Play the best turn, and return its single moves."""
     line = np.empty(MAX_MOVES, np.int64)
-    race = np.empty(1, RACE)
-    for name, value in TUNE.items():
-        race[name] = value
-    count = plan_turn(board.state, board.packed, net, np.empty(2, TURN), race, positions, line)
+    count = plan_turn(board.state, board.packed, net, np.empty(2, TURN), np.empty(1, RACE), positions, line)
     return [single for move in line[:count].tolist() for single in board.play_progress(move)]

@@ -8,7 +8,7 @@ import numpy as np
 from solitaire_env._engine.deal import shuffle_unseen
 from solitaire_env._engine.hashing import random_bits
 from solitaire_env._engine.intrinsics import copy_record, scratch
-from solitaire_env._engine.jit import Array, Int64, entry, kernel, record_dtype
+from solitaire_env._engine.jit import Array, entry, kernel, record_dtype
 from solitaire_env._engine.keys import exact_key
 from solitaire_env._engine.state import STATE, PackedRules, State
 from solitaire_env._search.turn import MAX_NODES, NEVER, Turn, finish_turn, list_turn, search_turn
@@ -17,13 +17,14 @@ from solitaire_env._search.value import Net, expected_outcome
 _MAX_RIVALS = 8
 _MAX_GUESSES = 1024
 _GUESSES_PER_ROUND = 6
+_MARGIN = 0.06  # in expected outcome: a stop further than this behind the best is no rival
+_NEGLIGIBLE = 0.001
+_TURNS_AHEAD = 5
+_TURN_POSITIONS = 16  # in each of those turns
+_PRIOR_WEIGHT = 2  # the net's own value of a stop counts as this many guesses
 
 
 class Race(Protocol):
-    depth: Int64
-    width: Int64
-    margin: Int64
-    prior: Int64
     stops: Annotated[Array, np.int64, _MAX_RIVALS]
     priors: Annotated[Array, np.float64, _MAX_RIVALS]
     running: Annotated[Array, np.int8, _MAX_RIVALS]
@@ -55,7 +56,7 @@ def _enter_rivals(turn: Turn, race: Race) -> int:
     for rival in range(_MAX_RIVALS):
         stop = np.argmax(turn.stop_values[: turn.count])
         value = turn.stop_values[stop]
-        if value == NEVER or (rival > 0 and expected_outcome(value) < race.priors[0] - race.margin / 1000):
+        if value == NEVER or (rival > 0 and expected_outcome(value) < race.priors[0] - _MARGIN):
             return rival
         race.stops[rival], race.priors[rival], race.running[rival] = stop, expected_outcome(value), True
         turn.stop_values[stop] = NEVER
@@ -75,7 +76,7 @@ def _run_race(
             if race.running[rival]:
                 copy_record(guess, turn.states[race.stops[rival]])
                 shuffle_unseen(guess, rules, random_bits(seed, guesses))
-                value, cost = _play_on(guess, rules, net, inner, race, race.priors[rival])
+                value, cost = _play_on(guess, rules, net, inner, race.priors[rival])
                 race.results[rival, guesses] = value
                 budget -= cost
         guesses += 1
@@ -89,13 +90,13 @@ def _run_race(
 
 
 @kernel
-def _play_on(state: State, rules: PackedRules, net: Net, turn: Turn, race: Race, value: float) -> tuple[float, int]:
+def _play_on(state: State, rules: PackedRules, net: Net, turn: Turn, value: float) -> tuple[float, int]:
     """The expected outcome after some more turns of fair play, and how many positions that valued."""
     cost = 1
-    for _ in range(race.depth):
+    for _ in range(_TURNS_AHEAD):
         if not finish_turn(state, rules, turn.options) and cost > 1:
             break
-        stop = search_turn(state, rules, net, turn, race.width)
+        stop = search_turn(state, rules, net, turn, _TURN_POSITIONS)
         copy_record(state, turn.states[stop])
         value = expected_outcome(turn.stop_values[stop])
         cost += turn.count
@@ -104,10 +105,10 @@ def _play_on(state: State, rules: PackedRules, net: Net, turn: Turn, race: Race,
 
 @kernel
 def _score(race: Race, rival: int, guesses: int) -> float:
-    total = race.prior * race.priors[rival]
+    total = _PRIOR_WEIGHT * race.priors[rival]
     for guess in range(guesses):
         total += race.results[rival, guess]
-    return total / (race.prior + guesses)
+    return total / (_PRIOR_WEIGHT + guesses)
 
 
 @kernel
@@ -129,4 +130,4 @@ def _is_beaten(race: Race, rival: int, leader: int, guesses: int) -> bool:
     for guess in range(guesses):
         squares += (race.results[leader, guess] - race.results[rival, guess]) ** 2
     lead = _score(race, leader, guesses) - _score(race, rival, guesses)
-    return lead + 1e-4 > 1.5 * math.sqrt(squares) / (guesses + race.prior)
+    return lead + _NEGLIGIBLE > 1.5 * math.sqrt(squares) / (guesses + _PRIOR_WEIGHT)

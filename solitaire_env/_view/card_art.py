@@ -32,28 +32,20 @@ _PIPS: dict[str, list[tuple[int, float]]] = {
     "9": [*_SIDES[4], (0, 0.5)],
     "T": [*_SIDES[4], (0, 1 / 6), (0, 5 / 6)],
 }
-# The upper edge of each court card's headgear, left to right.
+# The upper edge of each court card's headgear, from the left to the middle.
 _CROWNS = {
-    "K": [(-1, -0.9), (-0.5, -0.3), (0, -1.2), (0.5, -0.3), (1, -0.9)],
-    "Q": [
-        (-1, -0.55),
-        (-0.7, -0.25),
-        (-0.5, -0.85),
-        (-0.25, -0.3),
-        (0, -1),
-        (0.25, -0.3),
-        (0.5, -0.85),
-        (0.7, -0.25),
-        (1, -0.55),
-    ],
-    "J": [(-1, -0.3), (-0.6, -0.65), (0.2, -0.6), (1, -1.1), (0.8, -0.3)],
+    "K": [(-1, -0.9), (-0.5, -0.3), (0, -1.2)],
+    "Q": [(-1, -0.55), (-0.7, -0.25), (-0.5, -0.85), (-0.25, -0.3), (0, -1)],
+    "J": [(-1.05, -0.1), (-1, -0.45), (-0.65, -0.72), (-0.12, -0.82), (-0.1, -1.05)],
 }
 
 
 @functools.lru_cache(maxsize=512)
 def lettering(text: str, height: int, colour: Colour) -> pygame.Surface:
     pygame.font.init()
-    return pygame.font.Font(None, max(height, 6)).render(text, True, colour)
+    # Small type is spaced unevenly, so it too is drawn large.
+    large = pygame.font.Font(None, 3 * max(height, 6)).render(text or " ", True, colour)
+    return pygame.transform.smoothscale_by(large, 1 / 3)
 
 
 @functools.lru_cache(maxsize=512)
@@ -102,13 +94,15 @@ def _draw_face(surface: pygame.Surface, rank: str, suit: str) -> None:
         _draw_suit(surface, suit, (162, 250), 84, colour)
     elif rank in _PIPS:
         for column, down in _PIPS[rank]:
-            _draw_suit(surface, suit, (176 + 58 * column, 138 + 222 * down), 30, colour)
+            _draw_suit(surface, suit, (176 + 58 * column, 138 + 222 * down), 28, colour)
     else:
         panel = pygame.Rect(90, 100, 186, 290)
         pygame.draw.rect(surface, (250, 238, 204), panel, 0, 14)
         pygame.draw.rect(surface, _GOLD, panel, 5, 14)
-        crown = [(panel.centerx + 62 * x, 200 + 62 * y) for x, y in (*_CROWNS[rank], (0.8, 0.3), (-0.8, 0.3))]
+        left = [(-0.8, 0.3), *_CROWNS[rank]]
+        crown = [(panel.centerx + 62 * x, 196 + 62 * y) for x, y in (*left, *((-x, y) for x, y in reversed(left)))]
         pygame.draw.polygon(surface, _BLUE if rank == "J" else _GOLD, crown)
+        pygame.draw.rect(surface, _GOLD if rank == "J" else colour, (panel.centerx - 52, 204, 104, 18), 0, 6)
         _draw_suit(surface, suit, (panel.centerx, 302), 58, colour)
 
 

@@ -20,6 +20,7 @@ CARD_HEIGHT = 1.38
 _GAP = 0.14
 _INDEX_STRIP = 0.29  # the edge of a card that shows its rank and suit
 _FACE_DOWN_STRIP = 0.11
+_BACK_ROW = 0.52  # the top of a card, down to the suit beneath its rank
 _CAPTION = 0.34
 _FEWEST_COLUMNS = 7  # so that the waste has room to fan out
 
@@ -118,7 +119,7 @@ def _extent(rules: Rules) -> tuple[float, float]:
     columns = max(len(rules.piles) + 1.2 * bool(rules.reserve), _FEWEST_COLUMNS) + 0.2 + rules.decks
     longest = max(_FACE_DOWN_STRIP * pile.count("D") + _INDEX_STRIP * (pile.count("U") + 11) for pile in rules.piles)
     longest = min(max(longest, _INDEX_STRIP * (rules.reserve - 1), 12 * _INDEX_STRIP), 6)
-    return columns * (1 + _GAP) + _GAP, 2 * (_CAPTION + CARD_HEIGHT) + longest + 2 * _GAP
+    return columns * (1 + _GAP) + _GAP, 2 * (_CAPTION + CARD_HEIGHT) + _BACK_ROW + longest + _GAP
 
 
 def natural_size(rules: Rules, card_width: int) -> Point:
@@ -141,12 +142,9 @@ def arrange(board: Board, size: Point, *, peek: bool = False, tops: Sequence[str
         cards = cards_at(position, place)
         scene.items.append(Placed(Spot(place, 0), at(x, y), "vacant", "K" * (place < WASTE and rules.empty == "king")))
         strips = [_FACE_DOWN_STRIP if card[0] == "#" and not peek else _INDEX_STRIP for card in cards[:-1]]
-        for index, offset in enumerate(_offsets(strips, room, favour_last=across)[: len(cards)]):
-            corner, spot, card = (
-                at(x + offset, y) if across else at(x, y + offset),
-                Spot(place, len(cards) - index),
-                cards[index],
-            )
+        offsets = _in_rows(strips, room) if across else [(0.0, down) for down in _offsets(strips, room)]
+        for index, (card, (right, down)) in enumerate(zip(cards, offsets, strict=False)):
+            corner, spot = at(x + right, y + down), Spot(place, len(cards) - index)
             if card[0] == "#" or place == STOCK:
                 scene.items.append(Placed(spot, corner, "peeked", card[-2:]) if peek else Placed(spot, corner, "down"))
             else:
@@ -175,7 +173,7 @@ def arrange(board: Board, size: Point, *, peek: bool = False, tops: Sequence[str
         (at(waste_x, _CAPTION), f"Waste {len(position['waste'])}      Passes left after this: {passes_left}")
     )
 
-    y = 2 * _CAPTION + CARD_HEIGHT + _GAP
+    y = 2 * _CAPTION + CARD_HEIGHT + _BACK_ROW
     room = height - y - CARD_HEIGHT - _GAP
     left = _GAP + 1.2 * (1 + _GAP) * bool(rules.reserve)
     if rules.reserve:
@@ -188,11 +186,14 @@ def arrange(board: Board, size: Point, *, peek: bool = False, tops: Sequence[str
     return scene
 
 
-def _offsets(strips: list[float], room: float, *, favour_last: bool) -> list[float]:
-    """Each card's distance from the first. Where room is short they close up, `favour_last` the earlier ones first."""
-    if sum(strips) > room:
-        open_cards = min(len(strips) - 1, int(0.8 * room / _INDEX_STRIP)) if favour_last else 0
-        closed = strips[: len(strips) - open_cards]
-        squeeze = (room - open_cards * _INDEX_STRIP) / sum(closed)
-        strips = [strip * squeeze for strip in closed] + strips[len(closed) :]
-    return list(itertools.accumulate(strips, initial=0.0))
+def _offsets(strips: list[float], room: float) -> list[float]:
+    """Each card's distance from the first. Where room is short they close up."""
+    squeeze = room / sum(strips) if sum(strips) > room else 1
+    return list(itertools.accumulate((strip * squeeze for strip in strips), initial=0.0))
+
+
+def _in_rows(strips: list[float], room: float) -> list[tuple[float, float]]:
+    """Offsets to the right and down. The cards that one row has no room for peer over it from behind."""
+    behind = max(0, len(strips) - int(room / _INDEX_STRIP))
+    back_row = [(right, 0.0) for right in _offsets(strips[: max(0, behind - 1)], room)[:behind]]
+    return back_row + [(right, _BACK_ROW * bool(behind)) for right in _offsets(strips[behind:], room)]

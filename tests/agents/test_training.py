@@ -9,9 +9,9 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from solitaire_agents import evaluate, train
 from solitaire_agents._agents.ppo_policy import PpoPolicy
-from solitaire_agents._training.config import load_config
+from solitaire_agents._runs.config import load_config
+from solitaire_agents._runs.folder import RunFolder
 from solitaire_agents._training.ppo import PpoLearner
-from solitaire_agents._training.run_folder import RunFolder
 from solitaire_env import SolitaireError, load_rules
 from solitaire_env._weights import read_weights
 from support.playing import ROOT, assert_same, output_of, start_python, wait_until

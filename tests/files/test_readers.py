@@ -5,7 +5,7 @@ import json
 import pytest
 
 from solitaire_agents._evaluation.plan import read_starts
-from solitaire_agents._training.config import load_config
+from solitaire_agents._runs.config import load_config
 from solitaire_env import Game, SolitaireError, load_rules
 from solitaire_env._files import MAX_CHARACTERS, read_json, write_atomically
 from support.playing import ROOT

@@ -14,8 +14,8 @@ from solitaire_agents._agents.agent import Agent, Player
 from solitaire_agents._agents.baselines import GreedyPolicy, HintPlayer, RandomPolicy
 from solitaire_agents._agents.ppo_policy import PpoPolicy
 from solitaire_agents._agents.sb3_model import Sb3Policy, is_sb3_model
-from solitaire_agents._training.config import recipe_of
-from solitaire_agents._training.run_folder import RunFolder
+from solitaire_agents._runs.config import recipe_of
+from solitaire_agents._runs.folder import RunFolder
 from solitaire_env import Rules, SolitaireError, ValueNet, load_rules
 from solitaire_env._errors import brief, check_integer, check_keys, did_you_mean
 from solitaire_env._files import blame

@@ -10,10 +10,10 @@ from typing import Any, Literal
 
 import tyro
 
+from solitaire_agents._commands.progress import progress_bar
 from solitaire_agents._commands.shell import command, read_flags
 from solitaire_agents._evaluation.plan import Start, deal_range
 from solitaire_agents._evaluation.statistics import describe_rate
-from solitaire_agents._progress import progress_bar
 from solitaire_agents._workers import open_workers
 from solitaire_env import Game, Rules, SolitaireError, ValueNet, load_rules, solve
 from solitaire_env._files import blame, read_json, write_atomically

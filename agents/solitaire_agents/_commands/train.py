@@ -3,12 +3,12 @@
 import argparse
 import dataclasses
 
+from solitaire_agents._commands.progress import progress_bar
 from solitaire_agents._commands.shell import command, read_flags
 from solitaire_agents._evaluation.statistics import describe_rate
-from solitaire_agents._progress import progress_bar
-from solitaire_agents._training.config import TrainConfig, load_config
+from solitaire_agents._runs.config import TrainConfig, load_config
+from solitaire_agents._runs.folder import RunFolder
 from solitaire_agents._training.loop import TrainProgress, train
-from solitaire_agents._training.run_folder import RunFolder
 
 _DESCRIPTION = "Train an agent. `--config FILE` reads these settings from a TOML file, which flags then override."
 

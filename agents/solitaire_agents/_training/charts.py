@@ -4,7 +4,7 @@ import io
 import time
 from pathlib import Path
 
-from solitaire_agents._training.run_folder import Metrics
+from solitaire_agents._runs.folder import Metrics
 from solitaire_env._extras import needs_extra
 from solitaire_env._files import write_atomically
 

@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from sb3_contrib import MaskablePPO
 
-from solitaire_agents._training.config import PpoConfig
+from solitaire_agents._runs.config import PpoConfig
 from solitaire_agents._training.learner import Round
 from solitaire_env import Rules, SolitaireVectorEnv, ValueNet
 from solitaire_env._engine.jit import Array

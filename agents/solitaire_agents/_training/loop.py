@@ -8,9 +8,9 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from solitaire_agents._training.config import ConfigSource, TrainConfig, load_config
+from solitaire_agents._runs.config import ConfigSource, TrainConfig, load_config
+from solitaire_agents._runs.folder import Counters, Metrics, RunFolder
 from solitaire_agents._training.learner import Learner
-from solitaire_agents._training.run_folder import Counters, Metrics, RunFolder
 from solitaire_agents._training.selfplay import SelfplayLearner
 from solitaire_agents._training.signals import deferred_signals
 from solitaire_agents._workers import open_workers

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from solitaire_agents._agents.ppo_policy import POLICY_OBSERVATIONS, PpoPolicy
-from solitaire_agents._training.config import TrainConfig
+from solitaire_agents._runs.config import TrainConfig
+from solitaire_agents._runs.folder import RunFolder
 from solitaire_agents._training.learner import Round
-from solitaire_agents._training.run_folder import RunFolder
 from solitaire_env import Rules, SolitaireError, SolitaireVectorEnv, ValueNet
 from solitaire_env._extras import needs_extra
 from solitaire_env._weights import Tensors, Weights

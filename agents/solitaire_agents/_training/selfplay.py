@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from solitaire_agents._training.config import SelfplayConfig, TrainConfig
+from solitaire_agents._runs.config import SelfplayConfig, TrainConfig
 from solitaire_agents._training.learner import Round
 from solitaire_agents._workers import Workers
 from solitaire_env import TRAINING_DEALS, Rules, ValueNet

@@ -11,7 +11,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from solitaire_agents._training.config import TrainConfig, load_config, recipe_of
+from solitaire_agents._runs.config import TrainConfig, load_config, recipe_of
 from solitaire_agents._versions import versions
 from solitaire_env import Rules, SolitaireError, load_rules
 from solitaire_env._errors import check_format, check_keys
