@@ -28,7 +28,7 @@ class _Packer:
         if library == "rllib":  # its default encoder takes flat float32 alone
             low, high = (bound.ravel().astype(np.float32) for bound in (observation_space.low, observation_space.high))
             self._seen, self._mask = Box(low, high), Box(0, 1, (action_space.n,), np.float32)
-        self.space = Dict(zip(self._keys, (self._seen, self._mask), strict=True))  # type: ignore[arg-type]
+        self.space = Dict(dict(zip(self._keys, (self._seen, self._mask), strict=True)))
 
     def pack(self, observation: Array, mask: Array) -> _Observation:
         """One game's observation and mask, or a batch of them."""

@@ -3,30 +3,31 @@
 Deals are defined by it, so it must never change.
 """
 
+from solitaire_env._engine.intrinsics import wrapping_add, wrapping_multiply
 from solitaire_env._engine.jit import kernel
 
 # The published constants, as signed 64-bit numbers.
-GOLDEN_GAMMA = 0x9E3779B97F4A7C15 - 2**64
+_GOLDEN_GAMMA = 0x9E3779B97F4A7C15 - 2**64
 _FIRST_MULTIPLIER = 0xBF58476D1CE4E5B9 - 2**64
 _SECOND_MULTIPLIER = 0x94D049BB133111EB - 2**64
 
 
 @kernel
 def _shift_unsigned(bits: int, places: int) -> int:
-    return (bits >> places) & ((1 << (64 - places)) - 1)
+    return (bits >> places) & ~(-1 << (64 - places))
 
 
 @kernel
 def scramble(bits: int) -> int:
-    bits = (bits ^ _shift_unsigned(bits, 30)) * _FIRST_MULTIPLIER
-    bits = (bits ^ _shift_unsigned(bits, 27)) * _SECOND_MULTIPLIER
+    bits = wrapping_multiply(bits ^ _shift_unsigned(bits, 30), _FIRST_MULTIPLIER)
+    bits = wrapping_multiply(bits ^ _shift_unsigned(bits, 27), _SECOND_MULTIPLIER)
     return bits ^ _shift_unsigned(bits, 31)
 
 
 @kernel
 def random_bits(stream: int, index: int) -> int:
     """The `index`th 64 bits of a stream."""
-    return scramble(stream + (index + 1) * GOLDEN_GAMMA)
+    return scramble(wrapping_add(stream, wrapping_multiply(index + 1, _GOLDEN_GAMMA)))
 
 
 @kernel

@@ -26,6 +26,17 @@ def count_bits(typing_context: Any, bits: Any) -> Any:
 
 
 @intrinsic
+def wrapping_add(typing_context: Any, first: Any, second: Any) -> Any:
+    """For hashes. Numba leaves overflow in `+`, `-` and `*` undefined, and LLVM then drops whole terms."""
+    return types.int64(types.int64, types.int64), lambda context, builder, signature, args: builder.add(*args)
+
+
+@intrinsic
+def wrapping_multiply(typing_context: Any, first: Any, second: Any) -> Any:
+    return types.int64(types.int64, types.int64), lambda context, builder, signature, args: builder.mul(*args)
+
+
+@intrinsic
 def scratch(typing_context: Any, dtype: Any) -> Any:
     """An uninitialised record on the stack. It must not outlive the kernel that asked for it."""
 

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from solitaire_env._engine.hashing import GOLDEN_GAMMA, random_bits, scramble
+from solitaire_env._engine.hashing import random_bits, scramble
+from solitaire_env._engine.intrinsics import wrapping_add, wrapping_multiply
 from solitaire_env._engine.jit import kernel
 from solitaire_env._engine.progress import draws_fold
 from solitaire_env._engine.state import (
@@ -23,7 +24,7 @@ _TALON_WEIGHTS = np.random.RandomState(0).randint(-(2**63), 2**63 - 1, MAX_CARDS
 
 @kernel
 def _extend(key: int, value: int) -> int:
-    return scramble(key + GOLDEN_GAMMA) ^ value
+    return random_bits(key, 0) ^ value
 
 
 @kernel
@@ -58,13 +59,13 @@ def progress_key(state: State, rules: PackedRules, waste_size: int) -> int:
     """
     key = 0
     for index in range(state.talon_size):
-        key += (state.cards[index] + 1) * _TALON_WEIGHTS[index]
+        key = wrapping_add(key, wrapping_multiply(state.cards[index] + 1, _TALON_WEIGHTS[index]))
     for pile in range(rules.piles):
         anchor = (state.buried[pile] + 1) * 16 + pile if is_anchored(state, rules, pile) else 0
         if not rules.runs_move:
-            key += random_bits(state.run[pile], anchor)
+            key = wrapping_add(key, random_bits(state.run[pile], anchor))
         elif anchor:  # the cards in runs are then whichever are nowhere else
-            key += random_bits(0, anchor)
+            key ^= random_bits(0, anchor)
     for deck in range(rules.decks):
         key = _extend(key, state.foundation[deck])
     passes = 0 if draws_fold(state, rules) else state.redeals + 1

@@ -166,24 +166,24 @@ def _recent_key(state: State, rules: PackedRules) -> int:
     """Between moves that cannot be reversed, the runs and the waste's size settle the position."""
     key = int(state.waste_size)
     for pile in range(rules.piles):
-        key += random_bits(state.run[pile], pile)
+        key ^= random_bits(state.run[pile], pile)
     return key
 
 
 @kernel
 def _key_change(state: State, rules: PackedRules, move: int) -> int:
     if move == DRAW:
-        return min(rules.draw, state.talon_size - state.waste_size)
+        return state.waste_size ^ min(state.waste_size + rules.draw, state.talon_size)
     if move == REDEAL:
-        return -state.waste_size
+        return state.waste_size
     source, target = source_of(move), target_of(move)
     carried = 1 << card_of(move)
     change = 0
     if is_pile(source):
         carried = tail_from(state.run[source], card_of(move))
-        change += random_bits(state.run[source] ^ carried, source) - random_bits(state.run[source], source)
+        change ^= random_bits(state.run[source] ^ carried, source) ^ random_bits(state.run[source], source)
     if is_pile(target):
-        change += random_bits(state.run[target] | carried, target) - random_bits(state.run[target], target)
+        change ^= random_bits(state.run[target] | carried, target) ^ random_bits(state.run[target], target)
     return change
 
 
@@ -197,7 +197,7 @@ def _without_repeats(slot: Slot, rules: PackedRules, moves: Array, count: int) -
         move = moves[index]
         repeats = False
         if _can_reverse(state, rules, move):
-            after = key + _key_change(state, rules, move)
+            after = key ^ _key_change(state, rules, move)
             for earlier in range(min(slot.recent_count, RECENT_POSITIONS)):
                 repeats |= slot.recent[earlier] == after
         if not repeats:

@@ -1,14 +1,21 @@
 """Between a slot's actions and move strings."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
+from solitaire_env._engine.jit import Array
 from solitaire_env._envs.batch import Batch
 from solitaire_env._errors import SolitaireError, check_integer
 from solitaire_env._game.board import Board
 from solitaire_env._game.notation import Step, steps_of, write_line
 from solitaire_env._game.referee import legal_move
+
+
+class _Route(NamedTuple):
+    saved: Array  # the slot after these actions
+    actions: list[int]
 
 
 def moves_of(batch: Batch, index: int, action: int) -> list[str]:
@@ -66,22 +73,31 @@ def _as_single_moves(slot: Batch, boards: list[Board], steps: list[Step]) -> lis
 def _as_progress_moves(slot: Batch, boards: list[Board], steps: list[Step]) -> list[int]:
     """Find actions that pass through the line's positions, as far as shuffling tells them apart, up to its last."""
     last_with_key = {board.key_ignoring_shuffles(): number for number, board in enumerate(boards)}
-    reached = {last_with_key[boards[0].key_ignoring_shuffles()]: (slot.save(None), list[int]())}
-    number = -1
-    while ahead := [later for later in reached if later > number]:
-        number = min(ahead)
-        saved, actions = reached[number]
-        slot.restore(saved, None)
+    number = last_with_key[boards[0].key_ignoring_shuffles()]
+    routes = {number: _Route(slot.save(None), [])}
+    while number < len(steps):
+        # A tidy line may skip a position that two actions in a row would pass through.
+        for depth in (1, 2):
+            for key, route in _onward(slot, routes[number], depth):
+                routes.setdefault(last_with_key.get(key, -1), route)
+            if max(routes) > number:
+                break
+        else:
+            raise SolitaireError(f"move {number} of the line, {steps[number]}, is not part of any progress move")
+        number = min(later for later in routes if later > number)
+    return routes[number].actions
+
+
+def _onward(slot: Batch, route: _Route, depth: int) -> Iterator[tuple[int, _Route]]:
+    """Each way to take `depth` more actions, with the key of where it leads."""
+    slot.restore(route.saved, None)
+    slot.show()
+    for action in slot.offered(0):
+        slot.restore(route.saved, None)
         slot.show()
-        for action, move in slot.offered(0).items():
-            after = slot.board(0).copy()
-            after.play_progress(move)
-            later = last_with_key.get(after.key_ignoring_shuffles(), -1)
-            if later > number and later not in reached:
-                slot.run(np.array([action]))
-                reached[later] = (slot.save(None), [*actions, action])
-                slot.restore(saved, None)
-                slot.show()
-    if number < len(steps):
-        raise SolitaireError(f"move {number} of the line, {steps[number]}, is not part of any progress move")
-    return reached[number][1]
+        slot.run(np.array([action]))
+        longer = _Route(slot.save(None), [*route.actions, action])
+        if depth == 1:
+            yield slot.board(0).key_ignoring_shuffles(), longer
+        else:
+            yield from _onward(slot, longer, depth - 1)

@@ -36,18 +36,30 @@ def spell_tidily(board: Board, progress_moves: list[int]) -> list[int]:
 
 
 def _without_cycles(board: Board, line: list[int]) -> list[int]:
+    """Cut out each stretch that returns to an earlier position, even with the piles in another order."""
     board = board.copy()
     kept: list[int] = []
-    keys = [board.key(peek=True)]
-    for move in line:
-        board.play(move)
-        key = board.key(peek=True)
-        if key in keys:
-            del kept[keys.index(key) :], keys[keys.index(key) + 1 :]
-        else:
-            kept.append(move)
-            keys.append(key)
+    label = {pile: pile for pile in range(len(board.rules.piles))}  # the kept line's name for each of `board`'s piles
+    seen: dict[object, tuple[int, list[int]]] = {}  # the moves kept by then, and the sorted piles' labels
+    for move in [NO_MOVE, *line]:
+        if move != NO_MOVE:
+            board.play(move)
+            source, target, card = move.to_bytes(3, "little")
+            kept.append(int.from_bytes([label.get(source, source), label.get(target, target), card], "little"))
+        key, piles = _sorted_by_pile(board)
+        length, labels = seen.setdefault(key, (len(kept), [label[pile] for pile in piles]))
+        del kept[length:]
+        while len(seen) > length + 1:
+            seen.popitem()
+        label = dict(zip(piles, labels, strict=True))
     return kept
+
+
+def _sorted_by_pile(board: Board) -> tuple[object, list[int]]:
+    """A key that ignores the order of piles with nothing buried, and the order that it puts the piles in."""
+    runs, buried = board.state["run"][0].tolist(), board.state["buried"][0].tolist()
+    piles = sorted((runs[pile], pile if buried[pile] else -1, pile) for pile in range(len(board.rules.piles)))
+    return (board.key_ignoring_shuffles(), *(pile[:2] for pile in piles)), [pile[2] for pile in piles]
 
 
 @kernel

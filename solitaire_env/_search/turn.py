@@ -78,7 +78,7 @@ def _add_node(turn: Turn, rules: PackedRules, net: Net, parent: int, move: int) 
     """Keep the state after the last node, unless the tree has it already. Returns whether it is won."""
     node = turn.count
     state = turn.states[node]
-    key = search_key(state, rules) + state.turning
+    key = search_key(state, rules) ^ state.turning
     for other in range(node):
         if turn.keys[other] == key:
             return False

@@ -3,7 +3,7 @@ import random
 import numpy as np
 import pytest
 
-from solitaire_env import GAMES, SolitaireEnv, load_rules
+from solitaire_env import GAMES, Game, SolitaireEnv, load_rules
 from support import reference
 from support.positions import random_rules, starts
 
@@ -92,3 +92,17 @@ def test_progress_actions_are_legal_moves_that_lower_the_measure(rules):
             assert env.game.position() == position
             assert measure(rules, position) < before
             assert not truncated
+
+
+@for_every_rules
+def test_different_positions_get_different_keys(rules):
+    rng, positions = random.Random(0), {}
+    for start in starts(rules, 4):
+        for redeals in range(1 if rules.passes == 1 else 2):
+            game = Game.from_position(rules, {**start.position(), "redeals_used": redeals})
+            for _ in range(50):
+                position = game.position()
+                position["redeals_used"] = min(position["redeals_used"], 1 if rules.passes == "unlimited" else 99)
+                assert positions.setdefault(game._board.key(peek=True), position) == position
+                if game.legal_moves():
+                    game.play(rng.choice(game.legal_moves()))

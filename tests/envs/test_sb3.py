@@ -72,8 +72,10 @@ class CountIllegal(BaseCallback):
 @pytest.mark.parametrize(
     "make",
     [
-        lambda: VecMonitor(solitaire_env.sb3.make_vec_env("single-rail", n_envs=2)),
-        functools.partial(make_stock_vec_env, IDS["single-rail"], n_envs=2, vec_env_cls=SubprocVecEnv),
+        lambda: VecMonitor(solitaire_env.sb3.make_vec_env("single-rail", n_envs=2, step_limit=200)),
+        functools.partial(
+            make_stock_vec_env, IDS["single-rail"], n_envs=2, env_kwargs={"step_limit": 200}, vec_env_cls=SubprocVecEnv
+        ),
     ],
     ids=["native", "subprocesses"],
 )

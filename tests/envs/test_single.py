@@ -87,7 +87,7 @@ def test_a_repeat_is_offered_when_it_is_the_only_move():
     env = env_at(
         built(
             variant("minerva", piles=("U", "U"), takebacks=False),
-            "#9S #JS QS JH | #TH #TS KC QC",
+            "#9S #JS QS JH | #TH #TS KC #JC QC",
             stock="",
             waste="QH KH KS",
             redeals=1,

@@ -10,6 +10,7 @@ from gymnasium.vector import AutoresetMode, SyncVectorEnv
 from solitaire_env import SolitaireEnv, SolitaireError, SolitaireVectorEnv
 from solitaire_env.wrappers import MaskInObservation, VectorMaskInObservation
 from support.playing import IDS, assert_same, output_of, random_actions, start_python
+from support.positions import built
 
 
 def present(info):
@@ -41,7 +42,8 @@ def assert_step_for_step(native, synced, mode):
 @pytest.mark.parametrize("mode", AutoresetMode)
 @pytest.mark.parametrize(("actions", "step_limit"), [("moves", 85), ("progress", 68)])
 def test_it_matches_sync_vector_env_step_for_step(mode, actions, step_limit):
-    options = {"actions": actions, "step_limit": step_limit}
+    deals = [*range(8), built("single-rail", "KS QH | KH", stock="").position()]
+    options = {"actions": actions, "step_limit": step_limit, "deals": deals}
     native = gymnasium.make_vec(IDS["single-rail"], 4, autoreset_mode=mode, **options)
     synced = SyncVectorEnv([functools.partial(SolitaireEnv, "single-rail", **options)] * 4, autoreset_mode=mode)
     assert isinstance(native, SolitaireVectorEnv) and native.metadata["autoreset_mode"] is native.autoreset_mode is mode

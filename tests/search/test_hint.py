@@ -39,7 +39,7 @@ def test_a_hint_searches_again_when_play_leaves_its_plan(solves):
 def test_following_hints_ends_and_a_promised_win_comes(rules, peek):
     for game in starts(rules, 4):
         promised = False
-        for _ in range(5000):
+        for _ in range(30_000):
             advice = hint(game, peek, 600)
             if advice is None:
                 break

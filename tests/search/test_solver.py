@@ -11,7 +11,15 @@ from support import reference
 from support.playing import start_python
 from support.positions import variant
 
-ENDLESS = {"decks": 3, "piles": ["U"] * 5, "build": "same-suit", "moves": "runs", "empty": "anything", "passes": 9}
+# Too hard to win, and too free to prove lost.
+ENDLESS = {
+    "decks": 4,
+    "piles": ["U" * 12] * 9,
+    "build": "same-suit",
+    "moves": "one-card",
+    "empty": "anything",
+    "passes": 3,
+}
 
 
 @pytest.mark.parametrize("name", GAMES)

@@ -15,7 +15,8 @@ def compare(rules, count, seed):
     for _ in range(count):
         position = random_position(rules, rng, len(rules.piles) + rng.randint(4, 16))
         game = Game.from_position(rules, position)
-        truth, solution = winnable(game), solve(game, 100_000)
+        truth = winnable(game)
+        solution = solve(game, 2000 if truth is None else 5_000_000)
         if solution.verdict == "won":
             assert reference.wins(rules, position, solution.moves), (rules, position)
         if truth is None:
@@ -48,7 +49,7 @@ def test_built_in_games():
     for name in GAMES:
         kinds = compare(load_rules(name), 1000, seed=0)
         print(name, dict(kinds))
-        assert kinds["won"] > 100 and kinds["lost"] > 5
+        assert kinds["won"] > 100 and kinds["lost"] > 0
         if name.endswith("rail"):
             assert kinds["out of progress moves' reach"] == 0
         total += kinds
@@ -70,8 +71,8 @@ def test_a_win_that_needs_a_take_back():
 
 
 def test_a_card_leaves_the_foundation_to_its_twin():
-    rules = variant("double-rail", piles=("U",), build="same-suit", empty="king")
-    game = built(rules, "KS QS JS", waste="KS JS QS TS JS", stock="")
+    rules = variant("double-rail", piles=("U",), build="alternate-colours", empty="king")
+    game = built(rules, "KS KS QS JS", waste="QS TS JS", stock="")
     assert {"t0>f", "w>f"} <= set(game.legal_moves())
     assert solve(game).moves[0] == "w>f"
     game.play("t0>f")

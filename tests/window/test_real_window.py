@@ -69,7 +69,7 @@ def play_in_a_window():
     assert session.advice.wins and highlighted()
 
     card_size = app.scene.card_size
-    do("search", "--name", "Solitaire", "windowsize", 700, 500, until=lambda: app.scene.card_size < card_size)
+    do("windowsize", app.window.handle, 700, 500, until=lambda: app.scene.card_size < card_size)
     do(*over(Spot(STOCK)), "click", 1, until=moves_are("draw", "w>t1", "draw"))
     do(*over(Spot(WASTE)), "click", 1, until=lambda: session.notice().startswith("Won"))
     print(json.dumps(Store().table(Settings()).moves))
