@@ -45,17 +45,20 @@ def open_spiel() -> Measure:
     game, rng = pyspiel.load_game("solitaire"), random.Random(0)
 
     def episode() -> tuple[int, float]:
-        state, steps, seconds = game.new_initial_state(), 0, 0.0
+        began = now()
+        state, steps, choosing = game.new_initial_state(), 0, 0.0
         while not state.is_terminal():
+            if state.is_chance_node():  # turning a card up is part of a step
+                state.apply_action(rng.choice(state.legal_actions()))
+                continue
+            state.legal_actions_mask()
+            state.observation_tensor()
+            choice_began = now()
             action = rng.choice(state.legal_actions())
-            steps += not state.is_chance_node()
-            began = now()
+            choosing += now() - choice_began
             state.apply_action(action)
-            if state.is_player_node():
-                state.legal_actions_mask()
-                state.observation_tensor()
-            seconds += now() - began
-        return steps, seconds
+            steps += 1
+        return steps, now() - began - choosing
 
     return rate_of(episode)
 

@@ -24,10 +24,11 @@ _KEYS = {
 class _Packer:
     def __init__(self, library: str, observation_space: Any, action_space: Any) -> None:
         self._keys = _KEYS[check_choice("library", library, _KEYS)]
-        self._seen, self._mask = observation_space, Box(0, 1, (action_space.n,), np.bool_)
+        mask_type: Any = np.float32 if library == "rllib" else np.bool_
+        self._seen, self._mask = observation_space, Box(0, 1, (action_space.n,), mask_type)
         if library == "rllib":  # its default encoder takes flat float32 alone
             low, high = (bound.ravel().astype(np.float32) for bound in (observation_space.low, observation_space.high))
-            self._seen, self._mask = Box(low, high), Box(0, 1, (action_space.n,), np.float32)
+            self._seen = Box(low, high)
         self.space = Dict(dict(zip(self._keys, (self._seen, self._mask), strict=True)))
 
     def pack(self, observation: Array, mask: Array) -> _Observation:
@@ -36,7 +37,7 @@ class _Packer:
         return dict(zip(self._keys, (seen, mask.astype(self._mask.dtype)), strict=True))
 
 
-class MaskInObservation(gymnasium.Wrapper[_Observation, Any, Array, Any], gymnasium.utils.RecordConstructorArgs):
+class MaskInObservation(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstructorArgs):
     """Observations become a Dict of the observation and the mask.
 
     The keys are `observations` and `action_mask` for "rllib" (both flat float32), `obs` and `mask` for "tianshou",

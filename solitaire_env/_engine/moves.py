@@ -1,8 +1,13 @@
 """Single moves: which the rules allow, and what each does."""
 
+from typing import Annotated, Protocol
+
+import numpy as np
+
 from solitaire_env._engine.cardsets import highest, holds, lowest, only_lowest, tail_from, without_lowest
-from solitaire_env._engine.intrinsics import count_bits
-from solitaire_env._engine.jit import Array, kernel
+from solitaire_env._engine.intrinsics import count_bits, scratch
+from solitaire_env._engine.jit import Array, kernel, record_dtype
+from solitaire_env._engine.lanes import lanes_equal_to
 from solitaire_env._engine.state import (
     FACE_DOWN,
     NO_PILE,
@@ -11,7 +16,6 @@ from solitaire_env._engine.state import (
     buried_card,
     copies_home,
     has_pass_left,
-    is_empty,
     is_won,
     reserve_card,
     stock_size,
@@ -20,7 +24,7 @@ from solitaire_env._engine.state import (
     wanted_cards,
     waste_card,
 )
-from solitaire_env._rules import MAX_PILES
+from solitaire_env._rules import MAX_DECKS, MAX_PILES
 
 # The places that a move joins. Piles are 0 to MAX_PILES - 1; ANY_PILE leaves the choice to the engine.
 WASTE, RESERVE, STOCK, FOUNDATION, ANY_PILE = range(MAX_PILES, MAX_PILES + 5)
@@ -90,68 +94,87 @@ def can_surface(state: State, rules: PackedRules, waste_size: int) -> bool:
     return has_pass_left(state, rules) and waste_size % rules.draw == 0
 
 
+class _Sources(Protocol):
+    """The places with cards that some pile might take. Each card that could be taken back counts as a place."""
+
+    place: Annotated[Array, np.int64, MAX_PILES + 3 + 4 * MAX_DECKS]
+    cards: Annotated[Array, np.int64, MAX_PILES + 3 + 4 * MAX_DECKS]
+    taken_by: Annotated[Array, np.int64, MAX_PILES]
+
+
+_SOURCES = record_dtype(_Sources)
+
+
 @kernel
 def list_moves(state: State, rules: PackedRules, moves: Array, every: bool) -> int:
-    """Write the legal moves and return their count.
+    """Write the legal moves and return their count. `moves` needs room for one more.
 
     Unless `every`, the only empty pile on offer is the leftmost, and no whole pile shifts to it.
     """
     if is_won(state, rules):
         return 0
-    count = 0
-    turn = stock_move(state, rules)
-    if turn != NO_MOVE:
-        moves[0] = turn
-        count = 1
+    moves[0] = stock_move(state, rules)
+    count = int(moves[0] != NO_MOVE)
 
+    sources = scratch(_SOURCES)
     taken = 0
-    empty_piles = 0
     for pile in range(rules.piles):
-        taken |= takes(state, rules, pile)
-        empty_piles |= int(is_empty(state, pile)) << pile
-    if not every:
-        empty_piles = only_lowest(empty_piles)
+        sources.taken_by[pile] = takes(state, rules, pile)
+        taken |= sources.taken_by[pile]
+    empty_piles = lanes_equal_to(state.run, 0) & (1 << rules.piles) - 1
+    taken |= rules.fills_empty if empty_piles else 0
     wanted = wanted_cards(state, rules)
-    fillers = rules.fills_empty if empty_piles else 0
 
-    for index in range(rules.piles + 3):
-        if index < rules.piles:
-            source, movable = index, state.run[index]
-            top = only_lowest(movable)
-            if not rules.runs_move:
-                movable = top
-        elif index == rules.piles:
-            source, top = WASTE, 1 << waste_card(state, 0) if state.waste_size else 0
-            movable = top
-        elif index == rules.piles + 1:
-            source, top = RESERVE, 1 << reserve_card(state, 0) if state.reserve_size else 0
-            movable = top
-        else:
-            source, top, movable = FOUNDATION, 0, takeable_cards(state, rules)
+    found = 0
+    for pile in range(rules.piles):
+        count, found = _add_source(rules, sources, moves, count, found, pile, state.run[pile], wanted, taken)
+    top = 1 << waste_card(state, 0) if state.waste_size else 0
+    count, found = _add_source(rules, sources, moves, count, found, WASTE, top, wanted, taken)
+    top = 1 << reserve_card(state, 0) if state.reserve_size else 0
+    count, found = _add_source(rules, sources, moves, count, found, RESERVE, top, wanted, taken)
+    cards = takeable_cards(state, rules) & taken
+    while cards:
+        sources.place[found], sources.cards[found] = FOUNDATION, only_lowest(cards)
+        found += 1
+        cards = without_lowest(cards)
 
-        if top & wanted:
-            moves[count] = make_move(source, FOUNDATION, lowest(top))
-            count += 1
-        if movable & taken:
-            for target in range(rules.piles):
-                count = _add_moves(moves, count, source, target, movable & takes(state, rules, target))
-        if movable & fillers:
+    # Which moves are legal is too irregular to branch on, so each candidate is written, and counted only if it is.
+    for index in range(found):
+        source, movable = sources.place[index], sources.cards[index]
+        for target in range(rules.piles):
+            cards = movable & sources.taken_by[target]
+            moves[count] = make_move(source, target, lowest(cards))
+            count += int(cards != 0)
+    while empty_piles:
+        for index in range(found):
+            source, cards = sources.place[index], sources.cards[index] & rules.fills_empty
             if not every and is_pile(source) and state.buried[source] == 0:
-                movable &= ~(1 << highest(state.run[source]))
-            targets = empty_piles
-            while targets:
-                count = _add_moves(moves, count, source, lowest(targets), movable & fillers)
-                targets = without_lowest(targets)
+                cards &= ~(1 << highest(state.run[source]))
+            while cards:
+                moves[count] = make_move(source, lowest(empty_piles), lowest(cards))
+                count += 1
+                cards = without_lowest(cards)
+        empty_piles = without_lowest(empty_piles) if every else 0
     return count
 
 
 @kernel
-def _add_moves(moves: Array, count: int, source: int, target: int, cards: int) -> int:
-    while cards:
-        moves[count] = make_move(source, target, lowest(cards))
-        count += 1
-        cards = without_lowest(cards)
-    return count
+def _add_source(
+    rules: PackedRules,
+    sources: _Sources,
+    moves: Array,
+    count: int,
+    found: int,
+    place: int,
+    run: int,
+    wanted: int,
+    taken: int,
+) -> tuple[int, int]:
+    """Add a run's move home, and the run as a source, each counted only if its cards are wanted or taken."""
+    movable = run if rules.runs_move else only_lowest(run)
+    moves[count] = make_move(place, FOUNDATION, lowest(run))
+    sources.place[found], sources.cards[found] = place, movable
+    return count + int(only_lowest(run) & wanted != 0), found + int(movable & taken != 0)
 
 
 @kernel

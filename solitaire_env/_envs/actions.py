@@ -8,16 +8,13 @@ import dataclasses
 import numpy as np
 
 from solitaire_env._cards import SUITS
-from solitaire_env._engine.cardsets import ALL_CARDS, highest, suit_of, tail_from
-from solitaire_env._engine.hashing import random_bits
+from solitaire_env._engine.cardsets import ALL_CARDS, suit_of, tail_from
 from solitaire_env._engine.intrinsics import count_bits
 from solitaire_env._engine.jit import Array, kernel
 from solitaire_env._engine.moves import (
     ANY_PILE,
-    DRAW,
     FOUNDATION,
     PLACES,
-    REDEAL,
     RESERVE,
     STOCK,
     WASTE,
@@ -28,13 +25,13 @@ from solitaire_env._engine.moves import (
     source_of,
     target_of,
     turn_up,
-    turns_stock,
 )
 from solitaire_env._engine.progress import list_progress, waste_size_of
 from solitaire_env._engine.spelling import shift_progress
-from solitaire_env._engine.state import UNLIMITED, PackedRules, State, copies_home, is_empty
-from solitaire_env._envs.slot import EMPTY_PILE, RECENT_POSITIONS, Setup, Slot
-from solitaire_env._rules import Rules
+from solitaire_env._engine.state import UNLIMITED, copies_home
+from solitaire_env._envs.repeats import is_repeat, remember_position
+from solitaire_env._envs.slot import EMPTY_PILE, Setup, Slot
+from solitaire_env._rules import MAX_PILES, Rules
 
 MOVE_BITS = 0xFFFF_FFFF
 _PLACE_NAMES = {
@@ -99,20 +96,25 @@ def action_of(offer: int) -> int:
 
 @kernel
 def offer_moves(slot: Slot, setup: Setup, offers: Array) -> int:
+    """Moves that recreate a recent position are left out, unless that would leave none."""
     state, rules = slot.state, setup.rules
     count = list_moves(state, rules, offers, False)
     if slot.recent_count > 0:
-        count = _without_repeats(slot, rules, offers, count)
+        first, kept = offers[0], 0
+        for index in range(count):
+            move = offers[kept] = offers[index]
+            kept += int(not is_repeat(slot, rules, move))
+        count, offers[0] = (kept, offers[0]) if kept else (count, first)
     for index in range(count):
         move = offers[index]
         source, target, card = source_of(move), target_of(move), card_of(move)
-        if is_pile(target) and is_empty(state, target):
-            target = EMPTY_PILE
-        any_card = target == EMPTY_PILE and rules.fills_empty == ALL_CARDS
-        action = setup.first_action[source, target]
-        if source == FOUNDATION:
-            action += suit_of(card) * rules.decks + copies_home(state, rules, card) - 1 if any_card else suit_of(card)
-        elif any_card and is_pile(source):
+        to_empty = is_pile(target) & (state.run[target % MAX_PILES] == 0)
+        action = setup.first_action[source, EMPTY_PILE if to_empty else target]
+        if not (rules.fills_empty == ALL_CARDS and to_empty):
+            action += suit_of(card) * int(source == FOUNDATION)
+        elif source == FOUNDATION:
+            action += suit_of(card) * rules.decks + copies_home(state, rules, card) - 1
+        elif is_pile(source):
             action += count_bits(tail_from(state.run[source], card)) - 1
         offers[index] = move | action << 32
     return count
@@ -120,11 +122,8 @@ def offer_moves(slot: Slot, setup: Setup, offers: Array) -> int:
 
 @kernel
 def take_move(slot: Slot, setup: Setup, move: int) -> None:
-    if setup.repeats or not _can_reverse(slot.state, setup.rules, move):
-        slot.recent_count = 0
-    else:
-        slot.recent[slot.recent_count % RECENT_POSITIONS] = _recent_key(slot.state, setup.rules)
-        slot.recent_count += 1
+    if not setup.repeats:
+        remember_position(slot, setup.rules, move)
     play_move(slot.state, setup.rules, move)
 
 
@@ -148,59 +147,3 @@ def offer_progress(slot: Slot, setup: Setup, offers: Array) -> int:
 def take_progress(slot: Slot, setup: Setup, move: int) -> None:
     shift_progress(slot.state, setup.rules, move)
     turn_up(slot.state, setup.rules)
-
-
-@kernel
-def _can_reverse(state: State, rules: PackedRules, move: int) -> bool:
-    """False where no position before this move can ever come again."""
-    source = source_of(move)
-    if is_pile(source):
-        return state.buried[source] == 0 or card_of(move) != highest(state.run[source])
-    if turns_stock(move):
-        return rules.passes == UNLIMITED and state.redeals > 0
-    return source == FOUNDATION
-
-
-@kernel
-def _recent_key(state: State, rules: PackedRules) -> int:
-    """Between moves that cannot be reversed, the runs and the waste's size settle the position."""
-    key = int(state.waste_size)
-    for pile in range(rules.piles):
-        key ^= random_bits(state.run[pile], pile)
-    return key
-
-
-@kernel
-def _key_change(state: State, rules: PackedRules, move: int) -> int:
-    if move == DRAW:
-        return state.waste_size ^ min(state.waste_size + rules.draw, state.talon_size)
-    if move == REDEAL:
-        return state.waste_size
-    source, target = source_of(move), target_of(move)
-    carried = 1 << card_of(move)
-    change = 0
-    if is_pile(source):
-        carried = tail_from(state.run[source], card_of(move))
-        change ^= random_bits(state.run[source] ^ carried, source) ^ random_bits(state.run[source], source)
-    if is_pile(target):
-        change ^= random_bits(state.run[target] | carried, target) ^ random_bits(state.run[target], target)
-    return change
-
-
-@kernel
-def _without_repeats(slot: Slot, rules: PackedRules, moves: Array, count: int) -> int:
-    """Drop the moves that recreate a recent position, unless that would leave none."""
-    state = slot.state
-    key = _recent_key(state, rules)
-    kept = 0
-    for index in range(count):
-        move = moves[index]
-        repeats = False
-        if _can_reverse(state, rules, move):
-            after = key ^ _key_change(state, rules, move)
-            for earlier in range(min(slot.recent_count, RECENT_POSITIONS)):
-                repeats |= slot.recent[earlier] == after
-        if not repeats:
-            moves[kept] = move
-            kept += 1
-    return kept or count

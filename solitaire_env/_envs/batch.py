@@ -16,6 +16,7 @@ from solitaire_env._engine.state import STATE, pack_rules
 from solitaire_env._envs import stepping
 from solitaire_env._envs.actions import MOVE_BITS, number_actions
 from solitaire_env._envs.options import Options, lay_out, observation_space
+from solitaire_env._envs.recycling import Recycler
 from solitaire_env._envs.slot import NO_DEAL, REWARDS, SETUP, SLOT
 from solitaire_env._envs.threads import run_split
 from solitaire_env._errors import SolitaireError, brief, check_choice, check_integer, check_keys
@@ -47,7 +48,7 @@ class Batch:
     def __init__(self, rules: Rules, options: Options, size: int, *, reset_next_step: bool = False, threads: int = 1):
         self.rules = rules
         self.options = dataclasses.replace(options, deals=None)  # `set_deals` keeps those in its own form
-        self.size = check_integer("the number of environments", size, 1)
+        size = check_integer("the number of environments", size, 1)
         self.threads = check_integer("threads", threads, 1, 1024)
         self.layout = lay_out(rules, options)
         self.observation_space = observation_space(rules, options, self.layout)
@@ -66,9 +67,14 @@ class Batch:
         identity = repr((dataclasses.replace(rules, name="-", title="-"), options.actions, options.repeats))
         self.slots["fingerprint"] = int.from_bytes(hashlib.sha256(identity.encode()).digest()[:7])
         self.offers = np.zeros((size, self.action_count), np.int64)
-        self._everyone = np.arange(size)
+        self._resize(size)
         self.slots["stream"] = _streams(None, size)
         self.set_deals(options.deals)
+
+    def _resize(self, size: int) -> None:
+        self.size, self._everyone = size, np.arange(size)
+        self._observations = Recycler((size, math.prod(self.observation_space.shape)), self.observation_space.dtype)
+        self._masks = Recycler((size, self.action_count), np.int8)
 
     def __setstate__(self, attributes: dict[str, Any]) -> None:
         vars(self).update(attributes)
@@ -148,10 +154,9 @@ class Batch:
         return self.run(np.full(self.size, stepping.SHOW))
 
     def run(self, commands: Array) -> Results:
-        space = self.observation_space
         results = Results(
-            np.empty((self.size, math.prod(space.shape)), space.dtype),
-            np.empty((self.size, self.action_count), np.int8),
+            self._observations.empty(),
+            self._masks.empty(),
             np.empty(self.size),
             np.empty((4, self.size), bool),
             np.empty(self.size, np.int64),
@@ -168,7 +173,8 @@ class Batch:
         """Step these slots alone, overwriting their rows of the results."""
         step_many = stepping.step_kernels(self.options.actions, self.options.observation)[1]
         shared = (self.setup, self.slots, self.offers, self.listed_deals, self.listed_states)
-        commands = np.require(commands, requirements="W")  # a read-only array would compile a second kernel
+        if not commands.flags.writeable:  # which would compile a second kernel
+            commands = commands.copy()
         run_split(lambda part: step_many(*shared, part, commands, *results), indices, self.threads)
 
     def shaped(self, results: Results) -> Array:
@@ -193,7 +199,7 @@ class Batch:
 
     def copy_of_slot(self, index: int) -> "Batch":
         alone = copy.copy(self)  # which, by `__setstate__`, copies the arrays too
-        alone.size, alone._everyone = 1, np.arange(1)
+        alone._resize(1)
         alone.slots, alone.offers = self.slots[index : index + 1].copy(), self.offers[index : index + 1].copy()
         alone.setup["reset_next_step"] = False
         return alone

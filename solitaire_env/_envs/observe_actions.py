@@ -59,7 +59,7 @@ from solitaire_env._engine.state import (
 from solitaire_env._engine.survey import SURVEY, Survey, safe_cards, take_survey
 from solitaire_env._envs.actions import MOVE_BITS, action_of
 from solitaire_env._envs.fields import Field, side_by_side
-from solitaire_env._envs.slot import Setup
+from solitaire_env._envs.slot import Setup, Slot
 from solitaire_env._rules import Rules
 
 # Each group maps its columns, in the order that they are written, to their highest values.
@@ -120,20 +120,20 @@ def action_fields(rules: Rules, actions: int, peek: bool) -> dict[str, Field]:
 
 
 @kernel
-def observe_actions(state: State, setup: Setup, offers: Array, actions: int, out: Array) -> None:
-    rules = setup.rules
+def observe_actions(slot: Slot, setup: Setup, offers: Array, mask: Array, out: Array) -> None:
+    state, rules = slot.state, setup.rules
     clear(out)
     survey, where = scratch(SURVEY), scratch(_WHEREABOUTS)
     take_survey(state, rules, survey)
     _find_whereabouts(state, rules, where)
     _write_summary(state, rules, survey, where, out)
     _cut_off(out, _HIGHS)
-    for offer in offers:
+    for offer in offers[: slot.offered]:
         row = out[_SUMMARY_SIZE + action_of(offer) * _ROW_SIZE :]
         _write_row(state, setup, survey, where, offer & MOVE_BITS, row)
         _cut_off(row, _ROW_HIGHS)
     if setup.peek:
-        out = out[_SUMMARY_SIZE + actions * _ROW_SIZE :]
+        out = out[_SUMMARY_SIZE + len(mask) * _ROW_SIZE :]
         for pile in range(-1, rules.piles):  # -1 is the stock
             for depth in range(stock_size(state) if pile < 0 else state.buried[pile]):
                 card = state.cards[state.waste_size + depth] if pile < 0 else buried_card(state, pile, depth)

@@ -5,7 +5,6 @@ from solitaire_env._engine.jit import Array, kernel
 from solitaire_env._engine.state import (
     FACE_DOWN,
     UNLIMITED,
-    State,
     buried_card,
     foundation_height,
     reserve_card,
@@ -14,7 +13,7 @@ from solitaire_env._engine.state import (
     waste_card,
 )
 from solitaire_env._envs.fields import Field, side_by_side
-from solitaire_env._envs.slot import Setup
+from solitaire_env._envs.slot import Setup, Slot
 from solitaire_env._rules import Rules
 
 _TABLEAU, _RESERVE, _STOCK, _WASTE, _FOUNDATION = range(5)
@@ -37,8 +36,8 @@ def card_fields(rules: Rules, actions: int, peek: bool) -> dict[str, Field]:
 
 
 @kernel
-def observe_cards(state: State, setup: Setup, offers: Array, actions: int, out: Array) -> None:
-    rules = setup.rules
+def observe_cards(slot: Slot, setup: Setup, offers: Array, mask: Array, out: Array) -> None:
+    state, rules = slot.state, setup.rules
     for row in range(52 * rules.decks):
         out[row * 7 + 6] = _MOST if rules.passes == UNLIMITED else rules.passes - 1 - state.redeals
     at = 0

@@ -37,6 +37,7 @@ class Slot(Protocol):
     stream: Int64  # the random stream that picks this slot's deals
     deals_picked: Int64
     fingerprint: Int64  # of the rules, so that a saved slot is never restored into another game
+    key: Int64  # of the position, as `repeats.py` counts it
     recent: Annotated[Array, np.int64, RECENT_POSITIONS]
 
 

@@ -13,6 +13,7 @@ from solitaire_env._envs.actions import MOVE_BITS, action_of, offer_moves, offer
 from solitaire_env._envs.observe_actions import observe_actions
 from solitaire_env._envs.observe_cards import observe_cards
 from solitaire_env._envs.observe_features import observe_features
+from solitaire_env._envs.repeats import forget_positions
 from solitaire_env._envs.slot import CARDS_REWARD, NO_DEAL, SHAPED_REWARD, Setup, Slot
 
 # In place of an action: show the slot as it is, or begin an episode on the state that it holds, or on a new deal.
@@ -65,16 +66,17 @@ def step_kernels(space: str, observation: str) -> tuple[Callable[..., Any], Call
         if action >= 0 and slot.offered > 0:
             score = _score(state, setup)
             illegal = True
-            for offered in offers[: slot.offered]:
-                if action_of(offered) == action:
-                    take(slot, setup, offered & MOVE_BITS)
+            for index in range(slot.offered):
+                if action_of(offers[index]) == action:
+                    take(slot, setup, offers[index] & MOVE_BITS)
                     illegal = False
                     break
             slot.steps += 1
             cost = STEP_COST if setup.reward == SHAPED_REWARD else 0.0
             reward = (_score(state, setup) - score - cost) / (52 * setup.rules.decks)
         elif action < SHOW:
-            slot.steps = slot.recent_count = 0
+            forget_positions(slot)
+            slot.steps = 0
             slot.ended = False
 
         slot.offered = offer(slot, setup, offers)
@@ -82,9 +84,9 @@ def step_kernels(space: str, observation: str) -> tuple[Callable[..., Any], Call
             slot.ended = slot.offered == 0 or slot.steps >= setup.step_limit
         clear(mask)
         mask[0] = slot.offered == 0
-        for offered in offers[: slot.offered]:
-            mask[action_of(offered)] = 1
-        observe(state, setup, offers[: slot.offered], len(mask), seen)
+        for index in range(slot.offered):
+            mask[action_of(offers[index])] = 1
+        observe(slot, setup, offers, mask, seen)
         return reward, illegal
 
     @entry

@@ -182,3 +182,11 @@ if __name__ == "__main__":
 """
     (tmp_path / "script.py").write_text(script)
     assert output_of(start_python(tmp_path / "script.py")) == "0 [9 9]\n"
+
+
+def test_a_large_observations_memory_is_used_again_only_when_no_view_of_it_is_left():
+    envs = SolitaireVectorEnv("double-minerva", 4096)
+    row = envs.reset(seed=0)[0][7, :200]
+    kept = row.copy()
+    addresses = {envs.step(np.zeros(4096, int))[0].ctypes.data for _ in range(6)}
+    assert np.array_equal(row, kept) and len(addresses) == 1
