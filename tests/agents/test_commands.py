@@ -68,8 +68,6 @@ def test_flags_override_a_config_and_the_run_is_evaluated_verified_and_replayed(
         ("solve --game klondike --deal -1", "deal number"),
         ("solve --game klondike missing.json", "cannot read missing.json"),
         ("train --config missing.toml", "cannot read missing.toml"),
-        ("train --minutes 0", "minutes must be"),
-        ("train --ppo.games 0", "ppo.games must be"),
         ("evaluate --agents nobody", "unknown agent 'nobody'"),
         ("evaluate --deals 5:2", "A below B"),
         ("evaluate --verify .", "not a finished report"),
@@ -83,6 +81,13 @@ def test_bad_input_ends_in_one_line_and_writes_nothing(run, capsys, tmp_path, li
     (message,) = capsys.readouterr().err.splitlines()
     assert stop.value.code == 1 and message.startswith("error: ") and cause in message
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(("flags", "cause"), [("--minutes 0", "minutes must be"), ("--ppo.gmes 4", "--ppo.games")])
+def test_a_wrong_flag_is_named(run, capsys, flags, cause):
+    with pytest.raises(SystemExit, match="2"):
+        run(f"train {flags}")
+    assert cause in capsys.readouterr().err
 
 
 def test_a_missing_extra_says_how_to_add_it(run, capsys, monkeypatch):

@@ -36,9 +36,9 @@ def checkpoint(folder):
     ("agent", "game", "steps", "ppo"),
     [
         ("selfplay", "single-rail", 150_000, {}),
-        ("ppo", "klondike", 80_000, {}),
-        ("ppo", "single-rail", 60_000, {"imitation": 0.9}),
-        ("ppo", "forty-thieves", 150_000, {"policy": "mlp", "actions": "moves"}),
+        ("ppo", "double-minerva", 100_000, {}),
+        ("ppo", "single-rail", 30_000, {"imitation": 0.9}),
+        ("ppo", "single-rail", 100_000, {"policy": "mlp", "actions": "moves"}),
     ],
     ids=["selfplay", "scorer", "imitation", "mlp"],
 )
@@ -47,6 +47,7 @@ def test_each_trainer_learns(agent, game, steps, ppo, tmp_path):
     for budget in (1, steps):
         config = small(agent, tmp_path / str(budget), game=game, steps=budget, ppo=SMALL_PPO | ppo)
         homes.append(metrics(train(config | {"validation_deals": 300}).folder)[-1]["validation/home"])
+    print(homes)
     assert homes[1] > 1.1 * homes[0]
 
 

@@ -5,23 +5,20 @@ from typing import ClassVar
 
 import numpy as np
 
+from solitaire_agents._agents.weighted import WeightedPolicy
 from solitaire_env import Game, Rules, ValueNet, hint
 from solitaire_env._engine.jit import Array
 from solitaire_env._envs.options import Options, lay_out
 
 
-class RandomPolicy:
+class RandomPolicy(WeightedPolicy):
     """Uniform over the mask."""
 
     def __init__(self) -> None:
-        self._rng = np.random.default_rng()
+        super().__init__(samples=True)
 
-    def seed(self, seed: int) -> None:
-        self._rng = np.random.default_rng(seed)
-
-    def __call__(self, observations: Array, masks: Array) -> Array:
-        legal_so_far = masks.cumsum(axis=1, dtype=np.int16)
-        return (legal_so_far > self._rng.integers(legal_so_far[:, -1])[:, None]).argmax(axis=1)
+    def logits(self, observations: Array, masks: Array) -> Array:
+        return np.where(masks, np.float32(0), np.float32(-np.inf))
 
 
 class GreedyPolicy:

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from solitaire_agents._agents.weighted import WeightedPolicy
 from solitaire_env import SolitaireError
 from solitaire_env._engine.jit import Array
 from solitaire_env._envs.options import Options, lay_out, observation_space
@@ -18,10 +19,11 @@ _LAYERS = {
 }
 
 
-class PpoPolicy:
-    """`policy(observations, masks) -> actions`: the best action, or with `sample` one drawn from the policy."""
+class PpoPolicy(WeightedPolicy):
+    """Plays the best action, or with `sample` one drawn from the policy."""
 
     def __init__(self, weights: Weights, *, sample: bool = False) -> None:
+        super().__init__(samples=sample)
         self._kind = check_choice("the weights' policy", weights.details.get("policy"), _LAYERS)
         self.env_options: dict[str, Any] = weights.details.get("env_options", {})
         check_keys("the weights' env_options", self.env_options, ("actions", "observation"))
@@ -31,8 +33,6 @@ class PpoPolicy:
         layout = lay_out(weights.rules, options)
         self._high = observation_space(weights.rules, options, layout).high
         self._rows = layout.observation.get("actions")
-        self._sample = sample
-        self._rng = np.random.default_rng()
         try:
             self._layers = [
                 (weights.tensors[f"{name}.weight"].T.astype(np.float32), weights.tensors[f"{name}.bias"])
@@ -44,19 +44,13 @@ class PpoPolicy:
                 f"the weights do not fit the {options.observation!r} observation of {weights.rules.name}"
             ) from None
 
-    def seed(self, seed: int) -> None:
-        self._rng = np.random.default_rng(seed)
-
-    def __call__(self, observations: Array, masks: Array) -> Array:
+    def logits(self, observations: Array, masks: Array) -> Array:
         if observations.shape[1:] != self._high.shape:
             raise SolitaireError(
                 f"this policy reads batches of observations of shape {self._high.shape}, not an array of shape "
                 f"{observations.shape}: make the environment for its game, with its env_options"
             )
-        logits = self.logits(observations, masks.astype(bool, copy=False))
-        return (logits + self._rng.gumbel(size=logits.shape) if self._sample else logits).argmax(axis=1)
 
-    def logits(self, observations: Array, masks: Array) -> Array:
         def layer(index: int, inputs: Array) -> Array:
             weight, bias = self._layers[index]
             return inputs @ weight + bias

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from solitaire_agents._agents.agent import Agent
+from solitaire_agents._agents.weighted import WeightedPolicy
 from solitaire_agents._evaluation.folder import REPORT_FORMAT, Record
 from solitaire_agents._evaluation.plan import Plan, Start, Task
 from solitaire_agents._evaluation.solver_cache import remembered
@@ -104,10 +105,12 @@ def play_policy(agent: Agent, starts: Sequence[Start], seed: int) -> list[Record
     # Only a policy with memory needs its rows to stay put; any other is spared the games that have ended.
     keeps_rows = hasattr(policy, "reset")
     playing = np.flatnonzero(batch.slots["offered"] > 0)
-    history = []
+    history: list[Array] = []
+    chances = _chances(policy, starts, seed, batch.layout.step_limit)
     while len(playing):
         shown = np.arange(len(starts)) if keeps_rows else playing
-        chosen = _ask(agent, starts, shown, batch.shaped(results)[shown], results.masks[shown].astype(bool))
+        seen = (batch.shaped(results)[shown], results.masks[shown].astype(bool))
+        chosen = _ask(agent, starts, shown, *seen) if chances is None else policy(*seen, chances[shown, len(history)])
         actions = np.full(len(starts), -1, np.int64)
         # An action outside the space is as illegal as a masked one; the engine gets one that nothing offers.
         actions[shown] = np.where((chosen >= 0) & (chosen < batch.action_count), chosen, batch.action_count)
@@ -123,6 +126,13 @@ def play_policy(agent: Agent, starts: Sequence[Start], seed: int) -> list[Record
         _record(agent, start, batch.board(index), moves, out_of_actions[index], illegal, seconds[index])
         for index, (start, (moves, illegal)) in enumerate(zip(starts, lines, strict=True))
     ]
+
+
+def _chances(policy: Any, starts: Sequence[Start], seed: int, steps: int) -> Array | None:
+    """Our own sampling policies get each game's random numbers from its own seed, so no other game can change it."""
+    if isinstance(policy, WeightedPolicy) and policy.samples:
+        return np.array([np.random.default_rng(_task_seed(seed, start)).random(steps) for start in starts])
+    return None
 
 
 def _ask(agent: Agent, starts: Sequence[Start], shown: Array, observations: Array, masks: Array) -> Array:
