@@ -11,8 +11,8 @@ from torchrl.objectives.value import GAE
 
 from solitaire_env.wrappers import VectorMaskInObservation
 
-# TorchRL refuses Gymnasium's default of resetting in the next step.
-options = {"actions": "progress", "illegal": "raise", "autoreset_mode": "SameStep"}
+# TorchRL resets ended games itself, and refuses Gymnasium's default of resetting in the next step.
+options = {"actions": "progress", "illegal": "raise", "autoreset_mode": "Disabled"}
 envs = gymnasium.make_vec("solitaire_env:Solitaire/DoubleRail-v0", num_envs=32, **options)
 features, actions = envs.single_observation_space.shape[0], int(envs.single_action_space.n)
 env = GymWrapper(VectorMaskInObservation(envs, "torchrl"), categorical_action_encoding=True)

@@ -37,8 +37,14 @@ class _Packer:
         return dict(zip(self._keys, (seen, mask.astype(self._mask.dtype)), strict=True))
 
 
+def _without_mask(info: dict[str, Any]) -> dict[str, Any]:
+    """The mask moves, and is not copied: TorchRL would overwrite the observation's with the info's."""
+    kept = {key: value for key, value in info.items() if key not in ("action_mask", "_action_mask")}
+    return kept | ({"final_info": _without_mask(info["final_info"])} if "final_info" in info else {})
+
+
 class MaskInObservation(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstructorArgs):
-    """Observations become a Dict of the observation and the mask.
+    """Observations become a Dict of the observation and the mask, which leaves `info`.
 
     The keys are `observations` and `action_mask` for "rllib" (both flat float32), `obs` and `mask` for "tianshou",
     and `observation` and `action_mask` for "torchrl".
@@ -52,11 +58,11 @@ class MaskInObservation(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.R
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[_Observation, dict[str, Any]]:
         observation, info = self.env.reset(seed=seed, options=options)
-        return self._packer.pack(observation, info["action_mask"]), info
+        return self._packer.pack(observation, info["action_mask"]), _without_mask(info)
 
     def step(self, action: Any) -> tuple[_Observation, Any, bool, bool, dict[str, Any]]:
         observation, reward, terminated, truncated, info = self.env.step(action)
-        return self._packer.pack(observation, info["action_mask"]), reward, terminated, truncated, info
+        return self._packer.pack(observation, info["action_mask"]), reward, terminated, truncated, _without_mask(info)
 
 
 class VectorMaskInObservation(gymnasium.vector.VectorWrapper):
@@ -74,7 +80,7 @@ class VectorMaskInObservation(gymnasium.vector.VectorWrapper):
         observations, info = self.env.reset(seed=seed, options=options)
         inner: Any = self.env.unwrapped
         masks = inner.action_masks() if hasattr(inner, "action_masks") else np.stack(inner.call("action_masks"))
-        return self._packer.pack(observations, masks), info
+        return self._packer.pack(observations, masks), _without_mask(info)
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
         observations, rewards, terminated, truncated, info = self.env.step(actions)
@@ -83,4 +89,4 @@ class VectorMaskInObservation(gymnasium.vector.VectorWrapper):
             for index in np.flatnonzero(info["_final_obs"]):
                 finals[index] = self._packer.pack(finals[index], info["final_info"]["action_mask"][index])
             info = {**info, "final_obs": finals}
-        return self._packer.pack(observations, info["action_mask"]), rewards, terminated, truncated, info
+        return self._packer.pack(observations, info["action_mask"]), rewards, terminated, truncated, _without_mask(info)

@@ -35,7 +35,7 @@ def draw_cards(surface: pygame.Surface, scene: Scene, items: Iterable[Placed], s
 
 def draw_move(surface: pygame.Surface, scene: Scene, spots: tuple[Spot, Spot], colour: Colour, margin: int = 2) -> None:
     """Outline a move's cards and their target, and join them with an arrow."""
-    thickness = max(2, scene.card_size[0] // 22)
+    thickness = max(2, scene.card_size[0] // 16)
     boxes = []
     for spot in spots:
         first, *others = (pygame.Rect(item.corner, scene.card_size) for item in scene.carried_by(spot))

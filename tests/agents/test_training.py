@@ -47,7 +47,6 @@ def test_each_trainer_learns(agent, game, steps, ppo, tmp_path):
     for budget in (1, steps):
         config = small(agent, tmp_path / str(budget), game=game, steps=budget, ppo=SMALL_PPO | ppo)
         homes.append(metrics(train(config | {"validation_deals": 300}).folder)[-1]["validation/home"])
-    print(homes)
     assert homes[1] > 1.1 * homes[0]
 
 

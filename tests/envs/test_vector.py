@@ -65,8 +65,11 @@ def test_the_mask_wrappers_match_each_other(library, keys, mode):
     single = MaskInObservation(SolitaireEnv("single-rail", **options), library)
     assert_step_for_step(native, SyncVectorEnv([lambda: copy.deepcopy(single)] * 4, autoreset_mode=mode), mode)
     observation, info = single.reset()
+    assert "action_mask" not in info
     assert observation.keys() == keys and observation in single.observation_space
-    assert np.array_equal(observation["mask" if library == "tianshou" else "action_mask"], info["action_mask"])
+    assert np.array_equal(
+        observation["mask" if library == "tianshou" else "action_mask"], single.unwrapped.action_masks()
+    )
     assert native.reset()[0] in native.observation_space
 
 

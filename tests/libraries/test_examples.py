@@ -1,4 +1,4 @@
-"""Each example against the real library. They all make their environments raise on an illegal action."""
+"""Each example against the real library. They all have their environments raise on an illegal action."""
 
 import re
 
@@ -20,6 +20,6 @@ RAY_ON_LOOPBACK = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CL
 
 @pytest.mark.parametrize("path", sorted((ROOT / "examples").glob("*.py")), ids=lambda path: path.stem)
 def test_the_example_runs(path, tmp_path):
-    assert re.search(r'illegal(=|": )"raise"', path.read_text())
+    assert re.search(r'illegal(=|": )"raise"[,})]', path.read_text())
     output = output_of(start_python(path, cwd=tmp_path, HOME=str(tmp_path), **RAY_ON_LOOPBACK))
     assert re.search(EXPECTED[path.stem], output), output
