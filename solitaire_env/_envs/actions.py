@@ -98,26 +98,25 @@ def action_of(offer: int) -> int:
 def offer_moves(slot: Slot, setup: Setup, offers: Array) -> int:
     """Moves that recreate a recent position are left out, unless that would leave none."""
     state, rules = slot.state, setup.rules
-    count = list_moves(state, rules, offers, False)
-    if slot.recent_count > 0:
-        first, kept = offers[0], 0
-        for index in range(count):
-            move = offers[kept] = offers[index]
-            kept += int(not is_repeat(slot, rules, move))
-        count, offers[0] = (kept, offers[0]) if kept else (count, first)
-    for index in range(count):
-        move = offers[index]
-        source, target, card = source_of(move), target_of(move), card_of(move)
-        to_empty = is_pile(target) & (state.run[target % MAX_PILES] == 0)
-        action = setup.first_action[source, EMPTY_PILE if to_empty else target]
-        if not (rules.fills_empty == ALL_CARDS and to_empty):
-            action += suit_of(card) * int(source == FOUNDATION)
-        elif source == FOUNDATION:
-            action += suit_of(card) * rules.decks + copies_home(state, rules, card) - 1
-        elif is_pile(source):
-            action += count_bits(tail_from(state.run[source], card)) - 1
-        offers[index] = move | action << 32
-    return count
+    allow_repeats = slot.recent_count == 0
+    while True:
+        kept = 0
+        for index in range(list_moves(state, rules, offers, False)):
+            move = offers[index]
+            source, target, card = source_of(move), target_of(move), card_of(move)
+            to_empty = is_pile(target) & (state.run[target % MAX_PILES] == 0)
+            action = setup.first_action[source, EMPTY_PILE if to_empty else target]
+            if not (rules.fills_empty == ALL_CARDS and to_empty):
+                action += suit_of(card) * int(source == FOUNDATION)
+            elif source == FOUNDATION:
+                action += suit_of(card) * rules.decks + copies_home(state, rules, card) - 1
+            elif is_pile(source):
+                action += count_bits(tail_from(state.run[source], card)) - 1
+            offers[kept] = move | action << 32
+            kept += int(allow_repeats or not is_repeat(slot, rules, move))
+        if kept or allow_repeats:
+            return kept
+        allow_repeats = True
 
 
 @kernel

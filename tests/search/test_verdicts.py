@@ -6,14 +6,15 @@ from collections import Counter
 from solitaire_env import GAMES, Game, load_rules, solve
 from support import reference
 from support.exhaustive import winnable
-from support.positions import built, random_position, random_rules, variant
+from support.positions import built, jammed_position, random_position, random_rules, variant
 
 
 def compare(rules, count, seed):
     """Check verdicts on small positions, and count the kinds of position met."""
     rng, kinds = random.Random(seed), Counter()
-    for _ in range(count):
-        position = random_position(rules, rng, len(rules.piles) + rng.randint(4, 16))
+    for index in range(count):
+        cards_out = len(rules.piles) + rng.randint(4, 16)
+        position = random_position(rules, rng, cards_out) if index % 3 else jammed_position(rules, rng)
         game = Game.from_position(rules, position)
         truth = winnable(game)
         solution = solve(game, 2000 if truth is None else 5_000_000)
@@ -47,9 +48,9 @@ def must_leave_room_for_twin(game):
 def test_built_in_games():
     total = Counter()
     for name in GAMES:
-        kinds = compare(load_rules(name), 1000, seed=0)
+        kinds = compare(load_rules(name), 600, seed=0)
         print(name, dict(kinds))
-        assert kinds["won"] > 100 and kinds["lost"] > 0
+        assert kinds["won"] > 300 and kinds["lost"] > 5
         if name.endswith("rail"):
             assert kinds["out of progress moves' reach"] == 0
         total += kinds

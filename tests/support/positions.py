@@ -5,7 +5,7 @@ import random
 from collections import Counter
 
 from solitaire_env import Game, Rules, load_rules
-from support.reference import RANKS, builds_on, every_card
+from support.reference import RANKS, builds_on, every_card, rank
 
 
 def built(game, piles, *, reserve="", waste="", stock=None, home=None, redeals=0):
@@ -24,12 +24,12 @@ def built(game, piles, *, reserve="", waste="", stock=None, home=None, redeals=0
         "foundations": {suit: (home or {}).get(suit, [0] * rules.decks) for suit in "CDHS"},
         "redeals_used": redeals,
     }
-    rest = Counter([rank + suit for rank in RANKS for suit in "CDHS"] * rules.decks) - Counter(every_card(position))
+    rest = Counter([name + suit for name in RANKS for suit in "CDHS"] * rules.decks) - Counter(every_card(position))
     if stock is None:
         position["stock"] = list(rest.elements())
     else:
         for suit in "CDHS":
-            heights = [sum(rest[rank + suit] > deck for rank in RANKS) for deck in range(rules.decks)]
+            heights = [sum(rest[name + suit] > deck for name in RANKS) for deck in range(rules.decks)]
             position["foundations"][suit] = heights
     return Game.from_position(rules, position)
 
@@ -65,7 +65,7 @@ def random_position(rules, rng, cards_out):
         index = rng.choices(range(len(heights)), weights)[0]
         heights[index] = max(0, heights[index] - 1)
     foundations = {suit: sorted(heights[index::4], reverse=True) for index, suit in enumerate("CDHS")}
-    cards = [rank + suit for suit in "CDHS" for height in foundations[suit] for rank in RANKS[height:]]
+    cards = [name + suit for suit in "CDHS" for height in foundations[suit] for name in RANKS[height:]]
     rng.shuffle(cards)
 
     tableau, reserve, stock, waste = [[] for _ in rules.piles], [], [], []
@@ -84,6 +84,17 @@ def random_position(rules, rng, cards_out):
     redeals = rng.randrange(2 if rules.passes == "unlimited" else rules.passes)
     places = {"tableau": tableau, "reserve": reserve, "stock": stock, "waste": waste}
     return {**places, "foundations": foundations, "redeals_used": redeals}
+
+
+def jammed_position(rules, rng):
+    """A position with no empty pile and its low cards mostly buried, which even a roomy game often loses."""
+    position = random_position(rules, rng, min(rules.cards, 3 * len(rules.piles) + rng.randint(2, 12)))
+    cards = [card.lstrip("#") for pile in position["tableau"] for card in pile] + position["reserve"]
+    cards += position["stock"] + position["waste"]
+    cards.sort(key=lambda card: rng.gauss(rank(card), 3))
+    stock = [cards.pop(rng.randrange(len(cards))) for _ in range(rng.randrange(3))]
+    tableau = [cards[pile :: len(rules.piles)] for pile in range(len(rules.piles))]
+    return {**position, "tableau": tableau, "reserve": [], "stock": stock, "waste": []}
 
 
 def starts(rules, seed):
