@@ -22,7 +22,7 @@ from solitaire_agents import train
 from solitaire_env import sb3
 
 IDS = {name: f"Solitaire/{name.replace(' ', '')}-v0" for name in ("Double Minerva", "Double Rail")}
-SECONDS, ROUNDS = 0.3, 7
+SECONDS, ROUNDS = 0.1, 21
 now = time.perf_counter
 
 Measure = Callable[[], float]
@@ -188,7 +188,7 @@ def column(name: str) -> dict[str, str]:
     )
     with tempfile.TemporaryDirectory() as cache:
         cold = start_up(env_id, cache)
-        warm = medians({"warm": functools.partial(start_up, env_id, cache)}, ROUNDS)["warm"]
+        warm = medians({"warm": functools.partial(start_up, env_id, cache)}, 7)["warm"]
 
     def over(ours: str, peer: str, digits: int) -> str:
         return f"{rate[ours]:,.0f} (**{rate[ours] / rate[peer]:.{digits}f}x**)"

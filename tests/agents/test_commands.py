@@ -8,6 +8,7 @@ from PIL import Image
 from solitaire_agents._commands import evaluate, play, solve, train
 from solitaire_env import Game
 from support import reference
+from support.playing import ROOT, output_of, start_python
 from support.positions import built
 
 COMMANDS = {"train": train.main, "evaluate": evaluate.main, "solve": solve.main, "play": play.main}
@@ -88,6 +89,13 @@ def test_a_wrong_flag_is_named(run, capsys, flags, cause):
     with pytest.raises(SystemExit, match="2"):
         run(f"train {flags}")
     assert cause in capsys.readouterr().err
+
+
+def test_a_name_that_the_terminal_cannot_show_is_escaped(tmp_path):
+    rules = (ROOT / "solitaire_env" / "games" / "minerva.toml").read_text().replace("Minerva", "Zoë")
+    (tmp_path / "mine.toml").write_text(rules, encoding="utf-8")
+    flags = ["--game", tmp_path / "mine.toml", "--agents", "random", "--split", "train", "--deals", 1, "--workers", 1]
+    assert output_of(start_python(ROOT / "evaluate.py", *flags, PYTHONIOENCODING="ascii")).startswith(r"Zo\xeb")
 
 
 def test_a_missing_extra_says_how_to_add_it(run, capsys, monkeypatch):

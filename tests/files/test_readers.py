@@ -127,6 +127,12 @@ def test_a_wrong_rules_file_is_refused_with_its_name_and_the_cause(old, new, cau
         load_rules(tmp_path / "mine.toml")
 
 
+def test_an_empty_config_is_not_taken_for_the_defaults(tmp_path):
+    (tmp_path / "mine.toml").touch()
+    with pytest.raises(SolitaireError, match="holds no settings"):
+        load_config(tmp_path / "mine.toml")
+
+
 def test_a_wrong_line_is_named_by_its_number(tmp_path):
     (tmp_path / "lines").write_text(READERS["lines"][0] + '\n{"start": {}, "start": {}}\n')
     with pytest.raises(SolitaireError, match=r"line 4 .* 'start' is given twice"):

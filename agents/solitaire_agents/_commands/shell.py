@@ -1,6 +1,7 @@
 """What the commands share: reading flags, and ending with a message rather than a traceback."""
 
 import functools
+import io
 import os
 import signal
 import sys
@@ -22,6 +23,8 @@ def command(run: Callable[[list[str]], None]) -> Callable[..., None]:
 
     @functools.wraps(run)
     def main(arguments: Sequence[str] | None = None) -> None:
+        if isinstance(sys.stdout, io.TextIOWrapper):  # a user's game or folder may have a name that it can't encode
+            sys.stdout.reconfigure(errors="backslashreplace")
         usual_handler = signal.signal(signal.SIGTERM, _interrupt)
         try:
             with kernel_interrupts():

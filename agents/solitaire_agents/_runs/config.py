@@ -155,6 +155,8 @@ def load_config(source: ConfigSource) -> TrainConfig:
     if isinstance(source, str | os.PathLike):
         table = read_toml(source)
         with blame(source):
+            if not table:
+                raise SolitaireError("it holds no settings")
             return load_config(table)
     check_keys("the config", source, ["format", *_names(TrainConfig)])
     check_format("the config", source, CONFIG_FORMAT)
