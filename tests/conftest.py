@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 # These are read when Numba and the maths libraries load. Commands that tests start inherit them.
@@ -12,6 +13,9 @@ import pytest
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
+
+# A shell starts a background job with Ctrl-C ignored, which the commands that tests interrupt would inherit.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)

@@ -19,6 +19,7 @@ from typing import Any
 import numba
 import platformdirs
 from numba.core import compiler, serialize
+from numba.core.runtime import rtsys
 
 from solitaire_env._files import write_atomically
 
@@ -47,7 +48,7 @@ class KernelCache:
         if hashlib.sha256(payload).digest() != checksum:
             _announce_compiling()
             return None
-        context.refresh()
+        rtsys.initialize(context)  # all that loading needs of `context.refresh()`, which takes far longer
         return compiler.CompileResult._rebuild(context, *pickle.loads(payload))
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
