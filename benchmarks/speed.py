@@ -22,7 +22,7 @@ from solitaire_agents import train
 from solitaire_env import sb3
 
 IDS = {name: f"Solitaire/{name.replace(' ', '')}-v0" for name in ("Double Minerva", "Double Rail")}
-SECONDS, ROUNDS = 0.1, 21
+SECONDS, ROUNDS = 0.15, 9
 now = time.perf_counter
 
 Measure = Callable[[], float]
@@ -32,10 +32,11 @@ def rate_of(timed_steps: Callable[[], tuple[int, float]]) -> Measure:
     """Steps a second, from a function that takes some steps and says how many and how long they took."""
 
     def measure() -> float:
-        steps, seconds = 0, 0.0
-        while seconds < SECONDS:
-            more_steps, more_seconds = timed_steps()
-            steps, seconds = steps + more_steps, seconds + more_seconds
+        for _ in range(2):  # the first spell warms the caches and wakes idle cores
+            steps, seconds = 0, 0.0
+            while seconds < SECONDS:
+                more_steps, more_seconds = timed_steps()
+                steps, seconds = steps + more_steps, seconds + more_seconds
         return steps / seconds
 
     return measure
