@@ -1,0 +1,75 @@
+"""What users stored with a release still opens, resumes and verifies."""
+
+import json
+import tarfile
+from pathlib import Path
+
+import pytest
+
+from solitaire_agents import evaluate, load_agent, merge_reports, train, verify_report
+from solitaire_agents._commands import play
+from solitaire_agents._window.store import Store
+from solitaire_env import Game, SolitaireEnv, ValueNet, solve
+from support.reports import games_of, lines_of
+
+QUICK = {"split": "validation", "hint_positions": 100, "solver_positions": 3000}
+AGENTS = ["random", "greedy", "ppo", "ppo-run", "hint", "solver"]
+
+
+@pytest.fixture(autouse=True)
+def stored(tmp_path, monkeypatch):
+    with tarfile.open(Path(__file__).with_name("stored-2f7dad4.tar.xz")) as archive:
+        archive.extractall(tmp_path, filter="data")
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.parametrize("folder", ["ppo-run", "selfplay-run"])
+def test_a_run_plays_and_resumes(folder):
+    assert not load_agent(folder, "single-rail").peeks
+    before = lines_of(Path(folder, "metrics.jsonl"))
+    result = train(json.loads(Path(folder, "run.json").read_text())["config"] | {"resume": True})
+    after = lines_of(Path(folder, "metrics.jsonl"))
+    assert result.done == 1 and after[: len(before)] == before and after[-1]["steps"] >= 4000 > before[-1]["steps"]
+
+
+def test_a_net_guides_the_solver():
+    assert solve(Game("single-rail", 1_000_002), net=ValueNet.load("selfplay-run/best.safetensors")).verdict == "won"
+
+
+@pytest.mark.parametrize(("report", "games"), [("mistakes", 24), ("early", 30), ("positions", 2)])
+def test_a_report_verifies(report, games):
+    assert verify_report(report) == games
+
+
+def test_reports_merge_and_replay():
+    merge_reports(["late", "early"], "whole")
+    assert verify_report("whole") == 48
+    play.main(["--replay", "early", "--watch", "hint", "--gif", "game.gif"])
+    assert Path("game.gif").read_bytes().startswith(b"GIF")
+
+
+def test_a_cut_off_report_resumes():
+    report = Path("early")
+    whole, lines = games_of(report), (report / "games.jsonl").read_text().splitlines(keepends=True)
+    (report / "games.jsonl").write_text("".join(lines[:17]))
+    evaluate("single-rail", AGENTS, "0:5", out=report, **QUICK)
+    assert games_of(report)[:20] == whole[:20] and verify_report(report) == 30
+
+
+def test_solutions_and_winnable_lists_hold():
+    solutions = lines_of(Path("solutions.jsonl"))
+    for solution in solutions:
+        game = Game(solution["game"], solution["deal"])
+        for move in solution["moves"]:
+            game.play(move)
+        assert game.won == (solution["verdict"] == "won")
+    env = SolitaireEnv("klondike", deals=json.loads(Path("winnable.json").read_text())["deals"])
+    assert env.reset()[1]["deal"] in [solution["deal"] for solution in solutions if solution["moves"]]
+
+
+def test_the_window_goes_on(monkeypatch):
+    monkeypatch.setenv("SOLITAIRE_STATE_DIR", "window")
+    store = Store()
+    table = store.table(store.settings())
+    assert (table.settings.autoplay, table.settings.winnable, store.trouble) == (False, True, "")
+    assert table.game.position() == json.loads(Path("window-position.json").read_text())
