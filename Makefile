@@ -10,7 +10,7 @@ GAMES := $(basename $(notdir $(wildcard solitaire_env/games/*.toml)))
 
 .PHONY: run test test-all benchmark results weights winnable
 
-run: .venv/installed
+run: .venv/trains
 	$(BIN)/python train.py --config configs/quick.toml --out runs/quick --resume
 	$(BIN)/python evaluate.py --game double-minerva --agents random greedy runs/quick ppo hint solver \
 		--deals 100 --solver-positions 100000
@@ -24,7 +24,7 @@ test: .venv/installed
 # RLlib pins an older Gymnasium, so the examples get an environment of their own, and the env tests run there too.
 test-all: test .venv-libraries/installed
 	$(LIBRARIES_BIN)/pytest tests/libraries tests/envs
-	$(BIN)/pytest tests/installs
+	TORCH_INDEX=$(TORCH_INDEX) $(BIN)/pytest tests/installs
 
 benchmark: .venv/installed
 	$(BIN)/pip install -q -c constraints.txt open-spiel
@@ -49,9 +49,13 @@ winnable: .venv/installed
 			--save-winnable solitaire_env/data/winnable/$$game.json > /dev/null || exit 1; \
 	done
 
-.venv/installed: pyproject.toml constraints.txt
+.venv/trains: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install -q -c constraints.txt $(if $(TORCH_INDEX),--index-url $(TORCH_INDEX)) torch==2.13.0
+	$(BIN)/pip install -q -c constraints.txt -e ".[train]"
+	touch $@
+
+.venv/installed: .venv/trains
 	$(BIN)/pip install -q -c constraints.txt -e ".[train,render,ray,dev]"
 	touch $@
 

@@ -1,14 +1,30 @@
-"""The error for bad input, and the checks that every reader shares."""
+"""The error for bad input, warnings, and the checks that every reader shares.
+
+A check returns the value as a plain Python one, and callers keep that: NumPy's small integers overflow.
+"""
 
 import difflib
 import numbers
+import re
 import reprlib
-from collections.abc import Collection, Iterable, Mapping
+import sys
+import warnings
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any
+
+import numpy as np
 
 
 class SolitaireError(ValueError):
     """Bad input: a name, option, move, action, position or file. The message names the cause."""
+
+
+def warn(message: str) -> None:
+    """A UserWarning that points at the line of the user's own code that led here."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith(("solitaire_env", "solitaire_agents")):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, stacklevel=level)
 
 
 def brief(value: object) -> str:
@@ -29,16 +45,23 @@ def did_you_mean(word: object, known: Iterable[str]) -> str:
     return f"{guess}Choose from: {', '.join(known)}."
 
 
+def plain_name(name: str) -> str:
+    """A name without the case, spaces, dashes and American spelling in which people's versions of it differ."""
+    return re.sub(r"[\s_-]", "", name.lower()).replace("color", "colour")
+
+
 def check_choice(what: str, value: Any, choices: Collection[str]) -> str:
-    if not isinstance(value, str) or value not in choices:
-        raise SolitaireError(f"{what} cannot be {brief(value)}. {did_you_mean(value, choices)}")
-    return value
+    """The choice that this value spells."""
+    for choice in choices if isinstance(value, str) else ():
+        if plain_name(choice) == plain_name(value):
+            return choice
+    raise SolitaireError(f"{what} cannot be {brief(value)}. {did_you_mean(value, choices)}")
 
 
 def check_flag(what: str, value: Any) -> bool:
-    if not isinstance(value, bool):
+    if not isinstance(value, bool | np.bool_):
         raise SolitaireError(f"{what} must be true or false, not {brief(value)}")
-    return value
+    return bool(value)
 
 
 def check_integer(what: str, value: Any, low: int, high: int | None = None) -> int:
@@ -53,6 +76,11 @@ def check_number(what: str, value: Any, low: float, high: float) -> float:
     if not isinstance(value, numbers.Real) or isinstance(value, bool) or not low <= value <= high:  # type: ignore[operator]
         raise SolitaireError(f"{what} must be a number from {low:g} to {high:g}, not {brief(value)}")
     return float(value)
+
+
+def settle(record: Any, name: str, check: Callable[..., Any], *limits: Any, prefix: str = "") -> None:
+    """Check a field of a frozen dataclass, and keep what the check returns."""
+    object.__setattr__(record, name, check(prefix + name, getattr(record, name), *limits))
 
 
 def check_keys(what: str, table: Any, known: Collection[str] | None, required: Iterable[str] = ()) -> None:

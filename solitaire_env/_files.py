@@ -5,18 +5,22 @@ import io
 import json
 import os
 import re
+import time
 import tomllib
 import uuid
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, TextIO
+
+import platformdirs
 
 from solitaire_env._errors import SolitaireError, brief
 
 PathLike = str | os.PathLike[str]
 MAX_CHARACTERS = 1 << 22  # in a file, or in one line of JSON Lines
 MAX_NESTING = 20
+_RETRY_SECONDS = (0.05, 0.1, 0.25, 0.5, 1)
 
 _BRACKET_OR_QUOTED = re.compile(r"""[\[\]{}]|"(?:[^"\\\n]|\\.)*+"?|'[^'\n]*+'?|#.*""")
 _LONG_DOTTED_KEY = re.compile(rf"^(?:[^.=#\n]*+\.){{{MAX_NESTING}}}", re.MULTILINE)
@@ -99,16 +103,44 @@ def blame(where: object) -> Iterator[None]:
         raise SolitaireError(f"{where}: {error}") from None
 
 
-def write_atomically(path: PathLike, content: bytes | str) -> None:
+def as_text(name: str) -> str:
+    """A name with any bytes that weren't UTF-8 written as escapes, so that it can be stored and shown."""
+    return name.encode(errors="backslashreplace").decode()
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("SOLITAIRE_CACHE_DIR") or platformdirs.user_cache_dir("solitaire-env"))
+
+
+def write_atomically(path: PathLike, content: bytes | str | Iterable[bytes]) -> None:
     """Replace a file so that a crash or a full disk leaves either the old one or the new one."""
-    path = Path(path)
-    draft = path.with_name(f".{path.name}.{uuid.uuid4().hex}.part")
-    try:
+    content = as_text(content).encode() if isinstance(content, str) else content
+    with _draft_for(Path(path)) as draft:
         with draft.open("wb") as file:
-            file.write(content.encode() if isinstance(content, str) else content)
+            file.writelines([content] if isinstance(content, bytes) else content)
             file.flush()
             os.fsync(file.fileno())
+        for pause in _RETRY_SECONDS:
+            with contextlib.suppress(PermissionError):  # Windows refuses while another program has the old one open
+                draft.replace(path)
+                return
+            time.sleep(pause)
         draft.replace(path)
+
+
+def check_writable(path: PathLike) -> None:
+    """Refuse a path that `write_atomically` would, before the work that is to go there."""
+    if os.path.isdir(path):  # noqa: PTH112 (never raises)
+        raise SolitaireError(f"cannot write {path}: it is a folder")
+    with _draft_for(Path(path)) as draft:
+        draft.touch()
+
+
+@contextlib.contextmanager
+def _draft_for(path: Path) -> Iterator[Path]:
+    draft = path.parent / f".{path.name}.{uuid.uuid4().hex}.part"
+    try:
+        yield draft
     except OSError as error:
         raise OSError(error.errno, f"cannot write {path}: {error.strerror}") from None
     finally:
@@ -118,3 +150,20 @@ def write_atomically(path: PathLike, content: bytes | str) -> None:
 
 def write_json(path: PathLike, value: Any) -> None:
     write_atomically(path, json.dumps(value, indent=2) + "\n")
+
+
+def drop_unfinished_line(path: Path) -> None:
+    """Cut off what a kill left of a JSON Lines file's last line. A whole line that only lacks its end gets one."""
+    if not path.exists():
+        return
+    with path.open("rb+") as file:
+        if json.detect_encoding(file.peek(4)[:4]) not in ("utf-8", "utf-8-sig"):
+            return
+        last = b"".join(deque(file, maxlen=1))
+        if last and not last.endswith(b"\n"):
+            try:
+                json.loads(last)
+            except (ValueError, RecursionError):
+                file.truncate(file.tell() - len(last))
+            else:
+                file.write(b"\n")

@@ -17,8 +17,11 @@ from solitaire_env._errors import (
     check_integer,
     check_keys,
     did_you_mean,
+    plain_name,
+    settle,
+    warn,
 )
-from solitaire_env._files import PathLike, blame, read_toml
+from solitaire_env._files import PathLike, as_text, blame, read_toml
 
 RULES_FORMAT = 1
 MAX_DECKS = 4
@@ -26,6 +29,8 @@ MAX_PILES = 16
 MAX_DRAW = 13
 MAX_PASSES = 99
 
+# Controls, line breaks, halves of characters, and marks that would turn the text after a name around.
+_UNSHOWABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _GAMES_FOLDER = Path(__file__).parent / "games"
 GAMES = tuple(sorted(path.stem for path in _GAMES_FOLDER.glob("*.toml")))
 
@@ -48,19 +53,17 @@ class Rules:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "title", self.title or self.name)
-        for key, text in (("name", self.name), ("title", self.title)):
-            if not isinstance(text, str) or not text.isprintable() or not 0 < len(text.strip()) <= 100:
-                raise SolitaireError(f"{key} must be one line of 1 to 100 characters, not {brief(text)}")
+        settle(self, "name", _check_label)
+        settle(self, "title", _check_label)
         object.__setattr__(self, "piles", _checked_piles(self.piles))
-        check_integer("decks", self.decks, 1, MAX_DECKS)
-        check_integer("reserve", self.reserve, 0, self.cards)
-        check_choice("build", self.build, ("alternate-colours", "any-suit", "same-suit"))
-        check_choice("moves", self.moves, ("runs", "one-card"))
-        check_choice("empty", self.empty, ("king", "anything"))
-        check_integer("draw", self.draw, 1, MAX_DRAW)
-        if self.passes != "unlimited":
-            check_integer('passes, unless "unlimited",', self.passes, 1, MAX_PASSES)
-        check_flag("takebacks", self.takebacks)
+        settle(self, "decks", check_integer, 1, MAX_DECKS)
+        settle(self, "reserve", check_integer, 0, self.cards)
+        settle(self, "build", check_choice, ("alternate-colours", "any-suit", "same-suit"))
+        settle(self, "moves", check_choice, ("runs", "one-card"))
+        settle(self, "empty", check_choice, ("king", "anything"))
+        settle(self, "draw", check_integer, 1, MAX_DRAW)
+        settle(self, "passes", _check_passes)
+        settle(self, "takebacks", check_flag)
         if self.stock < 0:
             raise SolitaireError(
                 f"the piles and reserve need {self.cards - self.stock} cards, "
@@ -95,6 +98,8 @@ def load_rules(source: RulesSource) -> Rules:
     if isinstance(source, str):
         for name in GAMES:
             if plain_name(name) == plain_name(source):
+                if os.path.isfile(source):  # noqa: PTH113
+                    warn(f"{source!r} means the built-in game here. For the file of that name, write ./{source}")
                 return _built_in(name)
         if not source.lower().endswith(".toml") and not os.path.isfile(source):  # noqa: PTH113 (never raises)
             raise SolitaireError(
@@ -108,11 +113,6 @@ def built_in_name(rules: Rules) -> str | None:
     return next((name for name in GAMES if _built_in(name) == rules), None)
 
 
-def plain_name(name: str) -> str:
-    """A game's name without the case, spaces and dashes in which its spellings differ."""
-    return re.sub(r"[\s_-]", "", name.lower())
-
-
 @functools.cache
 def _built_in(name: str) -> Rules:
     return _from_file(_GAMES_FOLDER / f"{name}.toml")
@@ -121,7 +121,7 @@ def _built_in(name: str) -> Rules:
 def _from_file(path: Path) -> Rules:
     table = read_toml(path)
     with blame(path):
-        return _from_table({"name": path.stem, **table})
+        return _from_table({"name": as_text(path.stem), **table})
 
 
 def _from_table(table: Mapping[str, Any]) -> Rules:
@@ -130,6 +130,18 @@ def _from_table(table: Mapping[str, Any]) -> Rules:
     check_keys("the rules", table, ["format", *(field.name for field in fields)], required)
     check_format("the rules file", table, RULES_FORMAT)
     return Rules(**{key: value for key, value in table.items() if key != "format"})
+
+
+def _check_label(what: str, text: Any) -> str:
+    if not isinstance(text, str) or _UNSHOWABLE.search(text) or not 0 < len(text.strip()) <= 100:
+        raise SolitaireError(f"{what} must be one line of 1 to 100 characters, not {brief(text)}")
+    return str(text)
+
+
+def _check_passes(what: str, passes: Any) -> int | str:
+    if isinstance(passes, str) and plain_name(passes) == "unlimited":
+        return "unlimited"
+    return check_integer(f'{what}, unless "unlimited",', passes, 1, MAX_PASSES)
 
 
 def _checked_piles(piles: Any) -> tuple[str, ...]:

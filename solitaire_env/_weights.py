@@ -38,10 +38,10 @@ def read_weights(path: PathLike, *, agent: str | None = None) -> Weights:
     if not Path(path).is_file():
         raise SolitaireError(f"there is no weights file {path}")
     try:
-        with safetensors.safe_open(Path(path), "numpy") as file:
-            metadata = file.metadata() or {}
-            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 (not iterable)
-    except (OSError, TypeError, safetensors.SafetensorError) as error:
+        content = Path(path).read_bytes()  # safetensors would refuse a path that isn't UTF-8
+        tensors = safetensors.numpy.load(content)
+        metadata = json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")]).get("__metadata__") or {}
+    except (OSError, KeyError, TypeError, safetensors.SafetensorError) as error:
         raise SolitaireError(f"{path} is cut off, or is not a safetensors file ({error})") from None
     try:
         details = dict(json.loads(metadata[_HEADER_KEY]))

@@ -18,6 +18,8 @@ with needs_extra("train"):
 
 __all__ = ["make_vec_env"]
 
+_METHODS = "action_masks, moves_of, actions_of, render and set_deals"
+
 
 def make_vec_env(rules: RulesSource, n_envs: int = 1, seed: int | None = None, **options: Any) -> VecEnv:
     """`n_envs` games that MaskablePPO trains on as they are. `options` are those of the Gymnasium environments."""
@@ -47,7 +49,7 @@ class _SolitaireVecEnv(VecEnv):
         self._next_seed = None
         self._reset_options()
         self.reset_infos = _infos(results, slice(None))
-        return self._batch.shaped(results)
+        return self._envs._observe(results)
 
     def step_async(self, actions: Array) -> None:
         self._actions = actions
@@ -65,7 +67,7 @@ class _SolitaireVecEnv(VecEnv):
             self._batch.deal_again(ended, results)
             for index, info in zip(ended, _infos(results, ended), strict=True):
                 self.reset_infos[index] = info
-        return observations, rewards, dones, infos
+        return self._envs._observe(results), rewards, dones, infos
 
     def action_masks(self) -> Array:
         return self._batch.masks()
@@ -76,6 +78,8 @@ class _SolitaireVecEnv(VecEnv):
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
         if attr_name == "game":
             return [self._envs.game(index) for index in self._get_indices(indices)]
+        if attr_name == "ended":
+            return self._envs.ended[list(self._get_indices(indices))].tolist()
         single = attr_name in ("observation_space", "action_space")
         value = getattr(self._envs, f"single_{attr_name}" if single else attr_name)
         return [value for _ in self._get_indices(indices)]
@@ -90,10 +94,13 @@ class _SolitaireVecEnv(VecEnv):
             return list(self._batch.masks()[chosen])
         if method_name in ("moves_of", "actions_of"):
             return [getattr(self._envs, method_name)(index, *args, **kwargs) for index in chosen]
+        if method_name == "render":
+            frames = self.get_images()
+            return [frames[index] for index in chosen]
         if method_name == "set_deals":  # the games share their deals
             self.set_deals(*args, **kwargs)
             return [None] * len(chosen)
-        raise AttributeError(f"env_method offers action_masks, moves_of, actions_of and set_deals, not {method_name!r}")
+        raise AttributeError(f"env_method offers {_METHODS}, not {method_name!r}")
 
     def env_is_wrapped(self, wrapper_class: type[gymnasium.Wrapper], indices: VecEnvIndices = None) -> list[bool]:
         return [False for _ in self._get_indices(indices)]

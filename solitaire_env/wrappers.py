@@ -23,7 +23,8 @@ _KEYS = {
 
 class _Packer:
     def __init__(self, library: str, observation_space: Any, action_space: Any) -> None:
-        self._keys = _KEYS[check_choice("library", library, _KEYS)]
+        library = check_choice("library", library, _KEYS)
+        self._keys = _KEYS[library]
         mask_type: Any = np.float32 if library == "rllib" else np.bool_
         self._seen, self._mask = observation_space, Box(0, 1, (action_space.n,), mask_type)
         if library == "rllib":  # its default encoder takes flat float32 alone

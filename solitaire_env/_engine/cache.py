@@ -9,7 +9,6 @@ import contextlib
 import functools
 import hashlib
 import multiprocessing
-import os
 import pickle
 import sys
 from collections.abc import Callable
@@ -17,18 +16,13 @@ from pathlib import Path
 from typing import Any
 
 import numba
-import platformdirs
 from numba.core import compiler, serialize
 from numba.core.runtime import rtsys
 
-from solitaire_env._files import write_atomically
+from solitaire_env._files import cache_folder, write_atomically
 
 _ENGINE_FOLDER = Path(__file__).parent
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get("SOLITAIRE_CACHE_DIR") or platformdirs.user_cache_dir("solitaire-env"))
 
 
 class KernelCache:
@@ -68,8 +62,8 @@ class KernelCache:
 @functools.cache
 def _sources_digest(folder: Path) -> bytes:
     """A kernel may call only the engine and kernels of its own folder, so these sources settle its code."""
-    sources = {path.name: path.read_bytes() for path in sorted(folder.glob("*.py"))}
-    compiled = [text for name, text in sources.items() if name == "jit.py" or b"_engine.jit import" in text]
+    sources = [path.read_bytes() for path in sorted(folder.glob("*.py"))]
+    compiled = [text for text in sources if b"import numba" in text or b"_engine.jit import" in text]
     return hashlib.sha256(b"".join(compiled)).digest()
 
 

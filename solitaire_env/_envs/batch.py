@@ -83,9 +83,9 @@ class Batch:
         self.offers, self.listed_states = self.offers.copy(), self.listed_states.view(STATE).copy()
 
     def set_deals(self, deals: Any) -> None:
-        if isinstance(deals, str) and check_choice("deals", deals, (*SPLITS, "winnable")) == "winnable":
-            deals = winnable_deals(self.rules)
-        deals = SPLITS[deals] if isinstance(deals, str) else deals
+        if isinstance(deals, str):
+            named = check_choice("deals", deals, (*SPLITS, "winnable"))
+            deals = winnable_deals(self.rules) if named == "winnable" else SPLITS[named]
         numbers, boards = [], []
         if isinstance(deals, range) and deals.step == 1 and deals:
             count = check_deal(deals[-1]) - check_deal(deals[0]) + 1
@@ -104,14 +104,15 @@ class Batch:
         """Seed these slots, and lay out any deals or positions asked for. Returns what to step every slot with."""
         options = options or {}
         check_keys("reset's options", options, ("deal", "position"))
-        if len(options) > 1:
-            raise SolitaireError("reset takes a deal or a position, not both")
-        starts = {}
+        starts: dict[int, tuple[int, Board]] = {}
         for kind, given in options.items():
             listed = given if isinstance(given, _LISTS) else [given] * self.size
             if len(listed) != self.size:
                 raise SolitaireError(f"reset needs one {kind} for each of {self.size} games, not {len(listed)}")
-            starts = {index: self._start(kind, listed[index]) for index in indices if listed[index] is not None}
+            asked = {index: self._start(kind, listed[index]) for index in indices if listed[index] is not None}
+            if starts.keys() & asked.keys():
+                raise SolitaireError("reset takes a deal or a position for a game, not both")
+            starts |= asked
         if seed is not None:
             streams = _streams(seed, self.size)
             seeded = [i for i in indices if seed[i] is not None] if isinstance(seed, _LISTS) else indices
@@ -147,7 +148,8 @@ class Batch:
         if self.options.illegal == "raise":
             allowed = self.masks()[self._everyone, chosen] | self.slots["ended"] & self.setup["reset_next_step"]
             if not allowed.all():
-                raise self.illegal_action(int(chosen[allowed.argmin()]), f" in game {allowed.argmin()}")
+                index = int(allowed.argmin())
+                raise self.illegal_action(index, int(chosen[index]))
         return self.run(chosen)
 
     def show(self) -> Results:
@@ -185,6 +187,10 @@ class Batch:
         masks = np.zeros((self.size, self.action_count), bool)
         stepping.write_masks(self.slots, self.offers, masks)
         return masks
+
+    def ended(self) -> Array:
+        self.check_started()
+        return self.slots["ended"] | (self.slots["offered"] == 0)
 
     def offered(self, index: int) -> dict[int, int]:
         """A slot's legal actions, each with its engine move."""
@@ -233,8 +239,14 @@ class Batch:
         if not self.started:
             raise gymnasium.error.ResetNeeded("call reset() first")
 
-    def illegal_action(self, action: int, where: str = "") -> SolitaireError:
-        meaning = self.layout.actions[action]
+    def illegal_action(self, index: int, action: int) -> SolitaireError:
+        meaning, where = self.layout.actions[action], f" in game {index}" * (self.size > 1)
+        if self.slots["offered"][index] == 0:
+            why = "it is won" if self.board(index).won else "no action is legal"
+            return SolitaireError(
+                f"action {action} does nothing{where}: the game is over, since {why}. "
+                "The mask then allows action 0 only as a placeholder, and `ended` is true."
+            )
         words = f"{meaning.kind} from {meaning.source} to {meaning.target} {meaning.detail}".strip()
         return SolitaireError(f"action {action} ({words}) is illegal{where}: the action mask rules it out")
 

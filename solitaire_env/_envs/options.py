@@ -13,10 +13,11 @@ from solitaire_env._envs.observe_actions import action_fields
 from solitaire_env._envs.observe_cards import card_fields
 from solitaire_env._envs.observe_features import feature_fields
 from solitaire_env._envs.slot import REWARDS
-from solitaire_env._errors import check_choice, check_flag, check_integer, check_keys
+from solitaire_env._errors import check_choice, check_flag, check_integer, check_keys, settle
 from solitaire_env._rules import Rules
 
 RENDER_MODES = ("ansi", "rgb_array", "human")
+AGENT_OPTIONS = ("actions", "repeats", "observation", "peek", "reward", "step_limit")
 _FIELDS = {"features": feature_fields, "cards": card_fields, "actions": action_fields}
 
 
@@ -38,16 +39,20 @@ class Options:
         return cls(**options)
 
     def __post_init__(self) -> None:
-        check_choice("actions", self.actions, ("moves", "progress"))
-        check_flag("repeats", self.repeats)
-        check_choice("observation", self.observation, _FIELDS)
-        check_flag("peek", self.peek)
-        check_choice("reward", self.reward, REWARDS)
-        check_choice("illegal", self.illegal, ("ignore", "raise"))
+        settle(self, "actions", check_choice, ("moves", "progress"))
+        settle(self, "repeats", check_flag)
+        settle(self, "observation", check_choice, _FIELDS)
+        settle(self, "peek", check_flag)
+        settle(self, "reward", check_choice, REWARDS)
+        settle(self, "illegal", check_choice, ("ignore", "raise"))
         if self.step_limit is not None:
-            check_integer("step_limit", self.step_limit, 1, 2**31 - 1)
+            settle(self, "step_limit", check_integer, 1, 2**31 - 1)
         if self.render_mode is not None:
-            check_choice("render_mode", self.render_mode, RENDER_MODES)
+            settle(self, "render_mode", check_choice, RENDER_MODES)
+
+    def for_agents(self) -> dict[str, Any]:
+        """What a policy's `env_options` may hold."""
+        return {name: getattr(self, name) for name in AGENT_OPTIONS}
 
 
 @dataclasses.dataclass(frozen=True)

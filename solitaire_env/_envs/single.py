@@ -78,7 +78,7 @@ class SolitaireEnv(gymnasium.Env[Array, Any]):
             scalar = action.item() if np.ndim(action) == 0 and hasattr(action, "item") else action
             action = check_integer("the action", scalar, 0, batch.action_count - 1)
         if batch.options.illegal == "raise" and not batch.masks()[0, action]:
-            raise batch.illegal_action(action)
+            raise batch.illegal_action(0, action)
         return self._run(action)
 
     def _run(self, action: int) -> tuple[Array, float, bool, bool, dict[str, Any]]:
@@ -98,6 +98,20 @@ class SolitaireEnv(gymnasium.Env[Array, Any]):
     def action_masks(self) -> Array:
         """The legal actions as booleans, for MaskablePPO."""
         return self._batch.masks()[0]
+
+    @property
+    def ended(self) -> bool:
+        """Whether the episode is over. A reset to a position with no legal action is over at once."""
+        return bool(self._batch.ended()[0])
+
+    @property
+    def rules(self) -> Rules:
+        return self._batch.rules
+
+    @property
+    def env_options(self) -> dict[str, Any]:
+        """The options that an agent trained here must play with."""
+        return self._batch.options.for_agents()
 
     @property
     def game(self) -> Game:

@@ -22,7 +22,7 @@ def moves_of(batch: Batch, index: int, action: int) -> list[str]:
     action = check_integer("the action", action, 0, batch.action_count - 1)
     offered = batch.offered(index)
     if action not in offered:
-        raise batch.illegal_action(action)
+        raise batch.illegal_action(index, action)
     board = batch.board(index)
     return write_line(board, board.copy().play_progress(offered[action]))
 

@@ -18,7 +18,7 @@ from solitaire_env._envs.single import SolitaireEnv, required_rules
 from solitaire_env._envs.stepping import ILLEGAL, TERMINATED, TRUNCATED, WON
 from solitaire_env._errors import SolitaireError, check_choice, check_integer
 from solitaire_env._game.game import Game
-from solitaire_env._rules import RulesSource
+from solitaire_env._rules import Rules, RulesSource
 
 Info = dict[str, Any]
 
@@ -39,9 +39,11 @@ class SolitaireVectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
         **options: Any,
     ) -> None:
         if not isinstance(autoreset_mode, AutoresetMode):
-            check_choice("autoreset_mode", autoreset_mode, [mode.value for mode in AutoresetMode])
+            autoreset_mode = check_choice("autoreset_mode", autoreset_mode, [mode.value for mode in AutoresetMode])
         self.autoreset_mode = AutoresetMode(autoreset_mode)
         self.metadata = {**self.metadata, "autoreset_mode": self.autoreset_mode}
+        if max_episode_steps is not None and check_integer("max_episode_steps", max_episode_steps, -1) == -1:
+            max_episode_steps = None  # as in `gymnasium.make`, it adds no limit to the environment's own
         self._batch = batch = Batch(
             required_rules(rules),
             Options.read({"step_limit": max_episode_steps, **options}),
@@ -57,6 +59,10 @@ class SolitaireVectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self._renderer = Renderer()
+        self._games: dict[int, LiveGame] = {}  # kept, since `hint` remembers its plan with the game
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_games": {}}
 
     def reset(self, *, seed: Seed = None, options: dict[str, Any] | None = None) -> tuple[Array, Info]:
         """Deal new games. `options` may hold a list for "deal" or "position", and a boolean "reset_mask"."""
@@ -67,8 +73,8 @@ class SolitaireVectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
         if not chosen.all():
             self._batch.check_started()
         results = self._batch.run(self._batch.prepare(seed, options, np.flatnonzero(chosen)))
-        if isinstance(seed, int):
-            super().reset(seed=seed)
+        if isinstance(seed, int | np.integer):
+            super().reset(seed=int(seed))
         return self._observe(results), _info(results, chosen)
 
     def step(self, actions: Array) -> tuple[Array, Array, Array, Array, Info]:
@@ -96,6 +102,20 @@ class SolitaireVectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
         """Every game's legal actions, as booleans."""
         return self._batch.masks()
 
+    @property
+    def ended(self) -> Array:
+        """Whether each game's episode is over. A reset to a position with no legal action is over at once."""
+        return self._batch.ended()
+
+    @property
+    def rules(self) -> Rules:
+        return self._batch.rules
+
+    @property
+    def env_options(self) -> dict[str, Any]:
+        """The options that an agent trained here must play with."""
+        return self._batch.options.for_agents()
+
     def get_state(self, indices: Any = None) -> Array:
         """An opaque array with an entry for each of these games (all by default), for `set_state`. It peeks."""
         return self._batch.save(indices)
@@ -118,7 +138,10 @@ class SolitaireVectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
 
     def game(self, index: int) -> Game:
         """One of the games being played. It follows the environment."""
-        return LiveGame(self._batch, self._check_index(index))
+        index = self._check_index(index)
+        if index not in self._games:
+            self._games[index] = LiveGame(self._batch, index)
+        return self._games[index]
 
     def moves_of(self, index: int, action: int) -> list[str]:
         """The moves that a legal action stands for now, in one of the games."""

@@ -55,6 +55,9 @@ class Board:
         """How many copies of each card a fair player has not seen."""
         return self.state["unseen"][0]
 
+    def empty_piles(self) -> list[int]:
+        return np.flatnonzero(self.state["run"][0, : len(self.rules.piles)] == 0).tolist()
+
     def key(self, *, peek: bool) -> int:
         return single.key(self.state, self.packed, peek)
 

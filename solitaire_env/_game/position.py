@@ -8,10 +8,10 @@ from solitaire_env._cards import CARD_NAMES, SUITS, parse_card
 from solitaire_env._engine import single
 from solitaire_env._engine.cardsets import CLUBS
 from solitaire_env._engine.state import FACE_DOWN
-from solitaire_env._errors import SolitaireError, brief, check_format, check_integer, check_keys
+from solitaire_env._errors import SolitaireError, brief, check_format, check_integer, check_keys, plain_name
 from solitaire_env._game.board import Board
 from solitaire_env._game.solvitaire import SOLVITAIRE_PILES, from_solvitaire
-from solitaire_env._rules import Rules, built_in_name, plain_name
+from solitaire_env._rules import Rules, built_in_name
 
 POSITION_FORMAT = 1
 _KEYS = ("format", "game", "tableau", "reserve", "stock", "waste", "foundations", "redeals_used")

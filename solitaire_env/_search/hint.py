@@ -31,30 +31,64 @@ class _Plan(NamedTuple):
     settings: tuple[int, ValueNet | None]
     moves: dict[int, int | None]  # by position key; None where the plan finds no way on
     verdict: Verdict  # "won" if the plan is certain to win
+    advised: Board | None = None  # where it last gave a move
 
 
 @kernel_interrupts()
 def hint(game: Game, peek: bool = False, positions: int | None = None, *, net: ValueNet | None = None) -> Advice | None:
-    """Suggest a move, or None when there is no way to make progress. Following hints always ends.
+    """Suggest a move, or None when there is no way to make progress.
+
+    Following hints on one `Game` always ends, since it keeps the plan. Hints for a `Game` that is built afresh at each
+    move may rock to and fro.
 
     A fair hint reads no unseen card, and values about `positions` (default 15,000) for each card revealed. With `peek`,
     the solver looks for a win within `positions` (default 1,000,000); failing that, the hint is the best-ranked move.
     """
     board = board_of(game)
-    check_flag("peek", peek)
+    peek = check_flag("peek", peek)
     if positions is None:
         positions = SOLVER_POSITIONS if peek else FAIR_POSITIONS
-    settings = (check_integer("positions", positions, 1, MAX_POSITIONS), net)
+    positions = check_integer("positions", positions, 1, MAX_POSITIONS)
+    settings = (positions, net)
     key = board.key(peek=peek)
     plan: _Plan | None = game._peeking_plan if peek else game._fair_plan
+    if plan is not None and key not in plan.moves:
+        plan = _by_way_of_leftmost_pile(plan, peek)
     if plan is None or plan.settings != settings or key not in plan.moves:
         record = record_for(board.rules, net)
-        if peek:
-            plan = game._peeking_plan = _Plan(settings, *_plan_whole_game(board, record, positions, peek=True))
-        else:
-            plan = game._fair_plan = _Plan(settings, *_plan_fairly(board, record, positions))
+        found = (
+            _plan_whole_game(board, record, positions, peek=True) if peek else _plan_fairly(board, record, positions)
+        )
+        plan = _Plan(settings, *found)
     move = plan.moves[key]
+    plan = plan._replace(advised=board.copy())
+    if peek:
+        game._peeking_plan = plan
+    else:
+        game._fair_plan = plan
     return None if move is None else Advice(str(steps_of(board, [move])[0]), plan.verdict == "won")
+
+
+def _by_way_of_leftmost_pile(plan: _Plan, peek: bool) -> _Plan:
+    """The plan as it goes on if its last move went to the leftmost empty pile, which is all that environments offer."""
+    assert plan.advised is not None
+    planned, actual = plan.advised.copy(), plan.advised.copy()
+    move, empty_piles = plan.moves[planned.key(peek=peek)], planned.empty_piles()
+    target = None if move is None else move.to_bytes(3, "little")[1]
+    if target not in empty_piles[1:]:
+        return plan
+    swapped = {target: empty_piles[0], empty_piles[0]: target}
+    moves: dict[int, int | None] = {}
+    while move is not None:
+        *places, card = move.to_bytes(3, "little")
+        relabelled = int.from_bytes([*(swapped.get(place, place) for place in places), card], "little")
+        moves[actual.key(peek=peek)] = relabelled
+        planned.play(move)
+        actual.play(relabelled)
+        move = plan.moves.get(planned.key(peek=peek))
+    if planned.key(peek=peek) in plan.moves:
+        moves[actual.key(peek=peek)] = None
+    return plan._replace(moves=moves)
 
 
 def peeking_verdict(game: Game) -> Verdict | None:

@@ -50,10 +50,11 @@ def solve(
     The search is ordered by `net`: by default the one shipped for these rules, or else by rules of thumb.
     """
     board = board_of(game)
-    check_integer("positions", positions, 1, MAX_POSITIONS)
-    check_integer("megabytes", megabytes, 8)
+    positions = check_integer("positions", positions, 1, MAX_POSITIONS)
+    megabytes = check_integer("megabytes", megabytes, 8)
     if seconds is not None and not (isinstance(seconds, numbers.Real) and seconds > 0):
         raise SolitaireError(f"seconds must be a number above 0, or None, not {brief(seconds)}")
+    seconds = None if seconds is None else float(seconds)
     verdict, line, stored = solve_board(board, record_for(board.rules, net), positions, seconds, megabytes)
     return Solution(verdict, write_line(board, line), stored)
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from solitaire_env._engine.jit import Array
 from solitaire_env._errors import SolitaireError
+from solitaire_env._extras import MissingExtraError
 from solitaire_env._game.board import Board
 from solitaire_env._rules import Rules
 from solitaire_env._view.card_art import FELT, Colour, card_picture, lettering, pygame
@@ -84,8 +85,13 @@ def image_file(board: Board, kind: str, *, suggested: str | None = None, mistake
     return file.getvalue()
 
 
-def open_window(title: str, size: Point) -> pygame.Window:
-    """A resizable window of this size, or as near as the screen allows."""
+def open_window(title: str, size: Point) -> "pygame.Window":
+    """A resizable window of this size, or as near as the screen allows. Pictures alone need only plain pygame."""
+    if not hasattr(pygame, "Window"):
+        raise MissingExtraError(
+            "a window needs pygame-ce 2.5.2 or later, which cannot be installed beside plain pygame: "
+            "run pip uninstall pygame pygame-ce, then pip install pygame-ce"
+        )
     try:
         pygame.display.init()
         screen = pygame.display.get_desktop_sizes()[0]

@@ -12,6 +12,7 @@ from stable_baselines3.common.vec_env import SubprocVecEnv, VecMonitor
 import solitaire_env
 from solitaire_env import SolitaireVectorEnv
 from support.playing import IDS, assert_same, random_actions
+from support.positions import one_move_from_winning
 
 
 @pytest.mark.parametrize(("actions", "step_limit"), [("moves", 85), ("progress", 68)])
@@ -86,3 +87,21 @@ def test_maskable_ppo_trains_with_no_wrapper(make):
     finally:
         venv.close()
     assert counter.illegal == 0 and len(model.ep_success_buffer) > 0
+
+
+def test_one_game_may_get_a_deal_and_another_a_position():
+    venv = solitaire_env.sb3.make_vec_env("klondike", n_envs=3)
+    venv.set_options([{"deal": 4}, {"position": one_move_from_winning("klondike")}, {}])
+    venv.reset()
+    assert [(info["deal"], info["home"]) for info in venv.reset_infos[:2]] == [(4, 0), (-1, 51)]
+    assert venv.get_attr("ended") == [False] * 3
+
+
+@pytest.mark.parametrize("mode", ["ansi", "human"])
+def test_it_renders_as_sb3s_own_does(mode, monkeypatch):
+    monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
+    venv = solitaire_env.sb3.make_vec_env("klondike", n_envs=2, render_mode=mode)
+    venv.reset()
+    assert venv.render() is None
+    assert venv.env_method("render", indices=1) == [str(venv.get_attr("game")[1]) if mode == "ansi" else None]
+    venv.close()

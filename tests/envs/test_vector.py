@@ -10,7 +10,7 @@ from gymnasium.vector import AutoresetMode, SyncVectorEnv
 from solitaire_env import SolitaireEnv, SolitaireError, SolitaireVectorEnv
 from solitaire_env.wrappers import MaskInObservation, VectorMaskInObservation
 from support.playing import IDS, assert_same, output_of, random_actions, start_python
-from support.positions import built
+from support.positions import built, variant
 
 
 def present(info):
@@ -193,3 +193,21 @@ def test_a_large_observations_memory_is_used_again_only_when_no_view_of_it_is_le
     kept = row.copy()
     addresses = {envs.step(np.zeros(4096, int))[0].ctypes.data for _ in range(6)}
     assert np.array_equal(row, kept) and len(addresses) == 1
+
+
+def test_a_limit_of_minus_one_leaves_the_environments_own():
+    limits = [gymnasium.make_vec(IDS["klondike"], 2, max_episode_steps=n).layout.step_limit for n in (-1, None, 7)]
+    assert limits == [1640, 1640, 7]
+
+
+def test_a_reset_to_a_position_with_no_progress_left_says_that_the_game_is_over():
+    rules = variant("single-rail", piles=("U",))
+    positions = [built(rules, "QS KS", stock="").position(), built(rules, "KS QS", stock="").position()]
+    envs, env = SolitaireVectorEnv(rules, 2, actions="progress"), SolitaireEnv(rules, actions="progress")
+    envs.reset(options={"position": positions})
+    env.reset(options={"position": positions[0]})
+    assert envs.ended.tolist() == [True, False] and env.ended
+    for ask in (lambda: envs.moves_of(0, 0), lambda: env.moves_of(0)):
+        with pytest.raises(SolitaireError, match="the game is over, since no action is legal"):
+            ask()
+    assert env.step(0)[2]

@@ -1,9 +1,11 @@
 """Installing the last commit in fresh environments, away from the checkout."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -82,3 +84,24 @@ def test_with_the_train_extra_and_eight_cold_starts_at_once(wheel, tmp_path):
 
     environment.run("solitaire-train", "--game", "klondike", "--steps", "20000", "--out", "mine")
     assert "mine" in environment.run("solitaire-evaluate", "--game", "klondike", "--agents", "mine", "--split", "train")
+
+
+def test_the_lowest_versions_that_we_claim(wheel, tmp_path):
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    extras = [project["optional-dependencies"][extra] for extra in ("train", "render", "ray")]
+    claimed = [requirement for listed in (project["dependencies"], *extras) for requirement in listed]
+    lowest = ["==".join(re.match(r"([\w-]+)>=([\d.]+)", requirement).groups()) for requirement in claimed]
+    environment = Environment(find_python("3.11"), tmp_path)
+    if index := os.environ.get("TORCH_INDEX"):
+        environment.install("--index-url", index, *(pin for pin in lowest if pin.startswith("torch==")))
+    environment.install(*lowest, wheel, "pytest", "pytest-xdist", "hypothesis")
+    tests = [ROOT / "tests" / folder for folder in ("release", "agents", "envs", "files", "window")]
+    environment.run("pytest", "-n", "auto", "-p", "no:cacheprovider", *tests)
+
+
+def test_with_plain_pygame_pictures_work_and_a_window_says_what_to_install(wheel, tmp_path):
+    environment = Environment(sys.executable, tmp_path)
+    environment.install(wheel, "pygame", "pillow")
+    environment.run("python", "-c", USE_WITHOUT_EXTRAS + "assert env.render().ndim == 3")
+    environment.run("solitaire-play", "--watch", "greedy", "--gif", "game.gif")
+    assert "pip install pygame-ce" in environment.run("solitaire-play", status=1).splitlines()[-1]

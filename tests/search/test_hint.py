@@ -1,8 +1,9 @@
 import importlib
 
+import numpy as np
 import pytest
 
-from solitaire_env import GAMES, Game, hint, load_rules, solve
+from solitaire_env import GAMES, Game, SolitaireVectorEnv, hint, load_rules, solve
 from solitaire_env._winnable import winnable_deals
 from support.playing import follow_hints
 from support.positions import built, random_rules, starts
@@ -71,3 +72,14 @@ def test_a_fair_hint_is_the_same_wherever_the_unseen_cards_lie(name):
 def test_a_fair_hint_promises_a_win_only_once_every_card_is_known():
     assert not hint(built("klondike", "#QS #KS KH | KD", stock="")).wins
     assert hint(built("klondike", "QS KH | KS", stock="")).wins
+
+
+@pytest.mark.parametrize("peek", [False, True])
+@pytest.mark.parametrize("name", ["double-minerva", "klondike", "forty-thieves"])
+def test_following_hints_in_a_vector_environment_ends(name, peek):
+    envs = SolitaireVectorEnv(name, repeats=True, autoreset_mode="Disabled")
+    for deal in range(2, 8):
+        envs.reset(options={"deal": deal})
+        while advice := hint(envs.game(0), peek, 15_000):
+            (action,) = envs.actions_of(0, [advice.move])
+            assert not envs.step(np.array([action]))[3][0]

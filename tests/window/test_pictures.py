@@ -4,7 +4,7 @@ import pytest
 
 from solitaire_env import GAMES, Game, load_rules
 from solitaire_env._view.scene import arrange, natural_size
-from support.playing import IDS
+from support.playing import IDS, output_of, start_python
 from support.positions import built, random_rules, starts
 
 
@@ -43,3 +43,20 @@ def test_frames_need_no_display_and_follow_play(monkeypatch):
 
 def test_a_game_shows_as_a_picture_in_a_notebook():
     assert Game("klondike", 0)._repr_png_().startswith(b"\x89PNG")
+
+
+def test_without_pygame_ces_window_pictures_work_and_a_window_says_what_to_install():
+    script = """
+import pygame, solitaire_env
+del pygame.Window, pygame.Event, pygame.Clock
+import solitaire_agents._window.app
+for mode in ("rgb_array", "human"):
+    env = solitaire_env.SolitaireEnv("klondike", render_mode=mode)
+    try:
+        env.reset()
+        print(env.render().ndim)
+    except ImportError as error:
+        print(error)
+"""
+    *_, frame, refusal = output_of(start_python("-c", script)).splitlines()
+    assert frame == "3" and "pip install pygame-ce" in refusal

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from solitaire_agents._evaluation.plan import Start
+from solitaire_agents._evaluation.starts import Start
 from solitaire_agents._window.session import Session
 from solitaire_agents._window.store import Store
 from solitaire_agents._window.table import Settings, Table

@@ -3,7 +3,7 @@ import threading
 
 import pytest
 
-from solitaire_agents._evaluation.plan import Start
+from solitaire_agents._evaluation.starts import Start
 from solitaire_agents._window import session as session_module
 from solitaire_agents._window.session import Session, daily_deal
 from solitaire_agents._window.store import Store

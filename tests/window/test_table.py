@@ -2,7 +2,7 @@
 
 import pytest
 
-from solitaire_agents._evaluation.plan import Start
+from solitaire_agents._evaluation.starts import Start
 from solitaire_agents._window.table import Settings, Table
 from solitaire_env._engine.moves import FOUNDATION, RESERVE, STOCK, WASTE
 from solitaire_env._view.scene import Spot
