@@ -14,6 +14,8 @@ from solitaire_env._files import write_atomically
 ROOT = Path(__file__).parent.parent
 HEADLINE_GAMES = ("double-minerva", "double-rail")
 
+IMITATED = "† This policy first imitated the hint, and so did not learn from scratch."
+
 PAGE = """# Results
 
 `make results` plays these games and writes this page. Each agent has one attempt, with no undo, at each of the
@@ -54,8 +56,11 @@ def _table(summary: Summary, heading: list[str], cells: dict[str, list[str]]) ->
 def _wins(summary: Summary, games: tuple[str, ...]) -> str:
     agents = {game: summary["games"][game]["agents"] for game in games}
     heading = [f"`{name}`{' (peeks)' * agent['peeks']}" for name, agent in agents[games[0]].items()]
-    cells = {game: [_share(agent["won"], agent["played"]) for agent in agents[game].values()] for game in games}
-    return _table(summary, heading, cells)
+    cells = {
+        game: [_share(one["won"], one["played"]) + " †" * ("imitat" in one["made"]) for one in agents[game].values()]
+        for game in games
+    }
+    return f"{_table(summary, heading, cells)}\n\n{IMITATED}"
 
 
 @command

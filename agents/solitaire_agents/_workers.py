@@ -11,6 +11,7 @@ import multiprocessing
 import multiprocessing.connection
 import os
 import signal
+import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor, ThreadPoolExecutor
@@ -25,6 +26,7 @@ Result = TypeVar("Result")
 
 LOCAL_RAY = "local"
 _TASKS_AHEAD = 8  # for each worker: enough that a slow task holds up nobody, few enough to keep memory flat
+_MOST_ON_WINDOWS = 61  # processes in a pool
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
@@ -57,7 +59,7 @@ def usable_cores() -> int:
 def open_workers(
     count: int | None, ray: str | None = None, *, threads: bool = False
 ) -> contextlib.AbstractContextManager[Workers]:
-    """`count` local workers (None for every core), or a Ray cluster. `threads` suits work that is all kernels."""
+    """`count` local workers (None for every core), or a Ray cluster. `threads` suits short work in kernels."""
     count = usable_cores() if count is None else check_integer("workers", count, 1, 1024)
     if ray is not None:
         return _ray_workers(ray, count)
@@ -79,12 +81,13 @@ def _thread_workers(count: int) -> Iterator[Workers]:
 def _process_workers(count: int) -> Iterator[Workers]:
     # Spawned, since a fork is unsafe beside threads and Windows has none.
     context = multiprocessing.get_context("spawn")
+    count = min(count, _MOST_ON_WINDOWS) if sys.platform == "win32" else count
     lifeline, our_end = context.Pipe(duplex=False)
     pool = ProcessPoolExecutor(count, context, initializer=_start_worker, initargs=(lifeline,))
     added = {name: value for name, value in _ONE_THREAD.items() if name not in os.environ}
     os.environ.update(added)
     try:
-        yield Workers(count, pool.submit)
+        yield Workers(count, functools.partial(_submit_uninterrupted, pool))
     except BrokenExecutor:
         raise SolitaireError(
             "a worker process died: it ran out of memory or was killed, or the script that started it lacks "
@@ -96,6 +99,17 @@ def _process_workers(count: int) -> Iterator[Workers]:
         our_end.close()
         pool.shutdown(cancel_futures=True)
         lifeline.close()
+
+
+def _submit_uninterrupted(pool: ProcessPoolExecutor, *task: Any) -> Future[Any]:
+    """A worker that this starts inherits the block on Ctrl-C, and so prints no traceback if one comes as it loads."""
+    if not hasattr(signal, "pthread_sigmask"):
+        return pool.submit(*task)
+    blocked = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        return pool.submit(*task)
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
 
 
 def _start_worker(lifeline: Any) -> None:
@@ -120,8 +134,9 @@ def _ray_workers(address: str, local_count: int) -> Iterator[Workers]:
         local = {"num_cpus": local_count, "include_dashboard": False} if address == LOCAL_RAY else {}
         try:
             ray.init(address, logging_level="error", **local)
-        except (OSError, ValueError) as error:
-            raise SolitaireError(f"cannot reach Ray at {address}: {error}") from None
+        except (OSError, ValueError, RuntimeError) as error:  # the last is for a cluster of another Ray or Python
+            ray.shutdown()
+            raise SolitaireError(f"cannot use Ray at {address}: {error}") from None
     # A task is tried again if its node dies, but not if it raises.
     remote = functools.cache(lambda work: ray.remote(max_retries=10)(work))
     try:

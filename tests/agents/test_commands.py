@@ -1,11 +1,16 @@
 import json
+import os
 import shlex
+import signal
+import subprocess
 import sys
+import types
 
 import pytest
 from PIL import Image
 
 from solitaire_agents._commands import evaluate, play, solve, train
+from solitaire_agents._workers import open_workers
 from solitaire_env import Game
 from support import reference
 from support.playing import ROOT, output_of, start_python
@@ -51,7 +56,7 @@ def test_flags_override_a_config_and_the_run_is_evaluated_verified_and_replayed(
     folder = "runs/single-rail-ppo-4"
     config = json.loads((tmp_path / folder / "run.json").read_text())["config"]
     assert (config["ppo"]["games"], config["ppo"]["batch_size"]) == (16, 64)
-    assert "1,536 steps" in run(f"train --out {folder} --resume --steps 1500")
+    assert "1,504 steps" in run(f"train --out {folder} --resume --steps 1500")
 
     table = run(f"evaluate --game single-rail --agents greedy {folder} --deals 3 --split train --workers 1 --out a")
     assert all(words in table for words in ("95% interval", "Cards home", folder, "a/report.html"))
@@ -68,6 +73,9 @@ def test_flags_override_a_config_and_the_run_is_evaluated_verified_and_replayed(
         ("solve --game klondike", "give one of --deal"),
         ("solve --game klondike --deal -1", "deal number"),
         ("solve --game klondike missing.json", "cannot read missing.json"),
+        ("solve --game klondike --deals 9999 --save-winnable nowhere/won.json", "cannot write nowhere/won.json"),
+        ("play --watch hint --gif .", "it is a folder"),
+        ("evaluate --deal-numbers 5 --deals 3", "only one of"),
         ("train --config missing.toml", "cannot read missing.toml"),
         ("evaluate --agents nobody", "unknown agent 'nobody'"),
         ("evaluate --deals 5:2", "A below B"),
@@ -103,3 +111,62 @@ def test_a_missing_extra_says_how_to_add_it(run, capsys, monkeypatch):
     with pytest.raises(SystemExit):
         run("solve --game klondike --deals 2 --ray")
     assert "pip install '.[ray]'" in capsys.readouterr().err
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only there may a name be any bytes")
+def test_names_that_are_not_utf_8(run, tmp_path):
+    name = os.fsdecode(b"caf\xe9")
+    rules = (ROOT / "solitaire_env" / "games" / "single-rail.toml").read_text().splitlines()
+    (tmp_path / f"{name}.toml").write_text("\n".join(line for line in rules if not line.startswith(("name", "title"))))
+    run(f"train --game {name}.toml --agent selfplay --steps 50 --validation-deals 2 --out {name}")
+    table = run(f"evaluate --game {name}.toml --agents {name} --deals 2 --split train --workers 1 --out {name}-report")
+    assert r"caf\udce9" in table and "All 2 games" in run(f"evaluate --verify {name}-report --workers 1")
+    assert "Saved" in run(f"play --replay {name}-report --gif {name}.gif --card-width 16")
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/stdin"), reason="needs /dev/stdin")  # noqa: PTH110
+def test_positions_may_come_from_a_pipe():
+    lines = "".join(json.dumps({"start": Game("klondike", deal).position()}) + "\n" for deal in range(3))
+    flags = ["--game", "klondike", "--agents", "greedy", "random", "--positions", "/dev/stdin", "--workers", "1"]
+    done = subprocess.run([sys.executable, ROOT / "evaluate.py", *flags], input=lines, text=True, capture_output=True)
+    assert "3 given positions" in done.stdout and done.stdout.count("/3 ") == 2, done.stderr
+
+
+def test_ctrl_c_ends_workers_whose_searches_would_go_on_and_on(tmp_path):
+    easy_then_endless = ["--game", "forty-thieves", "--split", "validation", "--deals", "2:5", "--positions", 2**31 - 2]
+    script = "from solitaire_agents._commands.solve import main; main()"
+    process = start_python("-c", script, *easy_then_endless, "--megabytes", 8000, "--workers", 2)
+    try:
+        assert "won in" in process.stdout.readline()
+        process.send_signal(signal.SIGINT)
+        errors = process.communicate(timeout=20)[1]
+    finally:
+        process.kill()
+    assert errors.endswith("stopped\n") and "Traceback" not in errors
+
+
+def test_a_cluster_of_another_version_is_named(run, capsys, monkeypatch):
+    def mismatch(*args, **kwargs):
+        raise RuntimeError("Version mismatch: The cluster was started with Ray 2.0")
+
+    monkeypatch.setattr("ray.init", mismatch)
+    with pytest.raises(SystemExit):
+        run("solve --game klondike --deals 2 --ray 127.0.0.1:1")
+    assert "error: cannot use Ray at 127.0.0.1:1: Version mismatch" in capsys.readouterr().err
+
+
+def test_a_resumed_run_keeps_its_budget_even_in_the_default_folder(run):
+    flags = "train --game single-rail --agent selfplay --validation-deals 2"
+    assert "for 300 steps" in run(f"{flags} --steps 300") and "for 300 steps" in run(f"{flags} --resume")
+
+
+def test_a_warning_is_one_line(capsys):
+    evaluate.main(["--agents", "random", "--split", "train", "--deals", "2000000:2000001", "--workers", "1"])
+    (warning,) = [line for line in capsys.readouterr().err.splitlines() if "compiling" not in line]
+    assert warning.startswith("warning: ") and "plays deals 4,000,000 to" in warning
+
+
+def test_windows_gets_no_more_workers_than_it_allows(monkeypatch):
+    monkeypatch.setattr("solitaire_agents._workers.sys", types.SimpleNamespace(platform="win32"))
+    with open_workers(128) as workers:
+        assert workers.count == 61

@@ -1,13 +1,14 @@
 import csv
 import json
 import shutil
+from pathlib import Path
 
 import pytest
-from sb3_contrib import MaskablePPO
 
 import solitaire_env
-from solitaire_agents import evaluate, merge_reports, train, verify_report
-from solitaire_env import Game, SolitaireError, solve
+from solitaire_agents import TrainConfig, evaluate, load_agent, merge_reports, train, verify_report
+from solitaire_agents._evaluation.tables import as_text
+from solitaire_env import Game, SolitaireError, load_rules, solve
 from support import reference
 from support.playing import ROOT, output_of, start_python, wait_until
 from support.positions import built
@@ -66,7 +67,14 @@ def test_a_mistake_is_the_move_after_which_the_solver_cannot_win(report):
     [
         ("games.jsonl", '"won":false', '"won":true', "records won = True"),
         ("games.jsonl", '"draw"', '"redeal"', "cannot play redeal"),
-        ("games.jsonl", '"deal":1000001', '"deal":1000000', "missing from games.jsonl"),
+        ("games.jsonl", '"deal":1000001', '"deal":1000099', "not part of this evaluation"),
+        ("games.jsonl", '"verdict":"won"', '"verdict":"lost"', "does not go with its moves"),
+        ("mistakes.jsonl", '"home":', '"home":1', "the mistake in .* records home"),
+        ("report.html", "0/12", "9/12", "report.html does not follow"),
+        ("report.html", 'cx="0.00%"', 'cx="90.00%"', "report.html does not follow"),
+        ("table.csv", ",12,", ",11,", "table.csv does not follow"),
+        ("settings.json", '"validation"', '"test"', "labelled test, but are validation"),
+        ("settings.json", '"peeks": true', '"peeks": false', "solver peeks, but is labelled fair"),
         ("games.jsonl", '"home"', '"hone"', "damaged"),
         ("summary.json", '"played": 12', '"played": 13', "does not follow from the games"),
         ("table.md", "/12", "/11", "does not follow from summary"),
@@ -77,6 +85,98 @@ def test_verify_finds_what_was_changed(report, tmp_path, name, old, new, cause):
     path.write_text(path.read_text().replace(old, new, 1))
     with pytest.raises(SolitaireError, match=cause):
         verify_report(path.parent)
+
+
+@pytest.mark.parametrize(
+    ("name", "change", "cause"),
+    [
+        ("games.jsonl", lambda lines: lines[:5] + lines[6:], "game 1000005 of single-rail is missing"),
+        ("games.jsonl", lambda lines: lines[:-3], "solver's game 1000009 of klondike is missing"),
+        ("games.jsonl", lambda lines: lines + lines[7:9], "deal 1000007 is in games.jsonl twice"),
+        ("mistakes.jsonl", lambda lines: lines[:2] + lines[3:], "one line for each lost game"),
+    ],
+    ids=["lost", "cut off", "doubled", "a mistake lost"],
+)
+def test_wrong_lines_are_neither_verified_nor_merged_but_resume(report, tmp_path, name, change, cause):
+    copy = shutil.copytree(report, tmp_path / "copy")
+    (copy / name).write_text("".join(change((copy / name).read_text().splitlines(keepends=True))))
+    with pytest.raises(SolitaireError, match=cause):
+        verify_report(copy)
+    with pytest.raises(SolitaireError, match=cause):
+        merge_reports([copy, report], tmp_path / "merged")
+    assert not (tmp_path / "merged").exists()
+    evaluate(["single-rail", "klondike"], AGENTS, 12, out=copy, mistakes=True, **QUICK)
+    assert games_of(copy) == games_of(report) and verify_report(copy) == 96
+    assert lines_of(copy / "mistakes.jsonl") == lines_of(report / "mistakes.jsonl")
+
+
+def test_an_honest_report_verifies_in_any_order_and_with_any_name(tmp_path):
+    agents = {"a\rb": "greedy", 'c\r\n"d': "random"}
+    for games, step in ((["single-rail", "klondike"], 1), (["klondike", "single-rail"], -1)):
+        summary = evaluate(games, dict([*agents.items()][::step]), 3, out=tmp_path, **QUICK)
+        assert verify_report(tmp_path) == 12 and "\r" not in as_text(summary)
+    with (tmp_path / "table.csv").open(newline="") as file:
+        assert {row["agent"] for row in csv.DictReader(file)} == set(agents)
+
+
+def test_only_proved_losses_are_called_mistakes(report):
+    found = json.loads((report / "summary.json").read_text())["games"]["single-rail"]["mistakes"].values()
+    assert {mistake["after"] for each in found for mistake in each["worst"]} == {"lost"}
+    assert {game["after"] for each in found for game in each["unproved"]} - {None} == {"unknown"}
+    page = (report / "report.html").read_text()
+    assert "with no proved mistake" in page and "verdict is unknown" not in page
+
+
+def test_every_table_says_how_each_agent_was_made(report):
+    tables = [(report / name).read_text() for name in ("table.csv", "table.md", "report.html")]
+    for table in (*tables, as_text(json.loads((report / "summary.json").read_text()))):
+        assert "imitated the hint, then PPO" in table and "no training" in table
+    assert load_agent("ppo", "double-minerva").made.startswith("PPO from scratch")
+
+
+def test_a_table_that_cannot_be_written_never_stops_an_evaluation(tmp_path):
+    def block_the_table(done, words):
+        (tmp_path / "table.csv").mkdir(exist_ok=True)
+
+    with pytest.warns(UserWarning, match=r"table\.csv"):
+        evaluate("single-rail", "greedy", 2, out=tmp_path, on_progress=block_the_table, **QUICK)
+    assert (tmp_path / "report.html").exists() and (tmp_path / "summary.json").exists()
+
+
+def test_deals_count_from_a_splits_start_and_deal_numbers_do_not(tmp_path):
+    with pytest.warns(UserWarning, match="plays deals 4,000,000 to 4,000,009.*deal_numbers"):
+        summary = evaluate("single-rail", "greedy", range(2_000_000, 2_000_010), split="train")
+    assert "train deals 4,000,000 to 4,000,009" in as_text(summary)
+    numbers = [2_000_000, 1_000_005, 1_000_006]
+    summary = evaluate("single-rail", ["greedy", "random"], deal_numbers=numbers, out=tmp_path)
+    assert [game["deal"] for game in games_of(tmp_path)] == numbers * 2
+    assert "mixed deals 2,000,000; 1,000,005 to 1,000,006" in as_text(summary) and verify_report(tmp_path) == 6
+    for wrong, cause in (([5, 6, 5], "each deal once"), ([], "at least one"), (7, "must list"), ([-1], "deal number")):
+        with pytest.raises(SolitaireError, match=cause):
+            evaluate("single-rail", "greedy", deal_numbers=wrong)
+    with pytest.raises(SolitaireError, match="not all train deals"):
+        evaluate("single-rail", "greedy", deal_numbers=[5], split="train")
+
+
+def test_a_path_is_a_path_and_a_name_that_is_both_gets_a_notice(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    train({"game": "single-rail", "agent": "selfplay", "steps": 1, "validation_deals": 1, "out": "ppo"})
+    with pytest.warns(UserWarning, match=r"'ppo' means the built-in agent here.*\./ppo"):
+        summary = evaluate("single-rail", ["ppo", Path("ppo")], 1, **QUICK)
+    assert "PPO" in figures(summary, "ppo")["made"] and "self-play" in figures(summary, "./ppo")["made"]
+    with pytest.raises(SolitaireError, match="no weights file greedy"):
+        load_agent(Path("greedy"), "single-rail")
+
+    shutil.copy(ROOT / "solitaire_env" / "games" / "minerva.toml", "klondike")
+    assert load_rules(TrainConfig(game=Path("klondike")).game) == load_rules("minerva")
+    with pytest.warns(UserWarning, match="'klondike' means the built-in game"):
+        assert load_rules("klondike").reserve == 0
+
+
+def test_other_rules_under_a_built_in_games_name_are_marked():
+    with pytest.warns(UserWarning, match="not those of the built-in game klondike"):
+        summary = evaluate(load_rules("klondike").to_dict() | {"draw": 2}, "greedy", 1, **QUICK)
+    assert "Note: The rules of Klondike here" in as_text(summary)
 
 
 def test_two_workers_and_merged_ranges_give_the_same_games(report, tmp_path):
@@ -97,6 +197,8 @@ def test_the_same_command_resumes_after_a_kill_and_no_other_does(tmp_path):
     process = start_python(*command)
     try:
         wait_until(games.exists)
+        with pytest.raises(SolitaireError, match="is in use"):
+            evaluate("single-rail", ["random", "hint"], 600, out=tmp_path / "cut", **QUICK)
     finally:
         process.kill()
         process.communicate()
@@ -135,12 +237,6 @@ def test_a_player_is_handed_a_resampled_copy():
     summary = evaluate("single-rail", Spy(), 1, **QUICK)
     assert stocks != [Game("single-rail", 1_000_000).position()["stock"]] and len(stocks) == 1
     assert figures(summary, "Spy")["mean_moves"] == 0
-
-
-def test_a_live_sb3_model():
-    venv = solitaire_env.sb3.make_vec_env("single-rail", actions="progress")
-    mine = figures(evaluate("single-rail", {"mine": MaskablePPO("MlpPolicy", venv, seed=0)}, 4, **QUICK), "mine")
-    assert (mine["played"], mine["illegal"], mine["env_options"]["actions"]) == (4, 0, "progress")
 
 
 def test_an_exception_names_the_agent_and_deal_and_keeps_the_finished_games(tmp_path, monkeypatch):

@@ -1,13 +1,15 @@
 import json
 import pickle
+import random
 import signal
+import sys
 
 import numpy as np
 import pytest
 import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from solitaire_agents import evaluate, train
+from solitaire_agents import TrainConfig, evaluate, load_agent, train
 from solitaire_agents._agents.ppo_policy import PpoPolicy
 from solitaire_agents._runs.config import load_config
 from solitaire_agents._runs.folder import RunFolder
@@ -131,15 +133,18 @@ def test_a_full_disk_keeps_the_last_checkpoint(tmp_path, monkeypatch):
     assert_same(checkpoint(tmp_path / "run"), checkpoint(tmp_path / "whole"))
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=lambda stop: stop.name)
-def test_the_command_survives_a_signal(stop, tmp_path):
-    run = tmp_path / "run"
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such signals")
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGKILL"])
+def test_the_command_survives_a_signal_and_has_the_folder_to_itself_until_then(name, tmp_path):
+    run, stop = tmp_path / "run", signal.Signals[name]
     flags = ["--game", "single-rail", "--agent", "selfplay", "--workers", 1, "--validation-deals", 8, "--resume"]
     command = [ROOT / "train.py", *flags, "--out", run, "--checkpoint-seconds", 0 if stop == signal.SIGKILL else 999]
     process = start_python(*command, "--steps", 10**9)
     try:
         awaited = "checkpoint.safetensors" if stop == signal.SIGKILL else "tensorboard"
         wait_until(lambda: (run / awaited).exists() or process.poll() is not None)
+        with pytest.raises(SolitaireError, match="is in use"):
+            train({"out": run, "resume": True})
         process.send_signal(stop)
         errors = process.communicate(timeout=300)[1]
     finally:
@@ -169,3 +174,69 @@ def test_a_missing_device_is_named_before_anything_is_written(tmp_path):
 @pytest.mark.parametrize("path", sorted((ROOT / "configs").rglob("*.toml")), ids=lambda path: path.name)
 def test_every_config_in_the_repo_loads(path):
     assert load_rules(load_config(path).game).name == (path.stem if path.parent.name != "configs" else "double-minerva")
+
+
+@pytest.mark.parametrize(
+    ("agent", "ppo", "steps", "trained", "made"),
+    [
+        ("ppo", {}, 2500, 2560, "PPO from scratch; 2,560 steps"),
+        ("ppo", {"imitation": 1}, 1100, 1152, "imitated the hint, then PPO; 1,152 steps"),
+        ("ppo", {"games": 3, "rollout_steps": 3, "batch_size": 4}, 18, 18, "PPO from scratch; 18 steps"),
+        ("ppo", {"games": 1, "rollout_steps": 4}, 5, 5, "PPO from scratch; 5 steps"),
+        ("selfplay", {}, 2500, 2500, "search, guided by a self-play net; 2,500 steps"),
+    ],
+    ids=["ppo", "imitation", "a minibatch of one", "a rollout of one", "selfplay"],
+)
+def test_a_run_stops_within_one_step_of_its_games(agent, ppo, steps, trained, made, tmp_path):
+    result = train(small(agent, tmp_path, steps=steps, ppo=SMALL_PPO | ppo, validations=1))
+    assert (result.steps, result.done) == (trained, 1)
+    for source in (tmp_path, tmp_path / "best.safetensors"):
+        assert load_agent(source, "single-rail").made == made
+
+
+@pytest.mark.parametrize("form", ["folder alone", "table", "config"])
+def test_a_resumed_run_keeps_its_budget_even_with_a_cut_off_curve(form, tmp_path):
+    config = small("selfplay", tmp_path)
+    train(config, lambda progress: progress.done < 0.4)
+    (tmp_path / "metrics.jsonl").write_bytes((tmp_path / "metrics.jsonl").read_bytes()[:-20])
+    again = {"out": tmp_path, "resume": True}
+    if form != "folder alone":
+        again |= {key: value for key, value in config.items() if key != "steps"}
+    assert train(TrainConfig(**again) if form == "config" else again).steps == 6000
+    assert json.loads((tmp_path / "run.json").read_text())["config"]["steps"] == metrics(tmp_path)[-1]["steps"] == 6000
+
+
+def test_training_and_its_caller_leave_each_others_generators_alone(tmp_path):
+    def draw(*progress):
+        drawn.append((random.random(), np.random.rand(), torch.rand(1).item()))
+
+    def seed():
+        for generator in (random.seed, np.random.seed, torch.manual_seed):
+            generator(5)
+        return []
+
+    drawn = seed()
+    train(small("ppo", tmp_path / "disturbed", ppo=SMALL_PPO | {"imitation": 0.3}), draw)
+    draw()
+    during, drawn = drawn, seed()
+    for _ in during:
+        draw()
+    train(small("ppo", tmp_path / "alone", ppo=SMALL_PPO | {"imitation": 0.3}))
+    assert during == drawn
+    assert_same(checkpoint(tmp_path / "disturbed"), checkpoint(tmp_path / "alone"))
+
+
+def test_progress_has_the_validation_win_rate_and_the_losses(tmp_path):
+    seen = []
+    result = train(small("ppo", tmp_path, game="triple-minerva", validations=1), seen.append)
+    assert seen[0].validation_win_rate is None and result.validation_win_rate == result.best_won / 20
+    assert seen[-1].losses["value_loss"] == metrics(tmp_path)[-1]["train/value_loss"]
+    assert "policy_gradient_loss" in seen[0].losses
+
+
+def test_a_chart_that_cannot_be_written_never_stops_a_run(tmp_path):
+    def block_the_chart(progress):
+        (tmp_path / "curve.png").mkdir(exist_ok=True)
+
+    with pytest.warns(UserWarning, match=r"curve\.png.*Training goes on"):
+        assert train(small("selfplay", tmp_path), block_the_chart).done == 1

@@ -1,10 +1,11 @@
 """Files as people write them: the same result as the clean file, or a message that names the cause."""
 
 import json
+import os
 
 import pytest
 
-from solitaire_agents._evaluation.plan import read_starts
+from solitaire_agents._evaluation.starts import read_starts
 from solitaire_agents._runs.config import load_config
 from solitaire_env import Game, SolitaireError, load_rules
 from solitaire_env._files import MAX_CHARACTERS, read_json, write_atomically
@@ -115,7 +116,8 @@ def test_a_wrong_position_is_refused_with_the_cause(change, cause):
         ("takebacks", "take_backs", "Did you mean 'takebacks'"),
         ("decks = 1", "decks = 5", "decks must be a whole number from 1 to 4"),
         ("decks = 1", "", "'decks' is missing"),
-        ("colours", "colors", "Did you mean 'alternate-colours'"),
+        ("alternate-", "alternating-", "Did you mean 'alternate-colours'"),
+        ('"Minerva"', '"Mi\\u202enerva"', "title must be one line"),
         ('["DUDU"', '["DUD"', "pile 0, 'DUD', must end in U"),
         ("passes = 2", "passes = 0", "passes"),
         ("format = 1", "format = 9", "upgrade"),
@@ -125,6 +127,28 @@ def test_a_wrong_rules_file_is_refused_with_its_name_and_the_cause(old, new, cau
     (tmp_path / "mine.toml").write_text(READERS["rules"][0].replace(old, new))
     with pytest.raises(SolitaireError, match=f"mine.toml: .*{cause}"):
         load_rules(tmp_path / "mine.toml")
+
+
+def test_a_rules_files_words_may_be_spelt_several_ways(tmp_path):
+    title = "Patience \U0001f469\u200d\U0001f52c"
+    text = READERS["rules"][0].replace('"runs"', '"Runs"').replace("alternate-colours", "Alternate colors")
+    (tmp_path / "mine.toml").write_text(text.replace("Minerva", title), encoding="utf-8")
+    rules = load_rules(tmp_path / "mine.toml")
+    assert rules == load_rules("minerva") and rules.title == title
+    assert load_rules(load_rules("klondike").to_dict() | {"passes": "Unlimited"}) == load_rules("klondike")
+
+
+def test_a_file_that_is_open_elsewhere_is_replaced_once_it_is_free(tmp_path, monkeypatch):
+    replace, refusals = os.replace, [PermissionError(13, "in use")] * 2
+
+    def as_on_windows(*paths):
+        if refusals:
+            raise refusals.pop()
+        replace(*paths)
+
+    monkeypatch.setattr("os.replace", as_on_windows)
+    write_atomically(tmp_path / "file", "new")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["new"] and not refusals
 
 
 def test_an_empty_config_is_not_taken_for_the_defaults(tmp_path):

@@ -15,11 +15,10 @@ EXPECTED = {
     "behaviour_cloning": r"won [1-9]\d* of 200, with 0 illegal actions",
     "tree_search": r"(Deal \d+: \d+ cards home\n){3}",
 }
-RAY_ON_LOOPBACK = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_ADDRESS": "local"}
 
 
 @pytest.mark.parametrize("path", sorted((ROOT / "examples").glob("*.py")), ids=lambda path: path.stem)
 def test_the_example_runs(path, tmp_path):
     assert re.search(r'illegal(=|": )"raise"[,})]', path.read_text())
-    output = output_of(start_python(path, cwd=tmp_path, HOME=str(tmp_path), **RAY_ON_LOOPBACK))
+    output = output_of(start_python(path, cwd=tmp_path, HOME=str(tmp_path), RAY_ADDRESS="local"))
     assert re.search(EXPECTED[path.stem], output), output

@@ -9,7 +9,7 @@ import pytest
 from solitaire_agents import evaluate, load_agent, merge_reports, train, verify_report
 from solitaire_agents._commands import play
 from solitaire_agents._window.store import Store
-from solitaire_env import Game, SolitaireEnv, ValueNet, solve
+from solitaire_env import Game, SolitaireEnv, SolitaireError, ValueNet, solve
 from support.reports import games_of, lines_of
 
 QUICK = {"split": "validation", "hint_positions": 100, "solver_positions": 3000}
@@ -36,9 +36,16 @@ def test_a_net_guides_the_solver():
     assert solve(Game("single-rail", 1_000_002), net=ValueNet.load("selfplay-run/best.safetensors")).verdict == "won"
 
 
-@pytest.mark.parametrize(("report", "games"), [("mistakes", 24), ("early", 30), ("positions", 2)])
+@pytest.mark.parametrize(("report", "games"), [("mistakes", 24), ("early", 30), ("positions", 2), ("reordered", 6)])
 def test_a_report_verifies(report, games):
     assert verify_report(report) == games
+
+
+def test_an_edited_page_does_not():
+    page = Path("mistakes/report.html")
+    page.write_text(page.read_text().replace("/6<", "/7<", 1))
+    with pytest.raises(SolitaireError, match=r"report\.html does not follow"):
+        verify_report("mistakes")
 
 
 def test_reports_merge_and_replay():

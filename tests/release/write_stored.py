@@ -13,7 +13,7 @@ from pathlib import Path
 
 from solitaire_agents import evaluate, train
 from solitaire_agents._commands import solve
-from solitaire_agents._evaluation.plan import Start
+from solitaire_agents._evaluation.starts import Start
 from solitaire_agents._window.store import Store
 from solitaire_agents._window.table import Settings, Table
 from solitaire_env import Game, hint, load_rules

@@ -27,7 +27,12 @@ class Agent:
     player: Player | None = None
     peeks: bool = False
     budget: str = "no search"
+    made: str = "not stated"  # in a few words, for reports' tables
+    assumed: tuple[str, ...] = ()  # what loading it had to take for granted, which reports repeat
     # Trained agents say how they were made: runs that differ only in their seed share a `recipe`.
     training: dict[str, Any] = dataclasses.field(default_factory=dict)
     # Our own players are handed the game itself, to keep their plans. Any other gets a resampled copy.
     _trusted: bool = dataclasses.field(default=False, repr=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "peeks", bool(self.peeks or self.env_options.get("peek")))

@@ -14,6 +14,8 @@ from solitaire_env._envs.options import Options, lay_out
 class RandomPolicy(WeightedPolicy):
     """Uniform over the mask."""
 
+    made = "no training"
+
     def __init__(self) -> None:
         super().__init__(samples=True)
 
@@ -28,6 +30,7 @@ class GreedyPolicy:
     play from the reserve; lay a waste card on a pile that it fits; draw. The last spare pile is kept for a King.
     """
 
+    made = "rules of thumb"
     env_options: ClassVar = {"actions": "progress", "observation": "actions"}
 
     def __init__(self, rules: Rules) -> None:

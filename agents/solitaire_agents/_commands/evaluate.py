@@ -26,13 +26,18 @@ class Flags:
     """Built-in agents, runs' folders, or module:name for your own."""
     deals: str | None = None
     """N for the split's first N deals (100 unless told), or A:B for those from A up to B."""
-    split: Literal["test", "validation", "train"] = "test"
+    split: Literal["test", "validation", "train"] | None = None
+    """test, unless told."""
+    deal_numbers: tuple[int, ...] = ()
+    """These very deals, in place of --deals and --split."""
     positions: str | None = None
     """A JSON Lines file: play each line's `start` position instead of deals."""
     seed: int = 0
     """For agents that play at random."""
     out: str | None = None
     """A folder for the games and the report. The same command goes on with an unfinished one."""
+    reuse: Literal["checked", "all", "none"] = "checked"
+    """Keep the games already in --out if a sample plays the same again, or all of them regardless, or none."""
     sample: bool = False
     """Have trained policies draw their actions, not take the best."""
     hint_positions: int = FAIR_POSITIONS
@@ -68,11 +73,14 @@ def main(arguments: list[str]) -> None:
 def _play(flags: Flags) -> Summary:
     if flags.positions is not None and flags.deals is not None:
         raise SolitaireError("give --deals or --positions, not both")
-    options = {key: value for key, value in vars(flags).items() if key not in ("game", "deals", "verify", "merge")}
+    options = {key: value for key, value in vars(flags).items() if key not in ("game", "verify", "merge")}
+    options["deal_numbers"] = flags.deal_numbers or None
+    if flags.deals is None and flags.positions is None and not flags.deal_numbers:
+        options["deals"] = 100
     games = GAMES if flags.game == ("all",) else flags.game
     with progress_bar() as show:
         try:
-            return evaluate(games, deals=flags.deals or 100, on_progress=show, **options)
+            return evaluate(games, on_progress=show, **options)
         except (KeyboardInterrupt, AgentError, OSError) as stop:
             if flags.out is not None:
                 stop.add_note(f"Finished games are kept in {flags.out}, and the same command goes on from them.")

@@ -6,14 +6,14 @@ from pathlib import Path
 from solitaire_agents._agents.loading import load_agent
 from solitaire_agents._commands.shell import command, read_flags
 from solitaire_agents._evaluation.folder import GAMES, Record, ReportFolder, read_records
-from solitaire_agents._evaluation.plan import Start
 from solitaire_agents._evaluation.playing import play_player, play_policy
+from solitaire_agents._evaluation.starts import Start
 from solitaire_agents._window.session import Session, daily_deal, random_deal
 from solitaire_agents._window.store import Store
 from solitaire_agents._window.table import Settings, Table
 from solitaire_env import Rules, SolitaireError, load_rules
 from solitaire_env._errors import check_integer
-from solitaire_env._files import blame
+from solitaire_env._files import blame, check_writable
 
 
 @dataclasses.dataclass(frozen=True)
@@ -44,6 +44,8 @@ def main(arguments: list[str]) -> None:
         raise SolitaireError("give --daily or --deal, not both")
     if flags.gif and not (flags.watch or flags.replay):
         raise SolitaireError("--gif needs a game to save: add --watch AGENT or --replay FILE")
+    if flags.gif:
+        check_writable(flags.gif)
     store = Store()
     settings = store.settings()
     if not (flags.watch or flags.replay):

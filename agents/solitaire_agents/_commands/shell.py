@@ -5,6 +5,7 @@ import io
 import os
 import signal
 import sys
+import warnings
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
@@ -27,7 +28,8 @@ def command(run: Callable[[list[str]], None]) -> Callable[..., None]:
             sys.stdout.reconfigure(errors="backslashreplace")
         usual_handler = signal.signal(signal.SIGTERM, _interrupt)
         try:
-            with kernel_interrupts():
+            with kernel_interrupts(), warnings.catch_warnings():
+                warnings.showwarning = _show_warning
                 run(list(sys.argv[1:] if arguments is None else arguments))
         except BrokenPipeError:  # as when piped into `head`
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -42,6 +44,10 @@ def command(run: Callable[[list[str]], None]) -> Callable[..., None]:
             signal.signal(signal.SIGTERM, usual_handler)
 
     return main
+
+
+def _show_warning(message: Warning | str, *where: Any, **more: Any) -> None:
+    print(f"warning: {message}", file=sys.stderr)
 
 
 def _interrupt(number: int, frame: Any) -> None:

@@ -12,11 +12,11 @@ import tyro
 
 from solitaire_agents._commands.progress import progress_bar
 from solitaire_agents._commands.shell import command, read_flags
-from solitaire_agents._evaluation.plan import Start, deal_range
+from solitaire_agents._evaluation.starts import Start, deal_range
 from solitaire_agents._evaluation.statistics import describe_rate
 from solitaire_agents._workers import open_workers
 from solitaire_env import Game, Rules, SolitaireError, ValueNet, load_rules, solve
-from solitaire_env._files import blame, read_json, write_atomically
+from solitaire_env._files import blame, check_writable, read_json, write_atomically
 from solitaire_env._search.solver import SOLVER_MEGABYTES, SOLVER_POSITIONS
 
 SOLUTION_FORMAT = 1
@@ -60,6 +60,8 @@ def main(arguments: list[str]) -> None:
         raise SolitaireError("give one of --deal, --deals or a position file")
     if flags.save_winnable and flags.deals is None:
         raise SolitaireError("--save-winnable needs --deals")
+    if flags.save_winnable:
+        check_writable(flags.save_winnable)
     position = None if flags.file is None else read_json(flags.file)
     game = flags.game or (position.get("game") if isinstance(position, dict) else None)
     if game is None:
@@ -103,7 +105,9 @@ def _describe(result: Mapping[str, Any]) -> str:
 def _solve_range(rules: Rules, budget: Mapping[str, Any], deals: range, flags: Flags, arguments: list[str]) -> None:
     verdicts: collections.Counter[str] = collections.Counter()
     winnable = []
-    with open_workers(flags.workers, flags.ray, threads=True) as workers, progress_bar() as show:
+    solve(Game(rules, deals[0]), **{**budget, "positions": 1})  # so that workers find the kernels compiled
+    # Processes, since Ctrl-C cannot stop a thread's search.
+    with open_workers(flags.workers, flags.ray) as workers, progress_bar() as show:
         for result in workers.map(_solve, (rules, budget), map(Start, deals)):
             print(json.dumps(result) if flags.json else _describe(result), flush=True)
             verdicts[result["verdict"]] += 1

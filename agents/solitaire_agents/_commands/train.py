@@ -19,7 +19,7 @@ def main(arguments: list[str]) -> None:
     with progress_bar() as show:
 
         def on_progress(now: TrainProgress) -> None:
-            show(now.done, f"{now.win_rate:.1%} of recent games won, {now.games:,} games, {now.steps:,} steps")
+            show(now.done, f"{now.win_rate:.1%} of recent training games won, {now.games:,} games, {now.steps:,} steps")
 
         try:
             result = train(config, on_progress)
@@ -32,7 +32,7 @@ def main(arguments: list[str]) -> None:
 
 
 def _read_config(arguments: list[str]) -> TrainConfig:
-    """Flags override the config file, or without one, the settings of the run that is being resumed."""
+    """Flags override the config file, which overrides the settings of the run that is being resumed."""
     parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
     parser.add_argument("--config")
     named, arguments = parser.parse_known_args(arguments)
@@ -41,11 +41,10 @@ def _read_config(arguments: list[str]) -> TrainConfig:
     given = parser.parse_known_args(arguments)[0]
 
     defaults = TrainConfig()
+    if "--resume" in arguments and given.out and RunFolder(given.out).exists():
+        defaults = RunFolder(given.out).resumed_config()
     if named.config:
-        defaults = load_config(named.config)
-    elif "--resume" in arguments and given.out and RunFolder(given.out).exists():
-        stored = RunFolder(given.out).read_description()[0]
-        defaults = dataclasses.replace(stored, resume=False, workers=None, ray=None, device="auto")
+        defaults = load_config(named.config, defaults)
     if given.minutes:
         defaults = dataclasses.replace(defaults, steps=None)
     return read_flags(TrainConfig, arguments, default=defaults, description=_DESCRIPTION)

@@ -1,22 +1,36 @@
-"""A report's folder. Games are appended as they come, in a fixed order, so a run resumes by counting lines.
+"""A report's folder. Games are appended as they come, and put in the order of play before they are summed up.
 
 settings.json    what is being played; a different evaluation is refused the folder
-games.jsonl      a line for each game, and mistakes.jsonl for each game thrown away
+games.jsonl      a line for each game, and mistakes.jsonl for each lost game that the solver won
 summary.json     the figures, also shown by report.html, table.csv and table.md
 """
 
+import contextlib
+import itertools
 import json
-import os
-from collections.abc import Iterable, Iterator, Mapping
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from solitaire_agents._locking import check_unclaimed, sole_writer
 from solitaire_env import SolitaireError
 from solitaire_env._errors import brief, check_format, check_keys
-from solitaire_env._files import PathLike, blame, read_json, read_json_lines, write_json
+from solitaire_env._files import (
+    PathLike,
+    blame,
+    drop_unfinished_line,
+    read_json,
+    read_json_lines,
+    write_atomically,
+    write_json,
+)
 
-REPORT_FORMAT = 1
-GAMES, MISTAKES = "games.jsonl", "mistakes.jsonl"
+# Format 2 adds `notes`, each agent's `made`, and `unproved` beside the mistakes. Lines are as in format 1.
+REPORT_FORMAT = 2
+LINE_FORMAT = 1
+SETTINGS, SUMMARY, GAMES, MISTAKES = "settings.json", "summary.json", "games.jsonl", "mistakes.jsonl"
+CSV, MARKDOWN, PAGE = "table.csv", "table.md", "report.html"
 
 Record = dict[str, Any]
 
@@ -25,18 +39,24 @@ class ReportFolder:
     def __init__(self, path: PathLike) -> None:
         self.path = Path(path)
 
-    def claim(self, settings: Mapping[str, Any]) -> None:
-        """Start an evaluation here, or get ready to go on with the same one."""
-        if (self.path / "settings.json").exists():
-            if difference := first_difference(self.read("settings.json"), settings):
-                raise SolitaireError(f"{self.path} holds another evaluation ({difference}): choose another --out")
+    @contextlib.contextmanager
+    def held(self) -> Iterator[dict[str, Any] | None]:
+        """Keep other writers out. Yields the settings of the evaluation that is already here, if one is."""
+        if not (self.path / SETTINGS).exists():
+            check_unclaimed(self.path, "report")
+        with sole_writer(self.path):
             for name in (GAMES, MISTAKES):
-                _drop_unfinished_line(self.path / name)
-        elif self.path.exists() and (not self.path.is_dir() or any(self.path.glob("[!.]*"))):
-            raise SolitaireError(f"{self.path} exists and is not a report: choose a new or empty folder")
-        else:
-            self.path.mkdir(parents=True, exist_ok=True)
-            write_json(self.path / "settings.json", settings)
+                drop_unfinished_line(self.path / name)
+            yield self.read(SETTINGS) if (self.path / SETTINGS).exists() else None
+
+    def begin(self, settings: Mapping[str, Any], *, afresh: bool = False) -> None:
+        """Record what is about to be played. Earlier figures go, so that none outlasts the games that it came from."""
+        for name in (SUMMARY, *((GAMES, MISTAKES) if afresh else ())):
+            (self.path / name).unlink(missing_ok=True)
+        for name in (CSV, MARKDOWN, PAGE):
+            with contextlib.suppress(OSError):
+                (self.path / name).unlink()
+        write_json(self.path / SETTINGS, settings)
 
     def read(self, name: str) -> dict[str, Any]:
         if not (self.path / name).exists():
@@ -54,9 +74,44 @@ class ReportFolder:
                     yield record
 
     def append(self, name: str, records: Iterable[Record]) -> None:
-        with (self.path / name).open("a", encoding="utf-8", newline="\n") as file:
+        with (self.path / name).open("ab") as file:
+            file.writelines(map(_line_of, records))
+
+    def write_in_order(self, name: str, records: Iterable[Record], place_of: Callable[[Record], int]) -> None:
+        """Replace a file by these records, sorted, and without repeats. They wait on disk, to keep memory small."""
+        with tempfile.TemporaryFile() as waiting:
+            offsets = []
             for record in records:
-                file.write(json.dumps(record, separators=(",", ":")) + "\n")
+                offsets.append((place_of(record), waiting.tell()))
+                waiting.write(_line_of(record))
+
+            def line_at(offset: int) -> bytes:
+                waiting.seek(offset)
+                return waiting.readline()
+
+            def lines() -> Iterator[bytes]:
+                for _, group in itertools.groupby(sorted(offsets), lambda placed: placed[0]):
+                    first, *repeats = (line_at(offset) for _, offset in group)
+                    if not all(same_play(json.loads(first), json.loads(repeat)) for repeat in repeats):
+                        raise SolitaireError(
+                            f"{name} holds two different versions of {name_of(json.loads(first))}: choose another --out"
+                        )
+                    yield first
+
+            write_atomically(self.path / name, lines())
+
+
+def _line_of(record: Record) -> bytes:
+    return json.dumps(record, separators=(",", ":")).encode() + b"\n"
+
+
+def same_play(one: Record, other: Record) -> bool:
+    return {**one, "seconds": 0} == {**other, "seconds": 0}
+
+
+def name_of(record: Record) -> str:
+    where = f"deal {record['deal']}" if "deal" in record else f"position {record['index']}"
+    return f"{record['agent']}'s game of {record['game']}, {where}"
 
 
 def read_records(path: PathLike) -> Iterator[Record]:
@@ -64,31 +119,19 @@ def read_records(path: PathLike) -> Iterator[Record]:
         with blame(where):
             start_keys = ["start", "index"] if isinstance(record, dict) and "start" in record else ["deal"]
             check_keys("the line", record, None, required=["game", "agent", *start_keys, "moves"])
-            check_format("the line", record, REPORT_FORMAT)
+            check_format("the line", record, LINE_FORMAT)
             if not isinstance(record["moves"], list):
                 raise SolitaireError(f"moves must be a list, not {brief(record['moves'])}")
         yield record
 
 
-def first_difference(stored: Any, wanted: Any, place: str = "") -> str | None:
-    """Where two JSON values first differ, in words. Other libraries' versions may differ."""
-    if isinstance(stored, dict) and isinstance(wanted, dict):
-        keys = ["solitaire-env"] if place.endswith("versions.") else list({**stored, **wanted})
-        differences = (first_difference(stored.get(key), wanted.get(key), f"{place}{key}.") for key in keys)
-    elif isinstance(stored, list) and isinstance(wanted, list) and len(stored) == len(wanted):
-        differences = (
-            first_difference(*pair, f"{place}{i}.") for i, pair in enumerate(zip(stored, wanted, strict=True))
-        )
-    else:
-        # Another CPU's maths library may round the last digit of an interval otherwise.
-        close = isinstance(stored, float) and isinstance(wanted, float) and abs(stored - wanted) <= 1e-9 * abs(wanted)
-        return None if close or stored == wanted else f"{place.rstrip('.')} is {brief(stored)}, not {brief(wanted)}"
-    return next(filter(None, differences), None)
-
-
-def _drop_unfinished_line(path: Path) -> None:
-    if path.exists():
-        with path.open("rb+") as file:
-            whole = sum(len(line) for line in file if line.endswith(b"\n"))
-            if whole < file.seek(0, os.SEEK_END):
-                file.truncate(whole)
+@contextlib.contextmanager
+def reading_report(path: PathLike) -> Iterator[None]:
+    """Name the report in any complaint about it, and make one of whatever a missing or wrong value raises."""
+    try:
+        with blame(path):
+            yield
+    except SolitaireError:
+        raise
+    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
+        raise SolitaireError(f"{path}: the report is damaged ({type(error).__name__}: {error})") from None

@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from solitaire_agents._evaluation.folder import GAMES, REPORT_FORMAT, Record, ReportFolder
-from solitaire_agents._evaluation.plan import Start
+from solitaire_agents._evaluation.folder import GAMES, LINE_FORMAT, Record, ReportFolder
+from solitaire_agents._evaluation.ledger import SOLVER
+from solitaire_agents._evaluation.starts import Start
 from solitaire_env import Game, Rules, solve
-
-SOLVER = "solver"
 
 
 class LostGame(NamedTuple):
@@ -49,7 +48,7 @@ def find_mistake(positions: int, lost: LostGame) -> Record:
         else:
             not_won, verdict = middle, solution.verdict
     return {
-        "format": REPORT_FORMAT,
+        "format": LINE_FORMAT,
         **{key: lost.record[key] for key in ("game", "agent")},
         **start.keys(),
         "home": lost.record["home"],

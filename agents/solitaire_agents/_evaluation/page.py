@@ -2,7 +2,8 @@
 
 import base64
 import json
-from collections.abc import Mapping
+import re
+from collections.abc import Callable, Mapping
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -14,9 +15,29 @@ from solitaire_env._extras import MissingExtraError
 
 _HOME_BINS = 13
 
+_Draw = Callable[[Game, str, str | None], bytes]  # a position, with the solver's move and the one played
+
 
 def as_html(summary: Summary) -> str:
+    """Mistakes are pictures where the `render` extra is installed, and otherwise text."""
+    if not summary["mistakes"]:
+        return _page(summary, None)
+    try:
+        from solitaire_env._view.picture import image_file
+    except MissingExtraError:
+        return _page(summary, None)
+    return _page(summary, lambda game, good, bad: image_file(game._board, "jpg", suggested=good, mistaken=bad))
+
+
+def is_page_of(summary: Summary, page: str, plain: Callable[[str], str]) -> bool:
+    """Whether a page is this summary's, once both are made `plain`. Pictures' bytes vary between libraries."""
+    without_pictures = re.sub(r'(?<=src="data:image/jpeg;base64,)[A-Za-z0-9+/=]*', "", page)
+    return any(without_pictures == plain(_page(summary, draw)) for draw in (None, lambda game, good, bad: b""))
+
+
+def _page(summary: Summary, draw: _Draw | None) -> str:
     titles = ", ".join(game["rules"]["title"] for game in summary["games"].values())
+    notes = "".join(f"<p><b>Note:</b> {escape(note)}</p>\n" for note in summary.get("notes", []))
     style = Path(__file__).with_name("page.css").read_text(encoding="utf-8")
     return f"""<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
@@ -24,7 +45,7 @@ def as_html(summary: Summary) -> str:
 <h1>Solitaire evaluation</h1>
 <p>One attempt on each of {escape(tables.describe_starts(summary))}. A fair agent sees only what a player would;
 one that peeks sees every card. Intervals are 95% Wilson intervals; cards home, moves and seconds are means a game.</p>
-{"".join(_game_section(game) for game in summary["games"].values())}
+{notes}{"".join(_game_section(game, draw) for game in summary["games"].values())}
 {_settings_section(summary)}
 </body></html>
 """
@@ -37,7 +58,7 @@ def _table(table: tables.Table) -> str:
     return f'<div class="wide"><table>{row(table[0], "th")}{"".join(row(r, "td") for r in table[1:])}</table></div>'
 
 
-def _game_section(game: Mapping[str, Any]) -> str:
+def _game_section(game: Mapping[str, Any], draw: _Draw | None) -> str:
     rules = load_rules(game["rules"])
     parts = [f"<h2>{escape(rules.title)}</h2>", _table(tables.results_table(game))]
     parts += ["<h3>Win rate, with its 95% interval</h3>", _interval_plot(game["agents"])]
@@ -49,13 +70,17 @@ def _game_section(game: Mapping[str, Any]) -> str:
     if game["seeds"]:
         parts += ["<h3>Spread across seeds</h3>", _table(tables.seeds_table(game))]
     for agent, found in game.get("mistakes", {}).items():
-        parts.append(f"<h3>Worst mistakes of {escape(agent)}</h3>")
+        parts.append(f"<h3>{'Worst mistakes' if found['worst'] else 'No proved mistakes'} of {escape(agent)}</h3>")
         parts.append(
             f"<p>Of the lost games that the solver won, {found['proved']:,} were provably thrown away by one move, "
             f"{found['unknown']:,} passed beyond the solver's budget, "
             f"and {found['stopped']:,} ended while winnable.</p>"
         )
-        parts.append(f'<div class="mistakes">{"".join(_mistake(rules, mistake) for mistake in found["worst"])}</div>')
+        parts.append(f'<div class="mistakes">{"".join(_mistake(rules, each, draw) for each in found["worst"])}</div>')
+        if found.get("unproved"):
+            parts.append(f"<h3>Lost games of {escape(agent)} with no proved mistake</h3>")
+            parts.append("<p>The solver won these deals, but proved no move of the agent's to be a loss.</p>")
+            parts.append(_table(tables.unproved_table(found)))
     return "\n".join(parts)
 
 
@@ -101,7 +126,7 @@ def _home_charts(agents: Mapping[str, Any], cards: int) -> str:
     return f'<div class="homes">{"".join(charts)}</div>'
 
 
-def _mistake(rules: Rules, mistake: Mapping[str, Any]) -> str:
+def _mistake(rules: Rules, mistake: Mapping[str, Any], draw: _Draw | None) -> str:
     where = f"Deal {mistake['deal']}" if "deal" in mistake else f"Position {mistake['index']}"
     played = f"it played {mistake['played']} (red)" if mistake["played"] else "the game ended"
     after = {"lost": "It is proved lost from then on.", "unknown": "From then on the verdict is unknown.", None: ""}
@@ -110,13 +135,11 @@ def _mistake(rules: Rules, mistake: Mapping[str, Any]) -> str:
         f"{mistake['solver_move']} (yellow). {after[mistake['after']]}"
     )
     game = Game.from_position(rules, mistake["position"])
-    try:
-        from solitaire_env._view.picture import image_file
-    except MissingExtraError:
+    if draw is None:
         shown = f"<pre>{escape(str(game))}</pre>"
         caption = caption.replace(" (red)", "").replace(" (yellow)", "")
     else:
-        picture = image_file(game._board, "jpg", suggested=mistake["solver_move"], mistaken=mistake["played"])
+        picture = draw(game, mistake["solver_move"], mistake["played"])
         shown = f'<img alt="{escape(where)}" src="data:image/jpeg;base64,{base64.b64encode(picture).decode()}">'
     return f"<figure>{shown}<figcaption>{escape(caption)}</figcaption></figure>"
 

@@ -2,124 +2,85 @@
 
 import dataclasses
 import functools
-import hashlib
 import itertools
-import json
-import re
-from collections.abc import Iterator, Mapping, Sequence
+import warnings
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from solitaire_agents._agents.agent import Agent
 from solitaire_agents._agents.loading import load_agent
-from solitaire_env import Game, Rules, SolitaireError
-from solitaire_env._deals import SPLITS
-from solitaire_env._errors import brief, check_choice, check_keys
-from solitaire_env._files import PathLike, blame, read_json_lines
-from solitaire_env._game.position import check_game
+from solitaire_agents._evaluation.starts import Numbering, Spans, Start, read_starts
+from solitaire_env import Rules, SolitaireError
 
 # A policy plays this many games side by side; a player, being slower, is given fewer at a time.
 POLICY_TASK = 256
 PLAYER_TASK = 4
 
 
-class Start(NamedTuple):
-    """Where a game begins: a deal, or the position at an index of a positions file."""
-
-    number: int
-    position: Mapping[str, Any] | None = None
-
-    def game(self, rules: Rules) -> Game:
-        return Game(rules, self.number) if self.position is None else Game.from_position(rules, self.position)
-
-    def keys(self) -> dict[str, Any]:
-        """How a line of `games.jsonl` names it."""
-        return {"deal": self.number} if self.position is None else {"start": self.position, "index": self.number}
-
-    @classmethod
-    def of_record(cls, record: Mapping[str, Any]) -> "Start":
-        return cls(record["deal"]) if "deal" in record else cls(record["index"], record["start"])
-
-
-def deal_range(deals: int | str | range, split: str) -> range:
-    """The deal numbers for `N` or `A:B`, which count from the start of a split."""
-    numbers = SPLITS[check_choice("split", split, SPLITS)]
-    text = f"{deals.start}:{deals.stop}" if isinstance(deals, range) and deals.step == 1 else str(deals)
-    match = re.fullmatch(r"(?:([0-9]{1,19}):)?([0-9]{1,19})", re.sub(r"[\s_]", "", text))
-    if not match or int(match[1] or 0) >= int(match[2]):
-        raise SolitaireError(f"deals must be a count above 0, or A:B with A below B, not {brief(deals)}")
-    if numbers.start + int(match[2]) > numbers.stop:
-        raise SolitaireError(
-            f"the {split} split has only {numbers.stop - numbers.start:,} deals, so {text} is beyond it"
-        )
-    return numbers[int(match[1] or 0) : int(match[2])]
-
-
-def read_starts(path: PathLike, rules: Rules) -> Iterator[Start]:
-    """The `start` of each line of a JSON Lines file, checked. Other keys are notes, as in a `games.jsonl`."""
-    for index, (where, line) in enumerate(read_json_lines(path)):
-        with blame(where):
-            check_keys("the line", line, None, required=["start"])
-            check_game(rules, line.get("game"))
-            position = Game.from_position(rules, line["start"]).position()
-        yield Start(index, position)
+class Task(NamedTuple):
+    rules: Rules
+    agent: str
+    starts: Sequence[Start]
+    wanted: Collection[int]  # the numbers of the starts whose games are asked for
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class Plan:
+class Cast:
     """All that a worker needs to play any task."""
 
-    games: tuple[Rules, ...]
     sources: Mapping[str, Any]  # by agent name, what `load_agent` takes
-    deals: range | None
-    positions: PathLike | None
     seed: int
     sample: bool
     hint_positions: int
     solver_positions: int
     token: str  # tells this evaluation's loaded agents from an earlier one's
+    # For workers: by game and agent, the `training` of the agent that the report describes.
+    described: Mapping[tuple[str, str], Any] | None = None
 
     def agent(self, rules: Rules, name: str) -> Agent:
         loaded = _loaded_agents(self.token)
         if (rules.name, name) not in loaded:
             budgets = {"hint_positions": self.hint_positions, "solver_positions": self.solver_positions}
-            agent = load_agent(self.sources[name], rules, sample=self.sample, **budgets)
+            with warnings.catch_warnings():
+                if self.described is not None:
+                    warnings.simplefilter("ignore")  # the first process has given them
+                agent = load_agent(self.sources[name], rules, sample=self.sample, **budgets)
+            if self.described is not None and agent.training != self.described[rules.name, name]:
+                raise SolitaireError(f"the weights of {name} changed during the evaluation: let its training finish")
             loaded[rules.name, name] = dataclasses.replace(agent, name=name)
         return loaded[rules.name, name]
 
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Plan:
+    games: tuple[Rules, ...]
+    cast: Cast
+    deals: Spans | None
+    positions: Path | None  # a checked copy of the user's file, which may be a pipe, or change
+
+    def pairs(self) -> list[tuple[Rules, str]]:
+        return list(itertools.product(self.games, self.cast.sources))
+
     def starts(self, rules: Rules) -> Iterator[Start]:
-        return map(Start, self.deals or ()) if self.positions is None else read_starts(self.positions, rules)
+        if self.positions is not None:
+            return read_starts(self.positions, rules)
+        return map(Start, Numbering({"deals": self.deals}))
 
-    def describe_starts(self) -> dict[str, Any]:
-        """For the report's settings. This checks every position before any is played."""
-        if self.deals is not None:
-            return {"deals": [[self.deals.start, self.deals.stop]]}
-        digest, count = hashlib.sha256(), 0
-        for start in self.starts(self.games[0]):
-            digest.update(json.dumps(start.position).encode())
-            count += 1
-        if count == 0:
-            raise SolitaireError(f"{self.positions} holds no positions")
-        return {"positions": {"count": count, "sha256": digest.hexdigest()}}
+    def tasks(self, rules: Rules, name: str, is_wanted: Callable[[int], bool]) -> Iterator[Task]:
+        """An agent's tasks in one game, for the games whose places in the order of play are wanted.
 
-    def tasks(self, rules: Rules, name: str, done: int) -> Iterator["Task"]:
-        """An agent's tasks in one game, without those that its first `done` games cover.
-
-        Cuts fall on multiples of the task size, so that separate ranges of deals are cut as their union would be.
+        One range is cut on multiples of the task size, so that separate ranges are cut as their union would be. A
+        policy plays its whole batch, since its rows may affect each other.
         """
-        size = PLAYER_TASK if self.agent(rules, name).policy is None else POLICY_TASK
-        passed = 0
-        for _, starts in itertools.groupby(self.starts(rules), lambda start: start.number // size):
-            task = Task(rules, name, tuple(starts), max(0, done - passed))
-            passed += len(task.starts)
-            if passed > done:
-                yield task
-
-
-class Task(NamedTuple):
-    rules: Rules
-    agent: str
-    starts: Sequence[Start]
-    recorded: int = 0  # how many of these games an interrupted run already wrote
+        one_by_one = self.cast.agent(rules, name).policy is None
+        size = PLAYER_TASK if one_by_one else POLICY_TASK
+        offset = self.deals[0][0] if self.deals and len(self.deals) == 1 else 0
+        for _, group in itertools.groupby(enumerate(self.starts(rules)), lambda placed: (placed[0] + offset) // size):
+            placed = list(group)
+            if wanted := {start.number for place, start in placed if is_wanted(place)}:
+                starts = [start for _, start in placed if start.number in wanted or not one_by_one]
+                yield Task(rules, name, starts, wanted)
 
 
 @functools.lru_cache(maxsize=1)

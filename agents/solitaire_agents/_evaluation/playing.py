@@ -12,9 +12,11 @@ import numpy as np
 
 from solitaire_agents._agents.agent import Agent
 from solitaire_agents._agents.weighted import WeightedPolicy
-from solitaire_agents._evaluation.folder import REPORT_FORMAT, Record
-from solitaire_agents._evaluation.plan import Plan, Start, Task
+from solitaire_agents._evaluation.folder import LINE_FORMAT, Record
+from solitaire_agents._evaluation.ledger import SOLVER
+from solitaire_agents._evaluation.plan import Cast, Task
 from solitaire_agents._evaluation.solver_cache import remembered
+from solitaire_agents._evaluation.starts import Start
 from solitaire_env import SolitaireError
 from solitaire_env._engine.jit import Array
 from solitaire_env._envs.batch import Batch
@@ -35,24 +37,29 @@ class AgentError(SolitaireError):
 
 class Played(NamedTuple):
     records: list[Record]
-    failure: str | None = None  # what cut the task short
+    remembered: int  # how many of them came from the solver's cache
+    failure: str | None  # what cut the task short
 
 
-def play_task(plan: Plan, task: Task) -> Played:
-    agent = plan.agent(task.rules, task.agent)
-    records = []
+def play_task(cast: Cast, task: Task) -> Played:
+    agent = cast.agent(task.rules, task.agent)
+    records, from_cache = [], 0
     try:
         if agent.policy is not None:
-            records = play_policy(agent, task.starts, plan.seed)
+            played = zip(task.starts, play_policy(agent, task.starts, cast.seed), strict=True)
+            records = [record for start, record in played if start.number in task.wanted]
         else:
             for start in task.starts:
-                play = functools.partial(play_player, agent, start, plan.seed)
-                records.append(
-                    remembered(task.rules, start, plan.solver_positions, play) if task.agent == "solver" else play()
-                )
+                play = functools.partial(play_player, agent, start, cast.seed)
+                if task.agent == SOLVER:
+                    record, cached = remembered(task.rules, start, cast.solver_positions, play)
+                else:
+                    record, cached = play(), False
+                records.append(record)
+                from_cache += cached
     except AgentError as error:
-        return Played(records[task.recorded :], str(error))
-    return Played(records[task.recorded :])
+        return Played(records, from_cache, str(error))
+    return Played(records, from_cache, None)
 
 
 def play_player(agent: Agent, start: Start, seed: int) -> Record:
@@ -143,7 +150,7 @@ def _ask(agent: Agent, starts: Sequence[Start], shown: Array, observations: Arra
             actions = np.asarray(answer.cpu() if hasattr(answer, "cpu") else answer)
             if actions.shape != shown.shape or actions.dtype.kind not in "iu":
                 raise TypeError(f"a policy returns a whole number for each of {len(shown)} rows, not {brief(answer)}")
-            return actions
+            return actions.astype(np.int64)
     except AgentError:
         if len(shown) > 1 and not hasattr(policy, "reset"):  # find the one deal at fault, if one is
             for row in range(len(shown)):
@@ -182,7 +189,7 @@ def _record(
     agent: Agent, start: Start, board: Board, moves: list[str], out_of_actions: bool, illegal: int, seconds: float
 ) -> Record:
     return {
-        "format": REPORT_FORMAT,
+        "format": LINE_FORMAT,
         "game": agent.rules.name,
         "agent": agent.name,
         **start.keys(),

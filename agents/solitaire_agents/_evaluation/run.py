@@ -1,34 +1,36 @@
 """`evaluate`: play every agent on the same deals, and write the report."""
 
 import collections
-import contextlib
 import dataclasses
-import itertools
 import json
 import os
+import sys
 import tempfile
 import uuid
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from solitaire_agents._agents.agent import Agent
 from solitaire_agents._agents.loading import BUILT_IN_AGENTS
-from solitaire_agents._evaluation.folder import GAMES, MISTAKES, REPORT_FORMAT, ReportFolder
-from solitaire_agents._evaluation.mistakes import SOLVER, find_mistake, lost_games
-from solitaire_agents._evaluation.page import as_html
-from solitaire_agents._evaluation.plan import Plan, deal_range
+from solitaire_agents._evaluation.folder import GAMES, MISTAKES, Record, ReportFolder, reading_report
+from solitaire_agents._evaluation.ledger import SOLVER, Ledger
+from solitaire_agents._evaluation.mistakes import find_mistake, lost_games
+from solitaire_agents._evaluation.plan import Cast, Plan, Task
 from solitaire_agents._evaluation.playing import AgentError, play_task
-from solitaire_agents._evaluation.summary import Summary, Tallies, summarise, tally_games
-from solitaire_agents._evaluation.tables import as_csv, as_markdown
-from solitaire_agents._versions import versions
+from solitaire_agents._evaluation.report import write_report
+from solitaire_agents._evaluation.reuse import REUSE, START_AFRESH, replay_sample
+from solitaire_agents._evaluation.settings import Settings, difference_in_play, settings_of
+from solitaire_agents._evaluation.starts import Spans, deal_range, read_starts, spans_of, split_of
+from solitaire_agents._evaluation.summary import Summary, summarise
 from solitaire_agents._workers import Workers, open_workers
 from solitaire_env import Rules, SolitaireError, load_rules
-from solitaire_env._envs.options import Options, lay_out
-from solitaire_env._errors import check_flag, check_integer
-from solitaire_env._files import PathLike, write_atomically, write_json
+from solitaire_env._deals import SPLITS
+from solitaire_env._errors import check_choice, check_flag, check_integer, warn
+from solitaire_env._files import PathLike
 from solitaire_env._rules import RulesSource
 from solitaire_env._search.hint import FAIR_POSITIONS
-from solitaire_env._search.solver import SOLVER_POSITIONS
+from solitaire_env._search.solver import MAX_POSITIONS, SOLVER_POSITIONS
 
 OnProgress = Callable[[float, str], object]
 
@@ -36,12 +38,14 @@ OnProgress = Callable[[float, str], object]
 def evaluate(
     game: RulesSource | Sequence[RulesSource],
     agents: Any,
-    deals: int | str | range = 1000,
+    deals: int | str | range | None = None,
     *,
-    split: str = "test",
+    split: str | None = None,
+    deal_numbers: Iterable[int] | None = None,
     positions: PathLike | None = None,
     seed: int = 0,
     out: PathLike | None = None,
+    reuse: str = "checked",
     sample: bool = False,
     hint_positions: int = FAIR_POSITIONS,
     solver_positions: int = SOLVER_POSITIONS,
@@ -52,60 +56,103 @@ def evaluate(
 ) -> Summary:
     """Give each agent one attempt at each deal of one or more games, and return what `summary.json` holds.
 
-    `agents` lists whatever `load_agent` takes, or maps names to those. Live objects play in this process; the rest are
-    spread over `workers` processes (None for every core) or over Ray. With `out`, results are written as they come,
-    and the same call goes on where an interrupted one stopped. `on_progress` gets the share done and a few words.
+    Args:
+        game: A game's name, rules file or `Rules`, or a list of them.
+        agents: A list of whatever `load_agent` takes, or a dict from names to those.
+        deals: A count (1,000 unless told), or "A:B" or a range. These count from the start of `split`.
+        split: "test" (unless told), "validation" or "train".
+        deal_numbers: These very deals, in place of `deals`.
+        positions: A JSON Lines file whose `start` positions are played, in place of deals.
+        seed: For agents that play at random.
+        out: A folder for the report. Games are written as they come, and the same call goes on from them.
+        reuse: What becomes of games that are already in `out`. "checked" keeps them if a sample plays the same again,
+            "all" keeps them regardless, and "none" discards them.
+        sample: Have trained policies draw their actions, not take the best.
+        hint_positions: The fair hint's budget for each turn.
+        solver_positions: The solver's budget for each deal.
+        mistakes: Find where each game that the solver wins was thrown away. This adds the solver to the agents.
+        workers: Processes for agents that are given by name or path; None for every core. Live objects play here.
+        ray: "local" or a cluster's address, to play on Ray.
+        on_progress: Called with the share done and a few words.
+
+    Raises:
+        SolitaireError: For bad input, an agent that raised, or an `out` that is in use or holds other games.
     """
     listed: Sequence[Any] = game if isinstance(game, list | tuple) else [game]
     games = tuple(map(load_rules, listed))
     _check_distinct("game", [rules.name for rules in games])
-    if positions is not None and len(games) > 1:
-        raise SolitaireError("a positions file is for one game, so give only one")
-    sources = _named(agents)
-    if check_flag("mistakes", mistakes):
-        sources.setdefault(SOLVER, SOLVER)
-    plan = Plan(
-        games=games,
-        sources=sources,
-        deals=deal_range(deals, split) if positions is None else None,
-        positions=positions,
+    reuse, mistakes = check_choice("reuse", reuse, REUSE), check_flag("mistakes", mistakes)
+    cast = Cast(
+        sources=_named(agents) | ({SOLVER: SOLVER} if mistakes else {}),
         seed=check_integer("seed", seed, 0),
         sample=check_flag("sample", sample),
-        hint_positions=hint_positions,
-        solver_positions=solver_positions,
+        hint_positions=check_integer("hint_positions", hint_positions, 1, MAX_POSITIONS),
+        solver_positions=check_integer("solver_positions", solver_positions, 1, MAX_POSITIONS),
         token=uuid.uuid4().hex,
     )
-    settings = _settings(plan, split, mistakes)
+    spans = _deals_to_play(deals, split, deal_numbers, positions)
+    show = on_progress or (lambda done, words: None)
 
-    with contextlib.ExitStack() as stack:
-        pool = stack.enter_context(open_workers(workers, ray))
-        folder = ReportFolder(out or stack.enter_context(tempfile.TemporaryDirectory()))
-        folder.claim(settings)
-        count = settings["positions"]["count"] if plan.deals is None else plan.deals.stop - plan.deals.start
-        show = on_progress or (lambda done, words: None)
-        tallies = _play(plan, _portable(plan, ray is not None), count, folder, pool, show)
-        if mistakes:
-            _find_mistakes(plan, tallies, folder, pool, show)
-        return write_report(folder, summarise(settings, tallies, folder))
+    with tempfile.TemporaryDirectory() as scratch:
+        copied = None if positions is None else _copy_positions(positions, games, Path(scratch) / "starts.jsonl")
+        plan = Plan(games=games, cast=cast, deals=spans, positions=copied)
+        settings = settings_of(plan, mistakes)
+        folder = ReportFolder(out or Path(scratch) / "report")
+        with open_workers(workers, ray) as pool, folder.held() as earlier:
+            table = _Table(plan, pool, for_cluster=ray is not None)
+            if earlier is None or reuse == "none":
+                ledger = Ledger(settings)
+                folder.begin(settings, afresh=True)
+            else:
+                show(0, "checking the earlier games")
+                ledger = _take_over(plan, folder, earlier, settings, table if reuse == "checked" else None)
+            _play_missing(plan, folder, ledger, table, show)
+            if mistakes:
+                _find_mistakes(plan, folder, ledger, pool, show)
+            return write_report(folder, summarise(settings, ledger, folder))
 
 
-def write_report(folder: ReportFolder, summary: Summary) -> Summary:
-    for name, render in (("table.csv", as_csv), ("table.md", as_markdown), ("report.html", as_html)):
-        write_atomically(folder.path / name, render(summary))
-    write_json(folder.path / "summary.json", summary)
-    return summary
+def _deals_to_play(deals: Any, split: str | None, deal_numbers: Any, positions: PathLike | None) -> Spans | None:
+    if deal_numbers is not None:
+        if deals is not None or positions is not None:
+            raise SolitaireError("give only one of deals, deal_numbers and positions")
+        spans = spans_of(deal_numbers)
+        if split is not None and check_choice("split", split, SPLITS) != split_of(spans):
+            raise SolitaireError(f"deal_numbers are not all {split} deals: leave out split, which they don't need")
+        return spans
+    if positions is not None:
+        if deals is not None:
+            warn(f"every position of {positions} is played, and deals is ignored")
+        return None
+    chosen = deal_range(1000 if deals is None else deals, "test" if split is None else split)
+    return [[chosen.start, chosen.stop]]
+
+
+def _copy_positions(path: PathLike, games: Sequence[Rules], copy: Path) -> Path:
+    if len(games) > 1:
+        raise SolitaireError("a positions file is for one game, so give only one")
+    with copy.open("w", encoding="utf-8") as file:
+        file.writelines(json.dumps({"start": start.position}) + "\n" for start in read_starts(path, games[0]))
+    if copy.stat().st_size == 0:
+        raise SolitaireError(f"{path} holds no positions")
+    return copy
 
 
 def _named(agents: Any) -> dict[str, Any]:
     def name_of(source: Any) -> str:
-        if isinstance(source, str | os.PathLike):
-            return os.fspath(source)
+        if isinstance(source, str):
+            return source
+        if isinstance(source, os.PathLike):
+            path = os.fspath(source)
+            is_taken = path == SOLVER or any(isinstance(other, str) and other == path for other in listed)
+            return f"./{path}" if is_taken and path in BUILT_IN_AGENTS else path
         return source.name if isinstance(source, Agent) else getattr(source, "__name__", type(source).__name__)
 
     if isinstance(agents, Mapping):
         named = [(str(name), source) for name, source in agents.items()]
     else:
-        named = [(name_of(source), source) for source in (agents if isinstance(agents, list | tuple) else [agents])]
+        listed = agents if isinstance(agents, list | tuple) else [agents]
+        named = [(name_of(source), source) for source in listed]
     _check_distinct("agent", [name for name, _ in named])
     if any(name == SOLVER and source != SOLVER for name, source in named):
         raise SolitaireError(f"the name {SOLVER!r} is kept for the built-in solver, which others are compared with")
@@ -120,73 +167,81 @@ def _check_distinct(what: str, names: list[str]) -> None:
         raise SolitaireError(f"the {what} {name!r} is given {times} times: each needs a name of its own")
 
 
-def _settings(plan: Plan, split: str, mistakes: bool) -> dict[str, Any]:
-    """Everything that shapes the games. This loads every agent, so that a wrong one is refused before any play."""
+class _Table:
+    """Where tasks are played: by the workers, or for a live object, in this process."""
 
-    def describe(rules: Rules, agent: Agent) -> dict[str, Any]:
-        options = Options.read(agent.env_options)
-        limit = {"step_limit": lay_out(rules, options).step_limit}
-        shown = {key: getattr(options, key) for key in ("actions", "repeats", "observation", "peek", "reward")}
-        env_options = limit if agent.policy is None else shown | limit
-        return {"peeks": agent.peeks, "budget": agent.budget, "env_options": env_options, "training": agent.training}
+    def __init__(self, plan: Plan, pool: Workers, *, for_cluster: bool) -> None:
+        self._cast, self._pool = plan.cast, pool
+        self.remembered = 0  # games that came from the solver's cache
+        sources = {name: source for name, source in plan.cast.sources.items() if isinstance(source, str | os.PathLike)}
+        portable: dict[str, Any] = dict(sources)
+        for name, source in sources.items():
+            agent = plan.cast.agent(plan.games[0], name)
+            if for_cluster and source not in BUILT_IN_AGENTS and agent.training:
+                portable[name] = agent  # other nodes don't have the path
+        described = {(rules.name, name): plan.cast.agent(rules, name).training for rules, name in plan.pairs()}
+        self._portable = dataclasses.replace(plan.cast, sources=portable, described=described)
 
-    settings = {
-        "format": REPORT_FORMAT,
-        **({"split": split} if plan.deals is not None else {}),
-        **plan.describe_starts(),
-        "seed": plan.seed,
-        "mistakes": mistakes,
-        "versions": versions(),
-        "games": {
-            rules.name: {
-                "rules": rules.to_dict(),
-                "agents": {name: describe(rules, plan.agent(rules, name)) for name in plan.sources},
-            }
-            for rules in plan.games
-        },
-    }
-    return json.loads(json.dumps(settings))
+    def batches(self, name: str, tasks: Iterable[Task]) -> Iterator[list[Record]]:
+        pool, cast = (self._pool, self._portable) if name in self._portable.sources else (Workers(), self._cast)
+        for played in pool.map(play_task, cast, tasks):
+            self.remembered += played.remembered
+            yield played.records
+            if played.failure:
+                raise AgentError(played.failure)
 
-
-def _portable(plan: Plan, for_cluster: bool) -> Plan:
-    """The plan for workers: without live objects, and for a cluster with weights in place of local paths."""
-    sources: dict[str, Any] = {
-        name: source for name, source in plan.sources.items() if isinstance(source, str | os.PathLike)
-    }
-    for name, source in sources.items():
-        if for_cluster and source not in BUILT_IN_AGENTS and plan.agent(plan.games[0], name).training:
-            sources[name] = plan.agent(plan.games[0], name)
-    return dataclasses.replace(plan, sources=sources)
+    def games(self, name: str, tasks: Iterable[Task]) -> Iterator[Record]:
+        return (record for records in self.batches(name, tasks) for record in records)
 
 
-def _play(plan: Plan, portable: Plan, count: int, folder: ReportFolder, pool: Workers, show: OnProgress) -> Tallies:
-    tallies = tally_games(folder)
-    pairs = list(itertools.product(plan.games, plan.sources))
+def _take_over(plan: Plan, folder: ReportFolder, earlier: Settings, settings: Settings, table: _Table | None) -> Ledger:
+    """Go on with the games that a folder holds, which are checked if there is a table to play them at."""
+    with reading_report(folder.path):
+        difference = difference_in_play(earlier, settings)
+        notes, version = list(earlier.get("notes", [])), earlier["versions"]["solitaire-env"]
+    if difference:
+        raise SolitaireError(f"{folder.path} holds the games of another evaluation ({difference}). {START_AFRESH}")
+    with reading_report(folder.path):
+        ledger = Ledger.of(folder, settings)
+        ledger.put_in_order(folder)
+        if settings["mistakes"]:  # a game that must be played again may go otherwise
+            folder.write_in_order(MISTAKES, filter(ledger.holds, folder.records(MISTAKES)), ledger.place_of)
+    count = sum(tally.played for tally in ledger.tallies.values())
+    if table is None:
+        how = "without checking that the agents still play them"
+        notes += [f"{count:,} earlier games were reused {how}."] * bool(count)
+    else:
+        how = f"of which {replay_sample(plan, folder, ledger, table.games):,} were played again, and went the same"
+    if count and version != settings["versions"]["solitaire-env"]:
+        notes.append(f"{count:,} games were played by solitaire-env {version} or earlier.")
+    settings["notes"] = list(dict.fromkeys([*settings["notes"], *notes]))
+    folder.begin(settings)
+    print(f"Reused {count:,} games from {folder.path}, {how}.", file=sys.stderr)
+    return ledger
+
+
+def _play_missing(plan: Plan, folder: ReportFolder, ledger: Ledger, table: _Table, show: OnProgress) -> None:
+    pairs, table.remembered = plan.pairs(), 0
     for finished, (rules, name) in enumerate(pairs):
-        tally = tallies[rules.name, name]
-        tasks = plan.tasks(rules, name, len(tally.wins))
-        workers, shared = (pool, portable) if name in portable.sources else (Workers(), plan)
-        for records, failure in workers.map(play_task, shared, tasks):
+        tally = ledger.tallies[rules.name, name]
+        for records in table.batches(name, plan.tasks(rules, name, tally.lacks)):
             folder.append(GAMES, records)
             for record in records:
-                tally.add(record)
-            if failure:
-                raise AgentError(failure)
-            played = len(tally.wins)
-            show(
-                (finished + played / count) / len(pairs),
-                f"{rules.name}, {name}: {tally.words['won']:,} of {played:,} won",
-            )
-    return tallies
+                ledger.add(record)
+            done = (finished + tally.played / ledger.numbering.count) / len(pairs)
+            show(done, f"{rules.name}, {name}: {tally.words['won']:,} of {tally.played:,} won")
+    ledger.put_in_order(folder)
+    if table.remembered:
+        print(f"Reused {table.remembered:,} of the solver's games from its cache, with their times.", file=sys.stderr)
 
 
-def _find_mistakes(plan: Plan, tallies: Tallies, folder: ReportFolder, pool: Workers, show: OnProgress) -> None:
-    found = collections.Counter((record["game"], record["agent"]) for record in folder.records(MISTAKES))
-    pairs = list(itertools.product(plan.games, plan.sources))
-    total = sum(int((tallies[rules.name, SOLVER].won & ~tallies[rules.name, name].won).sum()) for rules, name in pairs)
-    for rules, name in pairs:
-        tasks = itertools.islice(lost_games(folder, rules, name), found[rules.name, name], None)
-        for mistake in pool.map(find_mistake, plan.solver_positions, tasks):
+def _find_mistakes(plan: Plan, folder: ReportFolder, ledger: Ledger, pool: Workers, show: OnProgress) -> None:
+    wanted = ledger.thrown_away()
+    found = set(map(ledger.place_of, folder.records(MISTAKES)))
+    for rules, name in plan.pairs():
+        tasks = (lost for lost in lost_games(folder, rules, name) if ledger.place_of(lost.record) not in found)
+        for mistake in pool.map(find_mistake, plan.cast.solver_positions, tasks):
             folder.append(MISTAKES, [mistake])
-            found[rules.name, name] += 1
-            show(found.total() / total, f"{rules.name}, {name}: finding mistakes")
+            found.add(ledger.place_of(mistake))
+            show(len(found) / len(wanted), f"{rules.name}, {name}: finding mistakes")
+    folder.write_in_order(MISTAKES, folder.records(MISTAKES), ledger.place_of)

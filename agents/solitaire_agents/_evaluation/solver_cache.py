@@ -9,22 +9,22 @@ from pathlib import Path
 
 import solitaire_env
 from solitaire_agents._evaluation.folder import Record
-from solitaire_agents._evaluation.plan import Start
+from solitaire_agents._evaluation.starts import Start
 from solitaire_env import Rules
-from solitaire_env._engine.cache import cache_folder
-from solitaire_env._files import write_atomically
+from solitaire_env._files import cache_folder, write_atomically
 
 
-def remembered(rules: Rules, start: Start, positions: int, play: Callable[[], Record]) -> Record:
+def remembered(rules: Rules, start: Start, positions: int, play: Callable[[], Record]) -> tuple[Record, bool]:
+    """The game, and whether it came from the cache."""
     question = json.dumps([_solver_digest(), rules.to_dict(), start.keys(), positions])
     path = cache_folder() / "solver" / f"{hashlib.sha256(question.encode()).hexdigest()[:32]}.json"
     with contextlib.suppress(OSError, ValueError):
-        return json.loads(path.read_bytes())
+        return json.loads(path.read_bytes()), True
     record = play()
     with contextlib.suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(path, json.dumps(record))
-    return record
+    return record, False
 
 
 @functools.cache

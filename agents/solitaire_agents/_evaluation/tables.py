@@ -9,14 +9,29 @@ from typing import Any
 from solitaire_agents._evaluation.playing import ENDINGS
 from solitaire_agents._evaluation.summary import Summary
 
+_MOST_SPANS = 6
+_WORDY_COLUMNS = ("Budget", "Made")
+
 Table = list[list[str]]  # the first row is the heading
 
 
 def describe_starts(summary: Summary) -> str:
     if "positions" in summary:
         return f"{summary['positions']['count']:,} given positions"
-    ranges = ", ".join(f"{start:,} to {stop - 1:,}" for start, stop in summary["deals"])
-    return f"{summary['split']} deals {ranges}"
+    spans, split = summary["deals"], summary["split"]
+    if summary["format"] == 1:
+        return f"{split} deals " + ", ".join(f"{start:,} to {stop - 1:,}" for start, stop in spans)
+    if len(spans) > _MOST_SPANS:
+        first, last = min(start for start, _ in spans), max(stop for _, stop in spans) - 1
+        return f"{sum(stop - start for start, stop in spans):,} chosen {split} deals from {first:,} to {last:,}"
+    words = (f"{start:,}" + f" to {stop - 1:,}" * (stop > start + 1) for start, stop in spans)
+    return f"{split} deals {'; '.join(words)}"
+
+
+def _with_made(table: Table, game: Mapping[str, Any]) -> Table:
+    """A table of agents with a column for how each was made, which format 1 did not record."""
+    made = [agent["made"] for agent in game["agents"].values() if "made" in agent]
+    return [[*row, cell] for row, cell in zip(table, ["Made", *made], strict=True)] if made else table
 
 
 def _interval(figures: Mapping[str, Any], sign: str = "") -> str:
@@ -30,7 +45,7 @@ def results_table(game: Mapping[str, Any]) -> Table:
         wins = [f"{agent['won']:,}/{agent['played']:,}", f"{agent['win_rate']:.1%}", _interval(agent)]
         means = [f"{agent['mean_home']:.1f}", f"{agent['mean_moves']:.0f}", f"{agent['mean_seconds']:.4f}"]
         table.append([name, "peeks" if agent["peeks"] else "fair", *wins, *means])
-    return table
+    return _with_made(table, game)
 
 
 def endings_table(game: Mapping[str, Any]) -> Table:
@@ -63,20 +78,40 @@ def seeds_table(game: Mapping[str, Any]) -> Table:
     return table
 
 
+def unproved_table(found: Mapping[str, Any]) -> Table:
+    table = [["Deal", "After move", "Played", "Solver plays", "Cards home at the end", "What is known"]]
+    for game in found["unproved"]:
+        known = "the solver ran out of budget" if game["played"] else "the game ended while winnable"
+        where = game["deal"] if "deal" in game else f"position {game['index']}"
+        cells = (where, game["move_number"], game["played"] or "", game["solver_move"], game["home"], known)
+        table.append(list(map(str, cells)))
+    return table
+
+
 def as_text(summary: Summary) -> str:
     parts = []
     for game in summary["games"].values():
         parts.append(f"{game['rules']['title']}, {describe_starts(summary)}")
         tables = (results_table(game), endings_table(game), pairs_table(game), seeds_table(game))
         parts += ["\n".join(_aligned(table)) for table in tables if len(table) > 1]
-    return "\n\n".join(parts)
+    return "\n\n".join([*parts, *(f"Note: {_harmless(note)}" for note in summary.get("notes", []))])
+
+
+def _harmless(text: str) -> str:
+    """Control characters in a name would move a terminal's cursor."""
+    return re.sub("[\x00-\x1f\x7f-\x9f]", lambda found: repr(found[0])[1:-1], text)
 
 
 def _aligned(table: Table) -> Iterator[str]:
+    table = [list(map(_harmless, row)) for row in table]
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     for row in (table[0], ["-" * width for width in widths], *table[1:]):
-        cells = (cell.ljust(widths[i]) if i < 2 else cell.rjust(widths[i]) for i, cell in enumerate(row))
+        cells = (cell.ljust(widths[i]) if _is_words(table, i) else cell.rjust(widths[i]) for i, cell in enumerate(row))
         yield "  ".join(cells).rstrip()
+
+
+def _is_words(table: Table, column: int) -> bool:
+    return column < 2 or table[0][column] in _WORDY_COLUMNS
 
 
 def as_markdown(summary: Summary) -> str:
@@ -88,12 +123,12 @@ def as_markdown(summary: Summary) -> str:
 
     lines = []
     for game in summary["games"].values():
-        table = results_table(game)
         budgets = ["Budget", *(agent["budget"] for agent in game["agents"].values())]
-        rows = [line([plain(cell) for cell in (*row, budget)]) for row, budget in zip(table, budgets, strict=True)]
-        rows.insert(1, line(["---"] * 2 + ["---:"] * (len(table[0]) - 2) + ["---"]))
+        table = [[*row, budget] for row, budget in zip(results_table(game), budgets, strict=True)]
+        rows = [line([plain(cell) for cell in row]) for row in table]
+        rows.insert(1, line(["---" if _is_words(table, column) else "---:" for column in range(len(table[0]))]))
         lines += [f"**{plain(game['rules']['title'])}**, {describe_starts(summary)}", "", *rows, ""]
-    return "\n".join(lines)
+    return "\n".join([*lines, *(f"Note: {plain(note)}\n" for note in summary.get("notes", []))])
 
 
 def as_csv(summary: Summary) -> str:
@@ -101,12 +136,17 @@ def as_csv(summary: Summary) -> str:
         """Spreadsheets would run a cell that starts like a formula."""
         return f"'{text}" if text.startswith(("=", "+", "-", "@", "\t", "\r")) else text
 
+    def line(cells: list[Any]) -> str:
+        text = io.StringIO()
+        csv.writer(text).writerow(cells)  # its own line end, CRLF, makes every Python quote a cell that holds either
+        return text.getvalue().removesuffix("\r\n") + "\n"
+
     copied = ("peeks", "played", "won", "win_rate", "mean_home", "mean_moves", "mean_seconds", "illegal")
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(["format", "game", "agent", "budget", *copied, "interval_low", "interval_high", *ENDINGS[1:]])
+    made = ["made"] * (summary["format"] > 1)
+    lines = [line(["format", "game", "agent", "budget", *copied, "interval_low", "interval_high", *ENDINGS[1:], *made])]
     for game_name, game in summary["games"].items():
         for name, agent in game["agents"].items():
             figures = [*(agent[key] for key in copied), *agent["interval"], *(agent["endings"][e] for e in ENDINGS[1:])]
-            writer.writerow([summary["format"], *map(plain, (game_name, name, agent["budget"])), *figures])
-    return text.getvalue()
+            words = map(plain, (game_name, name, agent["budget"]))
+            lines.append(line([summary["format"], *words, *figures, *(plain(agent[key]) for key in made)]))
+    return "".join(lines)

@@ -1,8 +1,10 @@
 """What a training run is told. A config file has the same keys, with `[ppo]` and `[selfplay]` as tables."""
 
 import dataclasses
+import functools
 import os
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, Literal
 
 from solitaire_env._errors import (
@@ -14,10 +16,18 @@ from solitaire_env._errors import (
     check_integer,
     check_keys,
     check_number,
+    settle,
 )
 from solitaire_env._files import PathLike, blame, read_toml
 
 CONFIG_FORMAT = 1
+
+
+class _Unstated(float):
+    """The default budget, which gives way to that of a run being resumed."""
+
+
+_DEFAULT_MINUTES = _Unstated(10)
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -51,16 +61,18 @@ class PpoConfig:
     """Torch's threads. Another count gives other weights."""
 
     def __post_init__(self) -> None:
-        check_choice("ppo.policy", self.policy, ("scorer", "mlp"))
-        check_choice("ppo.actions", self.actions, ("progress", "moves"))
-        check_choice("ppo.reward", self.reward, ("shaped", "cards", "win"))
+        check = functools.partial(settle, self, prefix="ppo.")
+        check("policy", check_choice, ("scorer", "mlp"))
+        check("actions", check_choice, ("progress", "moves"))
+        check("reward", check_choice, ("shaped", "cards", "win"))
         for name in ("width", "games", "epochs", "threads"):
-            check_integer(f"ppo.{name}", getattr(self, name), 1)
+            check(name, check_integer, 1)
         for name in ("rollout_steps", "batch_size"):
-            check_integer(f"ppo.{name}", getattr(self, name), 2)
+            check(name, check_integer, 2)
         for name in ("learning_rate", "discount", "gae_lambda", "entropy", "imitation"):
-            check_number(f"ppo.{name}", getattr(self, name), 0, 1)
-        _check_text("ppo.teacher", self.teacher, optional=True)
+            check(name, _check_real, 0, 1)
+        if self.teacher is not None:
+            check("teacher", _check_text)
         if self.imitation and self.actions != "progress":
             raise SolitaireError("the hint teaches progress actions only: set ppo.imitation to 0 for actions = 'moves'")
 
@@ -79,11 +91,15 @@ class SelfplayConfig:
     td_lambda: float = 0.85
 
     def __post_init__(self) -> None:
-        check_integer("selfplay.games", self.games, 1)
-        check_integer("selfplay.turn_positions", self.turn_positions, 1, 512)
-        check_integer("selfplay.batch_size", self.batch_size, 1)
-        check_number("selfplay.learning_rate", self.learning_rate, 0, 1)
-        check_number("selfplay.td_lambda", self.td_lambda, 0, 1)
+        check = functools.partial(settle, self, prefix="selfplay.")
+        check("games", check_integer, 1)
+        check("turn_positions", check_integer, 1, 512)
+        check("batch_size", check_integer, 1)
+        check("learning_rate", _check_real, 0, 1)
+        check("td_lambda", _check_real, 0, 1)
+
+
+_SECTIONS = {"ppo": PpoConfig, "selfplay": SelfplayConfig}
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -94,8 +110,8 @@ class TrainConfig:
     """A game's name, or the path of a rules file."""
     agent: Literal["ppo", "selfplay"] = "ppo"
     """ppo is MaskablePPO; selfplay learns the value net that guides hints and the solver."""
-    minutes: float = 10.0
-    """The budget, unless steps is given."""
+    minutes: float = _DEFAULT_MINUTES
+    """The budget, unless steps is given. With neither, a resumed run keeps its own."""
     steps: int | None = None
     """A budget in environment steps (ppo) or turns (selfplay). Unlike minutes, it repeats exactly."""
     seed: int = 0
@@ -118,25 +134,25 @@ class TrainConfig:
     selfplay: SelfplayConfig = dataclasses.field(default_factory=SelfplayConfig)
 
     def __post_init__(self) -> None:
-        for name in ("game", "out"):
-            if isinstance(getattr(self, name), os.PathLike):
-                object.__setattr__(self, name, os.fspath(getattr(self, name)))
-        for name, section in (("ppo", PpoConfig), ("selfplay", SelfplayConfig)):
+        if isinstance(self.game, os.PathLike) and not os.fspath(self.game).lower().endswith(".toml"):
+            object.__setattr__(self, "game", os.fspath(Path(self.game).absolute()))  # not to be taken for a name
+        for name, section in _SECTIONS.items():
             if not isinstance(getattr(self, name), section):
                 check_keys(f"[{name}]", getattr(self, name), _names(section))
                 object.__setattr__(self, name, section(**getattr(self, name)))
-        for name in ("game", "device", "out", "ray"):
-            _check_text(name, getattr(self, name), optional=name in ("out", "ray"))
-        check_choice("agent", self.agent, ("ppo", "selfplay"))
-        check_number("minutes", self.minutes, 0.001, 10**7)
+        check = functools.partial(settle, self)
+        for name in ("game", "device", *(name for name in ("out", "ray") if getattr(self, name) is not None)):
+            check(name, _check_text)
+        check("agent", check_choice, ("ppo", "selfplay"))
+        check("minutes", _check_real, 0.001, 10**7)
         for name in ("steps", "workers"):
             if getattr(self, name) is not None:
-                check_integer(name, getattr(self, name), 1)
-        check_integer("seed", self.seed, 0, 2**63 - 1)
-        check_flag("resume", self.resume)
-        check_integer("validation_deals", self.validation_deals, 1, 1_000_000)
-        check_integer("validations", self.validations, 1)
-        check_number("checkpoint_seconds", self.checkpoint_seconds, 0, 10**7)
+                check(name, check_integer, 1)
+        check("seed", check_integer, 0, 2**63 - 1)
+        check("resume", check_flag)
+        check("validation_deals", check_integer, 1, 1_000_000)
+        check("validations", check_integer, 1)
+        check("checkpoint_seconds", _check_real, 0, 10**7)
         if self.agent == "ppo" and self.ray is not None:
             raise SolitaireError(
                 "ray spreads self-play only; to train a policy on a cluster, see examples/rllib_ppo.py"
@@ -148,8 +164,8 @@ class TrainConfig:
 ConfigSource = TrainConfig | Mapping[str, Any] | PathLike
 
 
-def load_config(source: ConfigSource) -> TrainConfig:
-    """A config from a table of its keys, or from the path of a TOML file."""
+def load_config(source: ConfigSource, defaults: TrainConfig | None = None) -> TrainConfig:
+    """A config from a table of its keys, or the path of a TOML file. `defaults` gives whatever that leaves out."""
     if isinstance(source, TrainConfig):
         return source
     if isinstance(source, str | os.PathLike):
@@ -157,10 +173,22 @@ def load_config(source: ConfigSource) -> TrainConfig:
         with blame(source):
             if not table:
                 raise SolitaireError("it holds no settings")
-            return load_config(table)
+            return load_config(table, defaults)
     check_keys("the config", source, ["format", *_names(TrainConfig)])
     check_format("the config", source, CONFIG_FORMAT)
-    return TrainConfig(**{key: value for key, value in source.items() if key != "format"})
+    given = {key: value for key, value in source.items() if key != "format"}
+    if defaults is None:
+        return TrainConfig(**given)
+    for name in _SECTIONS:
+        if isinstance(given.get(name), Mapping):
+            given[name] = {**dataclasses.asdict(getattr(defaults, name)), **given[name]}
+    if "minutes" in given:
+        given.setdefault("steps", None)
+    return dataclasses.replace(defaults, **given)
+
+
+def states_budget(config: TrainConfig) -> bool:
+    return config.steps is not None or not isinstance(config.minutes, _Unstated)
 
 
 def recipe_of(config: TrainConfig) -> dict[str, Any]:
@@ -173,6 +201,14 @@ def _names(config_class: Any) -> list[str]:
     return [field.name for field in dataclasses.fields(config_class)]
 
 
-def _check_text(what: str, value: Any, *, optional: bool) -> None:
-    if not (isinstance(value, str) and value) and not (optional and value is None):
+def _check_text(what: str, value: Any) -> str:
+    text = os.fspath(value) if isinstance(value, os.PathLike) else value
+    if not (isinstance(text, str) and text):
         raise SolitaireError(f"{what} must be text, not {brief(value)}")
+    return str(text)
+
+
+def _check_real(what: str, value: Any, low: float, high: float) -> float:
+    """Python's own numbers stay as they are, since a recipe is known by its JSON."""
+    number = check_number(what, value, low, high)
+    return value if type(value) in (int, _Unstated) else number

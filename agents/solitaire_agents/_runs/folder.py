@@ -8,14 +8,24 @@ metrics.jsonl            the learning curve, also drawn in curve.png and logged 
 
 import dataclasses
 import json
+import math
 from pathlib import Path
 from typing import Any
 
+from solitaire_agents._locking import check_unclaimed
 from solitaire_agents._runs.config import TrainConfig, load_config, recipe_of
 from solitaire_agents._versions import versions
 from solitaire_env import Rules, SolitaireError, load_rules
-from solitaire_env._errors import check_format, check_keys
-from solitaire_env._files import PathLike, read_json, read_json_lines, write_atomically, write_json
+from solitaire_env._errors import check_format, check_keys, check_number
+from solitaire_env._files import (
+    PathLike,
+    blame,
+    drop_unfinished_line,
+    read_json,
+    read_json_lines,
+    write_atomically,
+    write_json,
+)
 from solitaire_env._weights import Tensors, Weights, read_weights, write_weights
 
 RUN_FORMAT = 1
@@ -49,11 +59,14 @@ class RunFolder:
         check_format(str(self._description), stored, RUN_FORMAT)
         return load_config(stored["config"]), load_rules(stored["rules"])
 
+    def resumed_config(self) -> TrainConfig:
+        """What a resumed run is told unless told otherwise: all that it was before, but where it is to run."""
+        return dataclasses.replace(self.read_description()[0], resume=False, workers=None, ray=None, device="auto")
+
     def check_usable(self, config: TrainConfig, rules: Rules) -> None:
         """Refuse to overwrite anything, or to resume a run with settings that would make it another."""
         if not self.exists():
-            if self.path.exists() and (not self.path.is_dir() or any(self.path.glob("[!.]*"))):
-                raise SolitaireError(f"{self.path} exists and is not a run: choose a new or empty folder")
+            check_unclaimed(self.path, "run")
             return
         if not config.resume:
             raise SolitaireError(f"{self.path} already holds a run: add --resume to go on, or choose another --out")
@@ -66,9 +79,6 @@ class RunFolder:
                 raise SolitaireError(f"cannot resume {self.path}: it has {name} = {stored.get(name)}, not {value}")
 
     def write_description(self, config: TrainConfig, rules: Rules) -> None:
-        self.path.mkdir(parents=True, exist_ok=True)
-        for draft in self.path.glob(".*.part"):  # left by a kill in mid-write
-            draft.unlink()
         stored = {"config": dataclasses.asdict(config), "rules": rules.to_dict(), "versions": versions()}
         write_json(self._description, {"format": RUN_FORMAT, **stored})
 
@@ -94,7 +104,13 @@ class RunFolder:
         return _without_optimiser(stored).tensors, optimiser, Counters(**stored.details["counters"])
 
     def read_history(self, up_to_steps: int) -> list[Metrics]:
-        rows = [row for _, row in read_json_lines(self._metrics)] if self._metrics.exists() else []
+        drop_unfinished_line(self._metrics)
+        rows = []
+        for where, row in read_json_lines(self._metrics) if self._metrics.exists() else ():
+            with blame(where):
+                check_keys("the line", row, None, required=["steps"])
+                check_number("steps", row["steps"], 0, math.inf)
+            rows.append(row)
         return [{k: v for k, v in row.items() if k != "format"} for row in rows if row["steps"] <= up_to_steps]
 
     def best_validation(self) -> dict[str, Any] | None:

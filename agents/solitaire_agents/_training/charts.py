@@ -2,9 +2,11 @@
 
 import io
 import time
+import warnings
 from pathlib import Path
 
 from solitaire_agents._runs.folder import Metrics
+from solitaire_env._errors import warn
 from solitaire_env._extras import needs_extra
 from solitaire_env._files import write_atomically
 
@@ -49,5 +51,10 @@ def draw_curve(path: Path, title: str, history: list[Metrics]) -> None:
             axes.legend(loc="lower right")
         axes.grid(alpha=0.3)
     picture = io.BytesIO()
-    figure.savefig(picture, format="png", dpi=100)
-    write_atomically(path, picture.getvalue())
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph")  # a game's title may hold characters that the font lacks
+        figure.savefig(picture, format="png", dpi=100)
+    try:
+        write_atomically(path, picture.getvalue())
+    except OSError as error:
+        warn(f"{error.strerror}, so it is out of date. Training goes on.")

@@ -25,9 +25,9 @@ class Teacher:
         self._observations, _ = envs.reset(seed=seed)
         self._workspace = (np.empty(1, TURN), _TURN_POSITIONS, np.empty(MAX_MOVES, np.int64))
 
-    def teach(self, model: MaskablePPO, settings: PpoConfig) -> Round:
+    def teach(self, model: MaskablePPO, settings: PpoConfig, rollout_steps: int) -> Round:
         steps, homes = [], list[int]()
-        for _ in range(settings.rollout_steps):
+        for _ in range(rollout_steps):
             observations, masks, ratings = self._observations, self._envs.action_masks(), self._rate_actions()
             self._observations, rewards, ended, _, info = self._envs.step(ratings.argmax(axis=1))
             steps.append((observations, masks, ratings, rewards.astype(np.float32), ended))

@@ -1,6 +1,7 @@
 """What the training loop needs from an agent's learning algorithm."""
 
 import dataclasses
+import sys
 from collections.abc import Sequence
 from typing import Protocol
 
@@ -15,8 +16,11 @@ class Round:
 
 
 class Learner(Protocol):
-    def learn(self, round_number: int, done: float) -> Round:
-        """Play and learn for about a second or less. `done` is the share of the budget spent."""
+    def learn(self, round_number: int, done: float, steps_left: int = sys.maxsize) -> Round:
+        """Play and learn for about a second or less, and pass `steps_left` by less than one step of each game.
+
+        `done` is the share of the budget spent.
+        """
 
     def validate(self, deals: range) -> Sequence[int]:
         """Play these deals without learning, and return the cards home in each."""

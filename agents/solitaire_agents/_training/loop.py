@@ -4,11 +4,15 @@ import collections
 import contextlib
 import dataclasses
 import re
+import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from solitaire_agents._runs.config import ConfigSource, TrainConfig, load_config
+import numpy as np
+
+from solitaire_agents._locking import sole_writer
+from solitaire_agents._runs.config import ConfigSource, TrainConfig, load_config, states_budget
 from solitaire_agents._runs.folder import Counters, Metrics, RunFolder
 from solitaire_agents._training.learner import Learner
 from solitaire_agents._training.selfplay import SelfplayLearner
@@ -22,40 +26,75 @@ _RECENT_GAMES = 2000
 
 @dataclasses.dataclass(frozen=True)
 class TrainProgress:
-    """How far a run has come."""
+    """How far a run has come.
+
+    Attributes:
+        folder: The run's folder.
+        done: The share of the budget spent; 1 when the run is finished.
+        steps: Environment steps (ppo) or turns (selfplay) so far.
+        games: Training games that have ended.
+        seconds: Time spent on training.
+        win_rate: Of the latest *training* games, up to 2,000, which are played with exploration and, while imitating,
+            by the teacher. It is no measure of the agent: use `validation_win_rate`.
+        best_won: Validation deals won by the best checkpoint; None until the first validation.
+        best_played: How many deals that was out of.
+        validation_win_rate: At the latest validation; None until the first.
+        losses: The latest round's losses and like figures, named as in `metrics.jsonl` but without "train/".
+    """
 
     folder: Path
-    done: float  # the share of the budget spent; 1 when the run is finished
+    done: float
     steps: int
     games: int
     seconds: float
-    win_rate: float  # of the latest training games, up to 2,000
-    best_won: int | None  # validation deals won by the best checkpoint, once there is one
+    win_rate: float
+    best_won: int | None
     best_played: int | None
+    validation_win_rate: float | None = None
+    losses: dict[str, float] = dataclasses.field(default_factory=dict, hash=False)
 
 
 def train(config: ConfigSource, on_progress: Callable[[TrainProgress], bool | None] | None = None) -> TrainProgress:
-    """Train from a `TrainConfig`, a table of its keys or the path of a config file, and return where the run ended.
+    """Train an agent. Ctrl-C and SIGTERM write a checkpoint before they take their usual course.
 
-    `on_progress` is called after each round. If it returns False, the run is checkpointed and stops.
-    Ctrl-C and SIGTERM also write a checkpoint before they take their usual course.
+    Args:
+        config: A `TrainConfig`, a table of its keys or the path of a config file. With `resume`, whatever a table or
+            file leaves out is as the run had it, and so is the budget if none is given.
+        on_progress: Called after each round. If it returns False, the run is checkpointed and stops.
+
+    Returns:
+        Where the run ended. The global generators of Python, NumPy and torch are left as they were.
+
+    Raises:
+        SolitaireError: For a bad setting, or a folder that is in use or holds something else.
     """
-    config = load_config(config)
-    rules = load_rules(config.game)
-    folder = RunFolder(folder_of(config, rules))
+    config, rules, folder = _resolve(config)
     folder.check_usable(config, rules)
-    with _open_learner(rules, config) as learner, deferred_signals() as signals:
+    with _open_learner(rules, config) as learner, sole_writer(folder.path), deferred_signals() as signals:
+        folder.check_usable(config, rules)  # another run may have come and gone while the learner loaded
         run = _Run(config, rules, folder, learner)
         while run.done < 1 and not signals:
             run.learn_a_round()
-            if on_progress is not None and on_progress(run.progress()) is False:
+            answer = on_progress and on_progress(run.progress())
+            if answer is False or answer is np.False_:
                 break
         run.checkpoint()
     return run.progress()
 
 
+def _resolve(source: ConfigSource) -> tuple[TrainConfig, Rules, RunFolder]:
+    config = load_config(source)
+    folder = RunFolder(config.out or folder_of(config, load_rules(config.game)))
+    if config.resume and folder.exists():
+        stored, has_budget = folder.resumed_config(), states_budget(config)
+        config = load_config(source, dataclasses.replace(stored, out=config.out))
+        if not has_budget:
+            config = dataclasses.replace(config, steps=stored.steps, minutes=stored.minutes)
+    return config, load_rules(config.game), folder
+
+
 def folder_of(config: TrainConfig, rules: Rules) -> Path:
-    return Path(config.out or Path("runs") / re.sub(r"[^\w-]", "_", f"{rules.name}-{config.agent}-{config.seed}"))
+    return Path("runs") / re.sub(r"[^\w-]", "_", f"{rules.name}-{config.agent}-{config.seed}")
 
 
 @contextlib.contextmanager
@@ -84,6 +123,7 @@ class _Run:
         folder.write_description(config, rules)
         self._log = charts.TensorBoardLog(folder.path / "tensorboard", self._counters.steps)
         self._recent_homes: collections.deque[int] = collections.deque(maxlen=_RECENT_GAMES)
+        self._losses: dict[str, float] = {}
         self._unlogged_homes: list[int] = []
         learner.validate(VALIDATION_DEALS[:1])  # most compiling then happens off the clock
         self._last_tick = self._last_checkpoint = time.monotonic()
@@ -95,7 +135,9 @@ class _Run:
 
     def learn_a_round(self) -> None:
         counters, before = self._counters, self.done
-        result = self._learner.learn(counters.rounds, before)
+        steps_left = self._config.steps - counters.steps if self._config.steps else sys.maxsize
+        result = self._learner.learn(counters.rounds, before, steps_left)
+        self._losses = result.figures
         now = time.monotonic()
         counters.rounds += 1
         counters.steps += result.steps
@@ -152,4 +194,6 @@ class _Run:
         counters, best = self._counters, self._best or {}
         win_rate = self._recent_homes.count(self._rules.cards) / max(1, len(self._recent_homes))
         spent = (self.done, counters.steps, counters.games, counters.seconds)
-        return TrainProgress(self._folder.path, *spent, win_rate, best.get("won"), best.get("played"))
+        validated = [row["validation/win_rate"] for row in self._history if "validation/win_rate" in row]
+        validation = (best.get("won"), best.get("played"), validated[-1] if validated else None)
+        return TrainProgress(self._folder.path, *spent, win_rate, *validation, dict(self._losses))

@@ -1,6 +1,7 @@
 """sb3-contrib's MaskablePPO on the native vector environment, a rollout and an update at a time."""
 
 import contextlib
+import sys
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -17,14 +18,17 @@ from solitaire_env._weights import Tensors, Weights
 with needs_extra("train"):
     import torch
     from sb3_contrib import MaskablePPO
+    from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer
     from stable_baselines3.common.callbacks import BaseCallback
     from stable_baselines3.common.logger import Logger
 
+    from solitaire_agents._generators import OwnGenerators
     from solitaire_agents._training.imitation import Teacher
     from solitaire_agents._training.scorer import ScorerPolicy
     from solitaire_env.sb3 import make_vec_env
 
-_LOGGED = ("entropy_loss", "value_loss", "approx_kl", "clip_fraction", "explained_variance", "learning_rate")
+_LOSSES = ("policy_gradient_loss", "entropy_loss", "value_loss")
+_LOGGED = (*_LOSSES, "approx_kl", "clip_fraction", "explained_variance", "learning_rate")
 _IMITATION_RATE = 0.006  # fitting bears far larger steps than PPO does
 _VALIDATION_BATCH = 1000
 
@@ -59,7 +63,15 @@ class PpoLearner:
             policy_kwargs = {"rows": venv.layout.observation["actions"], "width": settings.width}
         else:
             policy_kwargs = {"net_arch": [settings.width] * 2}
-        self._model = MaskablePPO(
+        self._generators = OwnGenerators(self._seed_for(-1))
+        device = _checked_device(config.device)
+        with self._generators:
+            self._model = self._new_model(venv, policy_kwargs, device)
+        self._model.set_logger(Logger(None, []))
+
+    def _new_model(self, venv: Any, policy_kwargs: dict[str, Any], device: torch.device) -> MaskablePPO:
+        settings = self._settings
+        return MaskablePPO(
             ScorerPolicy if settings.policy == "scorer" else "MlpPolicy",
             venv,
             learning_rate=lambda _: self._rate,
@@ -71,29 +83,37 @@ class PpoLearner:
             ent_coef=settings.entropy,
             policy_kwargs=policy_kwargs,
             seed=self._seed_for(-1),
-            device=_checked_device(config.device),
+            rollout_buffer_class=_Rollout,
+            device=device,
         )
-        self._model.set_logger(Logger(None, []))
 
     def _seed_for(self, round_number: int) -> int:
         return int(np.random.SeedSequence([self._seed, round_number + 1]).generate_state(1)[0])
 
-    def learn(self, round_number: int, done: float) -> Round:
+    def learn(self, round_number: int, done: float, steps_left: int = sys.maxsize) -> Round:
+        settings = self._settings
+        rollout_steps = min(settings.rollout_steps, -(-steps_left // settings.games))
+        with self._generators:
+            if done < settings.imitation:
+                return self._imitate(round_number, done / settings.imitation, rollout_steps)
+            return self._reinforce(round_number, done, rollout_steps)
+
+    def _reinforce(self, round_number: int, done: float, rollout_steps: int) -> Round:
         settings, model = self._settings, self._model
-        if done < settings.imitation:
-            return self._imitate(round_number, done / settings.imitation)
         self._rate = settings.learning_rate * (1 - done)
         if not self._playing:  # seeded by the round, so that a resumed run doesn't meet its first deals again
             model.set_random_seed(self._seed_for(round_number))
             self._playing = True
-        steps = settings.games * settings.rollout_steps
+        steps = settings.games * rollout_steps
+        model.n_steps = model.rollout_buffer.buffer_size = rollout_steps
+        model.normalize_advantage = steps > 1
         endings = _Endings()
         model.learn(steps, endings, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
         logged = model.logger.name_to_value
         figures = {name: float(logged[f"train/{name}"]) for name in _LOGGED}
         return Round(steps, endings.homes, {name: value for name, value in figures.items() if np.isfinite(value)})
 
-    def _imitate(self, round_number: int, done: float) -> Round:
+    def _imitate(self, round_number: int, done: float, rollout_steps: int) -> Round:
         settings = self._settings
         if self._teacher is None:
             options = {"autoreset_mode": "SameStep", "reward": settings.reward, **self._env_options}
@@ -101,7 +121,7 @@ class PpoLearner:
             self._teacher = Teacher(self._rules, envs, self._teacher_net, self._seed_for(round_number))
         for group in self._model.policy.optimizer.param_groups:
             group["lr"] = _IMITATION_RATE * (1 - 0.95 * done)
-        return self._teacher.teach(self._model, settings)
+        return self._teacher.teach(self._model, settings, rollout_steps)
 
     def validate(self, deals: range) -> Sequence[int]:
         policy = PpoPolicy(self.weights())
@@ -120,7 +140,8 @@ class PpoLearner:
 
     def weights(self) -> Weights:
         tensors = {name: tensor.cpu().numpy() for name, tensor in self._model.policy.state_dict().items()}
-        return Weights("ppo", self._rules, tensors, {"policy": self._settings.policy, "env_options": self._env_options})
+        details = {"policy": self._settings.policy, "env_options": self._env_options}
+        return Weights("ppo", self._rules, tensors, {**details, "imitation": self._settings.imitation})
 
     def optimiser_state(self) -> Tensors:
         state = self._model.policy.optimizer.state_dict()["state"]
@@ -137,6 +158,14 @@ class PpoLearner:
             index, name = key.split("/")
             state.setdefault(int(index), {})[name] = torch.tensor(values)
         policy.optimizer.load_state_dict({**policy.optimizer.state_dict(), "state": state})
+
+
+class _Rollout(MaskableRolloutBuffer):
+    def get(self, batch_size: int | None = None) -> Any:
+        """Leaves out a last minibatch of one step, whose advantage has no spread to be normalised by."""
+        batches = super().get(batch_size)
+        yield next(batches)
+        yield from (batch for batch in batches if len(batch.actions) > 1)
 
 
 class _Endings(BaseCallback):

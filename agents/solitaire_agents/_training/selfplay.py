@@ -1,5 +1,6 @@
 """Self-play: the value net learns by TD(lambda) from fair games that it guides itself."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -40,13 +41,13 @@ class SelfplayLearner:
             "step": np.zeros(1, int),
         }
 
-    def learn(self, round_number: int, done: float) -> Round:
+    def learn(self, round_number: int, done: float, steps_left: int = sys.maxsize) -> Round:
         rng = np.random.default_rng([self._seed, round_number])
         deals = rng.integers(TRAINING_DEALS.start, TRAINING_DEALS.stop - 1, self._settings.games)
         homes, parts = zip(*self._play(deals), strict=True)
         samples = _joined(parts)
 
-        count = len(samples.targets)
+        count = min(len(samples.targets), steps_left)  # turns past the budget are not learnt from
         weights, gradient = flat_weights(self._net._record), flat_weights(self._gradient)
         rate = self._settings.learning_rate * (1 - done)
         squared_error = 0.0

@@ -105,7 +105,7 @@ class App:
             ),
         ]
 
-    def _handle(self, event: pygame.Event) -> None:
+    def _handle(self, event: pygame.event.Event) -> None:
         if event.type in (pygame.QUIT, pygame.WINDOWCLOSE):
             self._open = False
         elif event.type == pygame.KEYDOWN and self._typed_deal is not None:
@@ -125,7 +125,7 @@ class App:
             self._choosing_game, self._typed_deal, self._press = False, None, None
             button.act()
 
-    def _type(self, event: pygame.Event, typed: str) -> None:
+    def _type(self, event: pygame.event.Event, typed: str) -> None:
         if event.key in (pygame.K_RETURN, pygame.K_KP_ENTER, pygame.K_ESCAPE):
             self._typed_deal = None
             if typed and event.key != pygame.K_ESCAPE:

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Sequence
 from concurrent.futures import Future
 
-from solitaire_agents._evaluation.plan import Start
+from solitaire_agents._evaluation.starts import Start
 from solitaire_agents._window.store import Store
 from solitaire_agents._window.table import Settings, Table
 from solitaire_env import TRAINING_DEALS, Advice, Game, Rules, SolitaireError, hint

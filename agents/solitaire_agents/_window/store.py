@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import platformdirs
 
-from solitaire_agents._evaluation.plan import Start
+from solitaire_agents._evaluation.starts import Start
 from solitaire_agents._window.table import Settings, Table
 from solitaire_env import SolitaireError, load_rules
 from solitaire_env._errors import check_flag, check_format, check_keys

@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Iterable
 
-from solitaire_agents._evaluation.plan import Start
+from solitaire_agents._evaluation.starts import Start
 from solitaire_env import Rules
 from solitaire_env._cards import CARD_NAMES, RANKS
 from solitaire_env._engine.moves import FOUNDATION, STOCK

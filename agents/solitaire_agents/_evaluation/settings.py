@@ -1,0 +1,98 @@
+"""`settings.json`: everything that shapes an evaluation's games, and when two evaluations are the same."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from solitaire_agents._agents.agent import Agent
+from solitaire_agents._evaluation.folder import REPORT_FORMAT
+from solitaire_agents._evaluation.plan import Plan
+from solitaire_agents._evaluation.starts import in_order, split_of
+from solitaire_agents._versions import versions
+from solitaire_env import GAMES, Rules, load_rules
+from solitaire_env._envs.options import Options, lay_out
+from solitaire_env._errors import brief, plain_name, warn
+
+Settings = dict[str, Any]
+
+
+def settings_of(plan: Plan, mistakes: bool) -> Settings:
+    """This loads every agent, so that a wrong one is refused before any play."""
+    if plan.deals is None:
+        starts: Settings = {"positions": describe_positions(start.position for start in plan.starts(plan.games[0]))}
+    else:
+        starts = {"split": split_of(plan.deals), "deals": plan.deals}
+    games: Settings = {rules.name: {"rules": rules.to_dict(), "agents": {}} for rules in plan.games}
+    notes = [note for rules in plan.games for note in _borrowed_name(rules)]
+    for rules, name in plan.pairs():
+        agent = plan.cast.agent(rules, name)
+        games[rules.name]["agents"][name] = _describe(agent)
+        notes += [f"{name} on {rules.name}: {assumption}" for assumption in agent.assumed]
+    settings = {"seed": plan.cast.seed, "mistakes": mistakes, "versions": versions(), "notes": notes, "games": games}
+    return json.loads(json.dumps({"format": REPORT_FORMAT, **starts, **settings}))
+
+
+def describe_positions(positions: Iterable[Any]) -> dict[str, Any]:
+    digest, count = hashlib.sha256(), 0
+    for position in positions:
+        digest.update(json.dumps(position).encode())
+        count += 1
+    return {"count": count, "sha256": digest.hexdigest()}
+
+
+def _describe(agent: Agent) -> dict[str, Any]:
+    options = Options.read(agent.env_options)
+    limit = {"step_limit": lay_out(agent.rules, options).step_limit}
+    env_options = limit if agent.policy is None else options.for_agents() | limit
+    described = {"peeks": agent.peeks, "budget": agent.budget, "made": agent.made}
+    return {**described, "env_options": env_options, "training": agent.training}
+
+
+def _borrowed_name(rules: Rules) -> list[str]:
+    """A user's rules under a built-in game's name would pass for that game."""
+    names = {plain_name(rules.name), plain_name(rules.title)}
+    borrowed = [name for name in GAMES if plain_name(name) in names and load_rules(name) != rules]
+    notes = [f"The rules of {rules.title} here are not those of the built-in game {name}." for name in borrowed]
+    for note in notes:
+        warn(note)
+    return notes
+
+
+def upgraded(settings: Mapping[str, Any]) -> Settings:
+    """Settings of any format, in the newest."""
+    games = {
+        name: {**game, "agents": {agent: {"made": "not recorded", **facts} for agent, facts in game["agents"].items()}}
+        for name, game in settings["games"].items()
+    }
+    return {"notes": [], **settings, "format": REPORT_FORMAT, "games": games}
+
+
+def difference_in_play(stored: Mapping[str, Any], wanted: Mapping[str, Any]) -> str | None:
+    """How two evaluations differ in what they play, apart from its order."""
+
+    def essence(settings: Mapping[str, Any]) -> Settings:
+        kept = json.loads(json.dumps(settings))
+        for game in kept["games"].values():
+            for agent in game["agents"].values():
+                agent.pop("made", None)
+        deals = kept.get("deals") and in_order(kept["deals"])
+        return {**kept, "deals": deals, "format": None, "versions": None, "notes": None}
+
+    return first_difference(essence(stored), essence(wanted))
+
+
+def first_difference(stored: Any, wanted: Any, place: str = "") -> str | None:
+    """Where two JSON values first differ, in words."""
+    if isinstance(stored, dict) and isinstance(wanted, dict):
+        keys = list({**stored, **wanted})
+        differences = (first_difference(stored.get(key), wanted.get(key), f"{place}{key}.") for key in keys)
+    elif isinstance(stored, list) and isinstance(wanted, list) and len(stored) == len(wanted):
+        differences = (
+            first_difference(*pair, f"{place}{i}.") for i, pair in enumerate(zip(stored, wanted, strict=True))
+        )
+    else:
+        # Another CPU's maths library may round the last digit of an interval otherwise.
+        close = isinstance(stored, float) and isinstance(wanted, float) and abs(stored - wanted) <= 1e-9 * abs(wanted)
+        return None if close or stored == wanted else f"{place.rstrip('.')} is {brief(stored)}, not {brief(wanted)}"
+    return next(filter(None, differences), None)

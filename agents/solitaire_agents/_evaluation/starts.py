@@ -1,0 +1,116 @@
+"""Where an evaluation's games begin: ranges of deals, or the positions of a file."""
+
+import bisect
+import itertools
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from solitaire_env import VALIDATION_DEALS, Game, Rules, SolitaireError
+from solitaire_env._deals import SPLITS, check_deal
+from solitaire_env._errors import brief, check_choice, check_keys, warn
+from solitaire_env._files import PathLike, blame, read_json_lines
+from solitaire_env._game.position import check_game
+
+Spans = Sequence[Sequence[int]]  # of consecutive numbers, each as its first and one past its last
+
+
+class Start(NamedTuple):
+    """Where a game begins: a deal, or the position at an index of a positions file."""
+
+    number: int
+    position: Mapping[str, Any] | None = None
+
+    def game(self, rules: Rules) -> Game:
+        return Game(rules, self.number) if self.position is None else Game.from_position(rules, self.position)
+
+    def keys(self) -> dict[str, Any]:
+        """How a line of `games.jsonl` names it."""
+        return {"deal": self.number} if self.position is None else {"start": self.position, "index": self.number}
+
+    @classmethod
+    def of_record(cls, record: Mapping[str, Any]) -> "Start":
+        return cls(record["deal"]) if "deal" in record else cls(record["index"], record["start"])
+
+
+class Numbering:
+    """Gives each deal or position of a report its place in the order of play."""
+
+    def __init__(self, settings: Mapping[str, Any]) -> None:
+        self._spans: Spans = settings.get("deals") or [[0, settings["positions"]["count"]]]
+        *firsts, self.count = itertools.accumulate((stop - start for start, stop in self._spans), initial=0)
+        self._sorted = sorted((start, stop, first) for (start, stop), first in zip(self._spans, firsts, strict=True))
+
+    def __iter__(self) -> Iterator[int]:
+        return itertools.chain.from_iterable(itertools.starmap(range, self._spans))
+
+    def place_of(self, number: Any) -> int | None:
+        if type(number) is not int:
+            return None
+        start, stop, first = self._sorted[bisect.bisect(self._sorted, (number + 1,)) - 1]
+        return first + number - start if start <= number < stop else None
+
+
+def deal_range(deals: int | str | range, split: str) -> range:
+    """The deal numbers for `N` or `A:B`, which count from the start of a split."""
+    split = check_choice("split", split, SPLITS)
+    numbers = SPLITS[split]
+    text = f"{deals.start}:{deals.stop}" if isinstance(deals, range) and deals.step == 1 else str(deals)
+    match = re.fullmatch(r"(?:([0-9]{1,19}):)?([0-9]{1,19})", re.sub(r"[\s_]", "", text))
+    if not match or int(match[1] or 0) >= int(match[2]):
+        raise SolitaireError(f"deals must be a count above 0, or A:B with A below B, not {brief(deals)}")
+    start, stop = int(match[1] or 0), int(match[2])
+    counting = f"deals counts from the start of the {split} split"
+    advice = "To name deals by their own numbers, use deal_numbers (--deal-numbers)."
+    if numbers.start + stop > numbers.stop:
+        size = numbers.stop - numbers.start
+        raise SolitaireError(f"{counting}, which has only {size:,} deals, so {text} is beyond it. {advice}")
+    chosen = numbers[start:stop]
+    if start >= VALIDATION_DEALS.start:  # so large a start was probably meant as a deal number
+        warn(f"{counting}, so {text} plays deals {chosen.start:,} to {chosen.stop - 1:,}. {advice}")
+    return chosen
+
+
+def spans_of(deal_numbers: Any) -> list[list[int]]:
+    """Check deal numbers, and keep their order."""
+    if isinstance(deal_numbers, str | bytes | Mapping) or not isinstance(deal_numbers, Iterable):
+        raise SolitaireError(f"deal_numbers must list deal numbers, such as [7, 8], not {brief(deal_numbers)}")
+    spans = _joined([deal, deal + 1] for deal in map(check_deal, deal_numbers))
+    if not spans:
+        raise SolitaireError("deal_numbers must list at least one deal")
+    in_order(spans, "deal_numbers must name each deal once")
+    return spans
+
+
+def in_order(spans: Spans, complaint: str = "the deals overlap") -> list[list[int]]:
+    ordered = sorted(map(list, spans))
+    for (_, stop), (start, _) in itertools.pairwise(ordered):
+        if start < stop:
+            raise SolitaireError(f"{complaint}: deal {start} is there twice")
+    return _joined(ordered)
+
+
+def _joined(spans: Iterable[list[int]]) -> list[list[int]]:
+    joined: list[list[int]] = []
+    for start, stop in spans:
+        if joined and start == joined[-1][1]:
+            joined[-1][1] = stop
+        else:
+            joined.append([start, stop])
+    return joined
+
+
+def split_of(spans: Spans) -> str:
+    """The split that holds all these deals, or "mixed"."""
+    first, last = min(start for start, _ in spans), max(stop for _, stop in spans) - 1
+    return next((name for name, deals in SPLITS.items() if first in deals and last in deals), "mixed")
+
+
+def read_starts(path: PathLike, rules: Rules) -> Iterator[Start]:
+    """The `start` of each line of a JSON Lines file, checked. Other keys are notes, as in a `games.jsonl`."""
+    for index, (where, line) in enumerate(read_json_lines(path)):
+        with blame(where):
+            check_keys("the line", line, None, required=["start"])
+            check_game(rules, line.get("game"))
+            position = Game.from_position(rules, line["start"]).position()
+        yield Start(index, position)

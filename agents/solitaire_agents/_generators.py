@@ -1,0 +1,44 @@
+"""Stable-Baselines3 seeds, and draws from, the generators that the whole process shares. This lends it others."""
+
+import random
+from typing import Any
+
+import numpy as np
+import torch
+
+
+class OwnGenerators:
+    """Inside each `with`, the global generators go on from the last one. Outside, they are the caller's, untouched."""
+
+    def __init__(self, seed: int) -> None:
+        self._seed: int | None = seed
+        self._waiting: Any = None
+
+    def __enter__(self) -> None:
+        if self._seed is None:
+            self._swap()
+            return
+        self._waiting = _states()
+        random.seed(self._seed)
+        np.random.seed(self._seed)
+        torch.default_generator.manual_seed(self._seed)
+        if torch.cuda.is_initialized():
+            torch.cuda.manual_seed_all(self._seed)
+        self._seed = None
+
+    def __exit__(self, *exception: object) -> None:
+        self._swap()
+
+    def _swap(self) -> None:
+        (python, numpy, cpu, gpus, flags), self._waiting = self._waiting, _states()
+        random.setstate(python)
+        np.random.set_state(numpy)
+        torch.set_rng_state(cpu)
+        torch.cuda.set_rng_state_all(gpus)
+        torch.backends.cudnn.deterministic, torch.backends.cudnn.benchmark = flags
+
+
+def _states() -> tuple[Any, ...]:
+    gpus = torch.cuda.get_rng_state_all() if torch.cuda.is_initialized() else []
+    flags = torch.backends.cudnn.deterministic, torch.backends.cudnn.benchmark  # which seeding for a GPU sets
+    return random.getstate(), np.random.get_state(), torch.get_rng_state(), gpus, flags
