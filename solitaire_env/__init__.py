@@ -6,13 +6,13 @@ The public API is the names in `__all__`, and the modules `sb3` and `wrappers`.
 import importlib
 from types import ModuleType
 
-from solitaire_env._deals import TEST_DEALS, TRAINING_DEALS, VALIDATION_DEALS
+from solitaire_env._core.deals import TEST_DEALS, TRAINING_DEALS, VALIDATION_DEALS
+from solitaire_env._core.rules import GAMES, Rules, load_rules
+from solitaire_env._envs.env import SolitaireEnv
 from solitaire_env._envs.registry import register_environments as _register_environments
-from solitaire_env._envs.single import SolitaireEnv
-from solitaire_env._envs.vector import SolitaireVectorEnv
-from solitaire_env._errors import SolitaireError
+from solitaire_env._envs.vector_env import SolitaireVectorEnv
 from solitaire_env._game.game import Game
-from solitaire_env._rules import GAMES, Rules, load_rules
+from solitaire_env._plumbing.errors import SolitaireError
 from solitaire_env._search.hint import Advice, hint
 from solitaire_env._search.net import ValueNet
 from solitaire_env._search.solver import Solution, solve

@@ -6,12 +6,12 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from solitaire_env._engine.jit import Array
+from solitaire_env._core.rules import RulesSource
 from solitaire_env._envs.batch import Results
 from solitaire_env._envs.stepping import TERMINATED, TRUNCATED
-from solitaire_env._envs.vector import SolitaireVectorEnv
-from solitaire_env._extras import needs_extra
-from solitaire_env._rules import RulesSource
+from solitaire_env._envs.vector_env import SolitaireVectorEnv
+from solitaire_env._jit.declare import Array
+from solitaire_env._plumbing.extras import needs_extra
 
 with needs_extra("train"):
     from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices

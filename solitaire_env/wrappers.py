@@ -7,8 +7,8 @@ import numpy as np
 from gymnasium.spaces import Box, Dict
 from gymnasium.vector.utils import batch_space
 
-from solitaire_env._engine.jit import Array
-from solitaire_env._errors import check_choice
+from solitaire_env._jit.declare import Array
+from solitaire_env._plumbing.errors import check_choice
 
 __all__ = ["MaskInObservation", "VectorMaskInObservation"]
 

@@ -8,15 +8,15 @@ from pathlib import Path
 
 import numpy as np
 
-from solitaire_agents._agents.loading import SHIPPED_POLICIES
 from solitaire_agents._commands.shell import command
+from solitaire_agents._policies.loading import SHIPPED_POLICIES
 from solitaire_agents._runs.config import recipe_of
-from solitaire_agents._runs.folder import RunFolder
+from solitaire_agents._runs.run_folder import RunFolder
 from solitaire_env import SolitaireError
-from solitaire_env._files import read_json, write_json
-from solitaire_env._rules import built_in_name
+from solitaire_env._core.rules import built_in_name
+from solitaire_env._core.weights import WEIGHTS_FORMAT, write_weights
+from solitaire_env._plumbing.files import read_json, write_json
 from solitaire_env._search.net import SHIPPED_NETS
-from solitaire_env._weights import WEIGHTS_FORMAT, write_weights
 
 
 @command

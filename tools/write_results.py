@@ -4,12 +4,12 @@ import re
 from pathlib import Path
 
 from solitaire_agents._commands.shell import command
-from solitaire_agents._evaluation.folder import ReportFolder
+from solitaire_agents._evaluation.report_folder import ReportFolder
 from solitaire_agents._evaluation.statistics import wilson_interval
 from solitaire_agents._evaluation.summary import Summary
 from solitaire_agents._evaluation.tables import as_markdown, describe_starts
 from solitaire_env import SolitaireError
-from solitaire_env._files import write_atomically
+from solitaire_env._plumbing.files import write_atomically
 
 ROOT = Path(__file__).parent.parent
 HEADLINE_GAMES = ("double-minerva", "double-rail")

@@ -1,9 +1,9 @@
 """Training and evaluating solitaire agents. The public API is the names in `__all__`."""
 
-from solitaire_agents._agents.agent import Agent
-from solitaire_agents._agents.loading import load_agent
 from solitaire_agents._evaluation.audit import merge_reports, verify_report
 from solitaire_agents._evaluation.run import evaluate
+from solitaire_agents._policies.agent import Agent
+from solitaire_agents._policies.loading import load_agent
 from solitaire_agents._runs.config import TrainConfig
 from solitaire_agents._training.loop import TrainProgress, train
 

@@ -17,8 +17,8 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from typing import Any, TypeVar
 
-from solitaire_env._errors import SolitaireError, check_integer
-from solitaire_env._extras import needs_extra
+from solitaire_env._plumbing.errors import SolitaireError, check_integer
+from solitaire_env._plumbing.extras import needs_extra
 
 Shared = TypeVar("Shared")
 Task = TypeVar("Task")

@@ -10,20 +10,20 @@ from typing import Any, NamedTuple
 import gymnasium
 import numpy as np
 
-from solitaire_env._deals import SPLITS, check_deal
-from solitaire_env._engine.jit import Array
-from solitaire_env._engine.state import STATE, pack_rules
+from solitaire_env._core.board import Board
+from solitaire_env._core.deals import SPLITS, check_deal
+from solitaire_env._core.rules import Rules
+from solitaire_env._core.winnable import winnable_deals
 from solitaire_env._envs import stepping
-from solitaire_env._envs.actions import MOVE_BITS, number_actions
 from solitaire_env._envs.options import Options, lay_out, observation_space
 from solitaire_env._envs.recycling import Recycler
 from solitaire_env._envs.slot import NO_DEAL, REWARDS, SETUP, SLOT
 from solitaire_env._envs.threads import run_split
-from solitaire_env._errors import SolitaireError, brief, check_choice, check_integer, check_keys
-from solitaire_env._game.board import Board
+from solitaire_env._families.talon.actions import MOVE_BITS, number_actions
+from solitaire_env._families.talon.state import STATE, pack_rules
 from solitaire_env._game.position import read_position
-from solitaire_env._rules import Rules
-from solitaire_env._winnable import winnable_deals
+from solitaire_env._jit.declare import Array
+from solitaire_env._plumbing.errors import SolitaireError, brief, check_choice, check_integer, check_keys
 
 Seed = int | Sequence[int | None] | None
 SAVED_SLOT = np.dtype((np.void, SLOT.itemsize))

@@ -4,8 +4,8 @@ from typing import Any
 
 from solitaire_env._envs.batch import Batch
 from solitaire_env._envs.slot import NO_DEAL
-from solitaire_env._errors import SolitaireError
 from solitaire_env._game.game import Game
+from solitaire_env._plumbing.errors import SolitaireError
 
 
 class LiveGame(Game):

@@ -7,14 +7,14 @@ from typing import Any, Self
 import gymnasium
 import numpy as np
 
-from solitaire_env._envs.actions import Action, number_actions
-from solitaire_env._envs.fields import Field
-from solitaire_env._envs.observe_actions import action_fields
-from solitaire_env._envs.observe_cards import card_fields
-from solitaire_env._envs.observe_features import feature_fields
+from solitaire_env._core.layout import Field
+from solitaire_env._core.rules import Rules
 from solitaire_env._envs.slot import REWARDS
-from solitaire_env._errors import check_choice, check_flag, check_integer, check_keys, settle
-from solitaire_env._rules import Rules
+from solitaire_env._families.talon.actions import Action, number_actions
+from solitaire_env._families.talon.observe_actions import action_fields
+from solitaire_env._families.talon.observe_cards import card_fields
+from solitaire_env._families.talon.observe_features import feature_fields
+from solitaire_env._plumbing.errors import check_choice, check_flag, check_integer, check_keys, settle
 
 RENDER_MODES = ("ansi", "rgb_array", "human")
 AGENT_OPTIONS = ("actions", "repeats", "observation", "peek", "reward", "step_limit")

@@ -2,7 +2,7 @@
 
 import gymnasium
 
-from solitaire_env._rules import GAMES
+from solitaire_env._core.rules import GAMES
 
 
 def register_environments() -> None:

@@ -4,9 +4,9 @@ from typing import Annotated, Protocol
 
 import numpy as np
 
-from solitaire_env._engine.jit import Array, Flag, Int16, Int32, Int64, record_dtype
-from solitaire_env._engine.moves import PLACES
-from solitaire_env._engine.state import PACKED_RULES, STATE, PackedRules, State
+from solitaire_env._families.talon.moves import PLACES
+from solitaire_env._families.talon.state import PACKED_RULES, STATE, PackedRules, State
+from solitaire_env._jit.declare import Array, Flag, Int16, Int32, Int64, record_dtype
 
 REWARDS = ("shaped", "cards", "win")
 SHAPED_REWARD, CARDS_REWARD, WIN_REWARD = range(3)

@@ -4,17 +4,24 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-from solitaire_env._engine.deal import deal_cards, shuffle_unseen
-from solitaire_env._engine.hashing import random_below
-from solitaire_env._engine.intrinsics import clear, copy_record
-from solitaire_env._engine.jit import Array, entry, kernel
-from solitaire_env._engine.state import State, is_won
-from solitaire_env._envs.actions import MOVE_BITS, action_of, offer_moves, offer_progress, take_move, take_progress
-from solitaire_env._envs.observe_actions import observe_actions
-from solitaire_env._envs.observe_cards import observe_cards
-from solitaire_env._envs.observe_features import observe_features
-from solitaire_env._envs.repeats import forget_positions
 from solitaire_env._envs.slot import CARDS_REWARD, NO_DEAL, SHAPED_REWARD, Setup, Slot
+from solitaire_env._families.talon.actions import (
+    MOVE_BITS,
+    action_of,
+    offer_moves,
+    offer_progress,
+    take_move,
+    take_progress,
+)
+from solitaire_env._families.talon.deal import deal_cards, shuffle_unseen
+from solitaire_env._families.talon.observe_actions import observe_actions
+from solitaire_env._families.talon.observe_cards import observe_cards
+from solitaire_env._families.talon.observe_features import observe_features
+from solitaire_env._families.talon.repeats import forget_positions
+from solitaire_env._families.talon.state import State, is_won
+from solitaire_env._jit.declare import Array, entry, kernel
+from solitaire_env._jit.hashing import random_below
+from solitaire_env._jit.intrinsics import clear, copy_record
 
 # In place of an action: show the slot as it is, or begin an episode on the state that it holds, or on a new deal.
 SHOW, BEGIN, DEAL = -1, -2, -3

@@ -5,8 +5,8 @@ import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 
-from solitaire_env._engine.jit import Array
-from solitaire_env._interrupts import kernel_interrupts
+from solitaire_env._jit.declare import Array
+from solitaire_env._plumbing.interrupts import kernel_interrupts
 
 _FEWEST_PER_THREAD = 256  # below this, waking a thread costs more than it saves
 

@@ -2,14 +2,21 @@
 
 import numpy as np
 
-from solitaire_env._engine.intrinsics import copy_record, scratch
-from solitaire_env._engine.jit import Array, entry
-from solitaire_env._engine.moves import as_written, shift_cards
-from solitaire_env._engine.spelling import SPELLING, spell_progress
-from solitaire_env._engine.state import STATE
-from solitaire_env._envs.actions import MOVE_BITS, action_of, offer_moves, offer_progress, take_move, take_progress
+from solitaire_env._core.notation import text_of
 from solitaire_env._envs.batch import Batch
-from solitaire_env._game.notation import text_of
+from solitaire_env._families.talon.actions import (
+    MOVE_BITS,
+    action_of,
+    offer_moves,
+    offer_progress,
+    take_move,
+    take_progress,
+)
+from solitaire_env._families.talon.moves import as_written, shift_cards
+from solitaire_env._families.talon.spelling import SPELLING, spell_progress
+from solitaire_env._families.talon.state import STATE
+from solitaire_env._jit.declare import Array, entry
+from solitaire_env._jit.intrinsics import copy_record, scratch
 
 _MOST_PER_ACTION = SPELLING["moves"].shape[0]
 

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from solitaire_env._engine.jit import Array
+from solitaire_env._core.board import Board
+from solitaire_env._core.notation import Step, steps_of, write_line
 from solitaire_env._envs.batch import Batch
-from solitaire_env._errors import SolitaireError, check_integer
-from solitaire_env._game.board import Board
-from solitaire_env._game.notation import Step, steps_of, write_line
-from solitaire_env._game.referee import legal_move
+from solitaire_env._families.talon.words import legal_move
+from solitaire_env._jit.declare import Array
+from solitaire_env._plumbing.errors import SolitaireError, check_integer
 
 
 class _Route(NamedTuple):

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from solitaire_env._deals import TRAINING_DEALS, check_deal
-from solitaire_env._errors import SolitaireError, brief, check_integer
-from solitaire_env._extras import MissingExtraError
-from solitaire_env._game.board import Board
-from solitaire_env._game.notation import steps_of
+from solitaire_env._core.board import Board
+from solitaire_env._core.deals import TRAINING_DEALS, check_deal
+from solitaire_env._core.notation import steps_of
+from solitaire_env._core.rules import Rules, RulesSource, load_rules
+from solitaire_env._families.talon.words import legal_move
 from solitaire_env._game.position import Position, read_position, write_position
-from solitaire_env._game.referee import legal_move
-from solitaire_env._rules import Rules, RulesSource, load_rules
+from solitaire_env._plumbing.errors import SolitaireError, brief, check_integer
+from solitaire_env._plumbing.extras import MissingExtraError
 
 
 class Game:

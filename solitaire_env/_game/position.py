@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
-from solitaire_env._cards import CARD_NAMES, SUITS, parse_card
-from solitaire_env._engine import single
-from solitaire_env._engine.cardsets import CLUBS
-from solitaire_env._engine.state import FACE_DOWN
-from solitaire_env._errors import SolitaireError, brief, check_format, check_integer, check_keys, plain_name
-from solitaire_env._game.board import Board
+from solitaire_env._core import entries
+from solitaire_env._core.board import Board
+from solitaire_env._core.cards import CARD_NAMES, SUITS, parse_card
+from solitaire_env._core.rules import Rules, built_in_name
+from solitaire_env._families.talon.cardsets import CLUBS
+from solitaire_env._families.talon.state import FACE_DOWN
 from solitaire_env._game.solvitaire import SOLVITAIRE_PILES, from_solvitaire
-from solitaire_env._rules import Rules, built_in_name
+from solitaire_env._plumbing.errors import SolitaireError, brief, check_format, check_integer, check_keys, plain_name
 
 POSITION_FORMAT = 1
 _KEYS = ("format", "game", "tableau", "reserve", "stock", "waste", "foundations", "redeals_used")
@@ -82,7 +82,7 @@ def read_position(rules: Rules, position: Mapping[str, Any]) -> Board:
     state["waste_size"] = len(waste)
     state["reserve_size"] = len(reserve)
     state["redeals"] = redeals
-    single.lay_out(board.state, board.packed)
+    entries.lay_out(board.state, board.packed)
     return board
 
 

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
-from solitaire_env._cards import SUITS, parse_card
-from solitaire_env._errors import SolitaireError, brief, check_keys
-from solitaire_env._files import blame
+from solitaire_env._core.cards import SUITS, parse_card
+from solitaire_env._plumbing.errors import SolitaireError, brief, check_keys
+from solitaire_env._plumbing.files import blame
 
 SOLVITAIRE_PILES = "tableau piles"
 

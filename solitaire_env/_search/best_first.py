@@ -8,11 +8,10 @@ from typing import Annotated, Protocol
 
 import numpy as np
 
-from solitaire_env._engine.cardsets import holds, lowest, without_lowest
-from solitaire_env._engine.intrinsics import copy_record, scratch
-from solitaire_env._engine.jit import Array, Flag, Int32, Int64, entry, kernel, record_dtype
-from solitaire_env._engine.keys import search_key
-from solitaire_env._engine.moves import (
+from solitaire_env._families.talon.cardsets import holds, lowest, without_lowest
+from solitaire_env._families.talon.forced import advance
+from solitaire_env._families.talon.keys import search_key
+from solitaire_env._families.talon.moves import (
     ANY_PILE,
     FOUNDATION,
     MAX_MOVES,
@@ -24,8 +23,8 @@ from solitaire_env._engine.moves import (
     source_of,
     turns_stock,
 )
-from solitaire_env._engine.progress import list_progress, room_in_tableau
-from solitaire_env._engine.state import (
+from solitaire_env._families.talon.progress import list_progress, room_in_tableau
+from solitaire_env._families.talon.state import (
     STATE,
     UNLIMITED,
     PackedRules,
@@ -36,9 +35,10 @@ from solitaire_env._engine.state import (
     stock_size,
     takeable_cards,
 )
-from solitaire_env._engine.survey import safe_cards
-from solitaire_env._search.forced import advance
-from solitaire_env._search.key_table import insert
+from solitaire_env._families.talon.survey import safe_cards
+from solitaire_env._jit.declare import Array, Flag, Int32, Int64, entry, kernel, record_dtype
+from solitaire_env._jit.intrinsics import copy_record, scratch
+from solitaire_env._jit.key_table import insert
 from solitaire_env._search.value import appraise
 
 SEARCHING, FOUND_WIN, EXHAUSTED, OUT_OF_POSITIONS = range(4)

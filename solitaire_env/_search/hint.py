@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from solitaire_env._engine.jit import Array
-from solitaire_env._engine.moves import MAX_MOVES
-from solitaire_env._errors import check_flag, check_integer
-from solitaire_env._game.board import Board
+from solitaire_env._core.board import Board
+from solitaire_env._core.notation import steps_of
+from solitaire_env._families.talon.moves import MAX_MOVES
 from solitaire_env._game.game import Game, board_of
-from solitaire_env._game.notation import steps_of
-from solitaire_env._interrupts import kernel_interrupts
+from solitaire_env._jit.declare import Array
+from solitaire_env._plumbing.errors import check_flag, check_integer
+from solitaire_env._plumbing.interrupts import kernel_interrupts
 from solitaire_env._search.lookahead import RACE, plan_turn
 from solitaire_env._search.net import ValueNet, record_for
 from solitaire_env._search.solver import MAX_POSITIONS, SOLVER_POSITIONS, Verdict, solve_board

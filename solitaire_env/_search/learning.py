@@ -4,15 +4,15 @@ import math
 
 import numpy as np
 
-from solitaire_env._engine.deal import deal_cards
-from solitaire_env._engine.intrinsics import clear_record, copy_record, scratch
-from solitaire_env._engine.jit import Array, entry, kernel
-from solitaire_env._engine.lanes import add_row
-from solitaire_env._engine.moves import FOUNDATION, NO_MOVE, WASTE, card_of, source_of, target_of, turns_stock
-from solitaire_env._engine.progress import list_progress, progress_stock_move
-from solitaire_env._engine.state import NO_PILE, STATE
-from solitaire_env._search.features import MAX_FEATURES, list_features, stage_of
-from solitaire_env._search.forced import advance, forced_move
+from solitaire_env._families.talon.deal import deal_cards
+from solitaire_env._families.talon.features import MAX_FEATURES, list_features, stage_of
+from solitaire_env._families.talon.forced import advance, forced_move
+from solitaire_env._families.talon.moves import FOUNDATION, NO_MOVE, WASTE, card_of, source_of, target_of, turns_stock
+from solitaire_env._families.talon.progress import list_progress, progress_stock_move
+from solitaire_env._families.talon.state import NO_PILE, STATE
+from solitaire_env._jit.declare import Array, entry, kernel
+from solitaire_env._jit.intrinsics import clear_record, copy_record, scratch
+from solitaire_env._jit.lanes import add_row
 from solitaire_env._search.turn import NEVER, draws_are_free, finish_turn, search_turn
 from solitaire_env._search.value import (
     ACTIVATIONS,

@@ -5,12 +5,12 @@ from typing import Annotated, Protocol
 
 import numpy as np
 
-from solitaire_env._engine.deal import shuffle_unseen
-from solitaire_env._engine.hashing import random_bits
-from solitaire_env._engine.intrinsics import copy_record, scratch
-from solitaire_env._engine.jit import Array, entry, kernel, record_dtype
-from solitaire_env._engine.keys import exact_key
-from solitaire_env._engine.state import STATE, PackedRules, State
+from solitaire_env._families.talon.deal import shuffle_unseen
+from solitaire_env._families.talon.keys import exact_key
+from solitaire_env._families.talon.state import STATE, PackedRules, State
+from solitaire_env._jit.declare import Array, entry, kernel, record_dtype
+from solitaire_env._jit.hashing import random_bits
+from solitaire_env._jit.intrinsics import copy_record, scratch
 from solitaire_env._search.turn import MAX_NODES, NEVER, Turn, finish_turn, list_turn, search_turn
 from solitaire_env._search.value import Net, expected_outcome
 

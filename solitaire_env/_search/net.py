@@ -7,12 +7,12 @@ from typing import Self
 
 import numpy as np
 
-from solitaire_env._engine.jit import Array
-from solitaire_env._errors import SolitaireError
-from solitaire_env._files import PathLike, blame
-from solitaire_env._rules import Rules, built_in_name
+from solitaire_env._core.rules import Rules, built_in_name
+from solitaire_env._core.weights import read_weights
+from solitaire_env._jit.declare import Array
+from solitaire_env._plumbing.errors import SolitaireError
+from solitaire_env._plumbing.files import PathLike, blame
 from solitaire_env._search.value import NET
-from solitaire_env._weights import read_weights
 
 _LAYERS = ("embedding", "hidden", "hidden_bias", "output", "output_bias")
 SHIPPED_NETS = Path(__file__).parent.parent / "data" / "nets"

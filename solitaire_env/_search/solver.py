@@ -7,17 +7,17 @@ from typing import Literal
 
 import numpy as np
 
-from solitaire_env._engine.jit import Array
-from solitaire_env._engine.moves import MAX_MOVES, NO_MOVE
-from solitaire_env._engine.state import MAX_CARDS, STATE
-from solitaire_env._errors import SolitaireError, brief, check_integer
-from solitaire_env._game.board import Board
+from solitaire_env._core.board import Board
+from solitaire_env._core.notation import write_line
+from solitaire_env._families.talon.deadlock import find_deadlock
+from solitaire_env._families.talon.moves import MAX_MOVES, NO_MOVE
+from solitaire_env._families.talon.state import MAX_CARDS, STATE
 from solitaire_env._game.game import Game, board_of
-from solitaire_env._game.notation import write_line
-from solitaire_env._interrupts import kernel_interrupts
+from solitaire_env._jit.declare import Array
+from solitaire_env._jit.key_table import empty_table, rehash, table_size
+from solitaire_env._plumbing.errors import SolitaireError, brief, check_integer
+from solitaire_env._plumbing.interrupts import kernel_interrupts
 from solitaire_env._search import best_first
-from solitaire_env._search.deadlock import find_deadlock
-from solitaire_env._search.key_table import empty_table, rehash, table_size
 from solitaire_env._search.net import ValueNet, record_for
 from solitaire_env._search.tidy import spell_tidily
 

@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from solitaire_env._engine.intrinsics import copy_record, scratch
-from solitaire_env._engine.jit import Array, entry, kernel
-from solitaire_env._engine.keys import exact_key, progress_key
-from solitaire_env._engine.moves import (
+from solitaire_env._core.board import Board
+from solitaire_env._families.talon.keys import exact_key, progress_key
+from solitaire_env._families.talon.moves import (
     MAX_MOVES,
     NO_MOVE,
     card_of,
@@ -17,10 +16,11 @@ from solitaire_env._engine.moves import (
     target_of,
     turn_up,
 )
-from solitaire_env._engine.progress import list_progress
-from solitaire_env._engine.spelling import shift_progress
-from solitaire_env._engine.state import STATE, PackedRules, State, is_won
-from solitaire_env._game.board import Board
+from solitaire_env._families.talon.progress import list_progress
+from solitaire_env._families.talon.spelling import shift_progress
+from solitaire_env._families.talon.state import STATE, PackedRules, State, is_won
+from solitaire_env._jit.declare import Array, entry, kernel
+from solitaire_env._jit.intrinsics import copy_record, scratch
 
 
 def spell_tidily(board: Board, progress_moves: list[int]) -> list[int]:

@@ -7,13 +7,13 @@ from typing import Annotated, Protocol
 
 import numpy as np
 
-from solitaire_env._engine.intrinsics import copy_record
-from solitaire_env._engine.jit import Array, Int64, kernel, record_dtype
-from solitaire_env._engine.keys import search_key
-from solitaire_env._engine.moves import MAX_MOVES, NO_MOVE, shift_cards, turn_up, turns_stock
-from solitaire_env._engine.progress import list_progress, progress_stock_move
-from solitaire_env._engine.state import NO_PILE, STATE, UNLIMITED, PackedRules, State, is_won, stock_is_known
-from solitaire_env._search.forced import advance
+from solitaire_env._families.talon.forced import advance
+from solitaire_env._families.talon.keys import search_key
+from solitaire_env._families.talon.moves import MAX_MOVES, NO_MOVE, shift_cards, turn_up, turns_stock
+from solitaire_env._families.talon.progress import list_progress, progress_stock_move
+from solitaire_env._families.talon.state import NO_PILE, STATE, UNLIMITED, PackedRules, State, is_won, stock_is_known
+from solitaire_env._jit.declare import Array, Int64, kernel, record_dtype
+from solitaire_env._jit.intrinsics import copy_record
 from solitaire_env._search.value import WON, Net, appraise, appraise_dead_end
 
 MAX_NODES = 512

@@ -8,12 +8,12 @@ from typing import Annotated, Protocol
 
 import numpy as np
 
-from solitaire_env._engine.intrinsics import clear_record, scratch
-from solitaire_env._engine.jit import Array, Flag, kernel, record_dtype
-from solitaire_env._engine.lanes import add_row
-from solitaire_env._engine.state import PackedRules, State, is_anchored, is_won
-from solitaire_env._engine.survey import SURVEY, take_survey
-from solitaire_env._search.features import FEATURE_ROWS, MAX_FEATURES, STAGES, list_features, stage_of
+from solitaire_env._families.talon.features import FEATURE_ROWS, MAX_FEATURES, STAGES, list_features, stage_of
+from solitaire_env._families.talon.state import PackedRules, State, is_anchored, is_won
+from solitaire_env._families.talon.survey import SURVEY, take_survey
+from solitaire_env._jit.declare import Array, Flag, kernel, record_dtype
+from solitaire_env._jit.intrinsics import clear_record, scratch
+from solitaire_env._jit.lanes import add_row
 
 WIDTH = 32
 HIDDEN = 16

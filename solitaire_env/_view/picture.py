@@ -5,11 +5,11 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from solitaire_env._engine.jit import Array
-from solitaire_env._errors import SolitaireError
-from solitaire_env._extras import MissingExtraError
-from solitaire_env._game.board import Board
-from solitaire_env._rules import Rules
+from solitaire_env._core.board import Board
+from solitaire_env._core.rules import Rules
+from solitaire_env._jit.declare import Array
+from solitaire_env._plumbing.errors import SolitaireError
+from solitaire_env._plumbing.extras import MissingExtraError
 from solitaire_env._view.card_art import FELT, Colour, card_picture, lettering, pygame
 from solitaire_env._view.scene import Placed, Point, Scene, Spot, arrange, natural_size, spots_of
 

@@ -8,12 +8,12 @@ import itertools
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from solitaire_env._cards import CARD_NAMES, RANKS
-from solitaire_env._engine.moves import FOUNDATION, RESERVE, STOCK, WASTE
-from solitaire_env._game.board import Board
-from solitaire_env._game.notation import parse_move
+from solitaire_env._core.board import Board
+from solitaire_env._core.cards import CARD_NAMES, RANKS
+from solitaire_env._core.notation import parse_move
+from solitaire_env._core.rules import Rules
+from solitaire_env._families.talon.moves import FOUNDATION, RESERVE, STOCK, WASTE
 from solitaire_env._game.position import Position, write_position
-from solitaire_env._rules import Rules
 
 # In card widths.
 CARD_HEIGHT = 1.38

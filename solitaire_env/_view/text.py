@@ -1,11 +1,11 @@
 """A position, and the rules, in words."""
 
-from solitaire_env._cards import CARD_NAMES
-from solitaire_env._game.board import Board
-from solitaire_env._game.notation import NOTATION
+from solitaire_env._core.board import Board
+from solitaire_env._core.cards import CARD_NAMES
+from solitaire_env._core.notation import NOTATION
+from solitaire_env._core.rules import Rules
+from solitaire_env._families.talon.words import BUILD_WORDS
 from solitaire_env._game.position import write_position
-from solitaire_env._game.referee import BUILD_WORDS
-from solitaire_env._rules import Rules
 from solitaire_env._view.scene import foundation_tops
 
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from solitaire_agents import evaluate, load_agent
-from solitaire_agents._agents.loading import SHIPPED_POLICIES
+from solitaire_agents._policies.loading import SHIPPED_POLICIES
 from solitaire_agents._runs.config import load_config, recipe_of
 from solitaire_env import GAMES, Game, SolitaireEnv, SolitaireError
 from solitaire_env._search.net import SHIPPED_NETS

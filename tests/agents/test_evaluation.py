@@ -211,7 +211,7 @@ def test_the_same_command_resumes_after_a_kill_and_no_other_does(tmp_path):
 
 
 def test_the_solver_is_asked_once_for_a_deal_and_budget(report, monkeypatch):
-    monkeypatch.delattr("solitaire_agents._agents.baselines.hint")
+    monkeypatch.delattr("solitaire_agents._policies.baselines.hint")
     before = figures(json.loads((report / "summary.json").read_text()), "solver")
     assert figures(evaluate("single-rail", "solver", 12, **QUICK), "solver") == before
 

@@ -6,7 +6,7 @@ import pytest
 
 from solitaire_agents import evaluate, train
 from solitaire_agents._commands import solve
-from solitaire_env._weights import read_weights
+from solitaire_env._core.weights import read_weights
 from support.playing import assert_same
 from support.reports import games_of
 

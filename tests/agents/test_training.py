@@ -10,12 +10,12 @@ import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from solitaire_agents import TrainConfig, evaluate, load_agent, train
-from solitaire_agents._agents.ppo_policy import PpoPolicy
+from solitaire_agents._policies.ppo_policy import PpoPolicy
 from solitaire_agents._runs.config import load_config
-from solitaire_agents._runs.folder import RunFolder
+from solitaire_agents._runs.run_folder import RunFolder
 from solitaire_agents._training.ppo import PpoLearner
 from solitaire_env import SolitaireError, load_rules
-from solitaire_env._weights import read_weights
+from solitaire_env._core.weights import read_weights
 from support.playing import ROOT, assert_same, output_of, start_python, wait_until
 
 SMALL_PPO = {"games": 64, "rollout_steps": 16, "batch_size": 256}

@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from solitaire_env import Game
-from solitaire_env._engine.state import pack_rules
+from solitaire_env._families.talon.state import pack_rules
 from support.playing import ROOT, output_of, start_python
 
 DEAL = "from solitaire_env import Game; print(Game('klondike', 1).position())"

@@ -12,7 +12,7 @@ from solitaire_agents import TrainConfig
 from solitaire_agents._evaluation.starts import deal_range
 from solitaire_agents._runs.config import load_config
 from solitaire_env import Game, SolitaireEnv, SolitaireError, hint, load_rules, solve
-from solitaire_env._files import read_json, read_json_lines, read_toml
+from solitaire_env._plumbing.files import read_json, read_json_lines, read_toml
 from support import reference
 from support.playing import random_actions
 from support.positions import random_position

@@ -8,7 +8,7 @@ import pytest
 from solitaire_agents._evaluation.starts import read_starts
 from solitaire_agents._runs.config import load_config
 from solitaire_env import Game, SolitaireError, load_rules
-from solitaire_env._files import MAX_CHARACTERS, read_json, write_atomically
+from solitaire_env._plumbing.files import MAX_CHARACTERS, read_json, write_atomically
 from support.playing import ROOT
 from support.positions import built
 

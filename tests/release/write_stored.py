@@ -14,9 +14,9 @@ from pathlib import Path
 from solitaire_agents import evaluate, train
 from solitaire_agents._commands import solve
 from solitaire_agents._evaluation.starts import Start
-from solitaire_agents._window.store import Store
-from solitaire_agents._window.table import Settings, Table
 from solitaire_env import Game, hint, load_rules
+from solitaire_env._view.store import Store
+from solitaire_env._view.table import Settings, Table
 
 QUICK = {"split": "validation", "hint_positions": 100, "solver_positions": 3000}
 

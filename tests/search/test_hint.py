@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from solitaire_env import GAMES, Game, SolitaireVectorEnv, hint, load_rules, solve
-from solitaire_env._winnable import winnable_deals
+from solitaire_env._core.winnable import winnable_deals
 from support.playing import follow_hints
 from support.positions import built, random_rules, starts
 

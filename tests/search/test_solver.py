@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from solitaire_env import GAMES, TRAINING_DEALS, Game, SolitaireEnv, SolitaireError, ValueNet, load_rules, solve
+from solitaire_env._core.winnable import winnable_deals
 from solitaire_env._search.net import SHIPPED_NETS
-from solitaire_env._winnable import winnable_deals
 from support import reference
 from support.playing import start_python
 from support.positions import variant

@@ -5,13 +5,13 @@ Over single moves it relies only on `list_moves` and `play_move`, which other te
 
 import numpy as np
 
-from solitaire_env._engine.intrinsics import copy_record
-from solitaire_env._engine.jit import entry
-from solitaire_env._engine.keys import exact_key
-from solitaire_env._engine.moves import FOUNDATION, MAX_MOVES, list_moves, play_move, source_of, turn_up
-from solitaire_env._engine.progress import list_progress
-from solitaire_env._engine.spelling import shift_progress
-from solitaire_env._engine.state import STATE, is_won
+from solitaire_env._families.talon.keys import exact_key
+from solitaire_env._families.talon.moves import FOUNDATION, MAX_MOVES, list_moves, play_move, source_of, turn_up
+from solitaire_env._families.talon.progress import list_progress
+from solitaire_env._families.talon.spelling import shift_progress
+from solitaire_env._families.talon.state import STATE, is_won
+from solitaire_env._jit.declare import entry
+from solitaire_env._jit.intrinsics import copy_record
 
 _LIMIT = 1 << 14
 _WON, _LOST, _TOO_LARGE = range(3)

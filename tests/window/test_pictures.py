@@ -49,7 +49,7 @@ def test_without_pygame_ces_window_pictures_work_and_a_window_says_what_to_insta
     script = """
 import pygame, solitaire_env
 del pygame.Window, pygame.Event, pygame.Clock
-import solitaire_agents._window.app
+import solitaire_env._view.app
 for mode in ("rgb_array", "human"):
     env = solitaire_env.SolitaireEnv("klondike", render_mode=mode)
     try:

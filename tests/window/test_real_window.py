@@ -7,12 +7,12 @@ import subprocess
 import pytest
 
 from solitaire_agents._evaluation.starts import Start
-from solitaire_agents._window.session import Session
-from solitaire_agents._window.store import Store
-from solitaire_agents._window.table import Settings, Table
-from solitaire_env._engine.moves import STOCK, WASTE
+from solitaire_env._families.talon.moves import STOCK, WASTE
 from solitaire_env._view.picture import SUGGESTED
 from solitaire_env._view.scene import Spot
+from solitaire_env._view.session import Session
+from solitaire_env._view.store import Store
+from solitaire_env._view.table import Settings, Table
 from support.playing import output_of, start_python, wait_until
 from support.positions import built
 
@@ -36,7 +36,7 @@ def test_a_game_by_mouse_and_keyboard(display):
 
 
 def play_in_a_window():
-    from solitaire_agents._window.app import App, pygame
+    from solitaire_env._view.app import App, pygame
 
     game = built("klondike", "KS QH | KH", stock="JH QS")
     session = Session(Store(), Table(game.rules, Start(0, game.position()), Settings()))

@@ -4,12 +4,12 @@ import threading
 import pytest
 
 from solitaire_agents._evaluation.starts import Start
-from solitaire_agents._window import session as session_module
-from solitaire_agents._window.session import Session, daily_deal
-from solitaire_agents._window.store import Store
-from solitaire_agents._window.table import Settings, Table
 from solitaire_env import TRAINING_DEALS, Game, load_rules, solve
-from solitaire_env._winnable import winnable_deals
+from solitaire_env._core.winnable import winnable_deals
+from solitaire_env._view import session as session_module
+from solitaire_env._view.session import Session, daily_deal
+from solitaire_env._view.store import Store
+from solitaire_env._view.table import Settings, Table
 from support.playing import wait_until
 from support.positions import built, variant
 

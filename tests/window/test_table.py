@@ -3,9 +3,9 @@
 import pytest
 
 from solitaire_agents._evaluation.starts import Start
-from solitaire_agents._window.table import Settings, Table
-from solitaire_env._engine.moves import FOUNDATION, RESERVE, STOCK, WASTE
+from solitaire_env._families.talon.moves import FOUNDATION, RESERVE, STOCK, WASTE
 from solitaire_env._view.scene import Spot
+from solitaire_env._view.table import Settings, Table
 from support.positions import built
 
 

@@ -3,14 +3,14 @@
 import dataclasses
 from typing import Literal
 
-from solitaire_agents._agents.loading import BUILT_IN_AGENTS
-from solitaire_agents._commands.progress import progress_bar
+from solitaire_agents._commands.progress_bar import progress_bar
 from solitaire_agents._commands.shell import command, read_flags
 from solitaire_agents._evaluation.audit import merge_reports, verify_report
 from solitaire_agents._evaluation.playing import AgentError
 from solitaire_agents._evaluation.run import evaluate
 from solitaire_agents._evaluation.summary import Summary
 from solitaire_agents._evaluation.tables import as_text
+from solitaire_agents._policies.loading import BUILT_IN_AGENTS
 from solitaire_env import GAMES, SolitaireError
 from solitaire_env._search.hint import FAIR_POSITIONS
 from solitaire_env._search.solver import SOLVER_POSITIONS

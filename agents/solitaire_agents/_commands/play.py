@@ -3,17 +3,17 @@
 import dataclasses
 from pathlib import Path
 
-from solitaire_agents._agents.loading import load_agent
 from solitaire_agents._commands.shell import command, read_flags
-from solitaire_agents._evaluation.folder import GAMES, Record, ReportFolder, read_records
 from solitaire_agents._evaluation.playing import play_player, play_policy
+from solitaire_agents._evaluation.report_folder import GAMES, Record, ReportFolder, read_records
 from solitaire_agents._evaluation.starts import Start
-from solitaire_agents._window.session import Session, daily_deal, random_deal
-from solitaire_agents._window.store import Store
-from solitaire_agents._window.table import Settings, Table
+from solitaire_agents._policies.loading import load_agent
 from solitaire_env import Rules, SolitaireError, load_rules
-from solitaire_env._errors import check_integer
-from solitaire_env._files import blame, check_writable
+from solitaire_env._plumbing.errors import check_integer
+from solitaire_env._plumbing.files import blame, check_writable
+from solitaire_env._view.session import Session, daily_deal, random_deal
+from solitaire_env._view.store import Store
+from solitaire_env._view.table import Settings, Table
 
 
 @dataclasses.dataclass(frozen=True)
@@ -57,7 +57,7 @@ def main(arguments: list[str]) -> None:
     with blame(flags.replay):
         moves = Table(rules, start, settings, record["moves"]).moves
     if flags.gif:
-        from solitaire_agents._window.gif import save_gif
+        from solitaire_agents._commands.gif import save_gif
 
         save_gif(flags.gif, start.game(rules), moves, flags.card_width)
         print(f"Saved {record['agent']}'s {len(moves)} moves to {flags.gif}")
@@ -69,7 +69,7 @@ def main(arguments: list[str]) -> None:
 
 
 def _show(session: Session) -> None:
-    from solitaire_agents._window.app import App
+    from solitaire_env._view.app import App
 
     app = App(session)
     if session.script is None:

@@ -13,8 +13,8 @@ import tyro
 
 from solitaire_agents._workers import LOCAL_RAY
 from solitaire_env import SolitaireError
-from solitaire_env._extras import MissingExtraError
-from solitaire_env._interrupts import kernel_interrupts
+from solitaire_env._plumbing.extras import MissingExtraError
+from solitaire_env._plumbing.interrupts import kernel_interrupts
 
 Flags = TypeVar("Flags")
 

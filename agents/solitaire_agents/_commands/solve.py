@@ -10,13 +10,13 @@ from typing import Any, Literal
 
 import tyro
 
-from solitaire_agents._commands.progress import progress_bar
+from solitaire_agents._commands.progress_bar import progress_bar
 from solitaire_agents._commands.shell import command, read_flags
 from solitaire_agents._evaluation.starts import Start, deal_range
 from solitaire_agents._evaluation.statistics import describe_rate
 from solitaire_agents._workers import open_workers
 from solitaire_env import Game, Rules, SolitaireError, ValueNet, load_rules, solve
-from solitaire_env._files import blame, check_writable, read_json, write_atomically
+from solitaire_env._plumbing.files import blame, check_writable, read_json, write_atomically
 from solitaire_env._search.solver import SOLVER_MEGABYTES, SOLVER_POSITIONS
 
 SOLUTION_FORMAT = 1

@@ -3,11 +3,11 @@
 import argparse
 import dataclasses
 
-from solitaire_agents._commands.progress import progress_bar
+from solitaire_agents._commands.progress_bar import progress_bar
 from solitaire_agents._commands.shell import command, read_flags
 from solitaire_agents._evaluation.statistics import describe_rate
 from solitaire_agents._runs.config import TrainConfig, load_config
-from solitaire_agents._runs.folder import RunFolder
+from solitaire_agents._runs.run_folder import RunFolder
 from solitaire_agents._training.loop import TrainProgress, train
 
 _DESCRIPTION = "Train an agent. `--config FILE` reads these settings from a TOML file, which flags then override."

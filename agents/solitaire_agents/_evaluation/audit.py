@@ -4,8 +4,10 @@ import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from solitaire_agents._agents.loading import BUILT_IN_AGENTS
-from solitaire_agents._evaluation.folder import (
+from solitaire_agents._evaluation.ledger import SOLVER, Ledger
+from solitaire_agents._evaluation.playing import ending_of
+from solitaire_agents._evaluation.report import check_report, write_report
+from solitaire_agents._evaluation.report_folder import (
     GAMES,
     MISTAKES,
     SETTINGS,
@@ -15,9 +17,6 @@ from solitaire_agents._evaluation.folder import (
     name_of,
     reading_report,
 )
-from solitaire_agents._evaluation.ledger import SOLVER, Ledger
-from solitaire_agents._evaluation.playing import ending_of
-from solitaire_agents._evaluation.report import check_report, write_report
 from solitaire_agents._evaluation.settings import (
     Settings,
     describe_positions,
@@ -27,10 +26,11 @@ from solitaire_agents._evaluation.settings import (
 )
 from solitaire_agents._evaluation.starts import Start, in_order, split_of
 from solitaire_agents._evaluation.summary import Summary, summarise
+from solitaire_agents._policies.loading import BUILT_IN_AGENTS
 from solitaire_agents._workers import open_workers
 from solitaire_env import Game, Rules, SolitaireError, load_rules
-from solitaire_env._errors import check_integer, check_number
-from solitaire_env._files import PathLike, blame
+from solitaire_env._plumbing.errors import check_integer, check_number
+from solitaire_env._plumbing.files import PathLike, blame
 
 _RECORDS_PER_TASK = 64
 

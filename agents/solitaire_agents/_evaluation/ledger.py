@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from solitaire_agents._evaluation.folder import GAMES, MISTAKES, Record, ReportFolder, name_of
+from solitaire_agents._evaluation.report_folder import GAMES, MISTAKES, Record, ReportFolder, name_of
 from solitaire_agents._evaluation.starts import Numbering, Start
 from solitaire_env import SolitaireError
 

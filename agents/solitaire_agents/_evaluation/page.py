@@ -11,7 +11,7 @@ from typing import Any
 from solitaire_agents._evaluation import tables
 from solitaire_agents._evaluation.summary import Summary
 from solitaire_env import Game, Rules, load_rules
-from solitaire_env._extras import MissingExtraError
+from solitaire_env._plumbing.extras import MissingExtraError
 
 _HOME_BINS = 13
 

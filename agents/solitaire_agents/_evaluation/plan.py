@@ -8,9 +8,9 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from solitaire_agents._agents.agent import Agent
-from solitaire_agents._agents.loading import load_agent
 from solitaire_agents._evaluation.starts import Numbering, Spans, Start, read_starts
+from solitaire_agents._policies.agent import Agent
+from solitaire_agents._policies.loading import load_agent
 from solitaire_env import Rules, SolitaireError
 
 # A policy plays this many games side by side; a player, being slower, is given fewer at a time.

@@ -10,22 +10,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from solitaire_agents._agents.agent import Agent
-from solitaire_agents._agents.weighted import WeightedPolicy
-from solitaire_agents._evaluation.folder import LINE_FORMAT, Record
 from solitaire_agents._evaluation.ledger import SOLVER
 from solitaire_agents._evaluation.plan import Cast, Task
+from solitaire_agents._evaluation.report_folder import LINE_FORMAT, Record
 from solitaire_agents._evaluation.solver_cache import remembered
 from solitaire_agents._evaluation.starts import Start
+from solitaire_agents._policies.agent import Agent
+from solitaire_agents._policies.weighted import WeightedPolicy
 from solitaire_env import SolitaireError
-from solitaire_env._engine.jit import Array
+from solitaire_env._core.board import Board
+from solitaire_env._core.notation import parse_move
 from solitaire_env._envs.batch import Batch
 from solitaire_env._envs.options import Options, lay_out
 from solitaire_env._envs.stepping import TERMINATED, TRUNCATED
 from solitaire_env._envs.transcript import transcribe
-from solitaire_env._errors import brief
-from solitaire_env._game.board import Board
-from solitaire_env._game.notation import parse_move
+from solitaire_env._jit.declare import Array
+from solitaire_env._plumbing.errors import brief
 from solitaire_env._search.hint import peeking_verdict
 
 ENDINGS = ("won", "stuck", "out_of_actions", "out_of_steps")

@@ -3,13 +3,13 @@
 A report of any format must verify for good, so whatever a later format adds is drawn only where a summary holds it.
 """
 
-from solitaire_agents._evaluation.folder import CSV, MARKDOWN, PAGE, SUMMARY, ReportFolder
 from solitaire_agents._evaluation.page import as_html, is_page_of
+from solitaire_agents._evaluation.report_folder import CSV, MARKDOWN, PAGE, SUMMARY, ReportFolder
 from solitaire_agents._evaluation.summary import Summary
 from solitaire_agents._evaluation.tables import as_csv, as_markdown
 from solitaire_env import SolitaireError
-from solitaire_env._errors import warn
-from solitaire_env._files import as_text, write_atomically, write_json
+from solitaire_env._plumbing.errors import warn
+from solitaire_env._plumbing.files import as_text, write_atomically, write_json
 
 
 def write_report(folder: ReportFolder, summary: Summary) -> Summary:

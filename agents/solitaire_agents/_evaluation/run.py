@@ -11,24 +11,24 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from solitaire_agents._agents.agent import Agent
-from solitaire_agents._agents.loading import BUILT_IN_AGENTS
-from solitaire_agents._evaluation.folder import GAMES, MISTAKES, Record, ReportFolder, reading_report
 from solitaire_agents._evaluation.ledger import SOLVER, Ledger
 from solitaire_agents._evaluation.mistakes import find_mistake, lost_games
 from solitaire_agents._evaluation.plan import Cast, Plan, Task
 from solitaire_agents._evaluation.playing import AgentError, play_task
 from solitaire_agents._evaluation.report import write_report
+from solitaire_agents._evaluation.report_folder import GAMES, MISTAKES, Record, ReportFolder, reading_report
 from solitaire_agents._evaluation.reuse import REUSE, START_AFRESH, replay_sample
 from solitaire_agents._evaluation.settings import Settings, difference_in_play, settings_of
 from solitaire_agents._evaluation.starts import Spans, deal_range, read_starts, spans_of, split_of
 from solitaire_agents._evaluation.summary import Summary, summarise
+from solitaire_agents._policies.agent import Agent
+from solitaire_agents._policies.loading import BUILT_IN_AGENTS
 from solitaire_agents._workers import Workers, open_workers
 from solitaire_env import Rules, SolitaireError, load_rules
-from solitaire_env._deals import SPLITS
-from solitaire_env._errors import check_choice, check_flag, check_integer, warn
-from solitaire_env._files import PathLike
-from solitaire_env._rules import RulesSource
+from solitaire_env._core.deals import SPLITS
+from solitaire_env._core.rules import RulesSource
+from solitaire_env._plumbing.errors import check_choice, check_flag, check_integer, warn
+from solitaire_env._plumbing.files import PathLike
 from solitaire_env._search.hint import FAIR_POSITIONS
 from solitaire_env._search.solver import MAX_POSITIONS, SOLVER_POSITIONS
 

@@ -5,14 +5,14 @@ import json
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from solitaire_agents._agents.agent import Agent
-from solitaire_agents._evaluation.folder import REPORT_FORMAT
 from solitaire_agents._evaluation.plan import Plan
+from solitaire_agents._evaluation.report_folder import REPORT_FORMAT
 from solitaire_agents._evaluation.starts import in_order, split_of
+from solitaire_agents._policies.agent import Agent
 from solitaire_agents._versions import versions
 from solitaire_env import GAMES, Rules, load_rules
 from solitaire_env._envs.options import Options, lay_out
-from solitaire_env._errors import brief, plain_name, warn
+from solitaire_env._plumbing.errors import brief, plain_name, warn
 
 Settings = dict[str, Any]
 

@@ -8,10 +8,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 import solitaire_env
-from solitaire_agents._evaluation.folder import Record
+from solitaire_agents._evaluation.report_folder import Record
 from solitaire_agents._evaluation.starts import Start
 from solitaire_env import Rules
-from solitaire_env._files import cache_folder, write_atomically
+from solitaire_env._plumbing.files import cache_folder, write_atomically
 
 
 def remembered(rules: Rules, start: Start, positions: int, play: Callable[[], Record]) -> tuple[Record, bool]:

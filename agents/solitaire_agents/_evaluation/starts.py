@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from solitaire_env import VALIDATION_DEALS, Game, Rules, SolitaireError
-from solitaire_env._deals import SPLITS, check_deal
-from solitaire_env._errors import brief, check_choice, check_keys, warn
-from solitaire_env._files import PathLike, blame, read_json_lines
+from solitaire_env._core.deals import SPLITS, check_deal
 from solitaire_env._game.position import check_game
+from solitaire_env._plumbing.errors import brief, check_choice, check_keys, warn
+from solitaire_env._plumbing.files import PathLike, blame, read_json_lines
 
 Spans = Sequence[Sequence[int]]  # of consecutive numbers, each as its first and one past its last
 

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from solitaire_agents._evaluation.folder import MISTAKES, Record, ReportFolder
 from solitaire_agents._evaluation.ledger import SOLVER, Ledger, Tally
 from solitaire_agents._evaluation.playing import ENDINGS
+from solitaire_agents._evaluation.report_folder import MISTAKES, Record, ReportFolder
 from solitaire_agents._evaluation.statistics import exact_paired_p, paired_interval, wilson_interval
 
 _WORST_MISTAKES = 6

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal
 
-from solitaire_env._errors import (
+from solitaire_env._plumbing.errors import (
     SolitaireError,
     brief,
     check_choice,
@@ -18,7 +18,7 @@ from solitaire_env._errors import (
     check_number,
     settle,
 )
-from solitaire_env._files import PathLike, blame, read_toml
+from solitaire_env._plumbing.files import PathLike, blame, read_toml
 
 CONFIG_FORMAT = 1
 

@@ -5,10 +5,10 @@ import time
 import warnings
 from pathlib import Path
 
-from solitaire_agents._runs.folder import Metrics
-from solitaire_env._errors import warn
-from solitaire_env._extras import needs_extra
-from solitaire_env._files import write_atomically
+from solitaire_agents._runs.run_folder import Metrics
+from solitaire_env._plumbing.errors import warn
+from solitaire_env._plumbing.extras import needs_extra
+from solitaire_env._plumbing.files import write_atomically
 
 with needs_extra("train"):
     from matplotlib.figure import Figure

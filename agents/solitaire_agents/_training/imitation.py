@@ -7,8 +7,8 @@ from sb3_contrib import MaskablePPO
 from solitaire_agents._runs.config import PpoConfig
 from solitaire_agents._training.learner import Round
 from solitaire_env import Rules, SolitaireVectorEnv, ValueNet
-from solitaire_env._engine.jit import Array
-from solitaire_env._engine.moves import MAX_MOVES
+from solitaire_env._families.talon.moves import MAX_MOVES
+from solitaire_env._jit.declare import Array
 from solitaire_env._search.learning import rate_moves
 from solitaire_env._search.net import record_for
 from solitaire_env._search.turn import TURN

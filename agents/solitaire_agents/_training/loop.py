@@ -13,7 +13,7 @@ import numpy as np
 
 from solitaire_agents._locking import sole_writer
 from solitaire_agents._runs.config import ConfigSource, TrainConfig, load_config, states_budget
-from solitaire_agents._runs.folder import Counters, Metrics, RunFolder
+from solitaire_agents._runs.run_folder import Counters, Metrics, RunFolder
 from solitaire_agents._training.learner import Learner
 from solitaire_agents._training.selfplay import SelfplayLearner
 from solitaire_agents._training.signals import deferred_signals

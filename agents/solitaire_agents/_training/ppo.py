@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from solitaire_agents._agents.ppo_policy import POLICY_OBSERVATIONS, PpoPolicy
+from solitaire_agents._policies.ppo_policy import POLICY_OBSERVATIONS, PpoPolicy
 from solitaire_agents._runs.config import TrainConfig
-from solitaire_agents._runs.folder import RunFolder
+from solitaire_agents._runs.run_folder import RunFolder
 from solitaire_agents._training.learner import Round
 from solitaire_env import Rules, SolitaireError, SolitaireVectorEnv, ValueNet
-from solitaire_env._extras import needs_extra
-from solitaire_env._weights import Tensors, Weights
+from solitaire_env._core.weights import Tensors, Weights
+from solitaire_env._plumbing.extras import needs_extra
 
 with needs_extra("train"):
     import torch

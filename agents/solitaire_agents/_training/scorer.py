@@ -6,8 +6,8 @@ import torch
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from torch import Tensor, nn
 
-from solitaire_env._engine.jit import Array
-from solitaire_env._envs.fields import Field
+from solitaire_env._core.layout import Field
+from solitaire_env._jit.declare import Array
 
 
 class Scorer(nn.Module):

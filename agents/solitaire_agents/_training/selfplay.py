@@ -10,13 +10,13 @@ from solitaire_agents._runs.config import SelfplayConfig, TrainConfig
 from solitaire_agents._training.learner import Round
 from solitaire_agents._workers import Workers
 from solitaire_env import TRAINING_DEALS, Rules, ValueNet
-from solitaire_env._engine.jit import Array
-from solitaire_env._engine.state import pack_rules
+from solitaire_env._core.weights import Tensors, Weights
+from solitaire_env._families.talon.state import pack_rules
+from solitaire_env._jit.declare import Array
 from solitaire_env._search.learning import adam_step, add_gradient, play_games
 from solitaire_env._search.net import blank_record, flat_weights
 from solitaire_env._search.turn import TURN
 from solitaire_env._search.value import NET
-from solitaire_env._weights import Tensors, Weights
 
 _GAMES_PER_TASK = 16
 

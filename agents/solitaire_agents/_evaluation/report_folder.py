@@ -1,0 +1,137 @@
+"""A report's folder. Games are appended as they come, and put in the order of play before they are summed up.
+
+settings.json    what is being played; a different evaluation is refused the folder
+games.jsonl      a line for each game, and mistakes.jsonl for each lost game that the solver won
+summary.json     the figures, also shown by report.html, table.csv and table.md
+"""
+
+import contextlib
+import itertools
+import json
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from solitaire_agents._locking import check_unclaimed, sole_writer
+from solitaire_env import SolitaireError
+from solitaire_env._plumbing.errors import brief, check_format, check_keys
+from solitaire_env._plumbing.files import (
+    PathLike,
+    blame,
+    drop_unfinished_line,
+    read_json,
+    read_json_lines,
+    write_atomically,
+    write_json,
+)
+
+# Format 2 adds `notes`, each agent's `made`, and `unproved` beside the mistakes. Lines are as in format 1.
+REPORT_FORMAT = 2
+LINE_FORMAT = 1
+SETTINGS, SUMMARY, GAMES, MISTAKES = "settings.json", "summary.json", "games.jsonl", "mistakes.jsonl"
+CSV, MARKDOWN, PAGE = "table.csv", "table.md", "report.html"
+
+Record = dict[str, Any]
+
+
+class ReportFolder:
+    def __init__(self, path: PathLike) -> None:
+        self.path = Path(path)
+
+    @contextlib.contextmanager
+    def held(self) -> Iterator[dict[str, Any] | None]:
+        """Keep other writers out. Yields the settings of the evaluation that is already here, if one is."""
+        if not (self.path / SETTINGS).exists():
+            check_unclaimed(self.path, "report")
+        with sole_writer(self.path):
+            for name in (GAMES, MISTAKES):
+                drop_unfinished_line(self.path / name)
+            yield self.read(SETTINGS) if (self.path / SETTINGS).exists() else None
+
+    def begin(self, settings: Mapping[str, Any], *, afresh: bool = False) -> None:
+        """Record what is about to be played. Earlier figures go, so that none outlasts the games that it came from."""
+        for name in (SUMMARY, *((GAMES, MISTAKES) if afresh else ())):
+            (self.path / name).unlink(missing_ok=True)
+        for name in (CSV, MARKDOWN, PAGE):
+            with contextlib.suppress(OSError):
+                (self.path / name).unlink()
+        write_json(self.path / SETTINGS, settings)
+
+    def read(self, name: str) -> dict[str, Any]:
+        if not (self.path / name).exists():
+            raise SolitaireError(f"{self.path} is not a finished report: it has no {name}")
+        stored = read_json(self.path / name)
+        check_keys(str(self.path / name), stored, None, required=["format"])
+        check_format(str(self.path / name), stored, REPORT_FORMAT)
+        return stored
+
+    def records(self, name: str, game: str | None = None, agent: str | None = None) -> Iterator[Record]:
+        """The lines of `games.jsonl` or `mistakes.jsonl`, or those of one game and agent."""
+        if (self.path / name).exists():
+            for record in read_records(self.path / name):
+                if game in (None, record["game"]) and agent in (None, record["agent"]):
+                    yield record
+
+    def append(self, name: str, records: Iterable[Record]) -> None:
+        with (self.path / name).open("ab") as file:
+            file.writelines(map(_line_of, records))
+
+    def write_in_order(self, name: str, records: Iterable[Record], place_of: Callable[[Record], int]) -> None:
+        """Replace a file by these records, sorted, and without repeats. They wait on disk, to keep memory small."""
+        with tempfile.TemporaryFile() as waiting:
+            offsets = []
+            for record in records:
+                offsets.append((place_of(record), waiting.tell()))
+                waiting.write(_line_of(record))
+
+            def line_at(offset: int) -> bytes:
+                waiting.seek(offset)
+                return waiting.readline()
+
+            def lines() -> Iterator[bytes]:
+                for _, group in itertools.groupby(sorted(offsets), lambda placed: placed[0]):
+                    first, *repeats = (line_at(offset) for _, offset in group)
+                    if not all(same_play(json.loads(first), json.loads(repeat)) for repeat in repeats):
+                        raise SolitaireError(
+                            f"{name} holds two different versions of {name_of(json.loads(first))}: choose another --out"
+                        )
+                    yield first
+
+            write_atomically(self.path / name, lines())
+
+
+def _line_of(record: Record) -> bytes:
+    return json.dumps(record, separators=(",", ":")).encode() + b"\n"
+
+
+def same_play(one: Record, other: Record) -> bool:
+    return {**one, "seconds": 0} == {**other, "seconds": 0}
+
+
+def name_of(record: Record) -> str:
+    where = f"deal {record['deal']}" if "deal" in record else f"position {record['index']}"
+    return f"{record['agent']}'s game of {record['game']}, {where}"
+
+
+def read_records(path: PathLike) -> Iterator[Record]:
+    for where, record in read_json_lines(path):
+        with blame(where):
+            start_keys = ["start", "index"] if isinstance(record, dict) and "start" in record else ["deal"]
+            check_keys("the line", record, None, required=["game", "agent", *start_keys, "moves"])
+            check_format("the line", record, LINE_FORMAT)
+            if not isinstance(record["moves"], list):
+                raise SolitaireError(f"moves must be a list, not {brief(record['moves'])}")
+        yield record
+
+
+@contextlib.contextmanager
+def reading_report(path: PathLike) -> Iterator[None]:
+    """Name the report in any complaint about it, and make one of whatever a missing or wrong value raises."""
+    try:
+        with blame(path):
+            yield
+    except SolitaireError:
+        raise
+    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
+        raise SolitaireError(f"{path}: the report is damaged ({type(error).__name__}: {error})") from None

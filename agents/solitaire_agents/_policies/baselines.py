@@ -1,0 +1,62 @@
+"""The agents that need no training run: random, greedy, and the two that follow hints."""
+
+import dataclasses
+from typing import ClassVar
+
+import numpy as np
+
+from solitaire_agents._policies.weighted import WeightedPolicy
+from solitaire_env import Game, Rules, ValueNet, hint
+from solitaire_env._envs.options import Options, lay_out
+from solitaire_env._jit.declare import Array
+
+
+class RandomPolicy(WeightedPolicy):
+    """Uniform over the mask."""
+
+    made = "no training"
+
+    def __init__(self) -> None:
+        super().__init__(samples=True)
+
+    def logits(self, observations: Array, masks: Array) -> Array:
+        return np.where(masks, np.float32(0), np.float32(-np.inf))
+
+
+class GreedyPolicy:
+    """Rules of thumb, with no search. In order of liking:
+
+    send a card home, reaching a covered one by moving the run above it; move a run off buried cards, deepest first;
+    play from the reserve; lay a waste card on a pile that it fits; draw. The last spare pile is kept for a King.
+    """
+
+    made = "rules of thumb"
+    env_options: ClassVar = {"actions": "progress", "observation": "actions"}
+
+    def __init__(self, rules: Rules) -> None:
+        self._fields = lay_out(rules, Options.read(self.env_options)).observation
+
+    def __call__(self, observations: Array, masks: Array) -> Array:
+        games, actions = np.nonzero(masks)
+        table, counts = self._fields["actions"], self._fields["counts"]
+        row = dict(zip(table.columns, table.of(observations)[games, actions].T.astype(int), strict=True))
+        spare_piles = counts.of(observations)[games, counts.columns.index("spare_piles")]
+        liking = np.select(
+            [row["home"] == 1, row["from_tableau"] == 1, row["from_reserve"] == 1, row["from_waste"] == 1],
+            [40, 30 + row["source_buried"], 20, 10],
+        )
+        takes_last_pile = (row["no_host"] == 1) & (row["king"] == 0) & (spare_piles <= 1)
+        scores = np.full(masks.shape, -np.inf)
+        scores[games, actions] = np.where(takes_last_pile, -1, liking)
+        return scores.argmax(axis=1)
+
+
+@dataclasses.dataclass(frozen=True)
+class HintPlayer:
+    peek: bool
+    positions: int
+    net: ValueNet | None = None
+
+    def choose(self, game: Game) -> str | None:
+        advice = hint(game, self.peek, self.positions, net=self.net)
+        return None if advice is None else advice.move

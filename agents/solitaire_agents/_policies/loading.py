@@ -1,0 +1,172 @@
+"""`load_agent`: from a name, a run's folder, a weights file, `module:name` or a live object."""
+
+import dataclasses
+import hashlib
+import importlib
+import json
+import os
+import re
+import sys
+from pathlib import Path
+from typing import Any
+
+from solitaire_agents._policies.agent import Agent, Player
+from solitaire_agents._policies.baselines import GreedyPolicy, HintPlayer, RandomPolicy
+from solitaire_agents._policies.ppo_policy import PpoPolicy
+from solitaire_agents._policies.sb3_model import Sb3Policy, is_sb3_model
+from solitaire_agents._runs.config import recipe_of
+from solitaire_agents._runs.run_folder import RunFolder
+from solitaire_env import Rules, SolitaireError, ValueNet, load_rules
+from solitaire_env._core.rules import RulesSource, built_in_name
+from solitaire_env._core.weights import Weights, read_weights
+from solitaire_env._envs.options import AGENT_OPTIONS, Options
+from solitaire_env._plumbing.errors import brief, check_flag, check_integer, check_keys, did_you_mean, warn
+from solitaire_env._plumbing.files import blame, read_json
+from solitaire_env._search.hint import FAIR_POSITIONS
+from solitaire_env._search.solver import MAX_POSITIONS, SOLVER_POSITIONS
+
+BUILT_IN_AGENTS = ("random", "greedy", "ppo", "hint", "solver")
+SHIPPED_POLICIES = Path(__file__).parent.parent / "data" / "ppo"
+_IMPORT_PATH = re.compile(r"[\w.]+:[\w.]+")
+
+
+def load_agent(
+    source: Any,
+    game: RulesSource,
+    *,
+    sample: bool = False,
+    hint_positions: int = FAIR_POSITIONS,
+    solver_positions: int = SOLVER_POSITIONS,
+) -> Agent:
+    """Load an agent for a game.
+
+    `source` is random, greedy, ppo, hint or solver; a run's folder or weights file; `module:name`; or a policy, player
+    or SB3 model itself. With `sample`, trained policies draw their actions rather than take the best.
+    """
+    rules = load_rules(game)
+    sample = check_flag("sample", sample)
+    hint_positions = check_integer("hint_positions", hint_positions, 1, MAX_POSITIONS)
+    solver_positions = check_integer("solver_positions", solver_positions, 1, MAX_POSITIONS)
+    if isinstance(source, Agent):
+        _check_rules(source.name, source.rules, rules)
+        return source
+    if not isinstance(source, str | os.PathLike):
+        return _from_object(getattr(source, "__name__", type(source).__name__), source, rules, sample)
+    name, is_text = os.fspath(source), isinstance(source, str)
+    on_disk = os.path.exists(name)  # noqa: PTH110 (never raises)
+    if is_text and name in BUILT_IN_AGENTS:
+        if on_disk:
+            warn(f"{name!r} means the built-in agent here. For the run or file of that name, write ./{name}")
+        return _built_in(name, rules, sample, solver_positions if name == "solver" else hint_positions)
+    if is_text and _IMPORT_PATH.fullmatch(name):
+        if not on_disk:
+            return _from_object(name, _import(name), rules, sample)
+        warn(f"{name!r} means the run or file of that name here, and nothing is imported")
+    if os.path.isdir(name):  # noqa: PTH112
+        return _from_run(name, rules, sample, hint_positions)
+    if on_disk or not is_text:
+        return _from_weights(name, read_weights(name), rules, sample, hint_positions)
+    raise SolitaireError(
+        f"unknown agent {brief(name)}. {did_you_mean(name, BUILT_IN_AGENTS)} Or give a run's folder, or module:name."
+    )
+
+
+def _built_in(name: str, rules: Rules, sample: bool, positions: int) -> Agent:
+    game = built_in_name(rules)
+    if name in ("random", "greedy"):
+        return _from_object(name, RandomPolicy() if name == "random" else GreedyPolicy(rules), rules, sample)
+    if name in ("hint", "solver"):
+        guide = "rules of thumb" if game is None else "a self-play net"
+        return _hint_agent(name, rules, HintPlayer(name == "solver", positions), guide)
+    if game is None:
+        raise SolitaireError(f"no ppo agent ships for {rules.name}: train one, and give its folder as the agent")
+    weights = read_weights(SHIPPED_POLICIES / f"{game}.safetensors")
+    weights.details["imitation"] = read_json(SHIPPED_POLICIES / f"{game}.json")["config"]["ppo.imitation"]
+    return _from_weights(name, weights, rules, sample, positions)
+
+
+def _check_rules(name: str, trained_on: Rules, rules: Rules) -> None:
+    if trained_on != rules:
+        raise SolitaireError(f"{name} is for {trained_on.name}, whose rules differ from those of {rules.name}")
+
+
+def _hint_agent(name: str, rules: Rules, player: HintPlayer, guide: str) -> Agent:
+    budget = f"{player.positions:,} positions a {'deal' if player.peek else 'turn'}"
+    made = f"search, guided by {guide}"
+    return Agent(name=name, rules=rules, player=player, peeks=player.peek, budget=budget, made=made, _trusted=True)
+
+
+def _from_run(name: str, rules: Rules, sample: bool, hint_positions: int) -> Agent:
+    folder = RunFolder(name)
+    weights = folder.playing_weights()
+    if not folder.exists():
+        return _from_weights(name, weights, rules, sample, hint_positions)
+    config, _ = folder.read_description()
+    weights.details.setdefault("imitation", config.ppo.imitation)
+    agent = _from_weights(name, weights, rules, sample, hint_positions)
+    recipe = {**recipe_of(config), "budget": config.steps or f"{config.minutes:g} minutes"}
+    training = {"recipe": hashlib.sha256(json.dumps(recipe).encode()).hexdigest()[:12], "seed": config.seed}
+    return dataclasses.replace(agent, training=agent.training | training)
+
+
+def _from_weights(name: str, weights: Weights, rules: Rules, sample: bool, hint_positions: int) -> Agent:
+    _check_rules(name, weights.rules, rules)
+    with blame(name):
+        if weights.agent == "selfplay":
+            player = HintPlayer(False, hint_positions, ValueNet(rules, weights.tensors))
+            agent = _hint_agent(name, rules, player, "a self-play net")
+        else:
+            agent = _from_object(name, PpoPolicy(weights, sample=sample), rules, sample)
+    digest = hashlib.sha256(b"".join(weights.tensors[key].tobytes() for key in sorted(weights.tensors)))
+    made = (agent.made if weights.agent == "selfplay" else _ppo_method(weights)) + _length_of_training(weights)
+    return dataclasses.replace(agent, made=made, training={"weights": digest.hexdigest()[:12]})
+
+
+def _ppo_method(weights: Weights) -> str:
+    if "imitation" not in weights.details:
+        return "PPO, perhaps after imitating the hint"
+    return "imitated the hint, then PPO" if weights.details["imitation"] else "PPO from scratch"
+
+
+def _length_of_training(weights: Weights) -> str:
+    counted = weights.details.get("validation") or weights.details.get("counters")
+    steps = counted.get("steps") if isinstance(counted, dict) else None
+    return f"; {steps:,} steps" if isinstance(steps, int) else ""
+
+
+def _from_object(name: str, thing: Any, rules: Rules, sample: bool) -> Agent:
+    if isinstance(thing, type):
+        try:
+            thing = thing()
+        except Exception as error:
+            raise SolitaireError(f"{name} is a class, and making one without arguments raised {error!r}") from error
+    if is_sb3_model(thing) and not isinstance(thing, Player):
+        thing = Sb3Policy(thing, rules, sample=sample)
+    described: dict[str, Any] = {"name": name, "rules": rules, "made": str(getattr(thing, "made", "not stated"))}
+    if isinstance(thing, Player):
+        return Agent(**described, player=thing, budget=str(getattr(thing, "budget", "not stated")))
+    if not callable(thing):
+        raise SolitaireError(f"{name} is neither a policy(observations, masks) nor a player with choose(game)")
+    options = getattr(thing, "env_options", {})
+    check_keys(f"the env_options of {name}", options, AGENT_OPTIONS)
+    checked = Options.read(options).for_agents()
+    sampled = sample and isinstance(thing, PpoPolicy | Sb3Policy)
+    budget = str(getattr(thing, "budget", "no search, sampled" if sampled else "no search"))
+    assumed = tuple(thing.assumed) if isinstance(thing, Sb3Policy) else ()
+    for assumption in assumed:
+        warn(f"{name}: {assumption}")
+    options = {key: checked[key] for key in options}
+    return Agent(**described, policy=thing, env_options=options, budget=budget, assumed=assumed)
+
+
+def _import(path: str) -> Any:
+    module, _, attributes = path.partition(":")
+    if str(Path.cwd()) not in sys.path:  # an installed command doesn't look there, unlike `python evaluate.py`
+        sys.path.append(str(Path.cwd()))
+    try:
+        thing = importlib.import_module(module)
+        for attribute in attributes.split("."):
+            thing = getattr(thing, attribute)
+    except Exception as error:
+        raise SolitaireError(f"cannot load the agent {path}: {type(error).__name__}: {error}") from error
+    return thing

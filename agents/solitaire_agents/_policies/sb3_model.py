@@ -1,0 +1,107 @@
+"""A live Stable-Baselines3 model as a policy, which plays as it was trained as far as that can be known."""
+
+import inspect
+import itertools
+from collections.abc import Iterator
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from solitaire_env import Rules, SolitaireError
+from solitaire_env._envs.options import Options, lay_out, observation_space
+from solitaire_env._jit.declare import Array
+
+_HARMLESS_WRAPPERS = ("VecMonitor", "VecNormalize", "VecCheckNan", "VecVideoRecorder")
+_STATE_IT = "Set model.env_options to say otherwise."
+
+
+def is_sb3_model(thing: Any) -> bool:
+    return all(hasattr(thing, name) for name in ("predict", "observation_space", "action_space"))
+
+
+class Sb3Policy:
+    def __init__(self, model: Any, rules: Rules, *, sample: bool) -> None:
+        self._model, self._sample = model, sample
+        self._rng = np.random.default_rng()
+        self._takes_masks = "action_masks" in inspect.signature(model.predict).parameters
+        self.made = str(getattr(model, "made", f"{type(model).__name__}, as given"))
+        self.assumed: list[str] = []
+
+        venv = model.get_env() if hasattr(model, "get_env") else None
+        layers = list(_layers_of(venv))
+        self._normalisers = [layer for layer in reversed(layers) if hasattr(type(layer), "normalize_obs")]
+        if not self._normalisers and _saw_other_observations(model):
+            raise SolitaireError(
+                "the model was trained on normalised observations, but has no VecNormalize to play with: load it with "
+                "env=VecNormalize.load(path, venv), or wrap it in a policy that transforms observations the same way"
+            )
+        trained_with, stated = _attribute(venv, "env_options"), getattr(model, "env_options", None) or {}
+        if trained_with is not None:
+            self._note_differences(venv, layers, rules)
+            # An episode cut short for training is no part of the policy, and would make its figures unlike others'.
+            self.env_options = {**trained_with, "step_limit": None, **stated}
+        else:
+            self.env_options = stated or self._guess_options(rules)
+
+    def _note_differences(self, venv: Any, layers: list[Any], rules: Rules) -> None:
+        if (trained_on := _attribute(venv, "rules")) != rules:
+            self.assumed.append(f"it was trained on other rules, those of {trained_on.name}.")
+        wrappers = [type(layer).__name__ for layer in layers[:-1] if type(layer).__name__ not in _HARMLESS_WRAPPERS]
+        for kind in (gymnasium.ObservationWrapper, gymnasium.ActionWrapper):
+            wrappers += [f"a Gymnasium {kind.__name__}"] * any(venv.env_is_wrapped(kind))
+        if wrappers:
+            self.assumed.append(f"it plays without {' and '.join(wrappers)}, which is assumed to change nothing.")
+
+    def _guess_options(self, rules: Rules) -> dict[str, Any]:
+        """The first options that give the model's spaces."""
+        fitting = []
+        for peek, repeats, actions, observation in itertools.product(
+            (False, True), (False, True), ("moves", "progress"), ("features", "cards", "actions")
+        ):
+            chosen: dict[str, Any] = {"actions": actions, "observation": observation, "peek": peek, "repeats": repeats}
+            layout = lay_out(rules, Options(**chosen))
+            space = observation_space(rules, Options(**chosen), layout)
+            fits = getattr(self._model.action_space, "n", None) == len(layout.actions)
+            if fits and self._model.observation_space == space and not (repeats and actions == "progress"):
+                fitting.append(chosen)
+        if not fitting:
+            raise SolitaireError(f"the model's observations and actions fit no environment of {rules.name}")
+        guess = fitting[0]
+        if unsure := [f"{key}={value!r}" for key, value in guess.items() if any(one[key] != value for one in fitting)]:
+            self.assumed.append(f"it has no environment to ask, so it is assumed that {', '.join(unsure)}. {_STATE_IT}")
+        return guess
+
+    def seed(self, seed: int) -> None:
+        self._rng = np.random.default_rng(seed)
+
+    def __call__(self, observations: Array, masks: Array) -> Array:
+        for normaliser in self._normalisers:
+            observations = normaliser.normalize_obs(observations)  # which leaves its statistics as they are
+        masking = {"action_masks": masks} if self._takes_masks else {}
+        if not self._sample:
+            return self._model.predict(observations, deterministic=True, **masking)[0]
+        from solitaire_agents._generators import OwnGenerators
+
+        with OwnGenerators(int(self._rng.integers(2**32))):
+            return self._model.predict(observations, deterministic=False, **masking)[0]
+
+
+def _layers_of(venv: Any) -> Iterator[Any]:
+    """Outermost first."""
+    while venv is not None:
+        yield venv
+        venv = vars(venv).get("venv")
+
+
+def _attribute(venv: Any, name: str) -> Any:
+    try:
+        return venv.get_attr(name, [0])[0] if venv is not None and venv.has_attr(name) else None
+    except (OSError, EOFError):  # its worker processes have been closed
+        return None
+
+
+def _saw_other_observations(model: Any) -> bool:
+    """A saved model keeps its latest observations, and none of ours is below zero."""
+    latest = getattr(model, "_last_obs", None)
+    return isinstance(latest, np.ndarray) and bool((latest < 0).any())

@@ -1,0 +1,132 @@
+"""A run's folder. Every file is replaced atomically, so a kill or a full disk leaves the last checkpoint whole.
+
+run.json                 the config, rules and versions
+checkpoint.safetensors   the latest weights, optimiser state and counters
+best.safetensors         the weights that won most validation deals
+metrics.jsonl            the learning curve, also drawn in curve.png and logged under tensorboard/
+"""
+
+import dataclasses
+import json
+import math
+from pathlib import Path
+from typing import Any
+
+from solitaire_agents._locking import check_unclaimed
+from solitaire_agents._runs.config import TrainConfig, load_config, recipe_of
+from solitaire_agents._versions import versions
+from solitaire_env import Rules, SolitaireError, load_rules
+from solitaire_env._core.weights import Tensors, Weights, read_weights, write_weights
+from solitaire_env._plumbing.errors import check_format, check_keys, check_number
+from solitaire_env._plumbing.files import (
+    PathLike,
+    blame,
+    drop_unfinished_line,
+    read_json,
+    read_json_lines,
+    write_atomically,
+    write_json,
+)
+
+RUN_FORMAT = 1
+_OPTIMISER = "optimiser/"
+
+Metrics = dict[str, float]
+
+
+@dataclasses.dataclass
+class Counters:
+    rounds: int = 0
+    steps: int = 0
+    games: int = 0
+    seconds: float = 0.0
+
+
+class RunFolder:
+    def __init__(self, path: PathLike) -> None:
+        self.path = Path(path)
+        self._description = self.path / "run.json"
+        self._checkpoint = self.path / "checkpoint.safetensors"
+        self._best = self.path / "best.safetensors"
+        self._metrics = self.path / "metrics.jsonl"
+
+    def exists(self) -> bool:
+        return self._description.exists()
+
+    def read_description(self) -> tuple[TrainConfig, Rules]:
+        stored = read_json(self._description)
+        check_keys(str(self._description), stored, ("format", "config", "rules", "versions"), ("config", "rules"))
+        check_format(str(self._description), stored, RUN_FORMAT)
+        return load_config(stored["config"]), load_rules(stored["rules"])
+
+    def resumed_config(self) -> TrainConfig:
+        """What a resumed run is told unless told otherwise: all that it was before, but where it is to run."""
+        return dataclasses.replace(self.read_description()[0], resume=False, workers=None, ray=None, device="auto")
+
+    def check_usable(self, config: TrainConfig, rules: Rules) -> None:
+        """Refuse to overwrite anything, or to resume a run with settings that would make it another."""
+        if not self.exists():
+            check_unclaimed(self.path, "run")
+            return
+        if not config.resume:
+            raise SolitaireError(f"{self.path} already holds a run: add --resume to go on, or choose another --out")
+        stored_config, stored_rules = self.read_description()
+        if stored_rules != rules:
+            raise SolitaireError(f"cannot resume {self.path}: it was trained on other rules ({stored_rules.name})")
+        stored, asked = ({"seed": each.seed, **recipe_of(each)} for each in (stored_config, config))
+        for name, value in asked.items():
+            if stored.get(name) != value:
+                raise SolitaireError(f"cannot resume {self.path}: it has {name} = {stored.get(name)}, not {value}")
+
+    def write_description(self, config: TrainConfig, rules: Rules) -> None:
+        stored = {"config": dataclasses.asdict(config), "rules": rules.to_dict(), "versions": versions()}
+        write_json(self._description, {"format": RUN_FORMAT, **stored})
+
+    def write_checkpoint(
+        self, weights: Weights, optimiser: Tensors, counters: Counters, history: list[Metrics]
+    ) -> None:
+        # Metrics go first: rows ahead of the checkpoint are dropped on resuming, but missing ones would be lost.
+        write_atomically(self._metrics, "".join(json.dumps({"format": RUN_FORMAT, **row}) + "\n" for row in history))
+        tensors = {**weights.tensors, **{_OPTIMISER + name: tensor for name, tensor in optimiser.items()}}
+        details = {**weights.details, "counters": dataclasses.asdict(counters)}
+        write_weights(self._checkpoint, dataclasses.replace(weights, tensors=tensors, details=details))
+
+    def read_checkpoint(self) -> tuple[Tensors, Tensors, Counters] | None:
+        """The weights, the optimiser's state and the counters, if there is a checkpoint yet."""
+        if not self._checkpoint.exists():
+            return None
+        stored = read_weights(self._checkpoint)
+        if "counters" not in stored.details:
+            raise SolitaireError(f"{self._checkpoint} holds weights alone, and so cannot be resumed")
+        optimiser = {
+            name.removeprefix(_OPTIMISER): t for name, t in stored.tensors.items() if name.startswith(_OPTIMISER)
+        }
+        return _without_optimiser(stored).tensors, optimiser, Counters(**stored.details["counters"])
+
+    def read_history(self, up_to_steps: int) -> list[Metrics]:
+        drop_unfinished_line(self._metrics)
+        rows = []
+        for where, row in read_json_lines(self._metrics) if self._metrics.exists() else ():
+            with blame(where):
+                check_keys("the line", row, None, required=["steps"])
+                check_number("steps", row["steps"], 0, math.inf)
+            rows.append(row)
+        return [{k: v for k, v in row.items() if k != "format"} for row in rows if row["steps"] <= up_to_steps]
+
+    def best_validation(self) -> dict[str, Any] | None:
+        return read_weights(self._best).details["validation"] if self._best.exists() else None
+
+    def write_best(self, weights: Weights, validation: dict[str, Any]) -> None:
+        write_weights(self._best, dataclasses.replace(weights, details={**weights.details, "validation": validation}))
+
+    def playing_weights(self) -> Weights:
+        """The best weights, or the latest if the run stopped before it was first validated."""
+        for path in (self._best, self._checkpoint):
+            if path.exists():
+                return _without_optimiser(read_weights(path))
+        raise SolitaireError(f"{self.path} holds no weights: it is not a training run, or has no checkpoint yet")
+
+
+def _without_optimiser(weights: Weights) -> Weights:
+    tensors = {name: tensor for name, tensor in weights.tensors.items() if not name.startswith(_OPTIMISER)}
+    return dataclasses.replace(weights, tensors=tensors)

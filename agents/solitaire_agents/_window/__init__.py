@@ -1,1 +1,0 @@
-"""The table where people play and watch. Only `app`, `chrome` and `gif` draw; the rest needs no window."""

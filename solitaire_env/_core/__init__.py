@@ -1,0 +1,1 @@
+"""Cards, rules, deals and notation, and what a family of games must provide."""

@@ -1,0 +1,19 @@
+"""Cards as numbers, 0 to 51: four times the rank (Ace is 0) plus the suit."""
+
+from solitaire_env._plumbing.errors import SolitaireError, brief
+
+RANKS = "A23456789TJQK"
+SUITS = "CDHS"
+CARD_NAMES = tuple(rank + suit for rank in RANKS for suit in SUITS)
+
+_NUMBERS = {name: card for card, name in enumerate(CARD_NAMES)}
+_SUIT_SYMBOLS = str.maketrans("♣♦♥♠♧♢♡♤", SUITS * 2, "\ufe0e\ufe0f")  # phones add a variation selector
+
+
+def parse_card(text: object) -> int:
+    """Read `TH`, `10h` or `10♥`."""
+    if isinstance(text, str):
+        name = text.strip().upper().translate(_SUIT_SYMBOLS).replace("10", "T")
+        if name in _NUMBERS:
+            return _NUMBERS[name]
+    raise SolitaireError(f"{brief(text)} is not a card: write a rank of {RANKS} and a suit of {SUITS}, such as 'TH'")

@@ -1,0 +1,88 @@
+"""Moves as text: `draw`, `redeal`, `w>f`, `r>t0`, `t3>t5x4`, `f5H>t2`."""
+
+import functools
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from solitaire_env._core import entries
+from solitaire_env._core.board import Board
+from solitaire_env._core.cards import CARD_NAMES, parse_card
+from solitaire_env._families.talon.moves import FOUNDATION, RESERVE, STOCK, WASTE
+from solitaire_env._plumbing.errors import SolitaireError, brief
+
+_PLACE_LETTERS = {WASTE: "w", RESERVE: "r", FOUNDATION: "f"}
+_LETTER_PLACES = {letter: place for place, letter in _PLACE_LETTERS.items()}
+_MOVE = re.compile(r"(w|r|t[0-9]{1,3}|f[^>]{2,4})>(f|t[0-9]{1,3})(?:x([0-9]{1,3}))?")
+
+NOTATION = (
+    "Moves are written draw, redeal, w>f (waste to foundation), w>t3 (waste to pile 3; piles count from 0), "
+    "r>f, r>t0 (from the reserve), t3>f, t3>t5, t3>t5x4 (four cards) and f5H>t2 (a take-back)."
+)
+
+
+class Step(NamedTuple):
+    """A move as it is written, whether or not it is legal."""
+
+    source: int
+    target: int
+    cards: int = 1
+    taken_back: int | None = None
+
+    def __str__(self) -> str:
+        if STOCK in (self.source, self.target):
+            return "draw" if self.source == STOCK else "redeal"
+        source, target = (_PLACE_LETTERS.get(place, f"t{place}") for place in (self.source, self.target))
+        card = "" if self.taken_back is None else CARD_NAMES[self.taken_back]
+        return f"{source}{card}>{target}" + (f"x{self.cards}" if self.cards > 1 else "")
+
+
+def parse_move(text: object, piles: int) -> Step:
+    plain = "".join(text.lower().split()) if isinstance(text, str) else ""
+    if plain in ("draw", "redeal"):
+        return Step(STOCK, WASTE) if plain == "draw" else Step(WASTE, STOCK)
+    match = _MOVE.fullmatch(plain)
+    if not match:
+        raise SolitaireError(f"{brief(text)} is not a move. {NOTATION}")
+
+    def place(word: str) -> int:
+        if word[0] != "t":
+            return _LETTER_PLACES[word[0]]
+        if int(word[1:]) >= piles:
+            raise SolitaireError(f"cannot play {plain}: there is no pile {word[1:]}; the piles are 0 to {piles - 1}")
+        return int(word[1:])
+
+    source, target, cards = match.groups()
+    if cards is not None and int(cards) == 0:
+        raise SolitaireError(f"cannot play {plain}: a move takes at least one card")
+    return Step(place(source), place(target), int(cards or 1), parse_card(source[1:]) if source[0] == "f" else None)
+
+
+@functools.cache
+def _step_of(written: int) -> Step:
+    source, target, last = written.to_bytes(3, "little")
+    return Step(source, target, taken_back=last) if source == FOUNDATION else Step(source, target, last)
+
+
+@functools.cache
+def text_of(written: int) -> str:
+    """The text of a move that the engine has put `as_written`."""
+    return str(_step_of(written))
+
+
+def _written(board: Board, moves: Iterable[int], *, in_turn: bool) -> list[int]:
+    written = np.fromiter(moves, np.int64)
+    entries.write_down(board.state, board.packed, written, in_turn)
+    return written.tolist()
+
+
+def steps_of(board: Board, moves: Iterable[int]) -> list[Step]:
+    """How these alternatives, each a legal engine move on this board, are written."""
+    return list(map(_step_of, _written(board, moves, in_turn=False)))
+
+
+def write_line(board: Board, moves: Iterable[int]) -> list[str]:
+    """How a line of engine moves from this board is written."""
+    return list(map(text_of, _written(board, moves, in_turn=True)))

@@ -1,1 +1,0 @@
-"""Compiled kernels: the one implementation of the rules. They check nothing, so callers validate first."""

@@ -1,0 +1,1 @@
+"""Games with a stock and a waste."""

@@ -1,0 +1,256 @@
+"""Single moves: which the rules allow, and what each does."""
+
+from typing import Annotated, Protocol
+
+import numpy as np
+
+from solitaire_env._core.rules import MAX_DECKS, MAX_PILES
+from solitaire_env._families.talon.cardsets import highest, holds, lowest, only_lowest, tail_from, without_lowest
+from solitaire_env._families.talon.state import (
+    FACE_DOWN,
+    NO_PILE,
+    PackedRules,
+    State,
+    buried_card,
+    copies_home,
+    has_pass_left,
+    is_won,
+    reserve_card,
+    stock_size,
+    takeable_cards,
+    takes,
+    wanted_cards,
+    waste_card,
+)
+from solitaire_env._jit.declare import Array, kernel, record_dtype
+from solitaire_env._jit.intrinsics import count_bits, scratch
+from solitaire_env._jit.lanes import lanes_equal_to
+
+# The places that a move joins. Piles are 0 to MAX_PILES - 1; ANY_PILE leaves the choice to the engine.
+WASTE, RESERVE, STOCK, FOUNDATION, ANY_PILE = range(MAX_PILES, MAX_PILES + 5)
+PLACES = ANY_PILE + 1
+
+# A move is an integer with a byte each for its source, its target and the card that leads it.
+DRAW = STOCK | WASTE << 8
+REDEAL = WASTE | STOCK << 8
+NO_MOVE = -1
+MAX_MOVES = 4096  # above the most that any position has, of single or progress moves
+
+
+@kernel
+def make_move(source: int, target: int, card: int) -> int:
+    return source | target << 8 | card << 16
+
+
+@kernel
+def source_of(move: int) -> int:
+    return move & 0xFF
+
+
+@kernel
+def target_of(move: int) -> int:
+    return move >> 8 & 0xFF
+
+
+@kernel
+def card_of(move: int) -> int:
+    return move >> 16 & 0xFF
+
+
+@kernel
+def is_pile(place: int) -> bool:
+    return place < MAX_PILES
+
+
+@kernel
+def turns_stock(move: int) -> bool:
+    return move == DRAW or move == REDEAL
+
+
+@kernel
+def as_written(state: State, move: int) -> int:
+    """A move as notation tells it: with a count of cards in place of its card, unless it is a take-back."""
+    source = source_of(move)
+    if source == FOUNDATION:
+        return move
+    cards = count_bits(tail_from(state.run[source], card_of(move))) if is_pile(source) else 1
+    return make_move(source, target_of(move), cards)
+
+
+@kernel
+def stock_move(state: State, rules: PackedRules) -> int:
+    """DRAW, REDEAL or NO_MOVE."""
+    if stock_size(state) > 0:
+        return DRAW
+    return REDEAL if state.waste_size > 0 and has_pass_left(state, rules) else NO_MOVE
+
+
+@kernel
+def can_surface(state: State, rules: PackedRules, waste_size: int) -> bool:
+    """Whether draws and redeals alone can leave the waste at this size."""
+    ahead = waste_size - state.waste_size
+    if waste_size == state.talon_size or (ahead >= 0 and ahead % rules.draw == 0):
+        return True
+    return has_pass_left(state, rules) and waste_size % rules.draw == 0
+
+
+class _Sources(Protocol):
+    """The places with cards that some pile might take. Each card that could be taken back counts as a place."""
+
+    place: Annotated[Array, np.int64, MAX_PILES + 3 + 4 * MAX_DECKS]
+    cards: Annotated[Array, np.int64, MAX_PILES + 3 + 4 * MAX_DECKS]
+    taken_by: Annotated[Array, np.int64, MAX_PILES]
+
+
+_SOURCES = record_dtype(_Sources)
+
+
+@kernel
+def list_moves(state: State, rules: PackedRules, moves: Array, every: bool) -> int:
+    """Write the legal moves and return their count. `moves` needs room for one more.
+
+    Unless `every`, the only empty pile on offer is the leftmost, and no whole pile shifts to it.
+    """
+    if is_won(state, rules):
+        return 0
+    moves[0] = stock_move(state, rules)
+    count = int(moves[0] != NO_MOVE)
+
+    sources = scratch(_SOURCES)
+    taken = 0
+    for pile in range(rules.piles):
+        sources.taken_by[pile] = takes(state, rules, pile)
+        taken |= sources.taken_by[pile]
+    empty_piles = lanes_equal_to(state.run, 0) & (1 << rules.piles) - 1
+    taken |= rules.fills_empty if empty_piles else 0
+    wanted = wanted_cards(state, rules)
+
+    found = 0
+    for pile in range(rules.piles):
+        count, found = _add_source(rules, sources, moves, count, found, pile, state.run[pile], wanted, taken)
+    top = 1 << waste_card(state, 0) if state.waste_size else 0
+    count, found = _add_source(rules, sources, moves, count, found, WASTE, top, wanted, taken)
+    top = 1 << reserve_card(state, 0) if state.reserve_size else 0
+    count, found = _add_source(rules, sources, moves, count, found, RESERVE, top, wanted, taken)
+    cards = takeable_cards(state, rules) & taken
+    while cards:
+        sources.place[found], sources.cards[found] = FOUNDATION, only_lowest(cards)
+        found += 1
+        cards = without_lowest(cards)
+
+    # Which moves are legal is too irregular to branch on, so each candidate is written, and counted only if it is.
+    for index in range(found):
+        source, movable = sources.place[index], sources.cards[index]
+        for target in range(rules.piles):
+            cards = movable & sources.taken_by[target]
+            moves[count] = make_move(source, target, lowest(cards))
+            count += int(cards != 0)
+    while empty_piles:
+        for index in range(found):
+            source, cards = sources.place[index], sources.cards[index] & rules.fills_empty
+            if not every and is_pile(source) and state.buried[source] == 0:
+                cards &= ~(1 << highest(state.run[source]))
+            while cards:
+                moves[count] = make_move(source, lowest(empty_piles), lowest(cards))
+                count += 1
+                cards = without_lowest(cards)
+        empty_piles = without_lowest(empty_piles) if every else 0
+    return count
+
+
+@kernel
+def _add_source(
+    rules: PackedRules,
+    sources: _Sources,
+    moves: Array,
+    count: int,
+    found: int,
+    place: int,
+    run: int,
+    wanted: int,
+    taken: int,
+) -> tuple[int, int]:
+    """Add a run's move home, and the run as a source, each counted only if its cards are wanted or taken."""
+    movable = run if rules.runs_move else only_lowest(run)
+    moves[count] = make_move(place, FOUNDATION, lowest(run))
+    sources.place[found], sources.cards[found] = place, movable
+    return count + int(only_lowest(run) & wanted != 0), found + int(movable & taken != 0)
+
+
+@kernel
+def shift_cards(state: State, rules: PackedRules, move: int) -> None:
+    """Play a legal move, but leave a face-down card that it uncovers for `turn_up`, as a fair search needs."""
+    source, target, card = source_of(move), target_of(move), card_of(move)
+    if source == STOCK:
+        for _ in range(min(rules.draw, stock_size(state))):
+            state.waste_size += 1
+            if state.redeals == 0:
+                state.unseen[waste_card(state, 0)] -= 1
+        return
+    if target == STOCK:
+        state.waste_size = 0
+        state.redeals += 1
+        return
+
+    carried = 1 << card
+    if source == WASTE:
+        state.waste_size -= 1
+        state.talon_size -= 1
+        _close_gap(state.cards[state.waste_size : state.talon_size + 1])
+    elif source == RESERVE:
+        state.reserve_size -= 1
+    elif source == FOUNDATION:
+        state.foundation[copies_home(state, rules, card) - 1] ^= carried
+        state.home -= 1
+    else:
+        carried = tail_from(state.run[source], card)
+        state.run[source] ^= carried
+        if state.run[source] == 0:
+            gather_run(state, rules, source)
+
+    if target == FOUNDATION:
+        state.foundation[copies_home(state, rules, card)] |= carried
+        state.home += 1
+    else:
+        state.run[target] |= carried
+
+
+@kernel
+def _close_gap(cards: Array) -> None:
+    for index in range(len(cards) - 1):
+        cards[index] = cards[index + 1]
+
+
+@kernel
+def gather_run(state: State, rules: PackedRules, pile: int) -> None:
+    """Make the run of a pile that has none from its topmost buried cards, or mark the pile as `turning`."""
+    while state.buried[pile] > 0:
+        card, run = buried_card(state, pile, 0), state.run[pile]
+        if card >= FACE_DOWN:
+            if run == 0:
+                state.turning = pile
+            return
+        if run != 0 and not holds(rules.builds_on[card], highest(run)):
+            return
+        state.run[pile] = run | 1 << card
+        state.buried[pile] -= 1
+
+
+@kernel
+def turn_up(state: State, rules: PackedRules) -> None:
+    """Show the face-down card that the last move uncovered, if it did."""
+    pile = state.turning
+    if pile != NO_PILE:
+        state.turning = NO_PILE
+        card = buried_card(state, pile, 0) - FACE_DOWN
+        state.cards[state.buried_start[pile] + state.buried[pile] - 1] = card
+        state.unseen[card] -= 1
+        state.face_down -= 1
+        state.buried_face_down[pile] -= 1
+        gather_run(state, rules, pile)
+
+
+@kernel
+def play_move(state: State, rules: PackedRules, move: int) -> None:
+    shift_cards(state, rules, move)
+    turn_up(state, rules)

@@ -1,0 +1,1 @@
+"""Compiling and caching kernels, and the machine operations that they use. Nothing here knows of cards."""

@@ -1,0 +1,79 @@
+"""A disk cache for compiled kernels.
+
+Numba's own goes stale when a callee in another file changes, ignores the bounds-check flag, fails where no folder is
+writable, and never recovers from a cut-off file. This one names each file by everything that shapes its machine code,
+checks it on loading, and treats every failure as a miss.
+"""
+
+import contextlib
+import functools
+import hashlib
+import multiprocessing
+import pickle
+import re
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numba
+from numba.core import compiler, serialize
+from numba.core.runtime import rtsys
+
+from solitaire_env._plumbing.files import cache_folder, write_atomically
+
+_PACKAGE = Path(__file__).parent.parent
+_SHAPES_KERNELS = re.compile(rb"@(kernel|entry|hook|intrinsic)|import numba|record_dtype|MAX_DECKS =|provide\(")
+_CHECKSUM_BYTES = hashlib.sha256().digest_size
+
+
+class KernelCache:
+    """Stands in for a Numba dispatcher's own cache."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+        self._path = Path()
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        self._path = self._path_for(signature, context)
+        try:
+            stored = self._path.read_bytes()
+        except OSError:
+            stored = b""
+        checksum, payload = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
+        if hashlib.sha256(payload).digest() != checksum:
+            _announce_compiling()
+            return None
+        rtsys.initialize(context)  # all that loading needs of `context.refresh()`, which takes far longer
+        return compiler.CompileResult._rebuild(context, *pickle.loads(payload))
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        payload = serialize.dumps(compiled._reduce())
+        with contextlib.suppress(OSError):
+            self._path.parent.mkdir(parents=True, exist_ok=True)
+            write_atomically(self._path, hashlib.sha256(payload).digest() + payload)
+
+    def _path_for(self, signature: Any, context: Any) -> Path:
+        sources = _package_digest() + _file_digest(Path(self._function.__code__.co_filename))
+        build = (signature, context.codegen().magic_tuple(), numba.config.BOUNDSCHECK, numba.__version__, sys.version)
+        digest = hashlib.sha256(sources + repr(build).encode()).hexdigest()[:24]
+        return cache_folder() / f"{self._function.__name__}-{digest}.kernel"
+
+
+@functools.cache
+def _package_digest() -> bytes:
+    """Of every source that declares a kernel or shapes how one is compiled, so that any kernel may call any other."""
+    sources = [path.read_bytes() for path in sorted(_PACKAGE.rglob("*.py"))]
+    return hashlib.sha256(b"".join(text for text in sources if _SHAPES_KERNELS.search(text))).digest()
+
+
+@functools.cache
+def _file_digest(path: Path) -> bytes:
+    """Tests and benchmarks have kernels of their own, outside the package."""
+    return hashlib.sha256(path.read_bytes()).digest()
+
+
+@functools.cache
+def _announce_compiling() -> None:
+    if multiprocessing.parent_process() is None:
+        print("solitaire-env: compiling kernels for this machine; later runs reuse them.", file=sys.stderr)

@@ -1,0 +1,34 @@
+"""A set of position keys: an open-addressed array whose size is a power of two."""
+
+import numpy as np
+
+from solitaire_env._jit.declare import Array, entry, kernel
+
+
+def table_size(keys: int) -> int:
+    """A size that this many keys fill by at most two thirds."""
+    return 1 << (keys * 3 // 2 + 1).bit_length()
+
+
+def empty_table(keys: int) -> Array:
+    return np.zeros(table_size(keys), np.int64)
+
+
+@kernel
+def insert(table: Array, key: int) -> bool:
+    """Add a key, and return whether it is new."""
+    key = key or 1
+    slot = key & (len(table) - 1)
+    while table[slot] != 0:
+        if table[slot] == key:
+            return False
+        slot = (slot + 1) & (len(table) - 1)
+    table[slot] = key
+    return True
+
+
+@entry
+def rehash(table: Array, larger: Array) -> None:
+    for key in table:
+        if key != 0:
+            insert(larger, key)

@@ -1,0 +1,182 @@
+"""The window: it turns mouse and keyboard events into calls on a `Session`, and draws the result."""
+
+import dataclasses
+import functools
+import math
+import time
+
+from solitaire_env import GAMES, SolitaireError, load_rules
+from solitaire_env._view import chrome, picture
+from solitaire_env._view.card_art import pygame
+from solitaire_env._view.chrome import Button
+from solitaire_env._view.scene import Point, Spot, arrange, natural_size, spots_of
+from solitaire_env._view.session import Session, daily_deal
+
+_DRAG_PIXELS = 6  # a press that moves less is a click
+_REPLAY_SECONDS, _AUTO_COMPLETE_SECONDS = 0.25, 0.04
+_SMALLEST = (560, 420)
+_SWITCHES = {
+    "Autoplay": "autoplay",
+    "Auto complete": "auto_complete",
+    "Winnable": "winnable",
+    "Hint peeks": "hint_peeks",
+}
+
+
+@dataclasses.dataclass
+class _Press:
+    spot: Spot
+    origin: Point
+    shift: Point = (0, 0)
+    dragging: bool = False
+
+
+class App:
+    def __init__(self, session: Session) -> None:
+        self.session = session
+        width, height = natural_size(session.rules, 90)
+        self.window = picture.open_window("Solitaire", (max(width, 1000), height + 74))
+        if pygame.display.get_driver() == "offscreen":  # what SDL falls back to, where nobody could see or close it
+            self.window.destroy()
+            raise SolitaireError("cannot open a window: there is no display. --gif works without one.")
+        self.window.minimum_size = _SMALLEST
+        self._open = True
+        self._press: _Press | None = None
+        self._choosing_game = False
+        self._typed_deal: str | None = None
+        self._last_step = 0.0
+        self.draw()
+
+    def run(self) -> None:
+        clock = pygame.Clock()
+        pygame.key.set_repeat(300, 40)
+        try:
+            while self._open:
+                self.advance()
+                clock.tick(60)
+        finally:
+            self.window.destroy()
+
+    def advance(self) -> None:
+        """One frame: handle the events that wait, and redraw if anything changed."""
+        changed = False
+        for event in pygame.event.get():
+            self._handle(event)
+            changed |= event.type != pygame.MOUSEMOTION or self._press is not None
+            if event.type in (pygame.MOUSEBUTTONUP, pygame.MOUSEBUTTONDOWN, pygame.KEYDOWN):
+                self.draw()  # the next event must meet the table as it now is
+        pause = _REPLAY_SECONDS if self.session.running else _AUTO_COMPLETE_SECONDS
+        step = self._press is None and time.monotonic() - self._last_step >= pause
+        if step:
+            self._last_step = time.monotonic()
+        if self.session.tick(step=step) or changed:
+            self.draw()
+
+    def buttons(self) -> list[Button]:
+        session = self.session
+        if self._choosing_game:
+            games = [Button(rules.title, functools.partial(session.deal, rules)) for rules in map(load_rules, GAMES)]
+            return [*games, Button("Cancel", lambda: None, pygame.K_ESCAPE)]
+        if session.script is not None:
+            played, last = len(session.table.moves), len(session.script)
+            return [
+                Button("Start", lambda: session.seek(0), pygame.K_HOME),
+                Button("Back", lambda: session.seek(played - 1), pygame.K_LEFT),
+                Button(
+                    "Play", lambda: setattr(session, "running", not session.running), pygame.K_SPACE, session.running
+                ),
+                Button("Forward", lambda: session.seek(played + 1), pygame.K_RIGHT),
+                Button("End", lambda: session.seek(last), pygame.K_END),
+                Button("Take over", session.take_over, pygame.K_t),
+            ]
+        return [
+            Button("Game...", lambda: setattr(self, "_choosing_game", True), pygame.K_g),
+            Button("Deal...", lambda: setattr(self, "_typed_deal", ""), pygame.K_d),
+            Button("New", lambda: session.deal(session.rules), pygame.K_n),
+            Button("Daily", lambda: session.deal(session.rules, daily_deal())),
+            Button("Restart", session.restart, pygame.K_r),
+            Button("Undo", session.undo, pygame.K_u),
+            Button("Hint", session.ask_for_hint, pygame.K_h),
+            *(
+                Button(f"{label}: {'on' if on else 'off'}", functools.partial(session.toggle, name), lit=on)
+                for label, name in _SWITCHES.items()
+                for on in [getattr(session.settings, name)]
+            ),
+        ]
+
+    def _handle(self, event: pygame.event.Event) -> None:
+        if event.type in (pygame.QUIT, pygame.WINDOWCLOSE):
+            self._open = False
+        elif event.type == pygame.KEYDOWN and self._typed_deal is not None:
+            self._type(event, self._typed_deal)
+        elif event.type == pygame.KEYDOWN:
+            self._push(next((button for button in self.buttons() if button.key == event.key), None))
+        elif event.type == pygame.MOUSEBUTTONDOWN and event.button == pygame.BUTTON_LEFT:
+            self._mouse_down(event.pos)
+        elif event.type == pygame.MOUSEMOTION and self._press:
+            self._mouse_moved(self._press, event.pos)
+        elif event.type == pygame.MOUSEBUTTONUP and event.button == pygame.BUTTON_LEFT and self._press:
+            self._mouse_moved(self._press, event.pos)
+            self._mouse_up(self._press)
+
+    def _push(self, button: Button | None) -> None:
+        if button is not None:
+            self._choosing_game, self._typed_deal, self._press = False, None, None
+            button.act()
+
+    def _type(self, event: pygame.event.Event, typed: str) -> None:
+        if event.key in (pygame.K_RETURN, pygame.K_KP_ENTER, pygame.K_ESCAPE):
+            self._typed_deal = None
+            if typed and event.key != pygame.K_ESCAPE:
+                self.session.deal(self.session.rules, int(typed))
+        elif event.key == pygame.K_BACKSPACE:
+            self._typed_deal = typed[:-1]
+        elif event.unicode.isdecimal() and len(typed) < 19:
+            self._typed_deal = typed + event.unicode
+
+    def _mouse_down(self, point: Point) -> None:
+        self._push(next((button for button, box in self.button_boxes if box.collidepoint(point)), None))
+        spot = self.scene.spot_at((point[0], point[1] - self.table_top))
+        if spot is not None and self.session.script is None:
+            self._press = _Press(spot, point)
+
+    def _mouse_moved(self, press: _Press, point: Point) -> None:
+        press.shift = (point[0] - press.origin[0], point[1] - press.origin[1])
+        press.dragging |= math.hypot(*press.shift) >= _DRAG_PIXELS and self.session.table.can_lift(press.spot)
+
+    def _mouse_up(self, press: _Press) -> None:
+        self._press, table = None, self.session.table
+        if press.dragging:
+            x, y = self.scene.carried_by(press.spot)[0].corner
+            targets = self.scene.spots_under((x + press.shift[0], y + press.shift[1]))
+            moved = any(table.drop(press.spot, target) for target in targets)
+        else:
+            moved = table.click(press.spot)
+        if moved:
+            self.session.changed()
+
+    def draw(self) -> None:
+        session, surface = self.session, self.window.get_surface()
+        buttons = self.buttons()
+        boxes = chrome.draw_buttons(surface, buttons)
+        self.button_boxes = list(zip(buttons, boxes, strict=True))
+        self.table_top = boxes[-1].bottom + boxes[0].top
+        prompt = None if self._typed_deal is None else f"Type a deal number, then Enter: {self._typed_deal}_"
+        bottom = surface.get_height() - chrome.draw_status(surface, session.status(), prompt or session.message)
+        if bottom <= self.table_top:
+            return
+        area = surface.subsurface((0, self.table_top, surface.get_width(), bottom - self.table_top))
+
+        table = session.table
+        self.scene = arrange(table.game._board, area.get_size(), tops=table.tops)
+        press = self._press
+        lifted = self.scene.carried_by(press.spot) if press and press.dragging else []
+        picture.draw_scene(area, self.scene, lifted)
+        upcoming = (session.script or [])[len(table.moves) :]
+        if move := session.advice.move if session.advice else next(iter(upcoming), None):
+            picture.draw_move(area, self.scene, spots_of(table.game._board, move, table.tops), picture.SUGGESTED)
+        if press:
+            picture.draw_cards(area, self.scene, lifted, press.shift)
+        if notice := prompt or session.notice():
+            chrome.draw_notice(area, notice)
+        self.window.flip()

@@ -1,0 +1,135 @@
+"""A sitting at the table: choosing games, hints, replays, and what the status line says."""
+
+import datetime
+import random
+import threading
+from collections.abc import Sequence
+from concurrent.futures import Future
+
+from solitaire_agents._evaluation.starts import Start
+from solitaire_env import TRAINING_DEALS, Advice, Game, Rules, SolitaireError, hint
+from solitaire_env._core.deals import check_deal
+from solitaire_env._core.winnable import winnable_deals
+from solitaire_env._view.store import Store
+from solitaire_env._view.table import Settings, Table
+
+_SHORT_DEALS = range(TRAINING_DEALS.start, 10**9)  # numbers that a person can pass on
+
+
+def daily_deal(now: datetime.datetime | None = None) -> int:
+    """The UTC date as a number, such as 20261225, which is a training deal."""
+    return int((now or datetime.datetime.now(datetime.UTC)).astimezone(datetime.UTC).strftime("%Y%m%d"))
+
+
+def random_deal(rules: Rules, settings: Settings) -> int:
+    return random.choice(winnable_deals(rules) if settings.winnable else _SHORT_DEALS)
+
+
+class Session:
+    """While `script` holds a recorded game, the table steps through it; otherwise a person plays."""
+
+    def __init__(self, store: Store, table: Table, script: Sequence[str] | None = None, byline: str = "") -> None:
+        self.store, self.table, self.script, self._byline = store, table, script, byline
+        self.running = False  # the replay steps by itself
+        self.advice: Advice | None = None
+        self.message, store.trouble = store.trouble, ""
+        self._pending_hint: Future[tuple[Game, Advice | None]] | None = None
+
+    @property
+    def settings(self) -> Settings:
+        return self.table.settings
+
+    @property
+    def rules(self) -> Rules:
+        return self.table.game.rules
+
+    def changed(self) -> None:
+        """Call after anything changes the table or the settings."""
+        self.advice = self._pending_hint = None
+        if self.script is None:
+            self.store.save(self.table)
+        self.message, self.store.trouble = self.store.trouble, ""
+
+    def deal(self, rules: Rules, number: int | None = None) -> None:
+        try:
+            number = random_deal(rules, self.settings) if number is None else check_deal(number)
+        except SolitaireError as error:
+            self.message = str(error)
+            return
+        self.table, self.script = Table(rules, Start(number), self.settings), None
+        self.changed()
+
+    def restart(self) -> None:
+        self.table = Table(self.rules, self.table.start, self.settings)
+        self.changed()
+
+    def undo(self) -> None:
+        if self.table.undo():
+            self.changed()
+
+    def toggle(self, setting: str) -> None:
+        setattr(self.settings, setting, not getattr(self.settings, setting))
+        self.changed()
+
+    def seek(self, count: int) -> None:
+        """Show the replay after this many moves."""
+        assert self.script is not None
+        count = max(0, min(count, len(self.script)))
+        while len(self.table.moves) > count:
+            self.table.undo()
+        for move in self.script[len(self.table.moves) : count]:
+            self.table.play(move)
+        self.running &= count < len(self.script)
+        self.changed()
+
+    def take_over(self) -> None:
+        self.script, self.running = None, False
+        self.changed()
+
+    def ask_for_hint(self) -> None:
+        """Start a search, in a thread so that the window stays alive. `tick` collects it."""
+        if self._pending_hint is not None:
+            return
+        pending = self._pending_hint = Future()
+        game, peek = self.table.game.copy(), self.settings.hint_peeks
+        self.message = "Looking for a hint..."
+
+        def search() -> None:
+            try:
+                pending.set_result((game, hint(game, peek)))
+            except Exception as error:
+                pending.set_exception(error)
+
+        threading.Thread(target=search, daemon=True).start()
+
+    def tick(self, *, step: bool) -> bool:
+        """Collect a finished hint or, if it is time to `step`, make a move that is due. Returns whether it did."""
+        if self._pending_hint is not None and self._pending_hint.done():
+            self.table.game, self.advice = self._pending_hint.result()  # the copy now remembers the plan
+            self._pending_hint = None
+            self.message = self._describe_hint()
+        elif step and self.running:
+            self.seek(len(self.table.moves) + 1)
+        elif step and self.script is None and self.table.complete_a_move():
+            self.changed()
+        else:
+            return False
+        return True
+
+    def _describe_hint(self) -> str:
+        how = "peeked at hidden cards" if self.settings.hint_peeks else "did not peek"
+        if self.advice is None:
+            return f"The hint finds no way to make progress. It {how}."
+        return f"Hint: {self.advice.move}, {'a proven win' if self.advice.wins else 'not a proven win'}. It {how}."
+
+    def status(self) -> str:
+        start, played = self.table.start, len(self.table.moves)
+        where = f"deal {start.number}" if start.position is None else f"position {start.number}"
+        moves = f"{played} moves" if self.script is None else f"{self._byline}: move {played} of {len(self.script)}"
+        return f"{self.rules.title}, {where}, {moves}"
+
+    def notice(self) -> str:
+        game = self.table.game
+        if game.won:
+            return f"Won in {len(self.table.moves)} moves!"
+        return "Stuck: no card can move. Undo, restart or deal again." if game.stuck else ""
