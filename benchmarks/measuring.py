@@ -5,8 +5,9 @@ from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
-from solitaire_env._jit.declare import Array, entry
+from solitaire_env._jit.declare import entry
 from solitaire_env._jit.hashing import random_below
+from solitaire_env._plumbing.arrays import Array
 
 
 @entry

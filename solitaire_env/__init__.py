@@ -6,33 +6,48 @@ The public API is the names in `__all__`, and the modules `sb3` and `wrappers`.
 import importlib
 from types import ModuleType
 
-from solitaire_env._core.deals import TEST_DEALS, TRAINING_DEALS, VALIDATION_DEALS
-from solitaire_env._core.rules import GAMES, Rules, load_rules
+from solitaire_env._core.deals import TEST_DEALS, TRAINING_DEALS, VALIDATION_DEALS, daily_deal
+from solitaire_env._core.layout import Action, Field, Layout
+from solitaire_env._core.rules import GAMES, Rules, RulesSource, load_rules
 from solitaire_env._envs.env import SolitaireEnv
 from solitaire_env._envs.registry import register_environments as _register_environments
+from solitaire_env._envs.simulator import PackedObservations, Simulator, Successors
 from solitaire_env._envs.vector_env import SolitaireVectorEnv
 from solitaire_env._game.game import Game
 from solitaire_env._plumbing.errors import SolitaireError
-from solitaire_env._search.hint import Advice, hint
-from solitaire_env._search.net import ValueNet
-from solitaire_env._search.solver import Solution, solve
+from solitaire_env._search.hint import HINT_POSITIONS, Advice, hint
+from solitaire_env._search.net import Experience, ValueNet
+from solitaire_env._search.solver import SOLVER_POSITIONS, Solution, solve
+from solitaire_env._view.window import open_window
 
 __version__ = "0.1.0"
 __all__ = [
     "GAMES",
+    "HINT_POSITIONS",
+    "SOLVER_POSITIONS",
     "TEST_DEALS",
     "TRAINING_DEALS",
     "VALIDATION_DEALS",
+    "Action",
     "Advice",
+    "Experience",
+    "Field",
     "Game",
+    "Layout",
+    "PackedObservations",
     "Rules",
+    "RulesSource",
+    "Simulator",
     "SolitaireEnv",
     "SolitaireError",
     "SolitaireVectorEnv",
     "Solution",
+    "Successors",
     "ValueNet",
+    "daily_deal",
     "hint",
     "load_rules",
+    "open_window",
     "solve",
 ]
 

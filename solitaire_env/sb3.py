@@ -8,9 +8,10 @@ import numpy as np
 
 from solitaire_env._core.rules import RulesSource
 from solitaire_env._envs.batch import Results
+from solitaire_env._envs.options import ActionSpace, Deals, Observation, OnIllegal, RenderMode, Reward, suggests_options
 from solitaire_env._envs.stepping import TERMINATED, TRUNCATED
 from solitaire_env._envs.vector_env import SolitaireVectorEnv
-from solitaire_env._jit.declare import Array
+from solitaire_env._plumbing.arrays import Array
 from solitaire_env._plumbing.extras import needs_extra
 
 with needs_extra("train"):
@@ -21,9 +22,50 @@ __all__ = ["make_vec_env"]
 _METHODS = "action_masks, moves_of, actions_of, render and set_deals"
 
 
-def make_vec_env(rules: RulesSource, n_envs: int = 1, seed: int | None = None, **options: Any) -> VecEnv:
-    """`n_envs` games that MaskablePPO trains on as they are. `options` are those of the Gymnasium environments."""
-    venv = _SolitaireVecEnv(SolitaireVectorEnv(rules, n_envs, autoreset_mode="Disabled", **options))
+@suggests_options
+def make_vec_env(
+    rules: RulesSource,
+    n_envs: int = 1,
+    seed: int | None = None,
+    *,
+    actions: ActionSpace = "moves",
+    repeats: bool = False,
+    observation: Observation = "features",
+    peek: bool = False,
+    reward: Reward = "shaped",
+    deals: Deals = "train",
+    illegal: OnIllegal = "ignore",
+    step_limit: int | None = None,
+    render_mode: RenderMode | None = None,
+    threads: int = 1,
+    max_episode_steps: int | None = None,
+) -> VecEnv:
+    """Games that MaskablePPO trains on as they are.
+
+    Args:
+        rules: A game's name, the path of its rules file, or its `Rules`.
+        n_envs: How many games.
+        seed: For the deals of the first reset and after.
+        actions: "moves" for an action a move, or "progress" for actions that leave shuffling to the engine.
+        repeats: Whether a move may recreate one of the last 16 positions.
+        observation: "features" (flat float32), "cards" (int8, a row a card) or "actions" (flat int8, a row an action).
+        peek: Whether observations and pictures show hidden cards.
+        reward: "shaped", "cards" (the change in cards home, over all cards) or "win" (1 for a win).
+        deals: What resets draw from: "train", "validation", "test", "winnable", or a list of deals and positions.
+        illegal: Whether an illegal action counts as a step that moves nothing, or raises.
+        step_limit: The steps after which an episode is truncated; by default, enough for any sensible win.
+        render_mode: "ansi" for text, "rgb_array" for pictures, or "human" for a window.
+        threads: How many share a step, at 256 games or more each.
+        max_episode_steps: Gymnasium's name for `step_limit`.
+
+    Returns:
+        A `VecEnv`, which also has `layout`, `action_masks()` and `set_deals`.
+
+    Raises:
+        SolitaireError: For an unknown option or value.
+    """
+    options = {name: value for name, value in locals().items() if name not in ("n_envs", "seed")}
+    venv = _SolitaireVecEnv(SolitaireVectorEnv(num_envs=n_envs, autoreset_mode="Disabled", **options))
     if seed is not None:
         venv.seed(seed)
     return venv
@@ -48,26 +90,20 @@ class _SolitaireVecEnv(VecEnv):
         results = self._batch.reset(self._next_seed, listed)
         self._next_seed = None
         self._reset_options()
-        self.reset_infos = _infos(results, slice(None))
+        self.reset_infos = _infos(results)
         return self._envs._observe(results)
 
     def step_async(self, actions: Array) -> None:
         self._actions = actions
 
     def step_wait(self) -> tuple[Array, Array, Array, list[dict[str, Any]]]:
-        results = self._batch.step(self._actions)
-        observations, rewards = self._batch.shaped(results), results.rewards.astype(np.float32)
+        results, ended, last = self._batch.step_and_redeal(self._actions)
+        infos = _infos(results)
+        for index, info, observation in zip(ended, _infos(last), self._batch.shaped(last), strict=True):
+            self.reset_infos[index] = {**infos[index], "TimeLimit.truncated": False}
+            infos[index] = {**info, "terminal_observation": observation}
         dones = results.flags[TERMINATED] | results.flags[TRUNCATED]
-        infos = _infos(results, slice(None))
-        if dones.any():
-            ended = np.flatnonzero(dones)
-            for index in ended:
-                infos[index]["terminal_observation"] = observations[index].copy()
-                infos[index]["action_mask"] = results.masks[index].copy()
-            self._batch.deal_again(ended, results)
-            for index, info in zip(ended, _infos(results, ended), strict=True):
-                self.reset_infos[index] = info
-        return self._envs._observe(results), rewards, dones, infos
+        return self._envs._observe(results), results.rewards.astype(np.float32), dones, infos
 
     def action_masks(self) -> Array:
         return self._batch.masks()
@@ -112,8 +148,8 @@ class _SolitaireVecEnv(VecEnv):
         self._envs.close()
 
 
-def _infos(results: Results, chosen: Array | slice) -> list[dict[str, Any]]:
-    columns = (results.deals[chosen].tolist(), results.homes[chosen].tolist(), *results.flags[1:, chosen].tolist())
+def _infos(results: Results) -> list[dict[str, Any]]:
+    columns = (results.deals.tolist(), results.homes.tolist(), *results.flags[TRUNCATED:].tolist())
     return [
         {
             "action_mask": mask,
@@ -123,5 +159,5 @@ def _infos(results: Results, chosen: Array | slice) -> list[dict[str, Any]]:
             "is_success": won,
             "TimeLimit.truncated": truncated,
         }
-        for mask, deal, home, truncated, illegal, won in zip(results.masks[chosen], *columns, strict=True)
+        for mask, deal, home, truncated, illegal, won in zip(results.masks, *columns, strict=True)
     ]

@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium.spaces import Box, Dict
 from gymnasium.vector.utils import batch_space
 
-from solitaire_env._jit.declare import Array
+from solitaire_env._plumbing.arrays import Array
 from solitaire_env._plumbing.errors import check_choice
 
 __all__ = ["MaskInObservation", "VectorMaskInObservation"]
@@ -49,6 +49,10 @@ class MaskInObservation(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.R
 
     The keys are `observations` and `action_mask` for "rllib" (both flat float32), `obs` and `mask` for "tianshou",
     and `observation` and `action_mask` for "torchrl".
+
+    Args:
+        env: A solitaire environment.
+        library: Whose keys and types to use. Any other raises `SolitaireError`.
     """
 
     def __init__(self, env: gymnasium.Env[Array, Any], library: _Library) -> None:
@@ -58,16 +62,23 @@ class MaskInObservation(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.R
         self.observation_space = self._packer.space
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[_Observation, dict[str, Any]]:
+        """As the environment's, with the mask moved into the observation."""
         observation, info = self.env.reset(seed=seed, options=options)
         return self._packer.pack(observation, info["action_mask"]), _without_mask(info)
 
     def step(self, action: Any) -> tuple[_Observation, Any, bool, bool, dict[str, Any]]:
+        """As the environment's, with the mask moved into the observation."""
         observation, reward, terminated, truncated, info = self.env.step(action)
         return self._packer.pack(observation, info["action_mask"]), reward, terminated, truncated, _without_mask(info)
 
 
 class VectorMaskInObservation(gymnasium.vector.VectorWrapper):
-    """`MaskInObservation` for a vector environment, in any autoreset mode."""
+    """`MaskInObservation` for a vector environment, in any autoreset mode.
+
+    Args:
+        env: A vector environment of solitaire, native or not.
+        library: Whose keys and types to use. Any other raises `SolitaireError`.
+    """
 
     def __init__(self, env: gymnasium.vector.VectorEnv[Any, Any, Any], library: _Library) -> None:
         super().__init__(env)
@@ -77,6 +88,7 @@ class VectorMaskInObservation(gymnasium.vector.VectorWrapper):
         self.autoreset_mode = env.metadata.get("autoreset_mode")
 
     def reset(self, *, seed: Any = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
+        """As the environment's, with the masks moved into the observations."""
         # A partial reset's info may lack the other games' masks, so they are asked for.
         observations, info = self.env.reset(seed=seed, options=options)
         inner: Any = self.env.unwrapped
@@ -84,6 +96,7 @@ class VectorMaskInObservation(gymnasium.vector.VectorWrapper):
         return self._packer.pack(observations, masks), _without_mask(info)
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
+        """As the environment's, with the masks moved into the observations, final ones too."""
         observations, rewards, terminated, truncated, info = self.env.step(actions)
         if "final_obs" in info:
             finals = info["final_obs"].copy()

@@ -13,7 +13,6 @@ from solitaire_agents._policies.loading import SHIPPED_POLICIES
 from solitaire_agents._runs.config import recipe_of
 from solitaire_agents._runs.run_folder import RunFolder
 from solitaire_env import SolitaireError
-from solitaire_env._core.rules import built_in_name
 from solitaire_env._core.weights import WEIGHTS_FORMAT, write_weights
 from solitaire_env._plumbing.files import read_json, write_json
 from solitaire_env._search.net import SHIPPED_NETS
@@ -27,7 +26,7 @@ def main(arguments: list[str]) -> None:
 
 def ship(folder: RunFolder) -> None:
     config, rules = folder.read_description()
-    game, checkpoint = built_in_name(rules), folder.read_checkpoint()
+    game, checkpoint = rules.built_in, folder.read_checkpoint()
     if game is None or checkpoint is None or config.steps is None or checkpoint[2].steps < config.steps:
         raise SolitaireError(f"{folder.path} is not a finished run of a built-in game with a budget in steps")
     weights = folder.playing_weights()

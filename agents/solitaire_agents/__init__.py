@@ -2,9 +2,25 @@
 
 from solitaire_agents._evaluation.audit import merge_reports, verify_report
 from solitaire_agents._evaluation.run import evaluate
-from solitaire_agents._policies.agent import Agent
+from solitaire_agents._policies.agent import Agent, Planner, Player, Policy
 from solitaire_agents._policies.loading import load_agent
-from solitaire_agents._runs.config import TrainConfig
+from solitaire_agents._policies.lookahead import Lookahead
+from solitaire_agents._runs.config import PpoConfig, SelfplayConfig, TrainConfig
 from solitaire_agents._training.loop import TrainProgress, train
 
-__all__ = ["Agent", "TrainConfig", "TrainProgress", "evaluate", "load_agent", "merge_reports", "train", "verify_report"]
+__all__ = [
+    "Agent",
+    "Lookahead",
+    "Planner",
+    "Player",
+    "Policy",
+    "PpoConfig",
+    "SelfplayConfig",
+    "TrainConfig",
+    "TrainProgress",
+    "evaluate",
+    "load_agent",
+    "merge_reports",
+    "train",
+    "verify_report",
+]

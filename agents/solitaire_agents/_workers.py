@@ -17,7 +17,8 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from typing import Any, TypeVar
 
-from solitaire_env._plumbing.errors import SolitaireError, check_integer
+from solitaire_env import SolitaireError
+from solitaire_env._plumbing.errors import check_integer
 from solitaire_env._plumbing.extras import needs_extra
 
 Shared = TypeVar("Shared")

@@ -1,24 +1,29 @@
-"""A position as the engine holds it, with the engine's operations as methods."""
+"""A position as its family holds it, with the family's kernels as methods."""
 
+from collections.abc import Iterable
 from typing import Self
 
 import numpy as np
 
 from solitaire_env._core import entries
+from solitaire_env._core.cards import Places
+from solitaire_env._core.family import family_of
+from solitaire_env._core.moves import MAX_MOVES
+from solitaire_env._core.notation import Step, parse_move, step_of, text_of
 from solitaire_env._core.rules import Rules
-from solitaire_env._families.talon.moves import MAX_MOVES
-from solitaire_env._families.talon.spelling import SPELLING
-from solitaire_env._families.talon.state import STATE, pack_rules
-from solitaire_env._jit.declare import Array
+from solitaire_env._core.state import SPELLING
+from solitaire_env._plumbing.arrays import Array
+from solitaire_env._plumbing.errors import SolitaireError
 
 
 class Board:
-    """Moves are the engine's integers, and are trusted to be legal."""
+    """Moves are the family's integers, and are trusted to be legal."""
 
     def __init__(self, rules: Rules, state: Array | None = None) -> None:
         self.rules = rules
-        self.packed = pack_rules(rules)
-        self.state = np.zeros(1, STATE) if state is None else state
+        self.family = family_of(rules)
+        self.packed = self.family.pack_rules(rules)
+        self.state = np.zeros(1, self.family.STATE) if state is None else state
 
     def __reduce__(self) -> tuple[object, ...]:
         return type(self), (self.rules, self.state)
@@ -31,7 +36,9 @@ class Board:
 
     def copy(self) -> Self:
         # Copying as bytes is many times faster than NumPy's copy, field by field.
-        return type(self)(self.rules, np.frombuffer(bytearray(self.state.data), STATE))
+        board = object.__new__(type(self))
+        board.__dict__ = {**vars(self), "state": np.frombuffer(bytearray(self.state.data), self.family.STATE)}
+        return board
 
     def resampled(self, seed: int) -> Self:
         board = self.copy()
@@ -56,7 +63,10 @@ class Board:
         return self.state["unseen"][0]
 
     def empty_piles(self) -> list[int]:
-        return np.flatnonzero(self.state["run"][0, : len(self.rules.piles)] == 0).tolist()
+        return [pile for pile, mark in enumerate(self.family.pile_marks(self)) if not mark]
+
+    def places(self) -> Places:
+        return self.family.places_of(self)
 
     def key(self, *, peek: bool) -> int:
         return entries.key(self.state, self.packed, peek)
@@ -80,3 +90,26 @@ class Board:
         spelling = np.empty(1, SPELLING)
         entries.play_progress(self.state, self.packed, move, spelling)
         return spelling["moves"][0, : spelling["length"][0]].tolist()
+
+    def steps_of(self, moves: Iterable[int]) -> list[Step]:
+        """How these alternatives, each a legal move here, are written."""
+        return list(map(step_of, self._written(moves, in_turn=False)))
+
+    def write_line(self, moves: Iterable[int]) -> list[str]:
+        """How a line of moves from here is written."""
+        return list(map(text_of, self._written(moves, in_turn=True)))
+
+    def _written(self, moves: Iterable[int], *, in_turn: bool) -> list[int]:
+        written = np.fromiter(moves, np.int64)
+        entries.write_down(self.state, self.packed, written, in_turn)
+        return written.tolist()
+
+    def legal_move(self, text: object) -> tuple[int, Step]:
+        """The move for this text, and how it is properly written."""
+        step = parse_move(text, len(self.rules.piles))
+        moves = self.legal_moves()
+        steps = self.steps_of(moves)
+        if step not in steps:
+            why = "the game is won" if self.won else self.family.why_illegal(self, step)
+            raise SolitaireError(f"cannot play {step}: {why}")
+        return moves[steps.index(step)], step

@@ -1,5 +1,8 @@
 """Cards as numbers, 0 to 51: four times the rank (Ace is 0) plus the suit."""
 
+from typing import NamedTuple
+
+from solitaire_env._jit.declare import kernel
 from solitaire_env._plumbing.errors import SolitaireError, brief
 
 RANKS = "A23456789TJQK"
@@ -10,6 +13,17 @@ _NUMBERS = {name: card for card, name in enumerate(CARD_NAMES)}
 _SUIT_SYMBOLS = str.maketrans("♣♦♥♠♧♢♡♤", SUITS * 2, "\ufe0e\ufe0f")  # phones add a variation selector
 
 
+class Places(NamedTuple):
+    """A position as lists of cards, each bottom to top. FACE_DOWN is added to a tableau card that is."""
+
+    tableau: list[list[int]]
+    reserve: list[int]
+    stock: list[int]
+    waste: list[int]
+    foundations: list[list[int]]  # each suit's heights, highest first
+    redeals: int
+
+
 def parse_card(text: object) -> int:
     """Read `TH`, `10h` or `10♥`."""
     if isinstance(text, str):
@@ -17,3 +31,13 @@ def parse_card(text: object) -> int:
         if name in _NUMBERS:
             return _NUMBERS[name]
     raise SolitaireError(f"{brief(text)} is not a card: write a rank of {RANKS} and a suit of {SUITS}, such as 'TH'")
+
+
+@kernel
+def rank_of(card: int) -> int:
+    return card >> 2
+
+
+@kernel
+def suit_of(card: int) -> int:
+    return card & 3

@@ -1,5 +1,6 @@
 """Deal numbers, and the three ranges that keep training and testing apart."""
 
+import datetime
 from typing import Any
 
 from solitaire_env._plumbing.errors import check_integer
@@ -13,3 +14,12 @@ SPLITS = {"train": TRAINING_DEALS, "validation": VALIDATION_DEALS, "test": TEST_
 
 def check_deal(deal: Any) -> int:
     return check_integer("a deal number", deal, 0, LAST_DEAL)
+
+
+def daily_deal(now: datetime.datetime | None = None) -> int:
+    """The training deal of the day, the same for everyone: the UTC date as a number, such as 20261225.
+
+    Args:
+        now: The time to give it for; by default, this moment.
+    """
+    return int((now or datetime.datetime.now(datetime.UTC)).astimezone(datetime.UTC).strftime("%Y%m%d"))

@@ -1,28 +1,100 @@
-"""How an observation's fields are described."""
+"""What an environment's numbers mean: its observation's fields, and its actions."""
 
 import dataclasses
 import math
 from collections.abc import Iterable
 from typing import Any
 
-from solitaire_env._jit.declare import Array
+import numpy as np
+
+from solitaire_env._core.moves import ANY_PILE, EMPTY_PILE, FOUNDATION, PLACES, RESERVE, STOCK, WASTE
+from solitaire_env._plumbing.arrays import Array
+
+_PLACE_NAMES = {
+    WASTE: "waste",
+    RESERVE: "reserve",
+    STOCK: "stock",
+    FOUNDATION: "foundation",
+    ANY_PILE: "tableau",
+    EMPTY_PILE: "empty",
+}
+
+
+@dataclasses.dataclass(frozen=True)
+class Action:
+    """What an action number means. A pile is named `t0`, `t1` and so on.
+
+    Attributes:
+        kind: "draw", "redeal", "home", "build" or "takeback".
+        source: A pile, "stock", "waste", "reserve", "foundation", or "tableau" for whichever pile has the card.
+        target: A pile, "waste", "stock", "foundation", "empty" for the leftmost empty pile, or "tableau" for any.
+        detail: What tells apart actions with one source and target.
+    """
+
+    kind: str
+    source: str
+    target: str
+    detail: str = ""
 
 
 @dataclasses.dataclass(frozen=True)
 class Field:
-    """One part of an observation."""
+    """One part of an observation.
 
-    place: slice  # along the observation's last axis
-    shape: tuple[int, ...]  # what that slice is read as
+    Attributes:
+        place: Where it lies along the observation's last axis.
+        shape: What that slice is read as.
+        low: Its least value.
+        high: Its greatest value, or one for each column.
+        columns: Names along the last axis of `shape`, if its entries differ in meaning.
+        meaning: What it holds, in words.
+        padding: The value that stands for what is absent or unseen.
+    """
+
+    place: slice
+    shape: tuple[int, ...]
     low: float
-    high: Any  # a number, or one for each column
-    columns: tuple[str, ...]  # names along the last axis of `shape`, if its entries differ in meaning
+    high: Any
+    columns: tuple[str, ...]
     meaning: str
-    padding: float = 0  # stands for what is absent or unseen
+    padding: float = 0
 
     def of(self, observation: Array) -> Array:
-        """This field of one observation, or of a batch of them."""
+        """This field of one observation or of a batch: from shape (..., length) to a view of shape (..., *shape)."""
         return observation[..., self.place].reshape(*observation.shape[:-1], *self.shape)
+
+
+@dataclasses.dataclass(frozen=True)
+class Layout:
+    """What an environment's numbers mean.
+
+    Attributes:
+        observation: Each field by name, in order.
+        actions: The meaning of each action number.
+        step_limit: The steps after which an episode is truncated.
+    """
+
+    observation: dict[str, Field]
+    actions: tuple[Action, ...]
+    step_limit: int
+
+
+class ActionList:
+    """Numbers actions as a family adds them."""
+
+    def __init__(self) -> None:
+        self.actions: list[Action] = []
+        self.first = np.zeros((PLACES, PLACES + 1), np.int16)  # as in `ActionNumbers`
+
+    def add(self, kind: str, source: int, target: int, details: Iterable[str] = ("",)) -> None:
+        self.first[source, target] = len(self.actions)
+        source_name, target_name = (_PLACE_NAMES.get(place, f"t{place}") for place in (source, target))
+        self.actions.extend(Action(kind, source_name, target_name, detail) for detail in details)
+
+
+def columns_dtype(names: Iterable[str]) -> np.dtype[Any]:
+    """A record of int8 columns, for a kernel to write by name."""
+    return np.dtype([(name, np.int8) for name in names])
 
 
 FieldPlan = tuple[str, tuple[int, ...], Any, tuple[str, ...], str]

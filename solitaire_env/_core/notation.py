@@ -2,15 +2,10 @@
 
 import functools
 import re
-from collections.abc import Iterable
 from typing import NamedTuple
 
-import numpy as np
-
-from solitaire_env._core import entries
-from solitaire_env._core.board import Board
 from solitaire_env._core.cards import CARD_NAMES, parse_card
-from solitaire_env._families.talon.moves import FOUNDATION, RESERVE, STOCK, WASTE
+from solitaire_env._core.moves import FOUNDATION, RESERVE, STOCK, WASTE
 from solitaire_env._plumbing.errors import SolitaireError, brief
 
 _PLACE_LETTERS = {WASTE: "w", RESERVE: "r", FOUNDATION: "f"}
@@ -61,28 +56,12 @@ def parse_move(text: object, piles: int) -> Step:
 
 
 @functools.cache
-def _step_of(written: int) -> Step:
+def step_of(written: int) -> Step:
+    """A move that its family has put `as_written`."""
     source, target, last = written.to_bytes(3, "little")
     return Step(source, target, taken_back=last) if source == FOUNDATION else Step(source, target, last)
 
 
 @functools.cache
 def text_of(written: int) -> str:
-    """The text of a move that the engine has put `as_written`."""
-    return str(_step_of(written))
-
-
-def _written(board: Board, moves: Iterable[int], *, in_turn: bool) -> list[int]:
-    written = np.fromiter(moves, np.int64)
-    entries.write_down(board.state, board.packed, written, in_turn)
-    return written.tolist()
-
-
-def steps_of(board: Board, moves: Iterable[int]) -> list[Step]:
-    """How these alternatives, each a legal engine move on this board, are written."""
-    return list(map(_step_of, _written(board, moves, in_turn=False)))
-
-
-def write_line(board: Board, moves: Iterable[int]) -> list[str]:
-    """How a line of engine moves from this board is written."""
-    return list(map(text_of, _written(board, moves, in_turn=True)))
+    return str(step_of(written))

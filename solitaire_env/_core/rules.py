@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal
 
+from solitaire_env._core.state import MAX_DECKS, MAX_PILES
 from solitaire_env._plumbing.errors import (
     SolitaireError,
     brief,
@@ -24,8 +25,6 @@ from solitaire_env._plumbing.errors import (
 from solitaire_env._plumbing.files import PathLike, as_text, blame, read_toml
 
 RULES_FORMAT = 1
-MAX_DECKS = 4
-MAX_PILES = 16
 MAX_DRAW = 13
 MAX_PASSES = 99
 
@@ -37,12 +36,29 @@ GAMES = tuple(sorted(path.stem for path in _GAMES_FOLDER.glob("*.toml")))
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Rules:
-    """One game. Two `Rules` are equal when they play the same, whatever their names."""
+    """One game, with the keys of its rules file. Two `Rules` are equal when they play the same, whatever their names.
+
+    Attributes:
+        name: For reports.
+        title: For people; by default the name.
+        decks: How many packs of 52, from 1 to 4.
+        piles: Each of 1 to 16 piles as it is dealt, bottom to top: D is a face-down card and U a face-up one.
+        reserve: How many cards are dealt to the reserve.
+        build: The suits in which piles build down.
+        moves: Whether a run moves as one, or one card moves at a time.
+        empty: What an empty pile takes.
+        draw: Cards turned by a draw, from 1 to 13.
+        passes: Times through the stock, from 1 to 99, or "unlimited".
+        takebacks: Whether a foundation's top card may go back to a pile.
+
+    Raises:
+        SolitaireError: For a value out of range, or a layout that needs more cards than there are.
+    """
 
     name: str = dataclasses.field(default="custom", compare=False)
     title: str = dataclasses.field(default="", compare=False)
     decks: int
-    piles: tuple[str, ...]  # as dealt, bottom to top: D is a face-down card and U a face-up one
+    piles: tuple[str, ...]
     reserve: int = 0
     build: Literal["alternate-colours", "any-suit", "same-suit"]
     moves: Literal["runs", "one-card"]
@@ -72,12 +88,23 @@ class Rules:
 
     @property
     def cards(self) -> int:
+        """How many cards there are in all."""
         return 52 * self.decks
 
     @property
     def stock(self) -> int:
         """How many cards a deal leaves in the stock."""
         return self.cards - self.reserve - sum(map(len, self.piles))
+
+    @property
+    def built_in(self) -> str | None:
+        """The name of the built-in game that plays by these rules, or None."""
+        return next((name for name in GAMES if _built_in(name) == self), None)
+
+    @property
+    def _family(self) -> str:
+        """The folder in `_families/` that plays these rules."""
+        return "talon"
 
     def to_dict(self) -> dict[str, Any]:
         """The rules as their file holds them. `load_rules` reads this back."""
@@ -88,7 +115,14 @@ RulesSource = Rules | PathLike | Mapping[str, Any]
 
 
 def load_rules(source: RulesSource) -> Rules:
-    """The rules for a game's name, the path of a rules file, or a table with that file's keys."""
+    """The rules for a game's name, the path of a rules file, or a table with that file's keys.
+
+    Args:
+        source: Any of those, or `Rules`, which are returned as they are. A `Path` is never taken for a name.
+
+    Raises:
+        SolitaireError: For an unknown name, or a file or table that is not valid.
+    """
     if isinstance(source, Rules):
         return source
     if isinstance(source, Mapping):
@@ -106,11 +140,6 @@ def load_rules(source: RulesSource) -> Rules:
                 f"unknown game {brief(source)}. {did_you_mean(source, GAMES)} Or give the path of a rules file."
             )
     return _from_file(Path(source))
-
-
-def built_in_name(rules: Rules) -> str | None:
-    """The name of the built-in game that plays by these rules, if there is one."""
-    return next((name for name in GAMES if _built_in(name) == rules), None)
 
 
 @functools.cache

@@ -3,7 +3,7 @@
 import functools
 from pathlib import Path
 
-from solitaire_env._core.rules import Rules, built_in_name
+from solitaire_env._core.rules import Rules
 from solitaire_env._plumbing.errors import SolitaireError
 from solitaire_env._plumbing.files import read_json
 
@@ -12,7 +12,7 @@ _FOLDER = Path(__file__).parent.parent / "data" / "winnable"
 
 @functools.cache
 def winnable_deals(rules: Rules) -> tuple[int, ...]:
-    name = built_in_name(rules)
+    name = rules.built_in
     if name is None:
         raise SolitaireError(
             f"no winnable deals ship for {rules.name}. Find some with `solitaire-solve --game FILE --split train "

@@ -1,1 +1,1 @@
-"""The Gymnasium environments, and the batch of games that all of them step."""
+"""The simulator and the Gymnasium environments, on the same kernels."""

@@ -1,20 +1,30 @@
 """The Gymnasium environment for one game."""
 
-import math
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, get_args
 
 import gymnasium
 import numpy as np
 
+from solitaire_env._core.layout import Layout
 from solitaire_env._core.rules import Rules, RulesSource, load_rules
 from solitaire_env._envs import stepping, translation
 from solitaire_env._envs.batch import Batch
+from solitaire_env._envs.blueprint import Blueprint
 from solitaire_env._envs.live_game import LiveGame
-from solitaire_env._envs.options import RENDER_MODES, Layout, Options
+from solitaire_env._envs.options import (
+    ActionSpace,
+    Deals,
+    Observation,
+    OnIllegal,
+    Options,
+    RenderMode,
+    Reward,
+    suggests_options,
+)
 from solitaire_env._envs.rendering import FRAMES_PER_SECOND, Renderer
 from solitaire_env._game.game import Game
-from solitaire_env._jit.declare import Array
+from solitaire_env._plumbing.arrays import Array
 from solitaire_env._plumbing.errors import SolitaireError, check_integer
 
 
@@ -31,12 +41,46 @@ class SolitaireEnv(gymnasium.Env[Array, Any]):
     Action: `Discrete`, by default one move each. `info["action_mask"]` and `action_masks()` give the legal ones.
     Reward: by default (cards sent home + 2 x cards turned up or taken from the reserve - 0.02) / all cards, and 1 more
     for a win. An episode terminates when it is won or no action is legal, and is truncated at `layout.step_limit`.
+    Info: `action_mask` (int8), `deal` (-1 for a position), `home`, `illegal` and `is_success`.
+
+    Args:
+        rules: A game's name, the path of its rules file, or its `Rules`. Each id but Custom-v0 sets it.
+        actions: "moves" for an action a move, or "progress" for actions that leave shuffling to the engine.
+        repeats: Whether a move may recreate one of the last 16 positions.
+        observation: "features" (flat float32), "cards" (int8, a row a card) or "actions" (flat int8, a row an action).
+        peek: Whether observations and pictures show hidden cards.
+        reward: "shaped", "cards" (the change in cards home, over all cards) or "win" (1 for a win).
+        deals: What resets draw from: "train", "validation", "test", "winnable", or a list of deals and positions.
+        illegal: Whether an illegal action counts as a step that moves nothing, or raises.
+        step_limit: The steps after which an episode is truncated; by default, enough for any sensible win.
+        render_mode: "ansi" for text, "rgb_array" for pictures, or "human" for a window.
+
+    Attributes:
+        layout: What the observation's fields and the actions mean.
+
+    Raises:
+        SolitaireError: For an unknown option or value.
     """
 
-    metadata = {"render_modes": list(RENDER_MODES), "render_fps": FRAMES_PER_SECOND}  # noqa: RUF012 (as Gymnasium has it)
+    metadata = {"render_modes": list(get_args(RenderMode)), "render_fps": FRAMES_PER_SECOND}  # noqa: RUF012 (as Gymnasium has it)
 
-    def __init__(self, rules: RulesSource | None = None, **options: Any) -> None:
-        self._batch = batch = Batch(required_rules(rules), Options.read(options), 1)
+    @suggests_options
+    def __init__(
+        self,
+        rules: RulesSource | None = None,
+        *,
+        actions: ActionSpace = "moves",
+        repeats: bool = False,
+        observation: Observation = "features",
+        peek: bool = False,
+        reward: Reward = "shaped",
+        deals: Deals = "train",
+        illegal: OnIllegal = "ignore",
+        step_limit: int | None = None,
+        render_mode: RenderMode | None = None,
+    ) -> None:
+        options = Options(actions, repeats, observation, peek, reward, illegal, step_limit, render_mode)
+        self._batch = batch = Batch(Blueprint(required_rules(rules), options), 1, deals)
         self.layout: Layout = batch.layout
         self.observation_space = batch.observation_space
         self.action_space = gymnasium.spaces.Discrete(batch.action_count)
@@ -48,7 +92,7 @@ class SolitaireEnv(gymnasium.Env[Array, Any]):
         """Set what is derived from the batch, and so is never pickled."""
         batch = self._batch
         self._step_one = stepping.step_kernels(batch.options.actions, batch.options.observation)[0]
-        self._flat_size = math.prod(batch.observation_space.shape)
+        self._flat_size = batch.blueprint.observation_size
         self._game: LiveGame | None = None
 
     def __getstate__(self) -> dict[str, Any]:
@@ -59,7 +103,15 @@ class SolitaireEnv(gymnasium.Env[Array, Any]):
         self._bind()
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
-        """Deal a game: the next from `deals`, or `options={"deal": 7}`, or `options={"position": position}`."""
+        """Deal a game, and return its observation and info.
+
+        Args:
+            seed: Starts afresh the random choice from `deals`.
+            options: `{"deal": 7}` or `{"position": position}`, in place of that choice.
+
+        Raises:
+            SolitaireError: For a wrong deal or position. The game in progress is then left as it was.
+        """
         batch = self._batch
         if options:
             options = {key: [value] for key, value in options.items()}
@@ -70,6 +122,11 @@ class SolitaireEnv(gymnasium.Env[Array, Any]):
         return observation, info
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
+        """Take an action, and return the observation, reward, terminated, truncated and info.
+
+        Raises:
+            SolitaireError: For an action outside the space, or with `illegal="raise"`, one that the mask rules out.
+        """
         batch = self._batch
         if type(action) is np.int64:
             action = int(action)
@@ -96,7 +153,7 @@ class SolitaireEnv(gymnasium.Env[Array, Any]):
         return observation, reward, terminated, truncated, info
 
     def action_masks(self) -> Array:
-        """The legal actions as booleans, for MaskablePPO."""
+        """The legal actions, as MaskablePPO wants them: bool (action_space.n,)."""
         return self._batch.masks()[0]
 
     @property
@@ -106,6 +163,7 @@ class SolitaireEnv(gymnasium.Env[Array, Any]):
 
     @property
     def rules(self) -> Rules:
+        """The rules that it plays by."""
         return self._batch.rules
 
     @property
@@ -120,11 +178,11 @@ class SolitaireEnv(gymnasium.Env[Array, Any]):
         return self._game
 
     def moves_of(self, action: int) -> list[str]:
-        """The moves that a legal action stands for now."""
+        """The moves that a legal action stands for now. Any other raises `SolitaireError`."""
         return translation.moves_of(self._batch, 0, action)
 
     def actions_of(self, moves: Iterable[str]) -> list[int]:
-        """A line of moves from here as actions, with piles relabelled as needed."""
+        """A line of moves from here as actions, with piles relabelled as needed. One that cannot be raises."""
         return translation.actions_of(self._batch, 0, moves)
 
     def set_deals(self, deals: Any) -> None:
@@ -132,7 +190,9 @@ class SolitaireEnv(gymnasium.Env[Array, Any]):
         self._batch.set_deals(deals)
 
     def render(self) -> Any:
+        """Text for "ansi", uint8 (height, width, 3) for "rgb_array", and otherwise None."""
         return self._renderer.render(self._batch, 0)
 
     def close(self) -> None:
+        """Close the window, if there is one."""
         self._renderer.close()

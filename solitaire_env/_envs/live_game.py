@@ -19,7 +19,7 @@ class LiveGame(Game):
     def deal(self) -> int | None:
         return None if self._deals[0] == NO_DEAL else int(self._deals[0])
 
-    def play(self, move: str) -> None:
+    def play(self, move: str) -> str:
         raise SolitaireError("this game belongs to an environment: step that, or play on game.copy()")
 
     def undo(self) -> None:

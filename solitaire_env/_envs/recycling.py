@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from solitaire_env._jit.declare import Array
+from solitaire_env._plumbing.arrays import Array
 
 _FEWEST_BYTES = 1 << 22  # the allocator reuses smaller blocks by itself
 _MOST_SPARES = 2

@@ -2,44 +2,41 @@
 
 from typing import Annotated, Protocol
 
-import numpy as np
-
-from solitaire_env._families.talon.moves import PLACES
-from solitaire_env._families.talon.state import PACKED_RULES, STATE, PackedRules, State
-from solitaire_env._jit.declare import Array, Flag, Int16, Int32, Int64, record_dtype
+from solitaire_env._core.moves import ACTION_NUMBERS, ActionNumbers
+from solitaire_env._core.state import RECENT, AnyRules, AnyState, Recent
+from solitaire_env._jit.declare import Flag, Int16, Int64
 
 REWARDS = ("shaped", "cards", "win")
 SHAPED_REWARD, CARDS_REWARD, WIN_REWARD = range(3)
-RECENT_POSITIONS = 16
 NO_DEAL = -1
-EMPTY_PILE = PLACES  # as an action's target: the leftmost empty pile
+NO_STREAM = 0  # in a state that no environment dealt
 
 
 class Setup(Protocol):
-    rules: Annotated[PackedRules, PACKED_RULES]
+    rules: Annotated[AnyRules, "rules"]
     first_deal: Int64  # deals come from this range when no list is given
     deal_count: Int64
     step_limit: Int64
+    rows_start: Int64  # where the rows of the "actions" observation lie
+    rows_end: Int64
     reward: Int16
     repeats: Flag
     peek: Flag
     reset_next_step: Flag
-    first_action: Annotated[Array, np.int16, PLACES, PLACES + 1]  # by source and target
+    numbers: Annotated[ActionNumbers, ACTION_NUMBERS]
 
 
 class Slot(Protocol):
-    state: Annotated[State, STATE]
-    offered: Int16  # how many actions are legal
-    recent_count: Int32  # positions left behind since the last move that cannot be reversed
+    """Users hold these as opaque states."""
+
+    state: Annotated[AnyState, "state"]
+    offered: Int16  # in an environment, how many actions are legal
+    ended: Flag  # in an environment, whether its last step ended the episode
     steps: Int64
-    ended: Flag
+    recent: Annotated[Recent, RECENT]
     deal: Int64
     stream: Int64  # the random stream that picks this slot's deals
     deals_picked: Int64
-    fingerprint: Int64  # of the rules, so that a saved slot is never restored into another game
-    key: Int64  # of the position, as `repeats.py` counts it
-    recent: Annotated[Array, np.int64, RECENT_POSITIONS]
-
-
-SETUP = record_dtype(Setup)
-SLOT = record_dtype(Slot)
+    game_tag: Int64  # a hash of the rules, and of the options that decide what is legal
+    options_tag: Int64  # and of the other options
+    checksum: Int64  # of all the above, while users hold it; it must come last

@@ -4,32 +4,19 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-from solitaire_env._envs.slot import CARDS_REWARD, NO_DEAL, SHAPED_REWARD, Setup, Slot
-from solitaire_env._families.talon.actions import (
-    MOVE_BITS,
-    action_of,
-    offer_moves,
-    offer_progress,
-    take_move,
-    take_progress,
-)
-from solitaire_env._families.talon.deal import deal_cards, shuffle_unseen
-from solitaire_env._families.talon.observe_actions import observe_actions
-from solitaire_env._families.talon.observe_cards import observe_cards
-from solitaire_env._families.talon.observe_features import observe_features
-from solitaire_env._families.talon.repeats import forget_positions
-from solitaire_env._families.talon.state import State, is_won
-from solitaire_env._jit.declare import Array, entry, kernel
+from solitaire_env._core.family import deal_cards
+from solitaire_env._core.moves import move_of
+from solitaire_env._core.state import is_won
+from solitaire_env._envs.slot import NO_DEAL, Setup, Slot
+from solitaire_env._envs.transitions import OBSERVERS, SPACES, find_action, finish_step, named, score_of, write_mask
+from solitaire_env._jit.declare import entry, kernel
 from solitaire_env._jit.hashing import random_below
-from solitaire_env._jit.intrinsics import clear, copy_record
+from solitaire_env._jit.intrinsics import clear_record, copy_record
+from solitaire_env._plumbing.arrays import Array
 
 # In place of an action: show the slot as it is, or begin an episode on the state that it holds, or on a new deal.
 SHOW, BEGIN, DEAL = -1, -2, -3
 TERMINATED, TRUNCATED, ILLEGAL, WON = range(4)  # rows of `flags`
-STEP_COST = 0.02  # in cards, under the shaped reward
-
-_SPACES = {"moves": (offer_moves, take_move), "progress": (offer_progress, take_progress)}
-_OBSERVERS = {"features": observe_features, "cards": observe_cards, "actions": observe_actions}
 
 
 @kernel
@@ -45,59 +32,37 @@ def _deal_next(slot: Slot, setup: Setup, listed_deals: Array, listed_states: Arr
         deal_cards(slot.state, setup.rules, deal)
 
 
-@kernel
-def _score(state: State, setup: Setup) -> int:
-    """Rewards are changes in this, so no cycle of moves earns anything."""
-    cards_if_won = 52 * setup.rules.decks * is_won(state, setup.rules)
-    if setup.reward == SHAPED_REWARD:
-        return state.home - 2 * (state.face_down + state.reserve_size) + cards_if_won
-    return state.home if setup.reward == CARDS_REWARD else cards_if_won
-
-
 @functools.cache
 def step_kernels(space: str, observation: str) -> tuple[Callable[..., Any], Callable[..., None]]:
     """The kernels that step one slot, and chosen slots of a batch."""
-    offer, take = _SPACES[space]
-    observe = _OBSERVERS[observation]
-
-    def named(function: Callable[..., Any]) -> Callable[..., Any]:
-        function.__name__ = function.__qualname__ = f"{function.__name__}_{space}_{observation}"
-        return function
+    offer, take = SPACES[space]
+    observe = OBSERVERS[observation]
 
     @kernel
-    @named
+    @named(space, observation)
     def step(slot: Slot, setup: Setup, offers: Array, action: int, seen: Array, mask: Array) -> tuple[float, bool]:
-        state = slot.state
         reward = 0.0
         illegal = False
         if action >= 0 and slot.offered > 0:
-            score = _score(state, setup)
-            illegal = True
-            for index in range(slot.offered):
-                if action_of(offers[index]) == action:
-                    take(slot, setup, offers[index] & MOVE_BITS)
-                    illegal = False
-                    break
-            slot.steps += 1
-            cost = STEP_COST if setup.reward == SHAPED_REWARD else 0.0
-            reward = (_score(state, setup) - score - cost) / (52 * setup.rules.decks)
+            score, place = score_of(slot.state, setup), find_action(offers[: slot.offered], action)
+            illegal = place < 0
+            if not illegal:
+                take(slot, setup, move_of(offers[place]))
+            reward = finish_step(slot, setup, score)
         elif action < SHOW:
-            forget_positions(slot)
+            clear_record(slot.recent)
             slot.steps = 0
             slot.ended = False
 
         slot.offered = offer(slot, setup, offers)
-        if action >= 0:
+        if action >= 0 or slot.steps > 0:
             slot.ended = slot.offered == 0 or slot.steps >= setup.step_limit
-        clear(mask)
-        mask[0] = slot.offered == 0
-        for index in range(slot.offered):
-            mask[action_of(offers[index])] = 1
-        observe(slot, setup, offers, mask, seen)
+        write_mask(offers[: slot.offered], mask)
+        observe(slot, setup, offers[: slot.offered], mask, seen)
         return reward, illegal
 
     @entry
-    @named
+    @named(space, observation)
     def step_one(
         setups: Array, slots: Array, offers: Array, action: int, seen: Array, mask: Array
     ) -> tuple[float, bool, bool, bool, bool, int, int]:
@@ -107,7 +72,7 @@ def step_kernels(space: str, observation: str) -> tuple[Callable[..., Any], Call
         return reward, terminated, truncated, illegal, is_won(slot.state, setup.rules), slot.deal, slot.state.home
 
     @entry
-    @named
+    @named(space, observation)
     def step_many(
         setups: Array,
         slots: Array,
@@ -144,16 +109,6 @@ def deal_next(setups: Array, slots: Array, listed_deals: Array, listed_states: A
 
 
 @entry
-def resample_slots(setups: Array, slots: Array, seeds: Array) -> None:
+def write_slot_masks(slots: Array, offers: Array, masks: Array) -> None:
     for index in range(len(slots)):
-        shuffle_unseen(slots[index].state, setups[0].rules, seeds[index])
-        slots[index].deal = NO_DEAL
-
-
-@entry
-def write_masks(slots: Array, offers: Array, masks: Array) -> None:
-    """Fill in masks that start as all false."""
-    for index in range(len(slots)):
-        masks[index, 0] = slots[index].offered == 0
-        for offer in offers[index, : slots[index].offered]:
-            masks[index, action_of(offer)] = True
+        write_mask(offers[index][: slots[index].offered], masks[index])

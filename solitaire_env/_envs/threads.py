@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 
-from solitaire_env._jit.declare import Array
+from solitaire_env._plumbing.arrays import Array
 from solitaire_env._plumbing.interrupts import kernel_interrupts
 
 _FEWEST_PER_THREAD = 256  # below this, waking a thread costs more than it saves

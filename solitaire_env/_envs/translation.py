@@ -6,10 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from solitaire_env._core.board import Board
-from solitaire_env._core.notation import Step, steps_of, write_line
+from solitaire_env._core.notation import Step
 from solitaire_env._envs.batch import Batch
-from solitaire_env._families.talon.words import legal_move
-from solitaire_env._jit.declare import Array
+from solitaire_env._plumbing.arrays import Array
 from solitaire_env._plumbing.errors import SolitaireError, check_integer
 
 
@@ -24,7 +23,7 @@ def moves_of(batch: Batch, index: int, action: int) -> list[str]:
     if action not in offered:
         raise batch.illegal_action(index, action)
     board = batch.board(index)
-    return write_line(board, board.copy().play_progress(offered[action]))
+    return board.write_line(board.copy().play_progress(offered[action]))
 
 
 def actions_of(batch: Batch, index: int, moves: Iterable[str]) -> list[int]:
@@ -35,7 +34,7 @@ def actions_of(batch: Batch, index: int, moves: Iterable[str]) -> list[int]:
     for number, text in enumerate(moves):
         board = boards[-1].copy()
         try:
-            move, step = legal_move(board, text)
+            move, step = board.legal_move(text)
         except SolitaireError as error:
             raise SolitaireError(f"move {number} of the line: {error}") from None
         steps.append(step)
@@ -46,7 +45,7 @@ def actions_of(batch: Batch, index: int, moves: Iterable[str]) -> list[int]:
 
 
 def _is_empty(board: Board, pile: int) -> bool:
-    return pile < len(board.rules.piles) and not board.state["run"][0, pile]
+    return pile in board.empty_piles()
 
 
 def _as_single_moves(slot: Batch, boards: list[Board], steps: list[Step]) -> list[int]:
@@ -62,7 +61,7 @@ def _as_single_moves(slot: Batch, boards: list[Board], steps: list[Step]) -> lis
             label[leftmost], label[step.target] = label[step.target], label[leftmost]
         wanted = step._replace(source=label.get(step.source, step.source), target=label.get(step.target, step.target))
         offered = slot.offered(0)
-        actions_by_step = dict(zip(steps_of(slot.board(0), offered.values()), offered, strict=True))
+        actions_by_step = dict(zip(slot.board(0).steps_of(offered.values()), offered, strict=True))
         if wanted not in actions_by_step:
             raise SolitaireError(f"move {number} of the line, {step}, repeats a recent position: it needs repeats=True")
         actions.append(actions_by_step[wanted])

@@ -8,26 +8,61 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 
+from solitaire_env._core.layout import Layout
 from solitaire_env._core.rules import Rules, RulesSource
 from solitaire_env._envs import translation
-from solitaire_env._envs.batch import Batch, Results, Seed
+from solitaire_env._envs.batch import Batch, Results
+from solitaire_env._envs.blueprint import Blueprint, Seed
 from solitaire_env._envs.env import SolitaireEnv, required_rules
 from solitaire_env._envs.live_game import LiveGame
-from solitaire_env._envs.options import Layout, Options
+from solitaire_env._envs.options import (
+    ActionSpace,
+    Deals,
+    Observation,
+    OnIllegal,
+    Options,
+    RenderMode,
+    Reward,
+    suggests_options,
+)
 from solitaire_env._envs.rendering import Renderer
 from solitaire_env._envs.stepping import ILLEGAL, TERMINATED, TRUNCATED, WON
 from solitaire_env._game.game import Game
-from solitaire_env._jit.declare import Array
+from solitaire_env._plumbing.arrays import Array
 from solitaire_env._plumbing.errors import SolitaireError, check_choice, check_integer
 
 Info = dict[str, Any]
 
 
 class SolitaireVectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
-    """Many games of `SolitaireEnv`, with its options. `max_episode_steps` is Gymnasium's name for `step_limit`."""
+    """N games of `SolitaireEnv`, stepped by one kernel call. No array that it returns is ever written to again.
+
+    Args:
+        rules: A game's name, the path of its rules file, or its `Rules`. Each id but Custom-v0 sets it.
+        num_envs: N.
+        autoreset_mode: "NextStep", "SameStep", "Disabled", or Gymnasium's `AutoresetMode`.
+        threads: How many share a step, at 256 games or more each. Results are the same.
+        max_episode_steps: Gymnasium's name for `step_limit`.
+        actions: "moves" for an action a move, or "progress" for actions that leave shuffling to the engine.
+        repeats: Whether a move may recreate one of the last 16 positions.
+        observation: "features" (flat float32), "cards" (int8, a row a card) or "actions" (flat int8, a row an action).
+        peek: Whether observations and pictures show hidden cards.
+        reward: "shaped", "cards" (the change in cards home, over all cards) or "win" (1 for a win).
+        deals: What resets draw from: "train", "validation", "test", "winnable", or a list of deals and positions.
+        illegal: Whether an illegal action counts as a step that moves nothing, or raises.
+        step_limit: The steps after which an episode is truncated; by default, enough for any sensible win.
+        render_mode: "ansi" for text, "rgb_array" for pictures, or "human" for a window.
+
+    Attributes:
+        layout: What the observation's fields and the actions mean.
+
+    Raises:
+        SolitaireError: For an unknown option or value.
+    """
 
     metadata = SolitaireEnv.metadata
 
+    @suggests_options
     def __init__(
         self,
         rules: RulesSource | None = None,
@@ -36,7 +71,15 @@ class SolitaireVectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         threads: int = 1,
         max_episode_steps: int | None = None,
-        **options: Any,
+        actions: ActionSpace = "moves",
+        repeats: bool = False,
+        observation: Observation = "features",
+        peek: bool = False,
+        reward: Reward = "shaped",
+        deals: Deals = "train",
+        illegal: OnIllegal = "ignore",
+        step_limit: int | None = None,
+        render_mode: RenderMode | None = None,
     ) -> None:
         if not isinstance(autoreset_mode, AutoresetMode):
             autoreset_mode = check_choice("autoreset_mode", autoreset_mode, [mode.value for mode in AutoresetMode])
@@ -44,10 +87,12 @@ class SolitaireVectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
         self.metadata = {**self.metadata, "autoreset_mode": self.autoreset_mode}
         if max_episode_steps is not None and check_integer("max_episode_steps", max_episode_steps, -1) == -1:
             max_episode_steps = None  # as in `gymnasium.make`, it adds no limit to the environment's own
+        step_limit = max_episode_steps if step_limit is None else step_limit
+        options = Options(actions, repeats, observation, peek, reward, illegal, step_limit, render_mode)
         self._batch = batch = Batch(
-            required_rules(rules),
-            Options.read({"step_limit": max_episode_steps, **options}),
+            Blueprint(required_rules(rules), options),
             num_envs,
+            deals,
             reset_next_step=self.autoreset_mode is AutoresetMode.NEXT_STEP,
             threads=threads,
         )
@@ -65,7 +110,15 @@ class SolitaireVectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
         return {**vars(self), "_games": {}}
 
     def reset(self, *, seed: Seed = None, options: dict[str, Any] | None = None) -> tuple[Array, Info]:
-        """Deal new games. `options` may hold a list for "deal" or "position", and a boolean "reset_mask"."""
+        """Deal new games, and return the observations, of shape (N, ...), and the info.
+
+        Args:
+            seed: One number, which is spread so that two seeds share no deals, or a list with one for each game.
+            options: A value or a list of N for "deal" or "position", and a bool (N,) "reset_mask" to reset only some.
+
+        Raises:
+            SolitaireError: For a wrong deal or position. No game is then changed.
+        """
         options = dict(options or {})
         chosen = np.asarray(options.pop("reset_mask", np.ones(self.num_envs, bool)))
         if chosen.dtype != bool or chosen.shape != (self.num_envs,):
@@ -78,20 +131,34 @@ class SolitaireVectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
         return self._observe(results), _info(results, chosen)
 
     def step(self, actions: Array) -> tuple[Array, Array, Array, Array, Info]:
-        results = self._batch.step(actions)
-        rewards, terminated, truncated = results.rewards, results.flags[TERMINATED], results.flags[TRUNCATED]
-        finals: Info = {}
-        if self.autoreset_mode is AutoresetMode.SAME_STEP and (ended := terminated | truncated).any():
-            rewards, terminated, truncated = rewards.copy(), terminated.copy(), truncated.copy()
-            indices = np.flatnonzero(ended)
-            final_observations = np.full(self.num_envs, None)
-            for index in indices:
-                final_observations[index] = self._batch.shaped(results)[index].copy()
-            final_info = {key: values.copy() for key, values in _info(results, ended).items()}
-            finals = {"final_obs": final_observations, "_final_obs": ended}
-            finals |= {"final_info": final_info, "_final_info": ended.copy()}
-            self._batch.deal_again(indices, results)
-        return self._observe(results), rewards, terminated, truncated, _info(results, True) | finals
+        """Take an action in each game.
+
+        Args:
+            actions: Whole numbers, of shape (N,).
+
+        Returns:
+            Observations (N, ...), rewards (N,), terminated (N,), truncated (N,), and an info of arrays.
+
+        Raises:
+            SolitaireError: For an action outside the space, or with `illegal="raise"`, one that the mask rules out.
+        """
+        if self.autoreset_mode is AutoresetMode.SAME_STEP:
+            results, ended, last = self._batch.step_and_redeal(actions)
+            info = _info(results, True) | (self._final_info(results, ended, last) if len(ended) else {})
+        else:
+            results = self._batch.step(actions)
+            info = _info(results, True)
+        return self._observe(results), results.rewards, results.flags[TERMINATED], results.flags[TRUNCATED], info
+
+    def _final_info(self, results: Results, ended: Array, last: Results) -> Info:
+        is_final = results.flags[TERMINATED] | results.flags[TRUNCATED]
+        observations = np.full(self.num_envs, None)
+        for index, observation in zip(ended, self._batch.shaped(last), strict=True):
+            observations[index] = observation
+        info = {key: values.copy() for key, values in _info(results, is_final).items()}
+        for key, values in _info(last, True).items():
+            info[key][ended] = values
+        return {"final_obs": observations, "_final_obs": is_final, "final_info": info, "_final_info": is_final.copy()}
 
     def _observe(self, results: Results) -> Array:
         if self.render_mode == "human":
@@ -99,16 +166,17 @@ class SolitaireVectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
         return self._batch.shaped(results)
 
     def action_masks(self) -> Array:
-        """Every game's legal actions, as booleans."""
+        """Every game's legal actions: bool (N, single_action_space.n)."""
         return self._batch.masks()
 
     @property
     def ended(self) -> Array:
-        """Whether each game's episode is over. A reset to a position with no legal action is over at once."""
+        """Which episodes are over: bool (N,). A reset to a position with no legal action is over at once."""
         return self._batch.ended()
 
     @property
     def rules(self) -> Rules:
+        """The rules that it plays by."""
         return self._batch.rules
 
     @property
@@ -117,17 +185,28 @@ class SolitaireVectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
         return self._batch.options.for_agents()
 
     def get_state(self, indices: Any = None) -> Array:
-        """An opaque array with an entry for each of these games (all by default), for `set_state`. It peeks."""
+        """These games (all by default) as an opaque 1-D array, for `set_state` or a `Simulator`. It peeks."""
         return self._batch.save(indices)
 
     def set_state(self, states: Array, indices: Any = None) -> tuple[Array, Info]:
-        """Put saved states into these games, or one state into them all. Returns every game's observation and info."""
+        """Put states into games, and return every game's observation and info.
+
+        Args:
+            states: From `get_state` or a `Simulator`: one for each game chosen, or one for them all.
+            indices: The games to change; all by default.
+
+        Raises:
+            SolitaireError: For states of other rules, `actions` or `repeats`, or with edited bytes.
+        """
         self._batch.restore(states, indices)
         results = self._batch.show()
         return self._observe(results), _info(results, True)
 
     def resample(self, seed: Seed = None) -> tuple[Array, Info]:
-        """Shuffle each game's unseen cards among their places, differently in each. They lose their deal numbers."""
+        """Shuffle each game's unseen cards among their places, differently in each. They lose their deal numbers.
+
+        Returns the observations and the info. `seed` is as for `reset`.
+        """
         self._batch.resample(seed)
         results = self._batch.show()
         return self._observe(results), _info(results, True)
@@ -144,11 +223,11 @@ class SolitaireVectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
         return self._games[index]
 
     def moves_of(self, index: int, action: int) -> list[str]:
-        """The moves that a legal action stands for now, in one of the games."""
+        """The moves that a legal action stands for now, in one of the games. Any other raises `SolitaireError`."""
         return translation.moves_of(self._batch, self._check_index(index), action)
 
     def actions_of(self, index: int, moves: Iterable[str]) -> list[int]:
-        """A line of moves from one game's position as actions."""
+        """A line of moves from one game's position as actions. One that cannot be raises `SolitaireError`."""
         return translation.actions_of(self._batch, self._check_index(index), moves)
 
     def _check_index(self, index: int) -> int:
@@ -161,6 +240,7 @@ class SolitaireVectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
         return tuple(self._renderer.render(self._batch, index) for index in range(self.num_envs))
 
     def close_extras(self, **kwargs: Any) -> None:
+        """Close the window, if there is one."""
         if hasattr(self, "_renderer"):  # Gymnasium also closes an environment whose options were refused
             self._renderer.close()
 

@@ -1,1 +1,1 @@
-"""One game as Python sees it: positions, move notation, and `Game`."""
+"""`Game`, and the positions that it starts from."""

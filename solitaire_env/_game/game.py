@@ -1,6 +1,7 @@
 """`Game`: one game of solitaire, played with move strings."""
 
 import secrets
+import weakref
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,19 +9,27 @@ import numpy as np
 
 from solitaire_env._core.board import Board
 from solitaire_env._core.deals import TRAINING_DEALS, check_deal
-from solitaire_env._core.notation import steps_of
 from solitaire_env._core.rules import Rules, RulesSource, load_rules
-from solitaire_env._families.talon.words import legal_move
 from solitaire_env._game.position import Position, read_position, write_position
-from solitaire_env._plumbing.errors import SolitaireError, brief, check_integer
+from solitaire_env._plumbing.arrays import Array
+from solitaire_env._plumbing.errors import SolitaireError, brief, check_flag, check_integer
 from solitaire_env._plumbing.extras import MissingExtraError
 
 
 class Game:
-    """A game in progress. `position()` and `stuck` peek at unseen cards, and `deal` gives them away."""
+    """A game in progress, played with moves such as "draw", "w>f" and "t3>t5x4".
+
+    `print` shows what a fair player knows. `position()` and `stuck` peek at unseen cards, and `deal` gives them away.
+
+    Args:
+        rules: A game's name, the path of its rules file, or its `Rules`.
+        deal: A deal number, from 0 to 2**63 - 1. By default, a training deal at random.
+
+    Raises:
+        SolitaireError: For unknown or invalid rules, or a deal number out of range.
+    """
 
     def __init__(self, rules: RulesSource, deal: int | None = None) -> None:
-        """Deal a game, by its name or the path of its rules file. Without a number, pick a training deal at random."""
         if deal is None:
             deal = TRAINING_DEALS.start + secrets.randbelow(TRAINING_DEALS.stop - TRAINING_DEALS.start)
         deal = check_deal(deal)
@@ -30,9 +39,12 @@ class Game:
         self._board = board
         self._deal = deal
         self._earlier: list[Board] = []
-        # What `hint` remembers, fair and peeking apart. A plan is replaced, never changed, so copies can share it.
-        self._fair_plan: Any = None
-        self._peeking_plan: Any = None
+        # What `hint` remembers, by whether it peeked. A plan is replaced, never changed, so copies can share it.
+        self._plans: dict[bool, Any] = {}
+        self._origin: weakref.ref[Game] | None = None  # the game that this is a copy of
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_origin": None}
 
     @staticmethod
     def _of(board: Board, deal: int | None = None) -> "Game":
@@ -42,11 +54,12 @@ class Game:
 
     @staticmethod
     def from_position(rules: RulesSource, position: Mapping[str, Any]) -> "Game":
-        """Start from any position with the right cards and shape, reachable or not."""
+        """Start from any position with the right cards and shape, reachable or not. Others raise `SolitaireError`."""
         return Game._of(read_position(load_rules(rules), position))
 
     @property
     def rules(self) -> Rules:
+        """The rules that it is played by."""
         return self._board.rules
 
     @property
@@ -61,6 +74,7 @@ class Game:
 
     @property
     def won(self) -> bool:
+        """Whether every card is home."""
         return self._board.won
 
     @property
@@ -74,17 +88,18 @@ class Game:
 
     def legal_moves(self) -> list[str]:
         """Every move that the rules allow; none once the game is won."""
-        return [str(step) for step in steps_of(self._board, self._board.legal_moves())]
+        return [str(step) for step in self._board.steps_of(self._board.legal_moves())]
 
-    def play(self, move: str) -> None:
-        """Play a move. An illegal one raises a ValueError that says why, and changes nothing."""
-        engine_move, _ = legal_move(self._board, move)
+    def play(self, move: str) -> str:
+        """Play a move, and return it as `legal_moves` writes it. An illegal one raises `SolitaireError`, saying why."""
+        engine_move, step = self._board.legal_move(move)
         self._earlier.append(self._board)
         self._board = self._board.copy()
         self._board.play(engine_move)
+        return str(step)
 
     def undo(self) -> None:
-        """Take back the last move, turning face down again any card that it turned up."""
+        """Take back the last move, turning face down again any card that it turned up. With none, it raises."""
         if not self._earlier:
             raise SolitaireError("there is no move to undo")
         self._board = self._earlier.pop()
@@ -93,14 +108,17 @@ class Game:
         """An independent game with the same position and moves to undo."""
         game = Game._of(self._board.copy(), self.deal)
         game._earlier = self._earlier.copy()
-        game._fair_plan, game._peeking_plan = self._fair_plan, self._peeking_plan
+        game._plans, game._origin = self._plans.copy(), weakref.ref(self)
         return game
 
     def resample(self, seed: int | None = None) -> "Game":
-        """A copy with the unseen cards shuffled among their places, no deal number and nothing to undo."""
+        """A copy with the unseen cards shuffled among their places, no deal number and nothing to undo.
+
+        The shuffle depends on `seed` alone, and is random if that is None.
+        """
         entropy = np.random.SeedSequence(None if seed is None else check_integer("the seed", seed, 0))
         game = Game._of(self._board.resampled(int(entropy.generate_state(1, np.uint64).view(np.int64)[0])))
-        game._fair_plan = self._fair_plan
+        game._plans, game._origin = {False: self._plans.get(False)}, weakref.ref(self)
         return game
 
     def describe(self) -> str:
@@ -115,13 +133,30 @@ class Game:
 
         return show_board(self._board)
 
+    def picture(
+        self, *, card_width: int = 64, peek: bool = False, suggested: str | None = None, mistaken: str | None = None
+    ) -> Array:
+        """The table, as uint8 (height, width, 3). It needs the `render` extra, and no display.
+
+        Args:
+            card_width: In pixels, from 16 to 300.
+            peek: Whether to show hidden cards, tinted.
+            suggested: A legal move to mark in yellow.
+            mistaken: One to mark in red.
+        """
+        from solitaire_env._view.picture import pixels_of
+
+        marks = [None if move is None else str(self._board.legal_move(move)[1]) for move in (suggested, mistaken)]
+        width = check_integer("card_width", card_width, 16, 300)
+        return pixels_of(self._board, check_flag("peek", peek), width, *marks)
+
     def _repr_png_(self) -> bytes | None:
         """A picture for notebooks, where the `render` extra is installed."""
         try:
-            from solitaire_env._view.picture import image_file
+            from solitaire_env._view.picture import png_of
         except MissingExtraError:
             return None
-        return image_file(self._board, "png")
+        return png_of(self._board)
 
     def __repr__(self) -> str:
         return f"<Game {self.rules.name}: {self.home} of {self.rules.cards} cards home>"

@@ -1,15 +1,13 @@
-"""Positions as JSON, to and from the engine."""
+"""Positions as JSON, to and from a `Board`."""
 
 from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
-from solitaire_env._core import entries
 from solitaire_env._core.board import Board
-from solitaire_env._core.cards import CARD_NAMES, SUITS, parse_card
-from solitaire_env._core.rules import Rules, built_in_name
-from solitaire_env._families.talon.cardsets import CLUBS
-from solitaire_env._families.talon.state import FACE_DOWN
+from solitaire_env._core.cards import CARD_NAMES, SUITS, Places, parse_card
+from solitaire_env._core.rules import Rules
+from solitaire_env._core.state import FACE_DOWN
 from solitaire_env._game.solvitaire import SOLVITAIRE_PILES, from_solvitaire
 from solitaire_env._plumbing.errors import SolitaireError, brief, check_format, check_integer, check_keys, plain_name
 
@@ -20,34 +18,18 @@ _MAX_REDEALS = 10**9
 Position = dict[str, Any]
 
 
-def cards_of_run(run: int) -> list[int]:
-    """A set of cards in the order of a run, base first."""
-    cards = []
-    while run:
-        cards.append(run.bit_length() - 1)
-        run ^= 1 << cards[-1]
-    return cards
-
-
 def write_position(board: Board) -> Position:
-    state, rules = board.state[0], board.rules
-    cards = state["cards"].tolist()
+    def names(cards: list[int]) -> list[str]:
+        return ["#" * (card // FACE_DOWN) + CARD_NAMES[card % FACE_DOWN] for card in cards]
 
-    def names(start: int, size: int) -> list[str]:
-        return ["#" * (card // FACE_DOWN) + CARD_NAMES[card % FACE_DOWN] for card in cards[start : start + size]]
-
-    piles = zip(state["buried_start"].tolist(), state["buried"].tolist(), state["run"].tolist(), strict=True)
-    tableau = [names(start, size) + [CARD_NAMES[card] for card in cards_of_run(run)] for start, size, run in piles]
-    layers = state["foundation"][: rules.decks].tolist()
+    places = board.places()
     return {
-        "tableau": tableau[: len(rules.piles)],
-        "reserve": names(state["reserve_start"], state["reserve_size"]),
-        "stock": names(state["waste_size"], state["talon_size"] - state["waste_size"])[::-1],
-        "waste": names(0, state["waste_size"]),
-        "foundations": {
-            suit: [(layer >> index & CLUBS).bit_count() for layer in layers] for index, suit in enumerate(SUITS)
-        },
-        "redeals_used": int(state["redeals"]),
+        "tableau": [names(pile) for pile in places.tableau],
+        "reserve": names(places.reserve),
+        "stock": names(places.stock),
+        "waste": names(places.waste),
+        "foundations": dict(zip(SUITS, places.foundations, strict=True)),
+        "redeals_used": places.redeals,
     }
 
 
@@ -57,7 +39,7 @@ def read_position(rules: Rules, position: Mapping[str, Any]) -> Board:
         position = from_solvitaire(position, rules.decks)
     check_keys("the position", position, _KEYS, required=["tableau"])
     check_format("the position", position, POSITION_FORMAT)
-    check_game(rules, position.get("game"))
+    _check_game(rules, position.get("game"))
     tableau = _read_tableau(rules, position["tableau"])
     reserve, stock, waste = (_read_cards(place, position.get(place, [])) for place in ("reserve", "stock", "waste"))
     if reserve and not rules.reserve:
@@ -66,28 +48,15 @@ def read_position(rules: Rules, position: Mapping[str, Any]) -> Board:
     most_redeals = _MAX_REDEALS if rules.passes == "unlimited" else rules.passes - 1
     redeals = check_integer(f"redeals_used in {rules.title}", position.get("redeals_used", 0), 0, most_redeals)
 
-    in_play = waste + stock[::-1] + reserve + [card for pile in tableau for card in pile]
-    layers = [
-        [rank * 4 + suit for suit in range(4) for rank in range(heights[suit][deck])] for deck in range(rules.decks)
-    ]
-    _check_pack(rules, [card % FACE_DOWN for card in in_play] + [card for layer in layers for card in layer])
-
+    home = [rank * 4 + suit for suit in range(4) for height in heights[suit] for rank in range(height)]
+    _check_pack(rules, [card % FACE_DOWN for cards in (*tableau, reserve, stock, waste, home) for card in cards])
     board = Board(rules)
-    state = board.state[0]
-    state["cards"][: len(in_play)] = in_play
-    state["buried"][: len(tableau)] = [len(pile) for pile in tableau]
-    state["foundation"][: rules.decks] = [sum(1 << card for card in layer) for layer in layers]
-    state["home"] = rules.cards - len(in_play)
-    state["talon_size"] = len(waste) + len(stock)
-    state["waste_size"] = len(waste)
-    state["reserve_size"] = len(reserve)
-    state["redeals"] = redeals
-    entries.lay_out(board.state, board.packed)
+    board.family.lay_out(board, Places(tableau, reserve, stock, waste, heights, redeals))
     return board
 
 
-def check_game(rules: Rules, game: Any) -> None:
-    names = {plain_name(name) for name in (rules.name, built_in_name(rules)) if name}
+def _check_game(rules: Rules, game: Any) -> None:
+    names = {plain_name(name) for name in (rules.name, rules.built_in) if name}
     if game is not None and (not isinstance(game, str) or plain_name(game) not in names):
         raise SolitaireError(f"the position is for the game {brief(game)}, not for {rules.name}")
 

@@ -10,7 +10,6 @@ import functools
 import hashlib
 import multiprocessing
 import pickle
-import re
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -23,7 +22,6 @@ from numba.core.runtime import rtsys
 from solitaire_env._plumbing.files import cache_folder, write_atomically
 
 _PACKAGE = Path(__file__).parent.parent
-_SHAPES_KERNELS = re.compile(rb"@(kernel|entry|hook|intrinsic)|import numba|record_dtype|MAX_DECKS =|provide\(")
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 
@@ -62,9 +60,9 @@ class KernelCache:
 
 @functools.cache
 def _package_digest() -> bytes:
-    """Of every source that declares a kernel or shapes how one is compiled, so that any kernel may call any other."""
+    """Of every source that has to do with kernels, so that any kernel may call any other."""
     sources = [path.read_bytes() for path in sorted(_PACKAGE.rglob("*.py"))]
-    return hashlib.sha256(b"".join(text for text in sources if _SHAPES_KERNELS.search(text))).digest()
+    return hashlib.sha256(b"".join(text for text in sources if b"._jit." in text or b"numba" in text)).digest()
 
 
 @functools.cache

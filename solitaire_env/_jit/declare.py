@@ -1,5 +1,6 @@
 """How kernels are declared: three decorators, and records described by annotated classes."""
 
+import functools
 import typing
 from collections.abc import Callable
 from typing import Annotated, Any, TypeVar
@@ -11,7 +12,6 @@ from solitaire_env._plumbing.errors import SolitaireError, warn
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-Array = np.ndarray[Any, Any]
 # Every integer is signed, since Numba turns a mix of signed and unsigned into a float.
 Flag = Annotated[bool, np.bool_]
 Int16 = Annotated[int, np.int16]
@@ -63,11 +63,15 @@ def intrinsic(definition: Callable[..., Any]) -> Callable[..., Any]:
     return numba.extending.intrinsic(definition)
 
 
-def record_dtype(record: type) -> np.dtype[Any]:
+@functools.cache
+def record_dtype(record: type, **parts: Any) -> np.dtype[Any]:
     """The dtype for a class whose fields are `Annotated[python type, dtype, *shape]`.
 
-    Kernels get records of this dtype and are annotated with the class, so that mypy checks their field names.
+    Kernels get records of this dtype and are annotated with the class, so that mypy checks their field names. A dtype
+    or a length that is a string stands for the one of `parts` with that name.
     """
-    hints = typing.get_type_hints(record, include_extras=True)
-    fields = [(name, hint.__metadata__[0], hint.__metadata__[1:]) for name, hint in hints.items()]
+    fields = []
+    for name, hint in typing.get_type_hints(record, include_extras=True).items():
+        dtype, *shape = (parts[item] if isinstance(item, str) else item for item in hint.__metadata__)
+        fields.append((name, dtype, tuple(shape)))
     return np.dtype(fields, align=True)

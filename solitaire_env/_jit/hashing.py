@@ -5,6 +5,7 @@ Deals are defined by it, so it must never change.
 
 from solitaire_env._jit.declare import kernel
 from solitaire_env._jit.intrinsics import wrapping_add, wrapping_multiply
+from solitaire_env._plumbing.arrays import Array
 
 # The published constants, as signed 64-bit numbers.
 _GOLDEN_GAMMA = 0x9E3779B97F4A7C15 - 2**64
@@ -34,3 +35,17 @@ def random_bits(stream: int, index: int) -> int:
 def random_below(stream: int, index: int, limit: int) -> int:
     """The `index`th number of a stream, from 0 to `limit` - 1."""
     return (random_bits(stream, index) & (2**63 - 1)) % limit
+
+
+@kernel
+def shuffle(values: Array, count: int, seed: int) -> None:
+    stream = scramble(seed)
+    for last in range(count - 1, 0, -1):
+        other = random_below(stream, last, last + 1)
+        values[last], values[other] = values[other], values[last]
+
+
+@kernel
+def extend(key: int, value: int) -> int:
+    """A hash with one more value in it."""
+    return random_bits(key, 0) ^ value

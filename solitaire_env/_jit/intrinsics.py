@@ -36,17 +36,36 @@ def wrapping_multiply(typing_context: Any, first: Any, second: Any) -> Any:
     return types.int64(types.int64, types.int64), lambda context, builder, signature, args: builder.mul(*args)
 
 
+def _on_stack(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    with builder.goto_entry_block():
+        record = builder.alloca(context.get_data_type(signature.return_type))
+    record.align = 32
+    return record
+
+
 @intrinsic
 def scratch(typing_context: Any, dtype: Any) -> Any:
     """An uninitialised record on the stack. It must not outlive the kernel that asked for it."""
+    return dtype.dtype(dtype), _on_stack
+
+
+@intrinsic
+def scratch_like(typing_context: Any, record: Any) -> Any:
+    return record(record), _on_stack
+
+
+@intrinsic
+def record_at(typing_context: Any, dtype: Any, values: Any, start: Any) -> Any:
+    """Part of a contiguous int8 array as a record, so that its columns can be written by name."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        with builder.goto_entry_block():
-            record = builder.alloca(context.get_data_type(signature.return_type))
-        record.align = 32
-        return record
+        array = context.make_array(values)(context, builder, args[1])
+        if context.enable_boundscheck:
+            last = builder.add(args[2], context.get_constant(types.int64, dtype.dtype.size - 1))
+            cgutils.do_boundscheck(context, builder, last, array.nitems)
+        return builder.bitcast(builder.gep(array.data, [args[2]]), context.get_value_type(signature.return_type))
 
-    return dtype.dtype(dtype), generate
+    return (dtype.dtype(dtype, values, types.int64), generate) if values.layout == "C" else None
 
 
 @intrinsic

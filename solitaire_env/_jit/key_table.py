@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from solitaire_env._jit.declare import Array, entry, kernel
+from solitaire_env._jit.declare import entry, kernel
+from solitaire_env._plumbing.arrays import Array
 
 
 def table_size(keys: int) -> int:

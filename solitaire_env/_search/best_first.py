@@ -8,37 +8,21 @@ from typing import Annotated, Protocol
 
 import numpy as np
 
-from solitaire_env._families.talon.cardsets import holds, lowest, without_lowest
-from solitaire_env._families.talon.forced import advance
-from solitaire_env._families.talon.keys import search_key
-from solitaire_env._families.talon.moves import (
-    ANY_PILE,
-    FOUNDATION,
-    MAX_MOVES,
-    NO_MOVE,
-    WASTE,
-    card_of,
-    list_moves,
-    make_move,
-    source_of,
-    turns_stock,
+from solitaire_env._core.family import (
+    could_precede_draw,
+    list_progress,
+    list_retreats,
+    progress_is_complete,
+    search_key,
+    search_stage,
 )
-from solitaire_env._families.talon.progress import list_progress, room_in_tableau
-from solitaire_env._families.talon.state import (
-    STATE,
-    UNLIMITED,
-    PackedRules,
-    State,
-    has_pass_left,
-    is_anchored,
-    is_won,
-    stock_size,
-    takeable_cards,
-)
-from solitaire_env._families.talon.survey import safe_cards
-from solitaire_env._jit.declare import Array, Flag, Int32, Int64, entry, kernel, record_dtype
-from solitaire_env._jit.intrinsics import copy_record, scratch
+from solitaire_env._core.moves import MAX_MOVES, NO_MOVE, turns_stock
+from solitaire_env._core.state import AnyRules, AnyState, is_won
+from solitaire_env._jit.declare import Flag, Int32, Int64, entry, kernel, record_dtype
+from solitaire_env._jit.intrinsics import copy_record, scratch_like
 from solitaire_env._jit.key_table import insert
+from solitaire_env._plumbing.arrays import Array
+from solitaire_env._search.advance import advance
 from solitaire_env._search.value import appraise
 
 SEARCHING, FOUND_WIN, EXHAUSTED, OUT_OF_POSITIONS = range(4)
@@ -85,7 +69,7 @@ def run_search(
     On FOUND_WIN the winning position is the last node.
     """
     search, rules, net = searches[0], packed[0], nets[0]
-    parent, child = scratch(STATE), scratch(STATE)
+    parent, child = scratch_like(snapshots[0]), scratch_like(snapshots[0])
     nowhere = search.options[:0]
     if search.nodes == 0:
         advance(snapshots[0], rules, NO_MOVE, True, nowhere)
@@ -100,7 +84,7 @@ def run_search(
         if min(search.nodes + MAX_MOVES, search.budget) > len(nodes) or search.snapshots == len(snapshots):
             break
         if search.queued == 0 and search.revisit == 0:
-            if search.complete or (rules.runs_move and not rules.takebacks):
+            if search.complete or progress_is_complete(snapshots[0], rules):
                 return EXHAUSTED
             search.complete, search.revisit = True, search.nodes
         if search.revisit > 0:
@@ -113,11 +97,10 @@ def run_search(
         just_drew = _restore(search, rules, nodes, snapshots, node, parent)
         options = list_progress(parent, rules, search.options)
         if search.complete:
-            options += _list_retreats(parent, rules, search.options[options:])
+            options += list_retreats(parent, rules, search.options[options:])
         best_value = -np.inf
         for move in search.options[:options]:
-            # Any other move could as well have come before the draw, and is searched there.
-            if just_drew and source_of(move) != WASTE and not turns_stock(move):
+            if just_drew and could_precede_draw(parent, move):
                 continue
             copy_record(child, parent)
             advance(child, rules, move, True, nowhere)
@@ -138,26 +121,7 @@ def run_search(
 
 
 @kernel
-def _list_retreats(state: State, rules: PackedRules, moves: Array) -> int:
-    """The moves that make the search complete: take-backs, and where one card moves at a time, all single moves."""
-    unsafe = ~safe_cards(state, rules)
-    count = 0
-    if rules.runs_move:
-        cards = takeable_cards(state, rules) & room_in_tableau(state, rules)[0] & unsafe
-        while cards:
-            moves[count] = make_move(FOUNDATION, ANY_PILE, lowest(cards))
-            count += 1
-            cards = without_lowest(cards)
-        return count
-    for move in moves[: list_moves(state, rules, moves, False)]:
-        if not turns_stock(move) and (source_of(move) != FOUNDATION or holds(unsafe, card_of(move))):
-            moves[count] = move
-            count += 1
-    return count
-
-
-@kernel
-def _restore(search: Search, rules: PackedRules, nodes: Array, snapshots: Array, node: int, state: State) -> bool:
+def _restore(search: Search, rules: AnyRules, nodes: Array, snapshots: Array, node: int, state: AnyState) -> bool:
     """Rebuild a node's position. Returns whether it is known to have come about by a draw or redeal alone."""
     path = search.options
     depth = 0
@@ -178,15 +142,8 @@ def _restore(search: Search, rules: PackedRules, nodes: Array, snapshots: Array,
 
 
 @kernel
-def _stage(state: State, rules: PackedRules) -> int:
-    """A queue's number, which falls as the game goes on. These mixes decided most validation deals."""
-    to_dig = int(state.reserve_size)
-    for pile in range(rules.piles):
-        to_dig += state.buried[pile] + int(is_anchored(state, rules, pile))
-    if rules.passes == UNLIMITED:
-        return (state.talon_size // 2 * 16 + to_dig // 2) % _STAGES
-    draws_left = stock_size(state) + state.talon_size * int(has_pass_left(state, rules))
-    return (state.talon_size + to_dig + (52 * rules.decks - state.home + draws_left) // 2) % _STAGES
+def _stage(state: AnyState, rules: AnyRules) -> int:
+    return search_stage(state, rules) % _STAGES
 
 
 @kernel

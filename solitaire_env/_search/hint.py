@@ -6,25 +6,33 @@ from typing import NamedTuple
 import numpy as np
 
 from solitaire_env._core.board import Board
-from solitaire_env._core.notation import steps_of
-from solitaire_env._families.talon.moves import MAX_MOVES
+from solitaire_env._core.moves import MAX_MOVES, places_of, relabelled
 from solitaire_env._game.game import Game, board_of
-from solitaire_env._jit.declare import Array
+from solitaire_env._plumbing.arrays import Array
 from solitaire_env._plumbing.errors import check_flag, check_integer
 from solitaire_env._plumbing.interrupts import kernel_interrupts
 from solitaire_env._search.lookahead import RACE, plan_turn
 from solitaire_env._search.net import ValueNet, record_for
 from solitaire_env._search.solver import MAX_POSITIONS, SOLVER_POSITIONS, Verdict, solve_board
-from solitaire_env._search.turn import MAX_NODES, TURN
+from solitaire_env._search.turn import MAX_NODES, new_turns
 
-FAIR_POSITIONS = 15_000
+HINT_POSITIONS = 15_000
 _ENDGAME_TURNS = 20  # once every card is known, the solver gets the budget of this many turns
 
 
 @dataclasses.dataclass(frozen=True)
 class Advice:
+    """What `hint` suggests.
+
+    Attributes:
+        move: A legal move.
+        wins: Whether it starts a line that is certain to win.
+        lost: Whether the game is proved lost, so that the move only makes the best of it.
+    """
+
     move: str
-    wins: bool  # the move starts a line that is certain to win
+    wins: bool
+    lost: bool = dataclasses.field(default=False, compare=False, repr=False)
 
 
 class _Plan(NamedTuple):
@@ -36,22 +44,32 @@ class _Plan(NamedTuple):
 
 @kernel_interrupts()
 def hint(game: Game, peek: bool = False, positions: int | None = None, *, net: ValueNet | None = None) -> Advice | None:
-    """Suggest a move, or None when there is no way to make progress.
+    """Suggest a move.
 
     Following hints on one `Game` always ends, since it keeps the plan. Hints for a `Game` that is built afresh at each
     move may rock to and fro.
 
-    A fair hint reads no unseen card, and values about `positions` (default 15,000) for each card revealed. With `peek`,
-    the solver looks for a win within `positions` (default 1,000,000); failing that, the hint is the best-ranked move.
+    Args:
+        game: The game to advise on. No move is played.
+        peek: Whether to see every card, and follow the solver's line, or failing that the best-ranked moves. A fair
+            hint reads no unseen card.
+        positions: The budget: `HINT_POSITIONS` for each card revealed, or with `peek`, `SOLVER_POSITIONS` in all.
+        net: To value positions. By default the one shipped for these rules, or else rules of thumb.
+
+    Returns:
+        The advice, or None when there is no way to make progress.
+
+    Raises:
+        SolitaireError: For a budget out of range, or a net of another game.
     """
     board = board_of(game)
     peek = check_flag("peek", peek)
     if positions is None:
-        positions = SOLVER_POSITIONS if peek else FAIR_POSITIONS
+        positions = SOLVER_POSITIONS if peek else HINT_POSITIONS
     positions = check_integer("positions", positions, 1, MAX_POSITIONS)
     settings = (positions, net)
     key = board.key(peek=peek)
-    plan: _Plan | None = game._peeking_plan if peek else game._fair_plan
+    plan: _Plan | None = game._plans.get(peek)
     if plan is not None and key not in plan.moves:
         plan = _by_way_of_leftmost_pile(plan, peek)
     if plan is None or plan.settings != settings or key not in plan.moves:
@@ -61,12 +79,13 @@ def hint(game: Game, peek: bool = False, positions: int | None = None, *, net: V
         )
         plan = _Plan(settings, *found)
     move = plan.moves[key]
-    plan = plan._replace(advised=board.copy())
-    if peek:
-        game._peeking_plan = plan
-    else:
-        game._fair_plan = plan
-    return None if move is None else Advice(str(steps_of(board, [move])[0]), plan.verdict == "won")
+    # A copy hands the plan back to the game that it came from, so that asking about throwaway copies ends too.
+    origin = game._origin and game._origin()
+    for keeper in (game, origin) if origin and origin._board.key(peek=peek) == key else (game,):
+        keeper._plans[peek] = plan._replace(advised=board.copy())
+    if move is None:
+        return None
+    return Advice(str(board.steps_of([move])[0]), plan.verdict == "won", plan.verdict == "lost")
 
 
 def _by_way_of_leftmost_pile(plan: _Plan, peek: bool) -> _Plan:
@@ -74,26 +93,19 @@ def _by_way_of_leftmost_pile(plan: _Plan, peek: bool) -> _Plan:
     assert plan.advised is not None
     planned, actual = plan.advised.copy(), plan.advised.copy()
     move, empty_piles = plan.moves[planned.key(peek=peek)], planned.empty_piles()
-    target = None if move is None else move.to_bytes(3, "little")[1]
-    if target not in empty_piles[1:]:
+    target = None if move is None else places_of(move)[1]
+    if target is None or target not in empty_piles[1:]:
         return plan
     swapped = {target: empty_piles[0], empty_piles[0]: target}
     moves: dict[int, int | None] = {}
     while move is not None:
-        *places, card = move.to_bytes(3, "little")
-        relabelled = int.from_bytes([*(swapped.get(place, place) for place in places), card], "little")
-        moves[actual.key(peek=peek)] = relabelled
+        moves[actual.key(peek=peek)] = relabelled(move, swapped)
         planned.play(move)
-        actual.play(relabelled)
+        actual.play(relabelled(move, swapped))
         move = plan.moves.get(planned.key(peek=peek))
     if planned.key(peek=peek) in plan.moves:
         moves[actual.key(peek=peek)] = None
     return plan._replace(moves=moves)
-
-
-def peeking_verdict(game: Game) -> Verdict | None:
-    """What the solver found when a peeking hint last searched this game."""
-    return game._peeking_plan and game._peeking_plan.verdict
 
 
 def _plan_fairly(board: Board, net: Array, positions: int) -> tuple[dict[int, int | None], Verdict]:
@@ -130,6 +142,6 @@ def _plan_whole_game(board: Board, net: Array, positions: int, *, peek: bool) ->
 
 def _play_turn(board: Board, net: Array, positions: int) -> list[int]:
     """Play the best turn, and return its single moves."""
-    line = np.empty(MAX_MOVES, np.int64)
-    count = plan_turn(board.state, board.packed, net, np.empty(2, TURN), np.empty(1, RACE), positions, line)
+    line, turns = np.empty(MAX_MOVES, np.int64), new_turns(board.rules, 2)
+    count = plan_turn(board.state, board.packed, net, turns, np.empty(1, RACE), positions, line)
     return [single for move in line[:count].tolist() for single in board.play_progress(move)]

@@ -1,29 +1,24 @@
 """The kernels of self-play: fair games turned into training samples, and the net's gradient on those."""
 
-import math
-
 import numpy as np
 
-from solitaire_env._families.talon.deal import deal_cards
-from solitaire_env._families.talon.features import MAX_FEATURES, list_features, stage_of
-from solitaire_env._families.talon.forced import advance, forced_move
-from solitaire_env._families.talon.moves import FOUNDATION, NO_MOVE, WASTE, card_of, source_of, target_of, turns_stock
-from solitaire_env._families.talon.progress import list_progress, progress_stock_move
-from solitaire_env._families.talon.state import NO_PILE, STATE
-from solitaire_env._jit.declare import Array, entry, kernel
-from solitaire_env._jit.intrinsics import clear_record, copy_record, scratch
+from solitaire_env._core.family import deal_cards, draws_are_free, list_features, progress_stock_move
+from solitaire_env._core.moves import NO_MOVE
+from solitaire_env._jit.declare import entry, kernel
+from solitaire_env._jit.intrinsics import clear_record, copy_record, scratch, scratch_like
 from solitaire_env._jit.lanes import add_row
-from solitaire_env._search.turn import NEVER, draws_are_free, finish_turn, search_turn
+from solitaire_env._plumbing.arrays import Array
+from solitaire_env._search.turn import finish_turn, search_turn
 from solitaire_env._search.value import (
     ACTIVATIONS,
     HIDDEN,
+    MAX_FEATURES,
     WIDTH,
-    WON,
     Net,
-    appraise,
     expected_outcome,
     forward,
     outcome,
+    stage_of,
 )
 
 
@@ -45,7 +40,7 @@ def play_games(
     Sample n has the features `rows[ends[n]:ends[n + 1]]` and a TD(lambda) target. Samples beyond the room are dropped.
     """
     rules, net, turn = packed[0], nets[0], turns[0]
-    state = scratch(STATE)
+    state = scratch_like(turn.states[0])
     samples = 0
     ends[0] = 0
     for game in range(len(deals)):
@@ -112,51 +107,3 @@ def _backward(net: Net, gradient: Net, rows: Array, target: float) -> float:
     for row in rows:
         add_row(gradient.embedding, row, slopes.summed, 0, 1.0)
     return error
-
-
-@entry
-def adam_step(weights: Array, gradient: Array, mean: Array, square: Array, rate: float, step: int) -> None:
-    """One step of Adam on flat float32 arrays. It clears the gradient."""
-    size = np.float32(rate * math.sqrt(1 - 0.999**step) / (1 - 0.9**step))
-    tiny = np.float32(1e-20)  # keeps unused rows' averages from decaying into slow subnormal numbers
-    for index in range(len(weights)):
-        slope = gradient[index]
-        gradient[index] = 0
-        mean[index] += np.float32(0.1) * (slope - mean[index]) + tiny
-        square[index] += np.float32(0.001) * (slope * slope - square[index]) + tiny
-        weights[index] -= size * mean[index] / (np.sqrt(square[index]) + np.float32(1e-3))
-
-
-@entry
-def rate_moves(
-    states: Array, packed: Array, nets: Array, turns: Array, width: int, moves: Array, values: Array
-) -> None:
-    """Write how the fair hint's search values each state's progress moves, in the order that the engine lists them.
-
-    Where the hint would not search (a safe card goes home, or the stock is seen for free), only such moves get a value.
-    """
-    rules, net, turn = packed[0], nets[0], turns[0]
-    child = scratch(STATE)
-    for index in range(len(states)):
-        state = states[index]
-        count = list_progress(state, rules, moves)
-        forced = forced_move(state, rules)
-        for option in range(count):
-            move = moves[option]
-            if forced != NO_MOVE:
-                same_card = card_of(move) == card_of(forced) and (source_of(move) == WASTE) == (
-                    source_of(forced) == WASTE
-                )
-                value = WON if same_card and target_of(move) == FOUNDATION else NEVER
-            elif draws_are_free(state, rules) or count == 1:
-                value = WON if option == 0 else NEVER
-            elif turns_stock(move):
-                value = appraise(state, rules, net)
-            else:
-                copy_record(child, state)
-                advance(child, rules, move, False, moves[:0])
-                if child.turning == NO_PILE:
-                    value = turn.stop_values[search_turn(child, rules, net, turn, width)]
-                else:
-                    value = appraise(child, rules, net)
-            values[index, option] = value

@@ -5,12 +5,12 @@ from typing import Annotated, Protocol
 
 import numpy as np
 
-from solitaire_env._families.talon.deal import shuffle_unseen
-from solitaire_env._families.talon.keys import exact_key
-from solitaire_env._families.talon.state import STATE, PackedRules, State
-from solitaire_env._jit.declare import Array, entry, kernel, record_dtype
+from solitaire_env._core.family import exact_key, shuffle_unseen
+from solitaire_env._core.state import AnyRules, AnyState
+from solitaire_env._jit.declare import entry, kernel, record_dtype
 from solitaire_env._jit.hashing import random_bits
-from solitaire_env._jit.intrinsics import copy_record, scratch
+from solitaire_env._jit.intrinsics import copy_record, scratch_like
+from solitaire_env._plumbing.arrays import Array
 from solitaire_env._search.turn import MAX_NODES, NEVER, Turn, finish_turn, list_turn, search_turn
 from solitaire_env._search.value import Net, expected_outcome
 
@@ -65,9 +65,9 @@ def _enter_rivals(turn: Turn, race: Race) -> int:
 
 @kernel
 def _run_race(
-    rules: PackedRules, net: Net, turn: Turn, inner: Turn, race: Race, rivals: int, seed: int, budget: int
+    rules: AnyRules, net: Net, turn: Turn, inner: Turn, race: Race, rivals: int, seed: int, budget: int
 ) -> int:
-    guess = scratch(STATE)
+    guess = scratch_like(turn.states[0])
     guesses = 0
     leader = 0
     running = rivals
@@ -90,7 +90,7 @@ def _run_race(
 
 
 @kernel
-def _play_on(state: State, rules: PackedRules, net: Net, turn: Turn, value: float) -> tuple[float, int]:
+def _play_on(state: AnyState, rules: AnyRules, net: Net, turn: Turn, value: float) -> tuple[float, int]:
     """The expected outcome after some more turns of fair play, and how many positions that valued."""
     cost = 1
     for _ in range(_TURNS_AHEAD):

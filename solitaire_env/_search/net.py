@@ -1,74 +1,200 @@
 """Value nets as objects and files."""
 
+import dataclasses
 import functools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
-from solitaire_env._core.rules import Rules, built_in_name
+from solitaire_env._core.deals import check_deal
+from solitaire_env._core.family import family_of
+from solitaire_env._core.rules import Rules, RulesSource, load_rules
 from solitaire_env._core.weights import read_weights
-from solitaire_env._jit.declare import Array
-from solitaire_env._plumbing.errors import SolitaireError
+from solitaire_env._jit.adam import adam_step
+from solitaire_env._jit.declare import record_dtype
+from solitaire_env._plumbing.arrays import Array
+from solitaire_env._plumbing.errors import SolitaireError, check_integer, check_number
 from solitaire_env._plumbing.files import PathLike, blame
-from solitaire_env._search.value import NET
+from solitaire_env._search.learning import add_gradient, play_games
+from solitaire_env._search.turn import MAX_NODES, new_turns
+from solitaire_env._search.value import Net
 
 _LAYERS = ("embedding", "hidden", "hidden_bias", "output", "output_bias")
 SHIPPED_NETS = Path(__file__).parent.parent / "data" / "nets"
 _CACHE_LINE = 64
 
 
-def blank_record() -> Array:
-    """A zeroed `Net` record whose rows start on cache lines."""
-    memory = np.zeros(NET.itemsize + _CACHE_LINE, np.uint8)
-    start = -memory.ctypes.data % _CACHE_LINE
-    return memory[start : start + NET.itemsize].view(NET)
+@dataclasses.dataclass(frozen=True)
+class Experience:
+    """Games that a `ValueNet` played, for one of the same rules to `learn` from.
 
+    Attributes:
+        rules: The game that was played.
+        homes: int64 (deals,). The cards home at the end of each game.
+    """
 
-def flat_weights(record: Array) -> Array:
-    """All the layers of a `Net` record, as one writable float32 array."""
-    return record.view(np.uint8)[: sum(NET[layer].itemsize for layer in _LAYERS)].view(np.float32)
+    rules: Rules
+    homes: Array
+    _rows: Array = dataclasses.field(repr=False)  # sample n's features are `_rows[_ends[n]:_ends[n + 1]]`
+    _ends: Array = dataclasses.field(repr=False)
+    _targets: Array = dataclasses.field(repr=False)
+
+    @property
+    def turns(self) -> int:
+        """How many positions it holds to learn from: about one for each card revealed."""
+        return len(self._targets)
 
 
 class ValueNet:
-    """A net that values positions of one game, for `hint` and `solve`. Self-play trains it."""
+    """A net that values positions of one game, for `hint` and `solve`. It runs inside the kernels, on their features.
+
+    To search with a net of your own, on an environment's observations, use `solitaire_agents.Lookahead`.
+
+    Args:
+        rules: The game that it is for.
+        layers: Its weights, with the names and shapes that `layers` has. They are copied.
+
+    Attributes:
+        rules: The same.
+
+    Raises:
+        SolitaireError: If a layer is missing or of the wrong shape.
+    """
 
     def __init__(self, rules: Rules, layers: Mapping[str, Array]) -> None:
-        self.rules = rules
-        self._record = blank_record()
+        self.rules = load_rules(rules)
+        self._record = blank_record(self.rules)
         self._record["present"] = True
-        for layer in _LAYERS:
-            if layer not in layers or layers[layer].shape != NET[layer].shape:
-                raise SolitaireError(f"a value net needs a layer {layer!r} of shape {NET[layer].shape}")
-            self._record[layer][0] = layers[layer]
+        for name, weights in self.layers.items():
+            if name not in layers or np.shape(layers[name]) != weights.shape:
+                raise SolitaireError(f"a value net needs a layer {name!r} of shape {weights.shape}")
+            weights[:] = layers[name]
 
     def __reduce__(self) -> tuple[object, ...]:
-        return type(self), (self.rules, self._layers())
+        return type(self), (self.rules, self.layers)
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
-        """Read the safetensors file of a self-play run."""
+        """Read the safetensors file of a self-play run. Any other file raises `SolitaireError`."""
         weights = read_weights(path, agent="selfplay")
         with blame(path):
             return cls(weights.rules, weights.tensors)
 
-    def _layers(self) -> dict[str, Array]:
-        return {layer: self._record[layer][0] for layer in _LAYERS}
+    @classmethod
+    def untrained(cls, rules: RulesSource, seed: int = 0) -> Self:
+        """A net for this game, with small weights drawn from this seed."""
+        rules, rng = load_rules(rules), np.random.default_rng(check_integer("seed", seed, 0))
+        shapes = {name: blank_record(rules).dtype[name].shape for name in _LAYERS}
+        layers = {
+            "embedding": rng.normal(0, 0.02, shapes["embedding"]),
+            "hidden": rng.normal(0, 0.15, shapes["hidden"]),
+            "hidden_bias": np.full(shapes["hidden_bias"], 0.1),
+            "output": rng.normal(0, 0.1, shapes["output"]),
+            "output_bias": np.full(shapes["output_bias"], -2.0),
+        }
+        return cls(rules, layers)
+
+    @property
+    def layers(self) -> dict[str, Array]:
+        """Its float32 weights by name. They are views, which `learn` changes."""
+        return {name: self._record[name][0] for name in _LAYERS}
+
+    def play(self, deals: Sequence[int] | Array, *, positions: int = 128, td_lambda: float = 0.85) -> Experience:
+        """Play deals as the fair hint would with this net, without its look-ahead. Threads may do so at once.
+
+        Args:
+            deals: Deal numbers. Ctrl-C waits until all are played.
+            positions: The most to value in a turn, from 1 to 512.
+            td_lambda: How far each position's target leans on the game's outcome, rather than on the next value.
+        """
+        numbers = np.array([check_deal(deal) for deal in deals], np.int64)
+        width = check_integer("positions", positions, 1, MAX_NODES)
+        room = len(numbers) * self.rules.cards * 4  # a game seldom has even half this many turns
+        homes, rows = np.empty(len(numbers), np.int64), np.empty(room * self.rules.cards * 3, np.int16)
+        ends, targets = np.empty(room + 1, np.int64), np.empty(room, np.float32)
+        searching = (family_of(self.rules).pack_rules(self.rules), self._record, new_turns(self.rules, 1), numbers)
+        count = play_games(*searching, width, check_number("td_lambda", td_lambda, 0, 1), homes, rows, ends, targets)
+        return Experience(self.rules, homes, rows[: ends[count]], ends[: count + 1], targets[:count])
+
+    def learn(
+        self,
+        experience: Sequence[Experience],
+        optimiser: dict[str, Array],
+        *,
+        learning_rate: float = 0.002,
+        batch_size: int = 1024,
+        turns: int | None = None,
+        seed: int | np.random.Generator = 0,
+    ) -> float:
+        """Fit the net to some games, with one pass of Adam, and return its mean squared error on them.
+
+        Args:
+            experience: What `play` returned, once or more.
+            optimiser: Adam's state. Give an empty dict at first, and the same one after that.
+            learning_rate: From 0 to 1.
+            batch_size: Positions for each step of Adam.
+            turns: Learn from only this many of the first positions.
+            seed: For the order of the positions.
+
+        Raises:
+            SolitaireError: If the experience or the optimiser's state is of another game.
+        """
+        if not experience or any(not isinstance(one, Experience) or one.rules != self.rules for one in experience):
+            raise SolitaireError(f"learn takes a list of what `play` returned for {self.rules.name}")
+        rate, size = check_number("learning_rate", learning_rate, 0, 1), check_integer("batch_size", batch_size, 1)
+        gradient = blank_record(self.rules)
+        weights, slopes = _flat_weights(self._record), _flat_weights(gradient)
+        mean, square, step = _adam_state(optimiser, len(weights))
+
+        rows, targets = (np.concatenate([getattr(one, name) for one in experience]) for name in ("_rows", "_targets"))
+        ends = np.cumsum(np.concatenate([[0], *(np.diff(one._ends) for one in experience)]))
+        count = len(targets) if turns is None else min(len(targets), check_integer("turns", turns, 0))
+        squared_error = 0.0
+        for batch in np.array_split(np.random.default_rng(seed).permutation(count), max(1, count // size)):
+            squared_error += add_gradient(self._record, gradient, rows, ends, targets, batch)
+            step += 1
+            adam_step(weights, slopes, mean, square, rate, int(step[0]))
+        return squared_error / max(count, 1)
+
+
+def _adam_state(optimiser: dict[str, Any], size: int) -> list[Array]:
+    for name, length, dtype in (("mean", size, np.float32), ("square", size, np.float32), ("step", 1, np.int64)):
+        optimiser[name] = np.require(optimiser.get(name, np.zeros(length, dtype)), dtype, ["C", "A", "W"])
+        if optimiser[name].shape != (length,):
+            raise SolitaireError("the optimiser's state is not that of this net")
+    return [optimiser[name] for name in ("mean", "square", "step")]
+
+
+def blank_record(rules: Rules) -> Array:
+    """A zeroed `Net` record whose rows start on cache lines."""
+    dtype = record_dtype(Net, feature_rows=family_of(rules).FEATURE_ROWS)
+    memory = np.zeros(dtype.itemsize + _CACHE_LINE, np.uint8)
+    start = -memory.ctypes.data % _CACHE_LINE
+    return memory[start : start + dtype.itemsize].view(dtype)
+
+
+def _flat_weights(record: Array) -> Array:
+    """All the layers of a `Net` record, as one writable float32 array."""
+    return record.view(np.uint8)[: sum(record.dtype[layer].itemsize for layer in _LAYERS)].view(np.float32)
 
 
 def record_for(rules: Rules, net: ValueNet | None) -> Array:
     """The `Net` record to search with: this net's, else the one shipped for these rules, else rules of thumb."""
     if net is None:
-        return _shipped_record(built_in_name(rules))
+        return _shipped_record(rules)
     if not isinstance(net, ValueNet):
-        raise SolitaireError(f"net must be a ValueNet, such as ValueNet.load(path), not a {type(net).__name__}")
+        raise SolitaireError(
+            f"net must be a ValueNet, such as ValueNet.load(path), not a {type(net).__name__}. "
+            "To search with a value function of your own, give it to solitaire_agents.Lookahead."
+        )
     if net.rules != rules:
         raise SolitaireError(f"this net was trained on {net.rules.name}, whose rules differ from those of {rules.name}")
     return net._record
 
 
-@functools.cache
-def _shipped_record(name: str | None) -> Array:
-    path = SHIPPED_NETS / f"{name}.safetensors"
-    return ValueNet.load(path)._record if path.exists() else blank_record()
+@functools.lru_cache(maxsize=32)
+def _shipped_record(rules: Rules) -> Array:
+    path = SHIPPED_NETS / f"{rules.built_in}.safetensors"
+    return ValueNet.load(path)._record if path.exists() else blank_record(rules)

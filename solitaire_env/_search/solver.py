@@ -8,13 +8,11 @@ from typing import Literal
 import numpy as np
 
 from solitaire_env._core.board import Board
-from solitaire_env._core.notation import write_line
-from solitaire_env._families.talon.deadlock import find_deadlock
-from solitaire_env._families.talon.moves import MAX_MOVES, NO_MOVE
-from solitaire_env._families.talon.state import MAX_CARDS, STATE
+from solitaire_env._core.moves import MAX_MOVES, NO_MOVE
+from solitaire_env._core.state import MAX_CARDS
 from solitaire_env._game.game import Game, board_of
-from solitaire_env._jit.declare import Array
 from solitaire_env._jit.key_table import empty_table, rehash, table_size
+from solitaire_env._plumbing.arrays import Array
 from solitaire_env._plumbing.errors import SolitaireError, brief, check_integer
 from solitaire_env._plumbing.interrupts import kernel_interrupts
 from solitaire_env._search import best_first
@@ -26,15 +24,23 @@ Verdict = Literal["won", "lost", "unknown"]
 SOLVER_POSITIONS = 1_000_000
 SOLVER_MEGABYTES = 2_000
 MAX_POSITIONS = 2**31 - 2
-_DEADLOCK_POSITIONS = 20_000
+_QUICK_PROOF_POSITIONS = 20_000
 _EXPANSIONS_PER_SLICE = 2_000  # a few milliseconds, after which Python sees the clock and Ctrl-C
 
 
 @dataclasses.dataclass(frozen=True)
 class Solution:
-    verdict: Verdict  # "lost" is proved; "unknown" ran out of budget
-    moves: list[str]  # when won, the whole line
-    positions: int  # distinct positions stored
+    """What `solve` found.
+
+    Attributes:
+        verdict: "won"; "lost", which is proved; or "unknown", where a budget ran out.
+        moves: When won, the whole line; otherwise empty.
+        positions: How many distinct positions the search stored.
+    """
+
+    verdict: Verdict
+    moves: list[str]
+    positions: int
 
 
 def solve(
@@ -45,9 +51,20 @@ def solve(
     megabytes: int = SOLVER_MEGABYTES,
     net: ValueNet | None = None,
 ) -> Solution:
-    """Search for a win, peeking at every card, within budgets of positions, time and memory. `game` is left as it was.
+    """Search for a win, peeking at every card.
 
-    The search is ordered by `net`: by default the one shipped for these rules, or else by rules of thumb.
+    Args:
+        game: Where to start. It is left as it was.
+        positions: The most to store. With this budget alone, results repeat exactly.
+        seconds: The most time to search for, or None for no limit.
+        megabytes: The most memory for the search.
+        net: To order the search. By default the one shipped for these rules, or else rules of thumb.
+
+    Returns:
+        The verdict, and for a win its moves.
+
+    Raises:
+        SolitaireError: For a budget out of range, or a net of another game.
     """
     board = board_of(game)
     positions = check_integer("positions", positions, 1, MAX_POSITIONS)
@@ -56,7 +73,7 @@ def solve(
         raise SolitaireError(f"seconds must be a number above 0, or None, not {brief(seconds)}")
     seconds = None if seconds is None else float(seconds)
     verdict, line, stored = solve_board(board, record_for(board.rules, net), positions, seconds, megabytes)
-    return Solution(verdict, write_line(board, line), stored)
+    return Solution(verdict, board.write_line(line), stored)
 
 
 @kernel_interrupts()
@@ -64,8 +81,8 @@ def solve_board(
     board: Board, net: Array, positions: int, seconds: float | None = None, megabytes: int = SOLVER_MEGABYTES
 ) -> tuple[Verdict, list[int], int]:
     """The verdict, the winning line as engine moves, and the positions stored."""
-    deadlocked, spent = _prove_deadlock(board, min(positions // 4, _DEADLOCK_POSITIONS))
-    if deadlocked:
+    lost, spent = board.family.prove_lost(board, min(positions // 4, _QUICK_PROOF_POSITIONS))
+    if lost:
         return "lost", [], spent + 1
     tree = _Tree(board, net, positions - spent)
     status = tree.search(0)  # any compiling happens here, off the clock
@@ -77,25 +94,17 @@ def solve_board(
     return "lost" if status == best_first.EXHAUSTED else "unknown", [], spent + tree.stored
 
 
-def _prove_deadlock(board: Board, budget: int) -> tuple[bool, int]:
-    path = np.empty(MAX_CARDS + 2, STATE)
-    path[0] = board.state[0]
-    return find_deadlock(path, board.packed, np.zeros(len(path), np.int64), empty_table(budget), budget)
-
-
 class _Tree:
     """The search's memory, which starts small so that easy deals are quick."""
 
     def __init__(self, board: Board, net: Array, positions: int) -> None:
-        self._start = board.copy()
-        if board.rules.passes == "unlimited":
-            self._start.state["redeals"] = 1  # the solver knows the stock, so its draws fold from the start
+        self._start = board.family.search_start(board)
         self._net = net
         self._search = np.zeros(1, best_first.SEARCH)
         self._search["budget"] = self._budget = positions
         self._nodes = np.empty(min(positions, 4 * MAX_MOVES), best_first.NODE)
         self._table = empty_table(len(self._nodes))
-        self._snapshots = np.empty(1024, STATE)
+        self._snapshots = np.empty(1024, board.family.STATE)
         self._snapshots[0] = self._start.state[0]
 
     @property
@@ -115,7 +124,8 @@ class _Tree:
             snapshots = snapshots * 5 // 4
         slots = table_size(nodes)
         table_bytes = self._table.nbytes + (slots * 8 if slots > len(self._table) else 0)  # both live while it grows
-        if self._search.nbytes + nodes * self._nodes.itemsize + snapshots * STATE.itemsize + table_bytes > byte_limit:
+        tree_bytes = nodes * self._nodes.itemsize + snapshots * self._snapshots.itemsize
+        if self._search.nbytes + tree_bytes + table_bytes > byte_limit:
             return False
         self._nodes.resize(nodes, refcheck=False)
         self._snapshots.resize(snapshots, refcheck=False)

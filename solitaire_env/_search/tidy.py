@@ -3,24 +3,13 @@
 import numpy as np
 
 from solitaire_env._core.board import Board
-from solitaire_env._families.talon.keys import exact_key, progress_key
-from solitaire_env._families.talon.moves import (
-    MAX_MOVES,
-    NO_MOVE,
-    card_of,
-    is_pile,
-    list_moves,
-    make_move,
-    play_move,
-    source_of,
-    target_of,
-    turn_up,
-)
-from solitaire_env._families.talon.progress import list_progress
-from solitaire_env._families.talon.spelling import shift_progress
-from solitaire_env._families.talon.state import STATE, PackedRules, State, is_won
-from solitaire_env._jit.declare import Array, entry, kernel
-from solitaire_env._jit.intrinsics import copy_record, scratch
+from solitaire_env._core.family import line_key, list_progress
+from solitaire_env._core.moves import MAX_MOVES, NO_MOVE, relabelled
+from solitaire_env._core.playing import play_progress
+from solitaire_env._core.state import AnyRules, AnyState
+from solitaire_env._jit.declare import entry, kernel
+from solitaire_env._jit.intrinsics import copy_record, scratch_like
+from solitaire_env._plumbing.arrays import Array
 
 
 def spell_tidily(board: Board, progress_moves: list[int]) -> list[int]:
@@ -29,10 +18,8 @@ def spell_tidily(board: Board, progress_moves: list[int]) -> list[int]:
     moves = np.array(progress_moves, np.int64)
     moves = moves[: _take_shortcuts(board.state, board.packed, moves, np.empty(len(moves), np.int64), options)]
     replay = board.copy()
-    line = np.array([single for move in moves.tolist() for single in replay.play_progress(move)], np.int64)
-    if board.rules.moves == "runs":  # elsewhere shuffles are what tells one progress move from another
-        line = line[: _drop_shuffles(board.state, board.packed, line, line.copy(), options)]
-    return _without_cycles(board, line.tolist())
+    line = [single for move in moves.tolist() for single in replay.play_progress(move)]
+    return _without_cycles(board, board.family.drop_shuffles(board, line))
 
 
 def _without_cycles(board: Board, line: list[int]) -> list[int]:
@@ -44,8 +31,7 @@ def _without_cycles(board: Board, line: list[int]) -> list[int]:
     for move in [NO_MOVE, *line]:
         if move != NO_MOVE:
             board.play(move)
-            source, target, card = move.to_bytes(3, "little")
-            kept.append(int.from_bytes([label.get(source, source), label.get(target, target), card], "little"))
+            kept.append(relabelled(move, label))
         key, piles = _sorted_by_pile(board)
         length, labels = seen.setdefault(key, (len(kept), [label[pile] for pile in piles]))
         del kept[length:]
@@ -56,24 +42,22 @@ def _without_cycles(board: Board, line: list[int]) -> list[int]:
 
 
 def _sorted_by_pile(board: Board) -> tuple[object, list[int]]:
-    """A key that ignores the order of piles with nothing buried, and the order that it puts the piles in."""
-    runs, buried = board.state["run"][0].tolist(), board.state["buried"][0].tolist()
-    piles = sorted((runs[pile], pile if buried[pile] else -1, pile) for pile in range(len(board.rules.piles)))
-    return (board.key_ignoring_shuffles(), *(pile[:2] for pile in piles)), [pile[2] for pile in piles]
+    """A key that ignores the order of piles that could trade places, and the order that it puts the piles in."""
+    marks = board.family.pile_marks(board)
+    piles = sorted(range(len(marks)), key=marks.__getitem__)
+    return (board.key_ignoring_shuffles(), *sorted(marks)), piles
 
 
 @kernel
-def _key_after(state: State, rules: PackedRules, move: int) -> int:
-    shift_progress(state, rules, move)
-    turn_up(state, rules)
-    # Where runs move, later progress moves don't care how the cards are shuffled.
-    return progress_key(state, rules, state.waste_size) if rules.runs_move else exact_key(state, rules, True)
+def _key_after(state: AnyState, rules: AnyRules, move: int) -> int:
+    play_progress(state, rules, move)
+    return line_key(state, rules)
 
 
 @entry
 def _take_shortcuts(states: Array, packed: Array, moves: Array, keys: Array, options: Array) -> int:
     """Wherever one progress move does the work of several, put it in their place. Returns the new length."""
-    rules, state, trial = packed[0], scratch(STATE), scratch(STATE)
+    rules, state, trial = packed[0], scratch_like(states[0]), scratch_like(states[0])
     copy_record(state, states[0])
     for index in range(len(moves)):
         keys[index] = _key_after(state, rules, moves[index])
@@ -93,62 +77,3 @@ def _take_shortcuts(states: Array, packed: Array, moves: Array, keys: Array, opt
         length += 1
         index += 1
     return length
-
-
-@entry
-def _drop_shuffles(states: Array, packed: Array, line: Array, trial: Array, options: Array) -> int:
-    """Drop each pile-to-pile shuffle that the line wins without, alone or joined to the same card's next move."""
-    rules, state, after = packed[0], scratch(STATE), scratch(STATE)
-    copy_record(state, states[0])
-    for index in range(len(line)):
-        move = line[index]
-        if move == NO_MOVE:
-            continue
-        copy_record(after, state)
-        play_move(after, rules, move)
-        shuffles = is_pile(source_of(move)) and is_pile(target_of(move))
-        shuffles = shuffles and progress_key(after, rules, 0) == progress_key(state, rules, 0)
-        if not (shuffles and _drop(state, rules, line[index:], trial[index:], options)):
-            copy_record(state, after)
-    length = 0
-    for move in line:
-        if move != NO_MOVE:
-            line[length] = move
-            length += 1
-    return length
-
-
-@kernel
-def _drop(state: State, rules: PackedRules, line: Array, trial: Array, options: Array) -> bool:
-    """Drop the line's first move if it still wins when the cards move on straight from where they were."""
-    source, target, card = source_of(line[0]), target_of(line[0]), card_of(line[0])
-    replay = scratch(STATE)
-    copy_record(replay, state)
-    trial[0] = NO_MOVE
-    astray = True
-    for index in range(1, len(line)):
-        move = line[index]
-        if move != NO_MOVE and astray:
-            if source_of(move) == target and card_of(move) <= card:
-                astray = card_of(move) != card
-                move = NO_MOVE if target_of(move) == source else make_move(source, target_of(move), card_of(move))
-            elif target_of(move) == target:
-                move = make_move(source_of(move), source, card_of(move))
-        trial[index] = move
-        if move != NO_MOVE:
-            if not _is_legal(replay, rules, move, options):
-                return False
-            play_move(replay, rules, move)
-    if not is_won(replay, rules):
-        return False
-    for index in range(len(line)):
-        line[index] = trial[index]
-    return True
-
-
-@kernel
-def _is_legal(state: State, rules: PackedRules, move: int, options: Array) -> bool:
-    for option in options[: list_moves(state, rules, options, True)]:
-        if option == move:
-            return True
-    return False

@@ -7,13 +7,22 @@ from typing import Annotated, Protocol
 
 import numpy as np
 
-from solitaire_env._families.talon.forced import advance
-from solitaire_env._families.talon.keys import search_key
-from solitaire_env._families.talon.moves import MAX_MOVES, NO_MOVE, shift_cards, turn_up, turns_stock
-from solitaire_env._families.talon.progress import list_progress, progress_stock_move
-from solitaire_env._families.talon.state import NO_PILE, STATE, UNLIMITED, PackedRules, State, is_won, stock_is_known
-from solitaire_env._jit.declare import Array, Int64, kernel, record_dtype
+from solitaire_env._core.family import (
+    draws_are_free,
+    family_of,
+    list_progress,
+    progress_stock_move,
+    search_key,
+    shift_cards,
+    turn_up,
+)
+from solitaire_env._core.moves import MAX_MOVES, NO_MOVE, turns_stock
+from solitaire_env._core.rules import Rules
+from solitaire_env._core.state import NO_PILE, AnyRules, AnyState, is_won
+from solitaire_env._jit.declare import Int64, kernel, record_dtype
 from solitaire_env._jit.intrinsics import copy_record
+from solitaire_env._plumbing.arrays import Array
+from solitaire_env._search.advance import advance
 from solitaire_env._search.value import WON, Net, appraise, appraise_dead_end
 
 MAX_NODES = 512
@@ -25,7 +34,7 @@ class Turn(Protocol):
     """The tree of a turn's search. Node 0 is the position after any forced moves."""
 
     count: Int64
-    states: Annotated[Array, STATE, MAX_NODES]
+    states: Annotated[Array, "state", MAX_NODES]
     keys: Annotated[Array, np.int64, MAX_NODES]
     parents: Annotated[Array, np.int64, MAX_NODES]
     moves: Annotated[Array, np.int64, MAX_NODES]
@@ -34,17 +43,12 @@ class Turn(Protocol):
     options: Annotated[Array, np.int64, MAX_MOVES]
 
 
-TURN = record_dtype(Turn)
+def new_turns(rules: Rules, count: int) -> Array:
+    return np.empty(count, record_dtype(Turn, state=family_of(rules).STATE))
 
 
 @kernel
-def draws_are_free(state: State, rules: PackedRules) -> bool:
-    """With unlimited passes, it costs nothing to see the whole stock before playing, so a fair player does."""
-    return rules.passes == UNLIMITED and not stock_is_known(state)
-
-
-@kernel
-def search_turn(state: State, rules: PackedRules, net: Net, turn: Turn, width: int) -> int:
+def search_turn(state: AnyState, rules: AnyRules, net: Net, turn: Turn, width: int) -> int:
     """Search best-first until about `width` positions are valued, and return the node to stop at."""
     nowhere = turn.options[:0]
     root = turn.states[0]
@@ -74,7 +78,7 @@ def search_turn(state: State, rules: PackedRules, net: Net, turn: Turn, width: i
 
 
 @kernel
-def _add_node(turn: Turn, rules: PackedRules, net: Net, parent: int, move: int) -> bool:
+def _add_node(turn: Turn, rules: AnyRules, net: Net, parent: int, move: int) -> bool:
     """Keep the state after the last node, unless the tree has it already. Returns whether it is won."""
     node = turn.count
     state = turn.states[node]
@@ -100,7 +104,7 @@ def _best(values: Array, count: int) -> int:
 
 
 @kernel
-def finish_turn(state: State, rules: PackedRules, options: Array) -> bool:
+def finish_turn(state: AnyState, rules: AnyRules, options: Array) -> bool:
     """Turn up or draw the card that a turn stopped for. Returns whether the game goes on."""
     if state.turning != NO_PILE:
         turn_up(state, rules)
@@ -113,7 +117,7 @@ def finish_turn(state: State, rules: PackedRules, options: Array) -> bool:
 
 
 @kernel
-def list_turn(state: State, rules: PackedRules, turn: Turn, stop: int, line: Array) -> int:
+def list_turn(state: AnyState, rules: AnyRules, turn: Turn, stop: int, line: Array) -> int:
     """Write the progress moves of a turn searched from this state, its closing draw too, and return their count."""
     path = turn.options
     depth = 0

@@ -8,13 +8,15 @@ from typing import Annotated, Protocol
 
 import numpy as np
 
-from solitaire_env._families.talon.features import FEATURE_ROWS, MAX_FEATURES, STAGES, list_features, stage_of
-from solitaire_env._families.talon.state import PackedRules, State, is_anchored, is_won
-from solitaire_env._families.talon.survey import SURVEY, take_survey
-from solitaire_env._jit.declare import Array, Flag, kernel, record_dtype
+from solitaire_env._core.family import list_features, rules_of_thumb
+from solitaire_env._core.state import MAX_CARDS, AnyRules, AnyState, is_won
+from solitaire_env._jit.declare import Flag, kernel, record_dtype
 from solitaire_env._jit.intrinsics import clear_record, scratch
 from solitaire_env._jit.lanes import add_row
+from solitaire_env._plumbing.arrays import Array
 
+MAX_FEATURES = 2 * MAX_CARDS + 3 * 52 + 48
+STAGES = 8
 WIDTH = 32
 HIDDEN = 16
 WIN_SHARE = 0.7  # of an outcome; the rest is for cards home, which teach long before the first win
@@ -24,7 +26,7 @@ WON = 30.0
 class Net(Protocol):
     """A sum of embeddings, a ReLU, and a small hidden layer for each stage of the game."""
 
-    embedding: Annotated[Array, np.float32, FEATURE_ROWS, WIDTH]
+    embedding: Annotated[Array, np.float32, "feature_rows", WIDTH]
     hidden: Annotated[Array, np.float32, STAGES * WIDTH, HIDDEN]
     hidden_bias: Annotated[Array, np.float32, STAGES, HIDDEN]
     output: Annotated[Array, np.float32, STAGES, HIDDEN]
@@ -43,9 +45,14 @@ class _Rows(Protocol):
     rows: Annotated[Array, np.int16, MAX_FEATURES]
 
 
-NET = record_dtype(Net)
 ACTIVATIONS = record_dtype(Activations)
 _ROWS = record_dtype(_Rows)
+
+
+@kernel
+def stage_of(rows: Array) -> int:
+    """The first row is one of 32 finer stages."""
+    return rows[0] * STAGES // 32
 
 
 @kernel
@@ -71,31 +78,21 @@ def forward(net: Net, rows: Array, layers: Activations) -> float:
 
 
 @kernel
-def appraise(state: State, rules: PackedRules, net: Net) -> float:
+def appraise(state: AnyState, rules: AnyRules, net: Net) -> float:
     if not net.present:
-        return _rules_of_thumb(state, rules)
+        return rules_of_thumb(state, rules)
     rows = scratch(_ROWS).rows
     return forward(net, rows[: list_features(state, rules, rows)], scratch(ACTIVATIONS))
 
 
 @kernel
-def _rules_of_thumb(state: State, rules: PackedRules) -> float:
-    survey = scratch(SURVEY)
-    take_survey(state, rules, survey)
-    burden = 2 * state.talon_size + 5 * state.reserve_size + 2 * state.face_down
-    for pile in range(rules.piles):
-        burden += 3 * state.buried[pile] + 2 * int(is_anchored(state, rules, pile))
-    return (state.home + 3 * survey.spare_piles - burden) / (52.0 * rules.decks)
-
-
-@kernel
-def outcome(state: State, rules: PackedRules) -> float:
+def outcome(state: AnyState, rules: AnyRules) -> float:
     """What a game that ends here is worth, from 0 to 1."""
-    return WIN_SHARE * is_won(state, rules) + (1 - WIN_SHARE) * state.home / (52 * rules.decks)
+    return WIN_SHARE * is_won(state, rules) + (1 - WIN_SHARE) * state.home / rules.cards
 
 
 @kernel
-def appraise_dead_end(state: State, rules: PackedRules, net: Net) -> float:
+def appraise_dead_end(state: AnyState, rules: AnyRules, net: Net) -> float:
     share = max(outcome(state, rules), 1e-4)
     # Rules of thumb have no scale in common with outcomes, so under them any dead end ranks last.
     return math.log(share / (1 - share)) - (0 if net.present else 10)

@@ -5,12 +5,14 @@ import functools
 import math
 import time
 
-from solitaire_env import GAMES, SolitaireError, load_rules
+from solitaire_env._core.deals import daily_deal
+from solitaire_env._core.rules import GAMES, load_rules
+from solitaire_env._plumbing.errors import SolitaireError
 from solitaire_env._view import chrome, picture
 from solitaire_env._view.card_art import pygame
 from solitaire_env._view.chrome import Button
 from solitaire_env._view.scene import Point, Spot, arrange, natural_size, spots_of
-from solitaire_env._view.session import Session, daily_deal
+from solitaire_env._view.session import Session
 
 _DRAG_PIXELS = 6  # a press that moves less is a click
 _REPLAY_SECONDS, _AUTO_COMPLETE_SECONDS = 0.25, 0.04
@@ -35,7 +37,7 @@ class App:
     def __init__(self, session: Session) -> None:
         self.session = session
         width, height = natural_size(session.rules, 90)
-        self.window = picture.open_window("Solitaire", (max(width, 1000), height + 74))
+        self.window = picture.new_window("Solitaire", (max(width, 1000), height + 74))
         if pygame.display.get_driver() == "offscreen":  # what SDL falls back to, where nobody could see or close it
             self.window.destroy()
             raise SolitaireError("cannot open a window: there is no display. --gif works without one.")

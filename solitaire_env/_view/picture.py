@@ -7,7 +7,7 @@ import numpy as np
 
 from solitaire_env._core.board import Board
 from solitaire_env._core.rules import Rules
-from solitaire_env._jit.declare import Array
+from solitaire_env._plumbing.arrays import Array
 from solitaire_env._plumbing.errors import SolitaireError
 from solitaire_env._plumbing.extras import MissingExtraError
 from solitaire_env._view.card_art import FELT, Colour, card_picture, lettering, pygame
@@ -60,32 +60,33 @@ def draw_move(surface: pygame.Surface, scene: Scene, spots: tuple[Spot, Spot], c
         pygame.draw.aalines(surface, (60, 50, 20), True, shaft)
 
 
-def _drawn(board: Board, peek: bool, card_width: int) -> tuple[pygame.Surface, Scene]:
+def _drawn(board: Board, peek: bool, card_width: int, suggested: str | None, mistaken: str | None) -> pygame.Surface:
     surface = pygame.Surface(natural_size(board.rules, card_width), depth=32)
     scene = arrange(board, surface.get_size(), peek=peek)
     draw_scene(surface, scene)
-    return surface, scene
+    for move, colour, margin in ((mistaken, MISTAKEN, 4), (suggested, SUGGESTED, 2)):
+        if move is not None:
+            draw_move(surface, scene, spots_of(board, move), colour, margin)
+    return surface
 
 
-def pixels_of(board: Board, *, peek: bool = False, card_width: int = _CARD_WIDTH) -> Array:
+def pixels_of(
+    board: Board, peek: bool, card_width: int = _CARD_WIDTH, suggested: str | None = None, mistaken: str | None = None
+) -> Array:
     """Height by width by RGB, as uint8."""
-    surface, _ = _drawn(board, peek, card_width)
+    surface = _drawn(board, peek, card_width, suggested, mistaken)
     pixels = bytearray(pygame.image.tobytes(surface, "RGB"))
     return np.frombuffer(pixels, np.uint8).reshape(surface.get_height(), surface.get_width(), 3)
 
 
-def image_file(board: Board, kind: str, *, suggested: str | None = None, mistaken: str | None = None) -> bytes:
-    """What a fair player sees, as a "png" or "jpg" file, with up to two moves marked."""
-    surface, scene = _drawn(board, False, _CARD_WIDTH)
-    for move, colour, margin in ((mistaken, MISTAKEN, 4), (suggested, SUGGESTED, 2)):
-        if move is not None:
-            draw_move(surface, scene, spots_of(board, move), colour, margin)
+def png_of(board: Board) -> bytes:
+    """What a fair player sees."""
     file = io.BytesIO()
-    pygame.image.save(surface, file, kind)
+    pygame.image.save(_drawn(board, False, _CARD_WIDTH, None, None), file, "png")
     return file.getvalue()
 
 
-def open_window(title: str, size: Point) -> "pygame.Window":
+def new_window(title: str, size: Point) -> "pygame.Window":
     """A resizable window of this size, or as near as the screen allows. Pictures alone need only plain pygame."""
     if not hasattr(pygame, "Window"):
         raise MissingExtraError(
@@ -106,7 +107,7 @@ class Viewer:
     """The window of the "human" render mode. Once a person closes it, it shows nothing and no longer slows play."""
 
     def __init__(self, rules: Rules, frames_per_second: int) -> None:
-        self._window: pygame.Window | None = open_window(rules.title, natural_size(rules, 80))
+        self._window: pygame.Window | None = new_window(rules.title, natural_size(rules, 80))
         self._clock, self._frames_per_second = pygame.Clock(), frames_per_second
 
     def show(self, board: Board, *, peek: bool) -> None:

@@ -10,9 +10,10 @@ from typing import Literal, NamedTuple
 
 from solitaire_env._core.board import Board
 from solitaire_env._core.cards import CARD_NAMES, RANKS
+from solitaire_env._core.family import family_of
+from solitaire_env._core.moves import FOUNDATION, RESERVE, STOCK, WASTE
 from solitaire_env._core.notation import parse_move
 from solitaire_env._core.rules import Rules
-from solitaire_env._families.talon.moves import FOUNDATION, RESERVE, STOCK, WASTE
 from solitaire_env._game.position import Position, write_position
 
 # In card widths.
@@ -116,7 +117,8 @@ def cards_at(position: Position, place: int) -> list[str]:
 
 def _extent(rules: Rules) -> tuple[float, float]:
     """The table's width and height in card widths, with room for the longest pile that play can make."""
-    columns = max(len(rules.piles) + 1.2 * bool(rules.reserve), _FEWEST_COLUMNS) + 0.2 + rules.decks
+    has_reserve = RESERVE in family_of(rules).side_places(rules)
+    columns = max(len(rules.piles) + 1.2 * has_reserve, _FEWEST_COLUMNS) + 0.2 + rules.decks
     longest = max(_FACE_DOWN_STRIP * pile.count("D") + _INDEX_STRIP * (pile.count("U") + 11) for pile in rules.piles)
     longest = min(max(longest, _INDEX_STRIP * (rules.reserve - 1), 12 * _INDEX_STRIP), 6)
     return columns * (1 + _GAP) + _GAP, 2 * (_CAPTION + CARD_HEIGHT) + _BACK_ROW + longest + _GAP
@@ -175,8 +177,9 @@ def arrange(board: Board, size: Point, *, peek: bool = False, tops: Sequence[str
 
     y = 2 * _CAPTION + CARD_HEIGHT + _BACK_ROW
     room = height - y - CARD_HEIGHT - _GAP
-    left = _GAP + 1.2 * (1 + _GAP) * bool(rules.reserve)
-    if rules.reserve:
+    has_reserve = RESERVE in board.family.side_places(rules)
+    left = _GAP + 1.2 * (1 + _GAP) * has_reserve
+    if has_reserve:
         fan(RESERVE, _GAP, y, room)
         scene.captions.append((at(_GAP, y), "Reserve"))
     pitch = min(1.6, (right - left) / max(1, len(rules.piles) - 1))

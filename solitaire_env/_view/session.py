@@ -1,24 +1,20 @@
 """A sitting at the table: choosing games, hints, replays, and what the status line says."""
 
-import datetime
 import random
 import threading
 from collections.abc import Sequence
 from concurrent.futures import Future
 
-from solitaire_agents._evaluation.starts import Start
-from solitaire_env import TRAINING_DEALS, Advice, Game, Rules, SolitaireError, hint
-from solitaire_env._core.deals import check_deal
+from solitaire_env._core.deals import TRAINING_DEALS, check_deal
+from solitaire_env._core.rules import Rules
 from solitaire_env._core.winnable import winnable_deals
+from solitaire_env._game.game import Game
+from solitaire_env._plumbing.errors import SolitaireError
+from solitaire_env._search.hint import Advice, hint
 from solitaire_env._view.store import Store
 from solitaire_env._view.table import Settings, Table
 
 _SHORT_DEALS = range(TRAINING_DEALS.start, 10**9)  # numbers that a person can pass on
-
-
-def daily_deal(now: datetime.datetime | None = None) -> int:
-    """The UTC date as a number, such as 20261225, which is a training deal."""
-    return int((now or datetime.datetime.now(datetime.UTC)).astimezone(datetime.UTC).strftime("%Y%m%d"))
 
 
 def random_deal(rules: Rules, settings: Settings) -> int:
@@ -33,7 +29,7 @@ class Session:
         self.running = False  # the replay steps by itself
         self.advice: Advice | None = None
         self.message, store.trouble = store.trouble, ""
-        self._pending_hint: Future[tuple[Game, Advice | None]] | None = None
+        self._pending_hint: Future[Advice | None] | None = None
 
     @property
     def settings(self) -> Settings:
@@ -56,11 +52,11 @@ class Session:
         except SolitaireError as error:
             self.message = str(error)
             return
-        self.table, self.script = Table(rules, Start(number), self.settings), None
+        self.table, self.script = Table(Game(rules, number), self.settings), None
         self.changed()
 
     def restart(self) -> None:
-        self.table = Table(self.rules, self.table.start, self.settings)
+        self.table = Table(self.table.start, self.settings)
         self.changed()
 
     def undo(self) -> None:
@@ -96,7 +92,7 @@ class Session:
 
         def search() -> None:
             try:
-                pending.set_result((game, hint(game, peek)))
+                pending.set_result(hint(game, peek))
             except Exception as error:
                 pending.set_exception(error)
 
@@ -105,7 +101,7 @@ class Session:
     def tick(self, *, step: bool) -> bool:
         """Collect a finished hint or, if it is time to `step`, make a move that is due. Returns whether it did."""
         if self._pending_hint is not None and self._pending_hint.done():
-            self.table.game, self.advice = self._pending_hint.result()  # the copy now remembers the plan
+            self.advice = self._pending_hint.result()
             self._pending_hint = None
             self.message = self._describe_hint()
         elif step and self.running:
@@ -124,7 +120,7 @@ class Session:
 
     def status(self) -> str:
         start, played = self.table.start, len(self.table.moves)
-        where = f"deal {start.number}" if start.position is None else f"position {start.number}"
+        where = "a given position" if start.deal is None else f"deal {start.deal}"
         moves = f"{played} moves" if self.script is None else f"{self._byline}: move {played} of {len(self.script)}"
         return f"{self.rules.title}, {where}, {moves}"
 

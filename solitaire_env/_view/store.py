@@ -8,9 +8,10 @@ from typing import Any, TypeVar
 
 import platformdirs
 
-from solitaire_agents._evaluation.starts import Start
-from solitaire_env import SolitaireError, load_rules
-from solitaire_env._plumbing.errors import check_flag, check_format, check_keys
+from solitaire_env._core.deals import check_deal
+from solitaire_env._core.rules import load_rules
+from solitaire_env._game.game import Game
+from solitaire_env._plumbing.errors import SolitaireError, check_flag, check_format, check_keys
 from solitaire_env._plumbing.files import read_json, write_json
 from solitaire_env._view.table import Settings, Table
 
@@ -35,7 +36,12 @@ class Store:
 
     def table(self, settings: Settings) -> Table | None:
         def parse(stored: dict[str, Any]) -> Table:
-            table = Table(load_rules(dict(stored["rules"])), Start.of_record(stored), settings, stored["moves"])
+            rules = load_rules(dict(stored["rules"]))
+            if "deal" in stored:
+                start = Game(rules, check_deal(stored["deal"]))
+            else:
+                start = Game.from_position(rules, stored["start"])
+            table = Table(start, settings, stored["moves"])
             if sorted(stored["foundations"]) != sorted(table.tops):
                 raise SolitaireError("its foundations do not follow from its moves")
             table.tops = stored["foundations"]
@@ -44,9 +50,10 @@ class Store:
         return self._read("game.json", parse)
 
     def save(self, table: Table) -> None:
+        start = table.start
         game = {
             "rules": table.game.rules.to_dict(),
-            **table.start.keys(),
+            **({"start": start.position(), "index": 0} if start.deal is None else {"deal": start.deal}),
             "moves": table.moves,
             "foundations": table.tops,
         }

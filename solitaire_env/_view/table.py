@@ -3,11 +3,10 @@
 import dataclasses
 from collections.abc import Iterable
 
-from solitaire_agents._evaluation.starts import Start
-from solitaire_env import Rules
-from solitaire_env._core.cards import CARD_NAMES, RANKS
+from solitaire_env._core.cards import CARD_NAMES
+from solitaire_env._core.moves import FOUNDATION, STOCK
 from solitaire_env._core.notation import Step
-from solitaire_env._families.talon.moves import FOUNDATION, STOCK
+from solitaire_env._game.game import Game
 from solitaire_env._game.position import write_position
 from solitaire_env._view.scene import Spot, beneath_on_foundation, cards_at, foundation_tops, spots_of
 
@@ -21,9 +20,8 @@ class Settings:
 
 
 class Table:
-    def __init__(self, rules: Rules, start: Start, settings: Settings, moves: Iterable[str] = ()) -> None:
-        self.start, self.settings = start, settings
-        self.game = start.game(rules)
+    def __init__(self, start: Game, settings: Settings, moves: Iterable[str] = ()) -> None:
+        self.start, self.game, self.settings = start.copy(), start.copy(), settings
         self.moves: list[str] = []
         self.tops = foundation_tops(self.game.position())
         self._undo_points: list[tuple[int, list[str]]] = []  # the count of moves, and the tops, before each act
@@ -33,7 +31,7 @@ class Table:
     def play(self, move: str, foundation: int | None = None, *, own_act: bool = True) -> None:
         """Play a move, using this foundation if it involves one. Undo skips moves that weren't a person's own act."""
         before = self.game._board
-        self.game.play(move)
+        move = self.game.play(move)
         if own_act:
             self._undo_points.append((len(self.moves), self.tops.copy()))
         self.moves.append(move)
@@ -55,14 +53,13 @@ class Table:
         return True
 
     def click(self, spot: Spot) -> bool:
-        """The stock draws or redeals. A card goes home, else to the first pile it builds on, else an empty one."""
+        """The stock draws or redeals. A card goes to the best place that takes it."""
         legal = self.game.legal_moves()
         if spot.place == STOCK:
             moves = ["draw", "redeal"]
         elif self.settings.autoplay and spot.cards:
-            tableau = self.game.position()["tableau"]
-            piles = sorted(range(len(tableau)), key=lambda pile: not tableau[pile])
-            moves = [self._move(spot, target) for target in (FOUNDATION, *piles)]
+            board = self.game._board
+            moves = [self._move(spot, target) for target in board.family.click_targets(board, spot.place, spot.cards)]
         else:
             moves = []
         move = next((move for move in moves if move in legal), None)
@@ -72,13 +69,10 @@ class Table:
 
     def can_lift(self, spot: Spot) -> bool:
         """Whether these cards could move together, if some place would take them."""
-        if spot.place == STOCK or spot.cards == 0 or self.game.won:
+        if spot.cards == 0 or self.game.won:
             return False
-        if spot.place == FOUNDATION:
-            return self.game.rules.takebacks or self.tops[spot.foundation][0] == "A"
-        if spot.place < len(self.game.rules.piles) and self.game.rules.moves == "runs":
-            return spot.cards <= int(self.game._board.state["run"][0, spot.place]).bit_count()
-        return spot.cards == 1
+        is_home_ace = spot.place == FOUNDATION and self.tops[spot.foundation][0] == "A"  # which may change foundations
+        return is_home_ace or spot.cards <= self.game._board.family.most_lifted(self.game._board, spot.place)
 
     def drop(self, lifted: Spot, target: Spot) -> bool:
         """Move lifted cards to just this place, if it takes them."""
@@ -105,14 +99,12 @@ class Table:
         return True
 
     def complete_a_move(self) -> bool:
-        """Send one card home if Auto complete is on and due: no stock, waste or reserve, and every pile one run."""
-        state = self.game._board.state[0]
-        in_the_way = state["talon_size"] or state["reserve_size"] or state["buried"].any()
-        if not self.settings.auto_complete or in_the_way or self.game.won:
-            return False
-        ranks = {index: RANKS.index(pile[-1][0]) for index, pile in enumerate(self.game.position()["tableau"]) if pile}
-        self.play(f"t{min(ranks, key=ranks.__getitem__)}>f", own_act=False)
-        return True
+        """Send a card home if Auto complete is on, and nothing else is left to do."""
+        board = self.game._board
+        step = board.family.finishing_move(board) if self.settings.auto_complete else None
+        if step is not None:
+            self.play(str(step), own_act=False)
+        return step is not None
 
     def _card(self, spot: Spot) -> str:
         if spot.place == FOUNDATION:

@@ -4,7 +4,6 @@ import shutil
 import pytest
 
 from solitaire_env import Game
-from solitaire_env._families.talon.state import pack_rules
 from support.playing import ROOT, output_of, start_python
 
 DEAL = "from solitaire_env import Game; print(Game('klondike', 1).position())"
@@ -32,7 +31,7 @@ def test_a_damaged_cache_mends_itself(tmp_path, expected):
 def test_a_changed_callee_is_compiled_anew(tmp_path, expected):
     shutil.copytree(ROOT / "solitaire_env", tmp_path / "solitaire_env")
     assert output_of(start_python("-c", DEAL, cwd=tmp_path)) == expected
-    hashing = tmp_path / "solitaire_env" / "_engine" / "hashing.py"
+    hashing = tmp_path / "solitaire_env" / "_jit" / "hashing.py"
     hashing.write_text(hashing.read_text().replace("bits, 31)", "bits, 7)"))
     assert output_of(start_python("-c", DEAL, cwd=tmp_path)) != expected
 
@@ -50,7 +49,7 @@ def test_it_works_where_nothing_can_be_written(tmp_path, expected):
 def test_bounds_checks_are_on_in_these_tests():
     assert os.environ["NUMBA_BOUNDSCHECK"] == "1"
     board = Game("klondike", 0)._board
-    board.packed = pack_rules(board.rules).copy()
+    board.packed = board.packed.copy()
     board.packed["piles"] = 17
     with pytest.raises(IndexError):
         board.legal_moves()

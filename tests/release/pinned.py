@@ -13,8 +13,9 @@ import gymnasium
 import numpy as np
 
 from solitaire_env import GAMES, Game, SolitaireEnv, hint, solve
-from solitaire_env._families.talon.features import MAX_FEATURES, list_features
+from solitaire_env._core.family import list_features
 from solitaire_env._jit.declare import entry
+from solitaire_env._search.value import MAX_FEATURES
 from support.playing import IDS
 
 RECORD = Path(__file__).with_name("pinned.json")

@@ -26,7 +26,8 @@ def cross_entropy(layers, rows, target):
 
 @pytest.mark.parametrize("name", ["double-rail", "klondike"])
 def test_the_gradient_agrees_with_finite_differences(name):
-    net, gradient, rows = record_for(load_rules(name), None), blank_record(), features_of(Game(name, 2_000_000))
+    rules = load_rules(name)
+    net, gradient, rows = record_for(rules, None), blank_record(rules), features_of(Game(name, 2_000_000))
     add_gradient(net, gradient, rows, np.array([0, len(rows)]), np.float32([0.9]), np.array([0]))
     layers = {layer: net[layer][0].astype(float) for layer in net.dtype.names if layer != "present"}
     rng = np.random.default_rng(0)

@@ -13,8 +13,7 @@ from pathlib import Path
 
 from solitaire_agents import evaluate, train
 from solitaire_agents._commands import solve
-from solitaire_agents._evaluation.starts import Start
-from solitaire_env import Game, hint, load_rules
+from solitaire_env import Game, hint
 from solitaire_env._view.store import Store
 from solitaire_env._view.table import Settings, Table
 
@@ -42,7 +41,7 @@ def write_everything():
         solve.main(["--game=klondike", "--split=train", "--deals=3", "--json", "--save-winnable=winnable.json"])
 
     os.environ["SOLITAIRE_STATE_DIR"] = "window"
-    table = Table(load_rules("double-minerva"), Start(2_000_001), Settings(autoplay=False, winnable=True))
+    table = Table(Game("double-minerva", 2_000_001), Settings(autoplay=False, winnable=True))
     for _ in range(60):
         table.play(hint(table.game, peek=True).move)
     Store().save(table)

@@ -5,11 +5,10 @@ Over single moves it relies only on `list_moves` and `play_move`, which other te
 
 import numpy as np
 
-from solitaire_env._families.talon.keys import exact_key
-from solitaire_env._families.talon.moves import FOUNDATION, MAX_MOVES, list_moves, play_move, source_of, turn_up
-from solitaire_env._families.talon.progress import list_progress
-from solitaire_env._families.talon.spelling import shift_progress
-from solitaire_env._families.talon.state import STATE, is_won
+from solitaire_env._core.family import exact_key, list_moves, list_progress
+from solitaire_env._core.moves import FOUNDATION, MAX_MOVES, source_of
+from solitaire_env._core.playing import play_move, play_progress
+from solitaire_env._core.state import is_won
 from solitaire_env._jit.declare import entry
 from solitaire_env._jit.intrinsics import copy_record
 
@@ -19,7 +18,7 @@ _WON, _LOST, _TOO_LARGE = range(3)
 
 def winnable(game, *, takebacks=True, progress=False):
     """True or False, or None where there are too many positions to tell."""
-    stack = np.empty(_LIMIT + 1, STATE)
+    stack = np.empty(_LIMIT + 1, game._board.family.STATE)
     stack[0] = game._board.state[0]
     seen, moves = np.zeros(2 * _LIMIT, np.int64), np.empty(MAX_MOVES, np.int64)
     result = _search(stack, game._board.packed, seen, moves, takebacks, progress)
@@ -47,8 +46,7 @@ def _search(stack, packed, seen, moves, takebacks, progress):
             child = stack[waiting]
             copy_record(child, parent)
             if progress:
-                shift_progress(child, rules, move)
-                turn_up(child, rules)
+                play_progress(child, rules, move)
             else:
                 play_move(child, rules, move)
             key = exact_key(child, rules, True)

@@ -6,8 +6,7 @@ import subprocess
 
 import pytest
 
-from solitaire_agents._evaluation.starts import Start
-from solitaire_env._families.talon.moves import STOCK, WASTE
+from solitaire_env._core.moves import STOCK, WASTE
 from solitaire_env._view.picture import SUGGESTED
 from solitaire_env._view.scene import Spot
 from solitaire_env._view.session import Session
@@ -39,7 +38,7 @@ def play_in_a_window():
     from solitaire_env._view.app import App, pygame
 
     game = built("klondike", "KS QH | KH", stock="JH QS")
-    session = Session(Store(), Table(game.rules, Start(0, game.position()), Settings()))
+    session = Session(Store(), Table(game, Settings()))
     app = App(session)
 
     def do(*commands, until):

@@ -3,11 +3,10 @@ import threading
 
 import pytest
 
-from solitaire_agents._evaluation.starts import Start
-from solitaire_env import TRAINING_DEALS, Game, load_rules, solve
+from solitaire_env import TRAINING_DEALS, Game, daily_deal, load_rules, solve
 from solitaire_env._core.winnable import winnable_deals
 from solitaire_env._view import session as session_module
-from solitaire_env._view.session import Session, daily_deal
+from solitaire_env._view.session import Session
 from solitaire_env._view.store import Store
 from solitaire_env._view.table import Settings, Table
 from support.playing import wait_until
@@ -17,7 +16,7 @@ RULES = load_rules("double-minerva")
 
 
 def session_of(game, script=None):
-    return Session(Store(), Table(game.rules, Start(0, game.position()), Settings()), script)
+    return Session(Store(), Table(game, Settings()), script)
 
 
 def test_the_daily_deal_follows_the_utc_date():

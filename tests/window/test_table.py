@@ -2,8 +2,7 @@
 
 import pytest
 
-from solitaire_agents._evaluation.starts import Start
-from solitaire_env._families.talon.moves import FOUNDATION, RESERVE, STOCK, WASTE
+from solitaire_env._core.moves import FOUNDATION, RESERVE, STOCK, WASTE
 from solitaire_env._view.scene import Spot
 from solitaire_env._view.table import Settings, Table
 from support.positions import built
@@ -11,7 +10,7 @@ from support.positions import built
 
 def table_of(*args, autoplay=True, auto_complete=True, **cards):
     game = built(*args, **cards)
-    return Table(game.rules, Start(0, game.position()), Settings(autoplay, auto_complete))
+    return Table(game, Settings(autoplay, auto_complete))
 
 
 @pytest.mark.parametrize(

@@ -11,9 +11,7 @@ from solitaire_agents._evaluation.run import evaluate
 from solitaire_agents._evaluation.summary import Summary
 from solitaire_agents._evaluation.tables import as_text
 from solitaire_agents._policies.loading import BUILT_IN_AGENTS
-from solitaire_env import GAMES, SolitaireError
-from solitaire_env._search.hint import FAIR_POSITIONS
-from solitaire_env._search.solver import SOLVER_POSITIONS
+from solitaire_env import GAMES, HINT_POSITIONS, SOLVER_POSITIONS, SolitaireError
 
 
 @dataclasses.dataclass(frozen=True)
@@ -40,7 +38,7 @@ class Flags:
     """Keep the games already in --out if a sample plays the same again, or all of them regardless, or none."""
     sample: bool = False
     """Have trained policies draw their actions, not take the best."""
-    hint_positions: int = FAIR_POSITIONS
+    hint_positions: int = HINT_POSITIONS
     """The fair hint's budget for each turn."""
     solver_positions: int = SOLVER_POSITIONS
     """The solver's budget for each deal."""

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from solitaire_env import Game
 from solitaire_env._plumbing.extras import needs_extra
 from solitaire_env._plumbing.files import PathLike, write_atomically
-from solitaire_env._view.picture import pixels_of
 
 with needs_extra("render"):
     from PIL import Image
@@ -18,12 +17,12 @@ def save_gif(path: PathLike, start: Game, moves: Sequence[str], card_width: int)
     def pictures() -> Iterator[Image.Image]:
         game = start.copy()
         for move in [*moves, None]:
-            yield Image.fromarray(pixels_of(game._board, card_width=card_width))
+            yield Image.fromarray(game.picture(card_width=card_width))
             if move is not None:
                 game.play(move)
 
     # One palette for all frames lets each store only what changed. Deals of other games supply every colour.
-    samples = [pixels_of(Game(name, 0)._board, card_width=card_width) for name in ("triple-minerva", "forty-thieves")]
+    samples = [Game(name, 0).picture(card_width=card_width) for name in ("triple-minerva", "forty-thieves")]
     colours = b"".join(sample.tobytes() for sample in samples)
     palette = Image.frombytes("RGB", (len(colours) // 3, 1), colours).quantize(48, Image.Quantize.FASTOCTREE)
     frames = (picture.quantize(palette=palette, dither=Image.Dither.NONE) for picture in pictures())

@@ -1,19 +1,17 @@
 """`solitaire-play`."""
 
 import dataclasses
+import random
 from pathlib import Path
 
 from solitaire_agents._commands.shell import command, read_flags
-from solitaire_agents._evaluation.playing import play_player, play_policy
+from solitaire_agents._evaluation.playing import play_batch, play_player
 from solitaire_agents._evaluation.report_folder import GAMES, Record, ReportFolder, read_records
 from solitaire_agents._evaluation.starts import Start
 from solitaire_agents._policies.loading import load_agent
-from solitaire_env import Rules, SolitaireError, load_rules
+from solitaire_env import TRAINING_DEALS, Rules, SolitaireError, daily_deal, load_rules, open_window
 from solitaire_env._plumbing.errors import check_integer
-from solitaire_env._plumbing.files import blame, check_writable
-from solitaire_env._view.session import Session, daily_deal, random_deal
-from solitaire_env._view.store import Store
-from solitaire_env._view.table import Settings, Table
+from solitaire_env._plumbing.files import as_text, blame, check_writable
 
 
 @dataclasses.dataclass(frozen=True)
@@ -46,54 +44,32 @@ def main(arguments: list[str]) -> None:
         raise SolitaireError("--gif needs a game to save: add --watch AGENT or --replay FILE")
     if flags.gif:
         check_writable(flags.gif)
-    store = Store()
-    settings = store.settings()
     if not (flags.watch or flags.replay):
-        _show(Session(store, _table_to_play(flags, store, settings)))
+        open_window(flags.game, _chosen_deal(flags))
         return
 
-    rules, record = _find_game(flags, flags.replay) if flags.replay else _watch(flags, settings)
-    start = Start.of_record(record)
+    rules, record = _find_game(flags, flags.replay) if flags.replay else _watch(flags)
     with blame(flags.replay):
-        moves = Table(rules, start, settings, record["moves"]).moves
+        start = Start.of_record(record).game(rules)
+        moves = list(map(start.copy().play, record["moves"]))
     if flags.gif:
         from solitaire_agents._commands.gif import save_gif
 
-        save_gif(flags.gif, start.game(rules), moves, flags.card_width)
+        save_gif(flags.gif, start, moves, flags.card_width)
         print(f"Saved {record['agent']}'s {len(moves)} moves to {flags.gif}")
         return
-    byline = f"{record['agent']}{' (peeks)' * bool(record.get('peeks') or record['agent'] == 'solver')}"
-    session = Session(store, Table(rules, start, settings), moves, byline)
-    session.running = not flags.replay
-    _show(session)
-
-
-def _show(session: Session) -> None:
-    from solitaire_env._view.app import App
-
-    app = App(session)
-    if session.script is None:
-        session.store.save(session.table)
-    app.run()
+    caption = f"{record['agent']}{' (peeks)' * bool(record.get('peeks') or record['agent'] == 'solver')}"
+    open_window(start, replay=moves, caption=as_text(caption), running=not flags.replay)
 
 
 def _chosen_deal(flags: Flags) -> int | None:
     return daily_deal() if flags.daily else flags.deal
 
 
-def _table_to_play(flags: Flags, store: Store, settings: Settings) -> Table:
-    """The saved game, unless it is won or the flags ask for another."""
-    saved, deal = store.table(settings), _chosen_deal(flags)
-    rules = load_rules(flags.game or (saved.game.rules if saved else "double-minerva"))
-    if saved and not saved.game.won and saved.game.rules == rules and deal in (None, saved.game.deal):
-        return saved
-    return Table(rules, Start(random_deal(rules, settings) if deal is None else deal), settings)
-
-
-def _watch(flags: Flags, settings: Settings) -> tuple[Rules, Record]:
+def _watch(flags: Flags) -> tuple[Rules, Record]:
     agent, deal = load_agent(flags.watch, flags.game or "double-minerva"), _chosen_deal(flags)
-    start = Start(random_deal(agent.rules, settings) if deal is None else deal)
-    record = play_player(agent, start, 0) if agent.policy is None else play_policy(agent, [start], 0)[0]
+    start = Start(random.randrange(TRAINING_DEALS.start, 10**9) if deal is None else deal)  # short enough to pass on
+    record = play_batch(agent, [start], 0)[0] if agent.player is None else play_player(agent, start, 0)
     return agent.rules, {**record, "peeks": agent.peeks}
 
 

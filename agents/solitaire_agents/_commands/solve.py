@@ -2,6 +2,7 @@
 
 import collections
 import dataclasses
+import inspect
 import json
 import shlex
 import time
@@ -15,9 +16,8 @@ from solitaire_agents._commands.shell import command, read_flags
 from solitaire_agents._evaluation.starts import Start, deal_range
 from solitaire_agents._evaluation.statistics import describe_rate
 from solitaire_agents._workers import open_workers
-from solitaire_env import Game, Rules, SolitaireError, ValueNet, load_rules, solve
+from solitaire_env import SOLVER_POSITIONS, Game, Rules, SolitaireError, ValueNet, load_rules, solve
 from solitaire_env._plumbing.files import blame, check_writable, read_json, write_atomically
-from solitaire_env._search.solver import SOLVER_MEGABYTES, SOLVER_POSITIONS
 
 SOLUTION_FORMAT = 1
 
@@ -39,7 +39,7 @@ class Flags:
     """The most positions to store for a deal."""
     seconds: float | None = None
     """The most time to spend on a deal."""
-    megabytes: int = SOLVER_MEGABYTES
+    megabytes: int = inspect.signature(solve).parameters["megabytes"].default
     """The most memory for each worker's search."""
     net: str | None = None
     """A self-play run's best.safetensors, to order the search in place of the shipped net."""

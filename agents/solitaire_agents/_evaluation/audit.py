@@ -86,7 +86,8 @@ def _check_labels(settings: Settings, rules: Mapping[str, Rules]) -> None:
         if rules[game].name != game:
             raise SolitaireError(f"the game {game} has the rules of {rules[game].name}")
         for name, agent in described["agents"].items():
-            if not agent["peeks"] and (name == SOLVER or agent["env_options"].get("peek")):
+            sees_cards = agent["env_options"].get("peek") and not agent.get("plans")  # a planner sees only guesses
+            if not agent["peeks"] and (name == SOLVER or sees_cards):
                 raise SolitaireError(f"{name} peeks, but is labelled fair")
 
 
@@ -116,7 +117,7 @@ def _check_games(rules: Mapping[str, Rules], games: list[tuple[Record, Record | 
         start = Start.of_record(record).game(rules[record["game"]])
         with blame(name_of(record)):
             game = _replayed(start.copy(), record["moves"])
-            ending = ending_of(game._board, record["ending"] == "out_of_actions")
+            ending = ending_of(game, record["ending"] == "out_of_actions")
             _check_same(record, won=game.won, home=game.home, ending=ending)
             check_integer("illegal", record["illegal"], 0)
             check_number("seconds", record["seconds"], 0, 1e9)

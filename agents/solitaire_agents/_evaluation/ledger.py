@@ -27,6 +27,7 @@ class Tally:
     moves: int = 0
     illegal: int = 0
     microseconds: int = 0
+    simulator_steps: int = 0
 
     def has(self, place: int) -> bool:
         return place < len(self.outcomes) and self.outcomes[place] != _MISSING
@@ -44,6 +45,7 @@ class Tally:
         self.moves += len(record["moves"])
         self.illegal += record["illegal"]
         self.microseconds += round(record["seconds"] * 1e6)
+        self.simulator_steps += record.get("simulator_steps", 0)
 
     @property
     def won(self) -> np.ndarray[Any, Any]:

@@ -29,20 +29,18 @@ def find_mistake(positions: int, lost: LostGame) -> Record:
     If that next position is proved lost, so are all later ones. If it is only unknown, a later one may be winnable.
     """
     start, moves = Start.of_record(lost.record), lost.record["moves"]
-    game = start.game(lost.rules)
-    games = [game._board]
-    for move in moves:
-        game.play(move)
-        games.append(game._board)
-    keys = [board.key_ignoring_shuffles() for board in games]
-    last_alike = {key: index for index, key in enumerate(keys)}
+
+    def after(count: int) -> Game:
+        game = start.game(lost.rules)
+        for move in moves[:count]:
+            game.play(move)
+        return game
 
     winnable, line = 0, lost.winning_line
-    not_won, verdict = len(games), None
+    not_won, verdict = len(moves) + 1, None
     while not_won - winnable > 1:
-        # Shuffling loses no win, so a position stands for all up to the last that is like it.
-        middle = min(last_alike[keys[(winnable + not_won) // 2]], not_won - 1)
-        solution = solve(Game._of(games[middle]), positions)
+        middle = (winnable + not_won) // 2
+        solution = solve(after(middle), positions)
         if solution.verdict == "won":
             winnable, line = middle, solution.moves
         else:
@@ -53,7 +51,7 @@ def find_mistake(positions: int, lost: LostGame) -> Record:
         **start.keys(),
         "home": lost.record["home"],
         "move_number": winnable,
-        "position": Game._of(games[winnable]).position(),
+        "position": after(winnable).position(),
         "played": moves[winnable] if winnable < len(moves) else None,  # None: it stopped where it could still win
         "solver_move": line[0],
         "after": verdict,

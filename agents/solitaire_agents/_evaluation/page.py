@@ -1,6 +1,7 @@
 """The report as one self-contained HTML page. Everything from the summary is escaped on its way in."""
 
 import base64
+import io
 import json
 import re
 from collections.abc import Callable, Mapping
@@ -11,7 +12,7 @@ from typing import Any
 from solitaire_agents._evaluation import tables
 from solitaire_agents._evaluation.summary import Summary
 from solitaire_env import Game, Rules, load_rules
-from solitaire_env._plumbing.extras import MissingExtraError
+from solitaire_env._plumbing.extras import MissingExtraError, needs_extra
 
 _HOME_BINS = 13
 
@@ -20,13 +21,19 @@ _Draw = Callable[[Game, str, str | None], bytes]  # a position, with the solver'
 
 def as_html(summary: Summary) -> str:
     """Mistakes are pictures where the `render` extra is installed, and otherwise text."""
-    if not summary["mistakes"]:
-        return _page(summary, None)
     try:
-        from solitaire_env._view.picture import image_file
+        return _page(summary, _jpeg_of)
     except MissingExtraError:
         return _page(summary, None)
-    return _page(summary, lambda game, good, bad: image_file(game._board, "jpg", suggested=good, mistaken=bad))
+
+
+def _jpeg_of(game: Game, suggested: str, mistaken: str | None) -> bytes:
+    with needs_extra("render"):
+        from PIL import Image
+
+    file = io.BytesIO()
+    Image.fromarray(game.picture(suggested=suggested, mistaken=mistaken)).save(file, "JPEG", quality=85)
+    return file.getvalue()
 
 
 def is_page_of(summary: Summary, page: str, plain: Callable[[str], str]) -> bool:

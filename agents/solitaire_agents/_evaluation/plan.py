@@ -13,8 +13,9 @@ from solitaire_agents._policies.agent import Agent
 from solitaire_agents._policies.loading import load_agent
 from solitaire_env import Rules, SolitaireError
 
-# A policy plays this many games side by side; a player, being slower, is given fewer at a time.
+# A policy plays this many games side by side. The slower kinds are given fewer at a time.
 POLICY_TASK = 256
+PLANNER_TASK = 128
 PLAYER_TASK = 4
 
 
@@ -71,10 +72,11 @@ class Plan:
         """An agent's tasks in one game, for the games whose places in the order of play are wanted.
 
         One range is cut on multiples of the task size, so that separate ranges are cut as their union would be. A
-        policy plays its whole batch, since its rows may affect each other.
+        policy or planner plays its whole batch, since its rows may affect each other.
         """
-        one_by_one = self.cast.agent(rules, name).policy is None
-        size = PLAYER_TASK if one_by_one else POLICY_TASK
+        agent = self.cast.agent(rules, name)
+        one_by_one = agent.player is not None
+        size = PLAYER_TASK if one_by_one else POLICY_TASK if agent.planner is None else PLANNER_TASK
         offset = self.deals[0][0] if self.deals and len(self.deals) == 1 else 0
         for _, group in itertools.groupby(enumerate(self.starts(rules)), lambda placed: (placed[0] + offset) // size):
             placed = list(group)

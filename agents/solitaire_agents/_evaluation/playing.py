@@ -1,13 +1,14 @@
-"""Playing a task's games: a policy's side by side in a vector environment, a player's one by one."""
+"""Playing a task's games: a policy's or a planner's side by side in a simulator, a player's one by one."""
 
 import contextlib
 import functools
 import time
 import traceback
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numba.core.event
 import numpy as np
 
 from solitaire_agents._evaluation.ledger import SOLVER
@@ -16,17 +17,12 @@ from solitaire_agents._evaluation.report_folder import LINE_FORMAT, Record
 from solitaire_agents._evaluation.solver_cache import remembered
 from solitaire_agents._evaluation.starts import Start
 from solitaire_agents._policies.agent import Agent
+from solitaire_agents._policies.baselines import HintPlayer
+from solitaire_agents._policies.episodes import play_out
 from solitaire_agents._policies.weighted import WeightedPolicy
-from solitaire_env import SolitaireError
-from solitaire_env._core.board import Board
-from solitaire_env._core.notation import parse_move
-from solitaire_env._envs.batch import Batch
-from solitaire_env._envs.options import Options, lay_out
-from solitaire_env._envs.stepping import TERMINATED, TRUNCATED
-from solitaire_env._envs.transcript import transcribe
-from solitaire_env._jit.declare import Array
+from solitaire_env import Game, Rules, Simulator, SolitaireError
+from solitaire_env._plumbing.arrays import Array
 from solitaire_env._plumbing.errors import brief
-from solitaire_env._search.hint import peeking_verdict
 
 ENDINGS = ("won", "stuck", "out_of_actions", "out_of_steps")
 
@@ -45,8 +41,8 @@ def play_task(cast: Cast, task: Task) -> Played:
     agent = cast.agent(task.rules, task.agent)
     records, from_cache = [], 0
     try:
-        if agent.policy is not None:
-            played = zip(task.starts, play_policy(agent, task.starts, cast.seed), strict=True)
+        if agent.player is None:
+            played = zip(task.starts, play_batch(agent, task.starts, cast.seed), strict=True)
             records = [record for start, record in played if start.number in task.wanted]
         else:
             for start in task.starts:
@@ -63,103 +59,125 @@ def play_task(cast: Cast, task: Task) -> Played:
 
 
 def play_player(agent: Agent, start: Start, seed: int) -> Record:
-    assert agent.player is not None
-    game = start.game(agent.rules)
+    player, game = agent.player, start.game(agent.rules)
+    assert player is not None
     moves: list[str] = []
-    illegal = 0
-    gave_up = False
-    verdict = None
-    began = time.perf_counter()
-    with _blaming(agent, [start]):
-        if hasattr(agent.player, "seed"):
-            agent.player.seed(_task_seed(seed, start))
-    for step in range(lay_out(agent.rules, Options()).step_limit):
-        if game.won or not (agent._trusted or game.legal_moves()):
-            gave_up = True
-            break
-        # The guess owes nothing to the deal number, so not even a player that undid the shuffle could peek.
-        shown = game if agent._trusted else game.resample(seed << 32 | step)
+    illegal, gave_up = 0, False
+    with _stopwatch() as seconds:
         with _blaming(agent, [start]):
-            move = agent.player.choose(shown)
-        game._fair_plan = shown._fair_plan
-        verdict = verdict or peeking_verdict(game)
-        if move is None:
-            gave_up = True
-            break
-        try:
-            game.play(move)
-        except SolitaireError:
-            illegal += 1
-        else:
-            moves.append(str(parse_move(move, len(agent.rules.piles))))
-    record = _record(agent, start, game._board, moves, gave_up, illegal, time.perf_counter() - began)
-    return record | ({"verdict": "won" if game.won else verdict} if agent._trusted and agent.peeks else {})
+            if hasattr(player, "seed"):
+                player.seed(_task_seed(seed, start))
+        verdict = player.verdict(game) if isinstance(player, HintPlayer) and player.peek else None
+        for step in range(_step_limit(agent.rules)):
+            if game.won or not (agent._trusted or game.legal_moves()):
+                gave_up = True
+                break
+            # The guess owes nothing to the deal number, so not even a player that undid the shuffle could peek.
+            shown = game if agent._trusted else game.resample(seed << 32 | step)
+            with _blaming(agent, [start]):
+                move = player.choose(shown)
+            if move is None:
+                gave_up = True
+                break
+            try:
+                moves.append(game.play(move))
+            except SolitaireError:
+                illegal += 1
+    record = _record(agent, start, game, moves, gave_up, illegal, seconds())
+    return record | ({"verdict": "won" if game.won else verdict} if verdict and agent._trusted else {})
 
 
-def play_policy(agent: Agent, starts: Sequence[Start], seed: int) -> list[Record]:
-    policy: Any = agent.policy
-    began = time.perf_counter()
-    batch = Batch(agent.rules, Options.read(agent.env_options), len(starts))
-    kind = "deal" if starts[0].position is None else "position"
-    results = batch.reset(options={kind: [start.position or start.number for start in starts]})
-    first_slots = batch.slots.copy()
-    with _blaming(agent, starts):
-        if hasattr(policy, "seed"):
-            policy.seed(_task_seed(seed, starts[0]))
-        if hasattr(policy, "reset"):
-            policy.reset(np.arange(len(starts)))
+@functools.lru_cache(maxsize=32)
+def _step_limit(rules: Rules) -> int:
+    return Simulator(rules).layout.step_limit
 
-    # Only a policy with memory needs its rows to stay put; any other is spared the games that have ended.
-    keeps_rows = hasattr(policy, "reset")
-    playing = np.flatnonzero(batch.slots["offered"] > 0)
-    history: list[Array] = []
-    chances = _chances(policy, starts, seed, batch.layout.step_limit)
-    while len(playing):
-        shown = np.arange(len(starts)) if keeps_rows else playing
-        seen = (batch.shaped(results)[shown], results.masks[shown].astype(bool))
-        chosen = _ask(agent, starts, shown, *seen) if chances is None else policy(*seen, chances[shown, len(history)])
-        actions = np.full(len(starts), -1, np.int64)
-        # An action outside the space is as illegal as a masked one; the engine gets one that nothing offers.
-        actions[shown] = np.where((chosen >= 0) & (chosen < batch.action_count), chosen, batch.action_count)
-        batch.run_slots(playing, actions, results)
-        history.append(actions.astype(np.int16))
-        playing = playing[~(results.flags[TERMINATED, playing] | results.flags[TRUNCATED, playing])]
 
-    lines = transcribe(batch, first_slots, np.array(history, np.int16).reshape(-1, len(starts)))
-    steps = batch.slots["steps"]
-    seconds = (time.perf_counter() - began) * (steps + 1) / (steps + 1).sum()
-    out_of_actions = batch.slots["offered"] == 0
+def play_batch(agent: Agent, starts: Sequence[Start], seed: int) -> list[Record]:
+    with _stopwatch() as seconds:
+        simulator = Simulator(agent.rules, **agent.env_options)
+        first_states = simulator.start([start.position or start.number for start in starts])
+        asker = _Asker(agent, starts, seed, simulator, first_states)
+        episodes = play_out(simulator, first_states, asker.choose)
+        lines = simulator.moves_of(first_states, episodes.actions)
+    last_states, illegal = episodes.last_states, episodes.steps - (episodes.actions >= 0).sum(axis=1)
+    # A mask with no legal action allows a placeholder, which stands for no move.
+    next_moves = simulator.moves_of(last_states, simulator.masks(last_states).argmax(axis=1))
+    shares = seconds() * (episodes.steps + 1) / (episodes.steps + 1).sum()
     return [
-        _record(agent, start, batch.board(index), moves, out_of_actions[index], illegal, seconds[index])
-        for index, (start, (moves, illegal)) in enumerate(zip(starts, lines, strict=True))
+        _record(agent, start, simulator.game(last_states[n]), lines[n], not next_moves[n], illegal[n], shares[n])
+        | ({} if agent.planner is None else {"simulator_steps": int(asker.simulator_steps[n])})
+        for n, start in enumerate(starts)
     ]
 
 
-def _chances(policy: Any, starts: Sequence[Start], seed: int, steps: int) -> Array | None:
-    """Our own sampling policies get each game's random numbers from its own seed, so no other game can change it."""
-    if isinstance(policy, WeightedPolicy) and policy.samples:
-        return np.array([np.random.default_rng(_task_seed(seed, start)).random(steps) for start in starts])
-    return None
+class _Asker:
+    """Puts a batch's questions to a policy or a planner."""
 
+    def __init__(self, agent: Agent, starts: Sequence[Start], seed: int, simulator: Simulator, states: Array) -> None:
+        self._agent, self._starts, self._seed, self._simulator = agent, starts, seed, simulator
+        chooser: Any = agent.policy if agent.planner is None else agent.planner
+        self._chooser = chooser
+        # Only an agent with memory needs its rows to stay put; any other is spared the games that have ended.
+        self._every_state = states.copy() if hasattr(self._chooser, "reset") else None
+        self.simulator_steps = np.zeros(len(starts), np.int64)
+        with _blaming(agent, starts):
+            if hasattr(self._chooser, "seed"):
+                self._chooser.seed(_task_seed(seed, starts[0]))
+            if hasattr(self._chooser, "reset"):
+                self._chooser.reset(np.arange(len(starts)))
+        # Our own sampling policies get each game's random numbers from its own seed, so no other game can change it.
+        self._chances = None
+        if isinstance(self._chooser, WeightedPolicy) and self._chooser.samples:
+            generators = (np.random.default_rng(_task_seed(seed, start)) for start in starts)
+            self._chances = np.array([generator.random(simulator.layout.step_limit) for generator in generators])
 
-def _ask(agent: Agent, starts: Sequence[Start], shown: Array, observations: Array, masks: Array) -> Array:
-    policy: Any = agent.policy
-    try:
-        with _blaming(agent, (starts[index] for index in shown)):
-            answer = policy(observations, masks)
-            actions = np.asarray(answer.cpu() if hasattr(answer, "cpu") else answer)
-            if actions.shape != shown.shape or actions.dtype.kind not in "iu":
-                raise TypeError(f"a policy returns a whole number for each of {len(shown)} rows, not {brief(answer)}")
-            return actions.astype(np.int64)
-    except AgentError:
-        if len(shown) > 1 and not hasattr(policy, "reset"):  # find the one deal at fault, if one is
-            for row in range(len(shown)):
-                _ask(agent, starts, shown[row : row + 1], observations[row : row + 1], masks[row : row + 1])
-        raise
+    def choose(self, games: Array, states: Array, masks: Array, step: int) -> Array:
+        if self._chances is not None:
+            return self._chooser(self._simulator.observe(states), masks, self._chances[games, step])
+        counted = Simulator.total_steps  # which also counts any simulator that a planner makes for itself
+        if self._every_state is None:
+            actions = self._ask(games, states, step)
+        else:
+            self._every_state[games] = states
+            actions = self._ask(np.arange(len(self._starts)), self._every_state, step)[games]
+        each, more = divmod(Simulator.total_steps - counted, len(games))
+        self.simulator_steps[games] += each + (np.arange(len(games)) < more)
+        return actions
+
+    def _ask(self, games: Array, states: Array, step: int) -> Array:
+        simulator = self._simulator
+        if self._agent.planner is None:
+            question = functools.partial(self._chooser, simulator.observe(states), simulator.masks(states))
+        else:
+            # The guess owes nothing to the deal number or the row, so not even undoing the shuffle would be a peek.
+            seeds = simulator.keys(states) ^ _task_seed(self._seed, Start(step))
+            question = functools.partial(self._chooser.plan, simulator.resample(states, seeds), simulator)
+        try:
+            with _blaming(self._agent, (self._starts[game] for game in games)):
+                answer = question()
+                actions = np.asarray(answer.cpu() if hasattr(answer, "cpu") else answer)
+                if actions.shape != games.shape or actions.dtype.kind not in "iu":
+                    kind = "policy" if self._agent.planner is None else "planner"
+                    raise TypeError(f"a {kind} returns a whole number for each of {len(games)} rows: {brief(answer)}")
+                return actions.astype(np.int64)
+        except AgentError:
+            if len(games) > 1 and self._every_state is None:  # find the one deal at fault, if one is
+                for row in range(len(games)):
+                    self._ask(games[row : row + 1], states[row : row + 1], step)
+            raise
 
 
 @contextlib.contextmanager
-def _blaming(agent: Agent, starts: Any) -> Iterator[None]:
+def _stopwatch() -> Iterator[Callable[[], float]]:
+    """Yields what to call afterwards for the seconds that passed, without any that went on compiling kernels."""
+    spans = [-time.perf_counter()]
+    with numba.core.event.install_timer("numba:compiler_lock", lambda seconds: spans.append(-seconds)):
+        yield lambda: max(0.0, sum(spans))
+    spans.append(time.perf_counter())
+
+
+@contextlib.contextmanager
+def _blaming(agent: Agent, starts: Iterable[Start]) -> Iterator[None]:
     try:
         yield
     except Exception as error:
@@ -179,24 +197,24 @@ def _task_seed(seed: int, start: Start) -> int:
     return int(np.random.SeedSequence([seed, start.number]).generate_state(1)[0])
 
 
-def ending_of(board: Board, out_of_actions: bool) -> str:
-    if board.won:
+def ending_of(game: Game, out_of_actions: bool) -> str:
+    if game.won:
         return "won"
-    return "stuck" if board.stuck else "out_of_actions" if out_of_actions else "out_of_steps"
+    return "stuck" if game.stuck else "out_of_actions" if out_of_actions else "out_of_steps"
 
 
 def _record(
-    agent: Agent, start: Start, board: Board, moves: list[str], out_of_actions: bool, illegal: int, seconds: float
+    agent: Agent, start: Start, game: Game, moves: list[str], out_of_actions: bool, illegal: int, seconds: float
 ) -> Record:
     return {
         "format": LINE_FORMAT,
         "game": agent.rules.name,
         "agent": agent.name,
         **start.keys(),
-        "won": board.won,
-        "ending": ending_of(board, out_of_actions),
-        "home": board.home,
-        "illegal": illegal,
+        "won": game.won,
+        "ending": ending_of(game, out_of_actions),
+        "home": game.home,
+        "illegal": int(illegal),
         "seconds": round(float(seconds), 6),
         "moves": moves,
     }

@@ -24,13 +24,11 @@ from solitaire_agents._evaluation.summary import Summary, summarise
 from solitaire_agents._policies.agent import Agent
 from solitaire_agents._policies.loading import BUILT_IN_AGENTS
 from solitaire_agents._workers import Workers, open_workers
-from solitaire_env import Rules, SolitaireError, load_rules
+from solitaire_env import HINT_POSITIONS, SOLVER_POSITIONS, Rules, RulesSource, SolitaireError, load_rules
 from solitaire_env._core.deals import SPLITS
-from solitaire_env._core.rules import RulesSource
 from solitaire_env._plumbing.errors import check_choice, check_flag, check_integer, warn
 from solitaire_env._plumbing.files import PathLike
-from solitaire_env._search.hint import FAIR_POSITIONS
-from solitaire_env._search.solver import MAX_POSITIONS, SOLVER_POSITIONS
+from solitaire_env._search.solver import MAX_POSITIONS
 
 OnProgress = Callable[[float, str], object]
 
@@ -47,7 +45,7 @@ def evaluate(
     out: PathLike | None = None,
     reuse: str = "checked",
     sample: bool = False,
-    hint_positions: int = FAIR_POSITIONS,
+    hint_positions: int = HINT_POSITIONS,
     solver_positions: int = SOLVER_POSITIONS,
     mistakes: bool = False,
     workers: int | None = 1,

@@ -10,8 +10,7 @@ from solitaire_agents._evaluation.report_folder import REPORT_FORMAT
 from solitaire_agents._evaluation.starts import in_order, split_of
 from solitaire_agents._policies.agent import Agent
 from solitaire_agents._versions import versions
-from solitaire_env import GAMES, Rules, load_rules
-from solitaire_env._envs.options import Options, lay_out
+from solitaire_env import GAMES, Rules, Simulator, load_rules
 from solitaire_env._plumbing.errors import brief, plain_name, warn
 
 Settings = dict[str, Any]
@@ -42,10 +41,11 @@ def describe_positions(positions: Iterable[Any]) -> dict[str, Any]:
 
 
 def _describe(agent: Agent) -> dict[str, Any]:
-    options = Options.read(agent.env_options)
-    limit = {"step_limit": lay_out(agent.rules, options).step_limit}
-    env_options = limit if agent.policy is None else options.for_agents() | limit
+    simulator = Simulator(agent.rules, **agent.env_options)
+    limit = {"step_limit": simulator.layout.step_limit}
+    env_options = simulator.env_options | limit if agent.player is None else limit
     described = {"peeks": agent.peeks, "budget": agent.budget, "made": agent.made}
+    described |= {} if agent.planner is None else {"plans": True}
     return {**described, "env_options": env_options, "training": agent.training}
 
 

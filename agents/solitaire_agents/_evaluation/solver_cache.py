@@ -31,5 +31,5 @@ def remembered(rules: Rules, start: Start, positions: int, play: Callable[[], Re
 def _solver_digest() -> str:
     """Any change to the code or the shipped nets may change what the solver finds."""
     package = Path(solitaire_env.__file__).parent
-    files = sorted([*package.rglob("*.py"), *package.rglob("*.safetensors"), *Path(__file__).parent.glob("playing.py")])
+    files = sorted([*package.rglob("*.py"), *package.rglob("*.safetensors"), Path(__file__).with_name("playing.py")])
     return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()

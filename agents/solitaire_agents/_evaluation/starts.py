@@ -6,11 +6,11 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from solitaire_env import VALIDATION_DEALS, Game, Rules, SolitaireError
-from solitaire_env._core.deals import SPLITS, check_deal
-from solitaire_env._game.position import check_game
-from solitaire_env._plumbing.errors import brief, check_choice, check_keys, warn
+from solitaire_env import TEST_DEALS, TRAINING_DEALS, VALIDATION_DEALS, Game, Rules, SolitaireError
+from solitaire_env._plumbing.errors import brief, check_choice, check_integer, check_keys, warn
 from solitaire_env._plumbing.files import PathLike, blame, read_json_lines
+
+SPLITS = {"train": TRAINING_DEALS, "validation": VALIDATION_DEALS, "test": TEST_DEALS}
 
 Spans = Sequence[Sequence[int]]  # of consecutive numbers, each as its first and one past its last
 
@@ -75,7 +75,8 @@ def spans_of(deal_numbers: Any) -> list[list[int]]:
     """Check deal numbers, and keep their order."""
     if isinstance(deal_numbers, str | bytes | Mapping) or not isinstance(deal_numbers, Iterable):
         raise SolitaireError(f"deal_numbers must list deal numbers, such as [7, 8], not {brief(deal_numbers)}")
-    spans = _joined([deal, deal + 1] for deal in map(check_deal, deal_numbers))
+    deals = (check_integer("a deal number", deal, 0, TRAINING_DEALS[-1]) for deal in deal_numbers)
+    spans = _joined([deal, deal + 1] for deal in deals)
     if not spans:
         raise SolitaireError("deal_numbers must list at least one deal")
     in_order(spans, "deal_numbers must name each deal once")
@@ -111,6 +112,7 @@ def read_starts(path: PathLike, rules: Rules) -> Iterator[Start]:
     for index, (where, line) in enumerate(read_json_lines(path)):
         with blame(where):
             check_keys("the line", line, None, required=["start"])
-            check_game(rules, line.get("game"))
             position = Game.from_position(rules, line["start"]).position()
+            if "game" in line:
+                Game.from_position(rules, {**position, "game": line["game"]})  # which refuses another game's name
         yield Start(index, position)

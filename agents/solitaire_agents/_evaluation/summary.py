@@ -27,6 +27,10 @@ def summarise(settings: Mapping[str, Any], ledger: Ledger, folder: ReportFolder)
         agents = {
             name: {**described["agents"][name], **_figures(tally, played.get(SOLVER))} for name, tally in played.items()
         }
+        for name, agent in agents.items():
+            if agent.get("plans"):
+                agent["simulator_steps"] = played[name].simulator_steps
+                agent["mean_simulator_steps"] = played[name].simulator_steps / played[name].played
         if SOLVER in agents:
             agents[SOLVER]["verdicts"] = {v: played[SOLVER].words[f"verdict {v}"] for v in ("won", "lost", "unknown")}
         games[game] = {

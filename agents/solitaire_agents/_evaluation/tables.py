@@ -45,6 +45,9 @@ def results_table(game: Mapping[str, Any]) -> Table:
         wins = [f"{agent['won']:,}/{agent['played']:,}", f"{agent['win_rate']:.1%}", _interval(agent)]
         means = [f"{agent['mean_home']:.1f}", f"{agent['mean_moves']:.0f}", f"{agent['mean_seconds']:.4f}"]
         table.append([name, "peeks" if agent["peeks"] else "fair", *wins, *means])
+    if any(agent.get("plans") for agent in game["agents"].values()):
+        steps = (f"{one['mean_simulator_steps']:,.0f}" if one.get("plans") else "" for one in game["agents"].values())
+        table = [[*row, cell] for row, cell in zip(table, ["Simulator steps", *steps], strict=True)]
     return _with_made(table, game)
 
 
@@ -143,10 +146,14 @@ def as_csv(summary: Summary) -> str:
 
     copied = ("peeks", "played", "won", "win_rate", "mean_home", "mean_moves", "mean_seconds", "illegal")
     made = ["made"] * (summary["format"] > 1)
-    lines = [line(["format", "game", "agent", "budget", *copied, "interval_low", "interval_high", *ENDINGS[1:], *made])]
+    plans = any(agent.get("plans") for game in summary["games"].values() for agent in game["agents"].values())
+    planned = ["mean_simulator_steps"] * plans
+    named = ["format", "game", "agent", "budget", *copied, "interval_low", "interval_high"]
+    lines = [line([*named, *ENDINGS[1:], *made, *planned])]
     for game_name, game in summary["games"].items():
         for name, agent in game["agents"].items():
             figures = [*(agent[key] for key in copied), *agent["interval"], *(agent["endings"][e] for e in ENDINGS[1:])]
             words = map(plain, (game_name, name, agent["budget"]))
-            lines.append(line([summary["format"], *words, *figures, *(plain(agent[key]) for key in made)]))
+            later = [*(plain(agent[key]) for key in made), *(agent.get(key, "") for key in planned)]
+            lines.append(line([summary["format"], *words, *figures, *later]))
     return "".join(lines)

@@ -1,38 +1,75 @@
-"""What an agent is: a policy over an environment's actions, or a player of moves."""
+"""What an agent is: a policy over observations, a planner with a simulator, or a player of moves."""
 
 import dataclasses
-from collections.abc import Callable
 from typing import Any, Protocol, runtime_checkable
 
-from solitaire_env import Game, Rules
-from solitaire_env._jit.declare import Array
+from solitaire_env import Game, Rules, Simulator
+from solitaire_env._plumbing.arrays import Array
 
-Policy = Callable[[Array, Array], Any]
+
+class Policy(Protocol):
+    """Chooses actions for a batch of games from what an environment shows.
+
+    It may also have `env_options`, a dict; `budget` and `made`, strings for the report; `seed(seed)`, which is called
+    before each batch; and `reset(slots)`, which is called when those rows start games, and makes rows stay put.
+    """
+
+    def __call__(self, observations: Array, masks: Array, /) -> Any:
+        """From observations (N, ...) and bool masks (N, actions), to whole numbers (N,), as an array or a tensor."""
+
+
+@runtime_checkable
+class Planner(Protocol):
+    """Chooses actions for a batch of games by simulating them. It may have whatever else a `Policy` may."""
+
+    def plan(self, states: Array, simulator: Simulator) -> Any:
+        """From states (N,), whose unseen cards have been shuffled, to whole numbers (N,), as an array or a tensor.
+
+        The simulator has the planner's `env_options`, and the report gives the steps that were taken on it.
+        """
 
 
 @runtime_checkable
 class Player(Protocol):
+    """Chooses moves for one game at a time. It may also have `budget`, `made` and `seed(seed)`, as a `Policy` may."""
+
     def choose(self, game: Game) -> str | None:
-        """The move to play, or None to give up."""
+        """The move to play, or None to give up. `game` is a copy, whose unseen cards have been shuffled."""
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Agent:
-    """An agent loaded for one game. It has either a `policy` or a `player`."""
+    """An agent loaded for one game. It has one of a `policy`, a `planner` and a `player`.
+
+    Attributes:
+        name: For reports.
+        rules: The game that it plays.
+        policy: Its `Policy`, or None.
+        planner: Its `Planner`, or None.
+        player: Its `Player`, or None.
+        env_options: Of the environment that a policy reads, or the simulator that a planner uses.
+        peeks: Whether it sees unseen cards.
+        budget: How much it searches, in words.
+        made: How it was made, in a few words.
+        assumed: What loading it had to take for granted, which reports repeat.
+        training: For trained agents, a hash of the `weights`; and for runs, the `seed` and a hash of the `recipe`.
+    """
 
     name: str
     rules: Rules
     policy: Policy | None = None
-    env_options: dict[str, Any] = dataclasses.field(default_factory=dict)  # of the environment that the policy reads
+    planner: Planner | None = None
     player: Player | None = None
+    env_options: dict[str, Any] = dataclasses.field(default_factory=dict)
     peeks: bool = False
     budget: str = "no search"
-    made: str = "not stated"  # in a few words, for reports' tables
-    assumed: tuple[str, ...] = ()  # what loading it had to take for granted, which reports repeat
-    # Trained agents say how they were made: runs that differ only in their seed share a `recipe`.
+    made: str = "not stated"
+    assumed: tuple[str, ...] = ()
     training: dict[str, Any] = dataclasses.field(default_factory=dict)
-    # Our own players are handed the game itself, to keep their plans. Any other gets a resampled copy.
+    # Our own players are handed the game itself, so that the solver can peek. Any other gets a resampled copy.
     _trusted: bool = dataclasses.field(default=False, repr=False)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "peeks", bool(self.peeks or self.env_options.get("peek")))
+        # A planner that peeks sees only a guess at the unseen cards.
+        peeks = self.peeks or (self.planner is None and self.env_options.get("peek"))
+        object.__setattr__(self, "peeks", bool(peeks))

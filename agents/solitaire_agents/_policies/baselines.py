@@ -1,14 +1,13 @@
 """The agents that need no training run: random, greedy, and the two that follow hints."""
 
 import dataclasses
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
 from solitaire_agents._policies.weighted import WeightedPolicy
-from solitaire_env import Game, Rules, ValueNet, hint
-from solitaire_env._envs.options import Options, lay_out
-from solitaire_env._jit.declare import Array
+from solitaire_env import Game, Rules, Simulator, ValueNet, hint, solve
+from solitaire_env._plumbing.arrays import Array
 
 
 class RandomPolicy(WeightedPolicy):
@@ -31,10 +30,10 @@ class GreedyPolicy:
     """
 
     made = "rules of thumb"
-    env_options: ClassVar = {"actions": "progress", "observation": "actions"}
+    env_options: ClassVar[dict[str, Any]] = {"actions": "progress", "observation": "actions"}
 
     def __init__(self, rules: Rules) -> None:
-        self._fields = lay_out(rules, Options.read(self.env_options)).observation
+        self._fields = Simulator(rules, **self.env_options).layout.observation
 
     def __call__(self, observations: Array, masks: Array) -> Array:
         games, actions = np.nonzero(masks)
@@ -60,3 +59,10 @@ class HintPlayer:
     def choose(self, game: Game) -> str | None:
         advice = hint(game, self.peek, self.positions, net=self.net)
         return None if advice is None else advice.move
+
+    def verdict(self, game: Game) -> str:
+        """What the solver makes of a game. The search is the one that `choose` then follows."""
+        advice = hint(game, self.peek, self.positions, net=self.net)
+        if advice is None:
+            return solve(game, self.positions, net=self.net).verdict
+        return "won" if advice.wins else "lost" if advice.lost else "unknown"

@@ -10,23 +10,29 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from solitaire_agents._policies.agent import Agent, Player
+from solitaire_agents._policies.agent import Agent, Planner, Player
 from solitaire_agents._policies.baselines import GreedyPolicy, HintPlayer, RandomPolicy
 from solitaire_agents._policies.ppo_policy import PpoPolicy
 from solitaire_agents._policies.sb3_model import Sb3Policy, is_sb3_model
 from solitaire_agents._runs.config import recipe_of
 from solitaire_agents._runs.run_folder import RunFolder
-from solitaire_env import Rules, SolitaireError, ValueNet, load_rules
-from solitaire_env._core.rules import RulesSource, built_in_name
+from solitaire_env import (
+    HINT_POSITIONS,
+    SOLVER_POSITIONS,
+    Rules,
+    RulesSource,
+    Simulator,
+    SolitaireError,
+    ValueNet,
+    load_rules,
+)
 from solitaire_env._core.weights import Weights, read_weights
-from solitaire_env._envs.options import AGENT_OPTIONS, Options
 from solitaire_env._plumbing.errors import brief, check_flag, check_integer, check_keys, did_you_mean, warn
 from solitaire_env._plumbing.files import blame, read_json
-from solitaire_env._search.hint import FAIR_POSITIONS
-from solitaire_env._search.solver import MAX_POSITIONS, SOLVER_POSITIONS
 
 BUILT_IN_AGENTS = ("random", "greedy", "ppo", "hint", "solver")
 SHIPPED_POLICIES = Path(__file__).parent.parent / "data" / "ppo"
+MAX_POSITIONS = 2**31 - 2  # the most that `hint` and `solve` take
 _IMPORT_PATH = re.compile(r"[\w.]+:[\w.]+")
 
 
@@ -35,13 +41,24 @@ def load_agent(
     game: RulesSource,
     *,
     sample: bool = False,
-    hint_positions: int = FAIR_POSITIONS,
+    hint_positions: int = HINT_POSITIONS,
     solver_positions: int = SOLVER_POSITIONS,
 ) -> Agent:
     """Load an agent for a game.
 
-    `source` is random, greedy, ppo, hint or solver; a run's folder or weights file; `module:name`; or a policy, player
-    or SB3 model itself. With `sample`, trained policies draw their actions rather than take the best.
+    Args:
+        source: "random", "greedy", "ppo", "hint" or "solver"; a run's folder or weights file; "module:name"; or a
+            `Policy`, `Planner`, `Player` or Stable-Baselines3 model itself. A `Path` is never taken for a name.
+        game: A game's name, the path of its rules file, or its `Rules`.
+        sample: Whether trained policies draw their actions, rather than take the best.
+        hint_positions: The fair hint's budget for each turn, and a self-play run's.
+        solver_positions: The solver's budget for each deal.
+
+    Returns:
+        The agent, with its labels.
+
+    Raises:
+        SolitaireError: If the source is unknown, cannot be read or imported, or is for another game.
     """
     rules = load_rules(game)
     sample = check_flag("sample", sample)
@@ -72,7 +89,7 @@ def load_agent(
 
 
 def _built_in(name: str, rules: Rules, sample: bool, positions: int) -> Agent:
-    game = built_in_name(rules)
+    game = rules.built_in
     if name in ("random", "greedy"):
         return _from_object(name, RandomPolicy() if name == "random" else GreedyPolicy(rules), rules, sample)
     if name in ("hint", "solver"):
@@ -140,22 +157,29 @@ def _from_object(name: str, thing: Any, rules: Rules, sample: bool) -> Agent:
             thing = thing()
         except Exception as error:
             raise SolitaireError(f"{name} is a class, and making one without arguments raised {error!r}") from error
-    if is_sb3_model(thing) and not isinstance(thing, Player):
+    if is_sb3_model(thing) and not isinstance(thing, Player | Planner):
         thing = Sb3Policy(thing, rules, sample=sample)
     described: dict[str, Any] = {"name": name, "rules": rules, "made": str(getattr(thing, "made", "not stated"))}
     if isinstance(thing, Player):
         return Agent(**described, player=thing, budget=str(getattr(thing, "budget", "not stated")))
-    if not callable(thing):
-        raise SolitaireError(f"{name} is neither a policy(observations, masks) nor a player with choose(game)")
+    plans = isinstance(thing, Planner)
+    if not plans and not callable(thing):
+        raise SolitaireError(
+            f"{name} is neither a policy(observations, masks), a planner with plan(states, simulator), "
+            "nor a player with choose(game)"
+        )
     options = getattr(thing, "env_options", {})
-    check_keys(f"the env_options of {name}", options, AGENT_OPTIONS)
-    checked = Options.read(options).for_agents()
+    check_keys(f"the env_options of {name}", options, Simulator(rules).env_options)
+    checked = Simulator(rules, **options).env_options
+    options = {key: checked[key] for key in options}
+    if plans:
+        budget = str(getattr(thing, "budget", "not stated"))
+        return Agent(**described, planner=thing, env_options=options, budget=budget)
     sampled = sample and isinstance(thing, PpoPolicy | Sb3Policy)
     budget = str(getattr(thing, "budget", "no search, sampled" if sampled else "no search"))
     assumed = tuple(thing.assumed) if isinstance(thing, Sb3Policy) else ()
     for assumption in assumed:
         warn(f"{name}: {assumption}")
-    options = {key: checked[key] for key in options}
     return Agent(**described, policy=thing, env_options=options, budget=budget, assumed=assumed)
 
 

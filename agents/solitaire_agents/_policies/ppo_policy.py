@@ -5,10 +5,9 @@ from typing import Any
 import numpy as np
 
 from solitaire_agents._policies.weighted import WeightedPolicy
-from solitaire_env import SolitaireError
+from solitaire_env import Simulator, SolitaireError
 from solitaire_env._core.weights import Weights
-from solitaire_env._envs.options import Options, lay_out, observation_space
-from solitaire_env._jit.declare import Array
+from solitaire_env._plumbing.arrays import Array
 from solitaire_env._plumbing.errors import check_choice, check_keys
 
 POLICY_OBSERVATIONS = {"scorer": "actions", "mlp": "features"}
@@ -27,11 +26,11 @@ class PpoPolicy(WeightedPolicy):
         self._kind = check_choice("the weights' policy", weights.details.get("policy"), _LAYERS)
         self.env_options: dict[str, Any] = weights.details.get("env_options", {})
         check_keys("the weights' env_options", self.env_options, ("actions", "observation"))
-        options = Options.read(self.env_options)
-        if options.observation != POLICY_OBSERVATIONS[self._kind]:
-            raise SolitaireError(f"a {self._kind} policy cannot read the observation {options.observation!r}")
-        layout = lay_out(weights.rules, options)
-        self._high = observation_space(weights.rules, options, layout).high
+        simulator = Simulator(weights.rules, **self.env_options)
+        layout, observation = simulator.layout, simulator.env_options["observation"]
+        if observation != POLICY_OBSERVATIONS[self._kind]:
+            raise SolitaireError(f"a {self._kind} policy cannot read the observation {observation!r}")
+        self._high = simulator.observation_space.high
         self._rows = layout.observation.get("actions")
         try:
             self._layers = [
@@ -41,7 +40,7 @@ class PpoPolicy(WeightedPolicy):
             self.logits(self._high[None], np.ones((1, len(layout.actions)), bool))
         except (KeyError, ValueError):
             raise SolitaireError(
-                f"the weights do not fit the {options.observation!r} observation of {weights.rules.name}"
+                f"the weights do not fit the {observation!r} observation of {weights.rules.name}"
             ) from None
 
     def logits(self, observations: Array, masks: Array) -> Array:

@@ -8,9 +8,8 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from solitaire_env import Rules, SolitaireError
-from solitaire_env._envs.options import Options, lay_out, observation_space
-from solitaire_env._jit.declare import Array
+from solitaire_env import Rules, Simulator, SolitaireError
+from solitaire_env._plumbing.arrays import Array
 
 _HARMLESS_WRAPPERS = ("VecMonitor", "VecNormalize", "VecCheckNan", "VecVideoRecorder")
 _STATE_IT = "Set model.env_options to say otherwise."
@@ -60,10 +59,10 @@ class Sb3Policy:
             (False, True), (False, True), ("moves", "progress"), ("features", "cards", "actions")
         ):
             chosen: dict[str, Any] = {"actions": actions, "observation": observation, "peek": peek, "repeats": repeats}
-            layout = lay_out(rules, Options(**chosen))
-            space = observation_space(rules, Options(**chosen), layout)
-            fits = getattr(self._model.action_space, "n", None) == len(layout.actions)
-            if fits and self._model.observation_space == space and not (repeats and actions == "progress"):
+            simulator = Simulator(rules, **chosen)
+            fits = getattr(self._model.action_space, "n", None) == simulator.action_space.n
+            fits = fits and self._model.observation_space == simulator.observation_space
+            if fits and not (repeats and actions == "progress"):
                 fitting.append(chosen)
         if not fitting:
             raise SolitaireError(f"the model's observations and actions fit no environment of {rules.name}")

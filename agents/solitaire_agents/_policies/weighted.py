@@ -4,7 +4,7 @@ import abc
 
 import numpy as np
 
-from solitaire_env._jit.declare import Array
+from solitaire_env._plumbing.arrays import Array
 
 # Rounding varies with a row's place in its batch, and must not be what decides between two equal actions.
 _TIE = 1e-4

@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal
 
+from solitaire_env import SolitaireError
 from solitaire_env._plumbing.errors import (
-    SolitaireError,
     brief,
     check_choice,
     check_flag,

@@ -6,12 +6,8 @@ from sb3_contrib import MaskablePPO
 
 from solitaire_agents._runs.config import PpoConfig
 from solitaire_agents._training.learner import Round
-from solitaire_env import Rules, SolitaireVectorEnv, ValueNet
-from solitaire_env._families.talon.moves import MAX_MOVES
-from solitaire_env._jit.declare import Array
-from solitaire_env._search.learning import rate_moves
-from solitaire_env._search.net import record_for
-from solitaire_env._search.turn import TURN
+from solitaire_env import Simulator, SolitaireVectorEnv, ValueNet
+from solitaire_env._plumbing.arrays import Array
 
 _TURN_POSITIONS = 12
 _TEMPERATURE = 0.05  # in the value net's logits: actions closer than this share the credit
@@ -20,10 +16,9 @@ _TEMPERATURE = 0.05  # in the value net's logits: actions closer than this share
 class Teacher:
     """Plays the hint's search, without its look-ahead, and says how it rates every action on the way."""
 
-    def __init__(self, rules: Rules, envs: SolitaireVectorEnv, net: ValueNet | None, seed: int) -> None:
-        self._envs, self._net = envs, record_for(rules, net)
+    def __init__(self, envs: SolitaireVectorEnv, net: ValueNet | None, seed: int) -> None:
+        self._envs, self._net, self._simulator = envs, net, Simulator(envs.rules, **envs.env_options)
         self._observations, _ = envs.reset(seed=seed)
-        self._workspace = (np.empty(1, TURN), _TURN_POSITIONS, np.empty(MAX_MOVES, np.int64))
 
     def teach(self, model: MaskablePPO, settings: PpoConfig, rollout_steps: int) -> Round:
         steps, homes = [], list[int]()
@@ -40,14 +35,8 @@ class Teacher:
         return Round(returns.numel(), homes, {"imitation_loss": loss})
 
     def _rate_actions(self) -> Array:
-        batch = self._envs._batch
-        listed = np.empty(batch.offers.shape, np.float32)
-        states = np.ascontiguousarray(batch.slots["state"])
-        rate_moves(states, batch.board(0).packed, self._net, *self._workspace, listed)
-        games, places = np.nonzero(np.arange(batch.action_count) < batch.slots["offered"][:, None])
-        ratings = np.full(listed.shape, -1e12, np.float32)
-        ratings[games, batch.offers[games, places] >> 32] = listed[games, places]
-        return ratings
+        ratings = self._simulator.rate_actions(self._envs.get_state(), _TURN_POSITIONS, self._net)
+        return np.maximum(ratings, -1e12)  # finite, since a game that is dealt with no legal action has only these
 
     @torch.no_grad()
     def _returns(

@@ -7,12 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from solitaire_agents._policies.episodes import play_out
 from solitaire_agents._policies.ppo_policy import POLICY_OBSERVATIONS, PpoPolicy
 from solitaire_agents._runs.config import TrainConfig
 from solitaire_agents._runs.run_folder import RunFolder
 from solitaire_agents._training.learner import Round
-from solitaire_env import Rules, SolitaireError, SolitaireVectorEnv, ValueNet
+from solitaire_env import Rules, Simulator, SolitaireError, SolitaireVectorEnv, ValueNet
 from solitaire_env._core.weights import Tensors, Weights
+from solitaire_env._plumbing.arrays import Array
 from solitaire_env._plumbing.extras import needs_extra
 
 with needs_extra("train"):
@@ -118,25 +120,21 @@ class PpoLearner:
         if self._teacher is None:
             options = {"autoreset_mode": "SameStep", "reward": settings.reward, **self._env_options}
             envs = SolitaireVectorEnv(self._rules, settings.games, **options)
-            self._teacher = Teacher(self._rules, envs, self._teacher_net, self._seed_for(round_number))
+            self._teacher = Teacher(envs, self._teacher_net, self._seed_for(round_number))
         for group in self._model.policy.optimizer.param_groups:
             group["lr"] = _IMITATION_RATE * (1 - 0.95 * done)
         return self._teacher.teach(self._model, settings, rollout_steps)
 
     def validate(self, deals: range) -> Sequence[int]:
         policy = PpoPolicy(self.weights())
-        homes: list[int] = []
-        for start in range(0, len(deals), _VALIDATION_BATCH):
-            part = deals[start : start + _VALIDATION_BATCH]
-            envs = SolitaireVectorEnv(self._rules, len(part), autoreset_mode="Disabled", **policy.env_options)
-            observations, info = envs.reset(options={"deal": part})
-            final_homes, playing = info["home"].copy(), np.ones(len(part), bool)
-            while playing.any():
-                observations, _, terminated, truncated, info = envs.step(policy(observations, info["action_mask"]))
-                final_homes[playing] = info["home"][playing]
-                playing &= ~(terminated | truncated)
-            homes += final_homes.tolist()
-        return homes
+        simulator = Simulator(self._rules, **policy.env_options)
+
+        def choose(games: Array, states: Array, masks: Array, step: int) -> Array:
+            return policy(simulator.observe(states), masks)
+
+        parts = (deals[start : start + _VALIDATION_BATCH] for start in range(0, len(deals), _VALIDATION_BATCH))
+        ends = (play_out(simulator, simulator.start(part), choose).last_states for part in parts)
+        return [home for states in ends for home in simulator.home(states).tolist()]
 
     def weights(self) -> Weights:
         tensors = {name: tensor.cpu().numpy() for name, tensor in self._model.policy.state_dict().items()}

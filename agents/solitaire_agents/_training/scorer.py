@@ -6,8 +6,8 @@ import torch
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from torch import Tensor, nn
 
-from solitaire_env._core.layout import Field
-from solitaire_env._jit.declare import Array
+from solitaire_env import Field
+from solitaire_env._plumbing.arrays import Array
 
 
 class Scorer(nn.Module):

@@ -14,16 +14,6 @@ NO_CARD = 64  # what `lowest` gives for an empty set
 
 
 @kernel
-def rank_of(card: int) -> int:
-    return card >> 2
-
-
-@kernel
-def suit_of(card: int) -> int:
-    return card & 3
-
-
-@kernel
 def holds(cards: int, card: int) -> bool:
     return (cards >> card) & 1 != 0
 

@@ -9,11 +9,14 @@ from typing import Annotated, Protocol
 
 import numpy as np
 
-from solitaire_env._families.talon.cardsets import KINGS, highest, lowest, suit_of, without_lowest
+from solitaire_env._core.board import Board
+from solitaire_env._core.cards import suit_of
+from solitaire_env._core.state import FACE_DOWN, MAX_CARDS
+from solitaire_env._families.talon.cardsets import KINGS, highest, lowest, without_lowest
 from solitaire_env._families.talon.keys import progress_key
 from solitaire_env._families.talon.moves import gather_run, turn_up
 from solitaire_env._families.talon.state import (
-    FACE_DOWN,
+    STATE,
     PackedRules,
     State,
     buried_card,
@@ -21,9 +24,10 @@ from solitaire_env._families.talon.state import (
     peers_of,
     reserve_card,
 )
-from solitaire_env._jit.declare import Array, entry, kernel, record_dtype
+from solitaire_env._jit.declare import entry, kernel, record_dtype
 from solitaire_env._jit.intrinsics import clear_record, copy_record, scratch
-from solitaire_env._jit.key_table import insert
+from solitaire_env._jit.key_table import empty_table, insert
+from solitaire_env._plumbing.arrays import Array
 
 
 class _Counts(Protocol):
@@ -38,8 +42,14 @@ class _Counts(Protocol):
 _COUNTS = record_dtype(_Counts)
 
 
+def prove_lost(board: Board, budget: int) -> tuple[bool, int]:
+    path = np.empty(MAX_CARDS + 2, STATE)
+    path[0] = board.state[0]
+    return _find_deadlock(path, board.packed, np.zeros(len(path), np.int64), empty_table(budget), budget)
+
+
 @entry
-def find_deadlock(path: Array, packed: Array, tried: Array, table: Array, budget: int) -> tuple[bool, int]:
+def _find_deadlock(path: Array, packed: Array, tried: Array, table: Array, budget: int) -> tuple[bool, int]:
     """Search depth-first from `path[0]`. Returns whether that is proved lost, and how many more positions it stored.
 
     `path` and `tried` have room for a step for each card; `tried` starts as zeros.

@@ -11,12 +11,12 @@ from typing import Annotated, Protocol
 
 import numpy as np
 
-from solitaire_env._families.talon.cardsets import CLUBS, NO_CARD, highest, lowest, rank_of, without_lowest
+from solitaire_env._core.cards import rank_of
+from solitaire_env._core.state import FACE_DOWN, MAX_CARDS
+from solitaire_env._families.talon.cardsets import CLUBS, NO_CARD, highest, lowest, without_lowest
 from solitaire_env._families.talon.moves import can_surface
 from solitaire_env._families.talon.progress import draws_fold
 from solitaire_env._families.talon.state import (
-    FACE_DOWN,
-    MAX_CARDS,
     UNLIMITED,
     PackedRules,
     State,
@@ -28,8 +28,9 @@ from solitaire_env._families.talon.state import (
     stock_size,
 )
 from solitaire_env._families.talon.survey import SURVEY, Survey, first_peers, take_survey
-from solitaire_env._jit.declare import Array, Int64, kernel, record_dtype
+from solitaire_env._jit.declare import Int64, kernel, record_dtype
 from solitaire_env._jit.intrinsics import count_bits, scratch
+from solitaire_env._plumbing.arrays import Array
 
 # Each kind of feature has a row for every combination of its attributes.
 _ATTRIBUTES = (
@@ -63,8 +64,6 @@ _ATTRIBUTES = (
     _STACKED_RANK,
     FEATURE_ROWS,
 ) = itertools.accumulate(map(math.prod, _ATTRIBUTES), initial=0)
-MAX_FEATURES = 2 * MAX_CARDS + 3 * 52 + 48
-STAGES = 8
 
 _IN_PILE, _IN_RESERVE, _IN_WASTE, _IN_STOCK = range(4)
 _DEPTH_BAND = np.searchsorted([1, 2, 3, 4, 6, 9, 15], np.arange(MAX_CARDS), side="right").astype(np.int8)
@@ -91,9 +90,8 @@ _NOTES = record_dtype(_Notes)
 @kernel
 def fine_stage(state: State, rules: PackedRules) -> int:
     """How much of the game is left, from 0 to 31: by draws, or by dealt cards where draws cost nothing."""
-    cards = 52 * rules.decks
     if rules.passes == UNLIMITED:
-        return min(31, (state.talon_size + state.face_down + state.reserve_size) * 36 // cards)
+        return min(31, (state.talon_size + state.face_down + state.reserve_size) * 36 // rules.cards)
     passes_left = rules.passes - 1 - state.redeals
     dealt_to_stock = max(1, rules.stock, stock_size(state))
     return (passes_left * dealt_to_stock + stock_size(state)) * 31 // (rules.passes * dealt_to_stock)
@@ -101,7 +99,7 @@ def fine_stage(state: State, rules: PackedRules) -> int:
 
 @kernel
 def list_features(state: State, rules: PackedRules, rows: Array) -> int:
-    """Write the position's rows and return their count. The first tells the stage."""
+    """At most two rows for each card in play, three for each of the 52, and 48 more."""
     notes = scratch(_NOTES)
     survey = notes.survey
     take_survey(state, rules, survey)
@@ -128,11 +126,6 @@ def list_features(state: State, rules: PackedRules, rows: Array) -> int:
             notes.stock[height] = state.cards[state.talon_size - 1 - height]
         count = _add_stack(state, rules, notes, rows, count, _IN_STOCK, notes.stock[: stock_size(state)], NO_CARD)
     return count
-
-
-@kernel
-def stage_of(rows: Array) -> int:
-    return (rows[0] - _STAGE) * STAGES // 32
 
 
 @kernel

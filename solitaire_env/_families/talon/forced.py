@@ -1,12 +1,11 @@
 """Moves that a search makes without branching: safe cards go home."""
 
+from solitaire_env._core.moves import FOUNDATION, NO_MOVE, RESERVE, WASTE, make_move
 from solitaire_env._families.talon.cardsets import holds, lowest, only_lowest
-from solitaire_env._families.talon.moves import FOUNDATION, NO_MOVE, RESERVE, WASTE, make_move, turn_up
 from solitaire_env._families.talon.progress import draws_fold, from_talon
-from solitaire_env._families.talon.spelling import shift_progress
-from solitaire_env._families.talon.state import NO_PILE, PackedRules, State, reserve_card, waste_card
+from solitaire_env._families.talon.state import PackedRules, State, reserve_card, waste_card
 from solitaire_env._families.talon.survey import safe_cards
-from solitaire_env._jit.declare import Array, kernel
+from solitaire_env._jit.declare import kernel
 
 
 @kernel
@@ -29,23 +28,3 @@ def forced_move(state: State, rules: PackedRules) -> int:
             if holds(safe, state.cards[index]):
                 return from_talon(make_move(WASTE, FOUNDATION, state.cards[index]), index + 1)
     return NO_MOVE
-
-
-@kernel
-def advance(state: State, rules: PackedRules, move: int, peek: bool, played: Array) -> int:
-    """Play a progress move (or NO_MOVE) and the forced moves after it. Unless `peek`, stop short of a turn-up.
-
-    Returns how many moves that made, and writes as many of them as `played` holds.
-    """
-    count = 0
-    if move == NO_MOVE:
-        move = forced_move(state, rules)
-    while move != NO_MOVE:
-        shift_progress(state, rules, move)
-        if count < len(played):
-            played[count] = move
-        count += 1
-        if peek:
-            turn_up(state, rules)
-        move = forced_move(state, rules) if state.turning == NO_PILE else NO_MOVE
-    return count

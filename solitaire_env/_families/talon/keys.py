@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from solitaire_env._core.board import Board
+from solitaire_env._core.state import FACE_DOWN, MAX_CARDS, NO_PILE
 from solitaire_env._families.talon.progress import draws_fold
 from solitaire_env._families.talon.state import (
-    FACE_DOWN,
-    MAX_CARDS,
     UNLIMITED,
     PackedRules,
     State,
@@ -15,16 +15,11 @@ from solitaire_env._families.talon.state import (
     stock_is_known,
 )
 from solitaire_env._jit.declare import kernel
-from solitaire_env._jit.hashing import random_bits, scramble
+from solitaire_env._jit.hashing import extend, random_bits, scramble
 from solitaire_env._jit.intrinsics import wrapping_add, wrapping_multiply
 
 # RandomState, unlike Generator, promises the same numbers in every NumPy.
 _TALON_WEIGHTS = np.random.RandomState(0).randint(-(2**63), 2**63 - 1, MAX_CARDS, dtype=np.int64)
-
-
-@kernel
-def _extend(key: int, value: int) -> int:
-    return random_bits(key, 0) ^ value
 
 
 @kernel
@@ -34,20 +29,19 @@ def _passes_used(state: State, rules: PackedRules) -> int:
 
 @kernel
 def exact_key(state: State, rules: PackedRules, peek: bool) -> int:
-    """Tells apart any two positions, or unless `peek`, any two that a fair player can."""
-    key = _extend(_passes_used(state, rules), state.talon_size << 8 | state.waste_size)
+    key = extend(_passes_used(state, rules), state.talon_size << 8 | state.waste_size)
     for index in range(state.talon_size if peek or stock_is_known(state) else state.waste_size):
-        key = _extend(key, state.cards[index])
-    key = _extend(key, state.reserve_size)
+        key = extend(key, state.cards[index])
+    key = extend(key, state.reserve_size)
     for depth in range(state.reserve_size):
-        key = _extend(key, reserve_card(state, depth))
+        key = extend(key, reserve_card(state, depth))
     for pile in range(rules.piles):
-        key = _extend(_extend(key, state.run[pile]), state.buried[pile])
+        key = extend(extend(key, state.run[pile]), state.buried[pile])
         for depth in range(state.buried[pile]):
             card = buried_card(state, pile, depth)
-            key = _extend(key, card if peek else min(card, FACE_DOWN))
+            key = extend(key, card if peek else min(card, FACE_DOWN))
     for deck in range(rules.decks):
-        key = _extend(key, state.foundation[deck])
+        key = extend(key, state.foundation[deck])
     return scramble(key)
 
 
@@ -67,9 +61,20 @@ def progress_key(state: State, rules: PackedRules, waste_size: int) -> int:
         elif anchor:  # the cards in runs are then whichever are nowhere else
             key ^= random_bits(0, anchor)
     for deck in range(rules.decks):
-        key = _extend(key, state.foundation[deck])
+        key = extend(key, state.foundation[deck])
     passes = 0 if draws_fold(state, rules) else state.redeals + 1
-    return scramble(_extend(key, passes << 16 | state.reserve_size << 8 | waste_size))
+    return scramble(extend(key, passes << 16 | state.reserve_size << 8 | waste_size))
+
+
+@kernel
+def settled_key(state: State, rules: PackedRules) -> int:
+    return progress_key(state, rules, state.waste_size)
+
+
+@kernel
+def line_key(state: State, rules: PackedRules) -> int:
+    """Where runs move, progress moves name no target pile, and so don't care how the cards are shuffled."""
+    return settled_key(state, rules) if rules.runs_move else exact_key(state, rules, True)
 
 
 @kernel
@@ -78,3 +83,10 @@ def search_key(state: State, rules: PackedRules) -> int:
     size = state.waste_size
     on_cycle = draws_fold(state, rules) and (size == state.talon_size or size % rules.draw == 0)
     return progress_key(state, rules, 0 if on_cycle else size)
+
+
+def pile_marks(board: Board) -> list[tuple[int, ...]]:
+    """A run, and the pile's own number if it has buried cards, which never change piles."""
+    runs, buried = board.state["run"][0].tolist(), board.state["buried"][0].tolist()
+    piles = range(len(board.rules.piles))
+    return [(runs[pile], pile if buried[pile] else NO_PILE) if runs[pile] else () for pile in piles]

@@ -4,17 +4,29 @@ from typing import Annotated, Protocol
 
 import numpy as np
 
-from solitaire_env._core.rules import MAX_DECKS, MAX_PILES
+from solitaire_env._core.moves import (
+    DRAW,
+    FOUNDATION,
+    NO_MOVE,
+    REDEAL,
+    RESERVE,
+    STOCK,
+    WASTE,
+    is_pile,
+    make_move,
+    source_of,
+    target_of,
+    turns_stock,
+)
+from solitaire_env._core.state import FACE_DOWN, MAX_DECKS, MAX_PILES, NO_PILE, is_won
 from solitaire_env._families.talon.cardsets import highest, holds, lowest, only_lowest, tail_from, without_lowest
 from solitaire_env._families.talon.state import (
-    FACE_DOWN,
-    NO_PILE,
     PackedRules,
     State,
     buried_card,
     copies_home,
     has_pass_left,
-    is_won,
+    is_empty,
     reserve_card,
     stock_size,
     takeable_cards,
@@ -22,54 +34,26 @@ from solitaire_env._families.talon.state import (
     wanted_cards,
     waste_card,
 )
-from solitaire_env._jit.declare import Array, kernel, record_dtype
+from solitaire_env._jit.declare import kernel, record_dtype
 from solitaire_env._jit.intrinsics import count_bits, scratch
 from solitaire_env._jit.lanes import lanes_equal_to
-
-# The places that a move joins. Piles are 0 to MAX_PILES - 1; ANY_PILE leaves the choice to the engine.
-WASTE, RESERVE, STOCK, FOUNDATION, ANY_PILE = range(MAX_PILES, MAX_PILES + 5)
-PLACES = ANY_PILE + 1
-
-# A move is an integer with a byte each for its source, its target and the card that leads it.
-DRAW = STOCK | WASTE << 8
-REDEAL = WASTE | STOCK << 8
-NO_MOVE = -1
-MAX_MOVES = 4096  # above the most that any position has, of single or progress moves
-
-
-@kernel
-def make_move(source: int, target: int, card: int) -> int:
-    return source | target << 8 | card << 16
-
-
-@kernel
-def source_of(move: int) -> int:
-    return move & 0xFF
-
-
-@kernel
-def target_of(move: int) -> int:
-    return move >> 8 & 0xFF
+from solitaire_env._plumbing.arrays import Array
 
 
 @kernel
 def card_of(move: int) -> int:
+    """A move's third byte is the card that leads it."""
     return move >> 16 & 0xFF
 
 
 @kernel
-def is_pile(place: int) -> bool:
-    return place < MAX_PILES
-
-
-@kernel
-def turns_stock(move: int) -> bool:
-    return move == DRAW or move == REDEAL
+def run_at(state: State, place: int) -> int:
+    """A pile's run, or no cards for any other place. It has no branch, since lists of moves mix the two at random."""
+    return state.run[place % MAX_PILES] * int(is_pile(place))
 
 
 @kernel
 def as_written(state: State, move: int) -> int:
-    """A move as notation tells it: with a count of cards in place of its card, unless it is a take-back."""
     source = source_of(move)
     if source == FOUNDATION:
         return move
@@ -107,10 +91,6 @@ _SOURCES = record_dtype(_Sources)
 
 @kernel
 def list_moves(state: State, rules: PackedRules, moves: Array, every: bool) -> int:
-    """Write the legal moves and return their count. `moves` needs room for one more.
-
-    Unless `every`, the only empty pile on offer is the leftmost, and no whole pile shifts to it.
-    """
     if is_won(state, rules):
         return 0
     moves[0] = stock_move(state, rules)
@@ -179,7 +159,6 @@ def _add_source(
 
 @kernel
 def shift_cards(state: State, rules: PackedRules, move: int) -> None:
-    """Play a legal move, but leave a face-down card that it uncovers for `turn_up`, as a fair search needs."""
     source, target, card = source_of(move), target_of(move), card_of(move)
     if source == STOCK:
         for _ in range(min(rules.draw, stock_size(state))):
@@ -238,7 +217,6 @@ def gather_run(state: State, rules: PackedRules, pile: int) -> None:
 
 @kernel
 def turn_up(state: State, rules: PackedRules) -> None:
-    """Show the face-down card that the last move uncovered, if it did."""
     pile = state.turning
     if pile != NO_PILE:
         state.turning = NO_PILE
@@ -251,6 +229,16 @@ def turn_up(state: State, rules: PackedRules) -> None:
 
 
 @kernel
-def play_move(state: State, rules: PackedRules, move: int) -> None:
-    shift_cards(state, rules, move)
-    turn_up(state, rules)
+def is_stuck(state: State, rules: PackedRules, moves: Array) -> bool:
+    for move in moves[: list_moves(state, rules, moves, True)]:
+        source, target = source_of(move), target_of(move)
+        whole_pile = is_pile(source) and state.buried[source] == 0 and card_of(move) == highest(state.run[source])
+        if not turns_stock(move) and not (whole_pile and target != FOUNDATION and is_empty(state, target)):
+            return False
+    playable = wanted_cards(state, rules)
+    for pile in range(rules.piles):
+        playable |= rules.fills_empty if is_empty(state, pile) else takes(state, rules, pile)
+    for size in range(1, state.talon_size + 1):
+        if holds(playable, state.cards[size - 1]) and can_surface(state, rules, size):
+            return False
+    return not is_won(state, rules)

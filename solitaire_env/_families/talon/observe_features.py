@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from solitaire_env._core.cards import rank_of, suit_of
 from solitaire_env._core.layout import Field, side_by_side
-from solitaire_env._core.rules import MAX_DECKS, Rules
-from solitaire_env._envs.slot import Setup, Slot
-from solitaire_env._families.talon.cardsets import CLUBS, highest, lowest, rank_of, suit_of
+from solitaire_env._core.rules import Rules
+from solitaire_env._core.state import FACE_DOWN, MAX_CARDS, MAX_DECKS
+from solitaire_env._families.talon.cardsets import CLUBS, highest, lowest
+from solitaire_env._families.talon.hidden import HIDDEN, list_hidden
 from solitaire_env._families.talon.state import (
-    FACE_DOWN,
-    MAX_CARDS,
     UNLIMITED,
     PackedRules,
     State,
@@ -22,9 +22,10 @@ from solitaire_env._families.talon.state import (
     wanted_cards,
     waste_card,
 )
-from solitaire_env._jit.declare import Array, kernel
-from solitaire_env._jit.intrinsics import clear, count_bits
+from solitaire_env._jit.declare import kernel
+from solitaire_env._jit.intrinsics import count_bits, scratch
 from solitaire_env._jit.lanes import write_scaled
+from solitaire_env._plumbing.arrays import Array
 
 _CARD_COLUMNS = ("rank", "clubs", "diamonds", "hearts", "spades", "gap", "fits")
 _PILE_COLUMNS = (
@@ -65,9 +66,7 @@ def feature_fields(rules: Rules, actions: int, peek: bool) -> dict[str, Field]:
 
 
 @kernel
-def observe_features(slot: Slot, setup: Setup, offers: Array, mask: Array, out: Array) -> None:
-    state, rules = slot.state, setup.rules
-    clear(out)
+def observe_features(state: State, rules: PackedRules, peek: bool, mask: Array, out: Array) -> None:
     wanted = wanted_cards(state, rules)
     fits = 0
     for pile in range(rules.piles):
@@ -87,7 +86,7 @@ def observe_features(slot: Slot, setup: Setup, offers: Array, mask: Array, out: 
             out[at + 3] = _EIGHTHS[state.buried_face_down[pile]]
             out[at + 4] = _EIGHTHS[state.buried[pile]]
             beneath = buried_card(state, pile, 0)
-            shown = int(beneath < FACE_DOWN) | int(setup.peek)
+            shown = int(beneath < FACE_DOWN) | int(peek)
             beneath &= FACE_DOWN - 1
             out[at + 5] = _THIRTEENTHS[shown * (rank_of(beneath) + 1)]
             out[at + 6] = _BITS[shown & fits >> beneath]
@@ -103,8 +102,8 @@ def observe_features(slot: Slot, setup: Setup, offers: Array, mask: Array, out: 
         for depth in range(min(state.reserve_size, _RESERVE_SHOWN)):
             _write_card(out, at + depth * _CARD, reserve_card(state, depth), wanted, fits)
         at += _RESERVE_SHOWN * _CARD
-    if setup.peek or rules.passes != 1:
-        if setup.peek or stock_is_known(state):
+    if peek or rules.passes != 1:
+        if peek or stock_is_known(state):
             for depth in range(min(stock_size(state), _STOCK_SHOWN)):
                 _write_card(out, at + depth * _CARD, state.cards[state.waste_size + depth], wanted, fits)
         at += _STOCK_SHOWN * _CARD
@@ -126,7 +125,7 @@ def observe_features(slot: Slot, setup: Setup, offers: Array, mask: Array, out: 
     at += 52
     for action in range(len(mask)):
         out[at + action] = mask[action]
-    if setup.peek:
+    if peek:
         _write_hidden(state, rules, out[at + len(mask) :])
 
 
@@ -140,7 +139,7 @@ def _write_card(out: Array, at: int, card: int, wanted: int, fits: int) -> None:
 
 @kernel
 def _write_counts(state: State, rules: PackedRules, out: Array, at: int) -> None:
-    per_card = 1 / (52 * rules.decks)
+    per_card = 1 / rules.cards
     out[at] = stock_size(state) * per_card
     out[at + 1] = state.waste_size * per_card
     out[at + 2] = state.reserve_size * per_card
@@ -151,10 +150,8 @@ def _write_counts(state: State, rules: PackedRules, out: Array, at: int) -> None
 
 @kernel
 def _write_hidden(state: State, rules: PackedRules, out: Array) -> None:
-    for pile in range(-1, rules.piles):  # -1 is the stock
-        for depth in range(stock_size(state) if pile < 0 else state.buried[pile]):
-            card = state.cards[state.waste_size + depth] if pile < 0 else buried_card(state, pile, depth) % FACE_DOWN
-            out[0] = _THIRTEENTHS[rank_of(card) + 1]
-            out[1] = (suit_of(card) + 1) / 4
-            out[2] = (pile + 1) / rules.piles
-            out = out[3:]
+    hidden = scratch(HIDDEN)
+    for index in range(list_hidden(state, rules, hidden)):
+        out[3 * index] = _THIRTEENTHS[rank_of(hidden.cards[index]) + 1]
+        out[3 * index + 1] = (suit_of(hidden.cards[index]) + 1) / 4
+        out[3 * index + 2] = (hidden.piles[index] + 1) / rules.piles

@@ -13,6 +13,8 @@ Each progress move strictly lowers this measure, compared in order:
 `spelling.py` plays these moves. Nothing here reads an unseen card.
 """
 
+from solitaire_env._core.moves import ANY_PILE, FOUNDATION, NO_MOVE, RESERVE, WASTE, make_move
+from solitaire_env._core.state import NO_PILE, is_won
 from solitaire_env._families.talon.cardsets import (
     ALL_CARDS,
     highest,
@@ -22,25 +24,14 @@ from solitaire_env._families.talon.cardsets import (
     tail_from,
     without_lowest,
 )
-from solitaire_env._families.talon.moves import (
-    ANY_PILE,
-    FOUNDATION,
-    NO_MOVE,
-    RESERVE,
-    WASTE,
-    can_surface,
-    make_move,
-    stock_move,
-)
+from solitaire_env._families.talon.moves import can_surface, stock_move
 from solitaire_env._families.talon.state import (
-    NO_PILE,
     UNLIMITED,
     PackedRules,
     State,
     guests_of,
     is_anchored,
     is_empty,
-    is_won,
     peers_of,
     reserve_card,
     stock_is_known,
@@ -49,8 +40,9 @@ from solitaire_env._families.talon.state import (
     wanted_cards,
     waste_card,
 )
-from solitaire_env._jit.declare import Array, kernel
+from solitaire_env._jit.declare import kernel
 from solitaire_env._jit.intrinsics import count_bits
+from solitaire_env._plumbing.arrays import Array
 
 
 @kernel

@@ -6,22 +6,13 @@ those, counted from the last such move, so what a move adds to the key depends o
 
 import numpy as np
 
-from solitaire_env._core.rules import MAX_PILES
-from solitaire_env._envs.slot import RECENT_POSITIONS, Slot
+from solitaire_env._core.moves import DRAW, FOUNDATION, PLACES, is_pile, source_of, target_of, turns_stock
+from solitaire_env._core.state import RECENT_POSITIONS, Recent
 from solitaire_env._families.talon.cardsets import highest, tail_from
-from solitaire_env._families.talon.moves import (
-    DRAW,
-    FOUNDATION,
-    PLACES,
-    card_of,
-    is_pile,
-    source_of,
-    target_of,
-    turns_stock,
-)
+from solitaire_env._families.talon.moves import card_of, run_at
 from solitaire_env._families.talon.state import UNLIMITED, PackedRules, State, stock_size
 from solitaire_env._jit.declare import kernel
-from solitaire_env._jit.intrinsics import clear, wrapping_add, wrapping_multiply
+from solitaire_env._jit.intrinsics import clear_record, wrapping_add, wrapping_multiply
 from solitaire_env._jit.lanes import lanes_equal_to
 
 # A set of cards is weighed in two halves, since its high bits alone would reach too few bits of the key.
@@ -31,25 +22,18 @@ _SHIFTS = (_WEIGHTS[None, :] - _WEIGHTS[:, None]).copy()  # by source, target an
 
 
 @kernel
-def forget_positions(slot: Slot) -> None:
-    slot.recent_count = slot.key = 0
-    clear(slot.recent)
-
-
-@kernel
-def remember_position(slot: Slot, rules: PackedRules, move: int) -> None:
-    """Note the position that this move is about to leave."""
-    if _can_reverse(slot.state, rules, move):
-        slot.recent[slot.recent_count % RECENT_POSITIONS] = slot.key
-        slot.recent_count += 1
-        slot.key = _key_after(slot, rules, move)
+def remember_position(state: State, rules: PackedRules, recent: Recent, move: int) -> None:
+    if _can_reverse(state, rules, move):
+        recent.keys[recent.count % RECENT_POSITIONS] = recent.key
+        recent.count += 1
+        recent.key = wrapping_add(recent.key, _change_in_key(state, rules, move))
     else:
-        forget_positions(slot)
+        clear_record(recent)
 
 
 @kernel
-def is_repeat(slot: Slot, rules: PackedRules, move: int) -> bool:
-    return lanes_equal_to(slot.recent, _key_after(slot, rules, move)) != 0
+def is_repeat(state: State, rules: PackedRules, recent: Recent, move: int) -> bool:
+    return lanes_equal_to(recent.keys, wrapping_add(recent.key, _change_in_key(state, rules, move))) != 0
 
 
 @kernel
@@ -64,11 +48,14 @@ def _can_reverse(state: State, rules: PackedRules, move: int) -> bool:
 
 
 @kernel
-def _key_after(slot: Slot, rules: PackedRules, move: int) -> int:
-    state, source, target = slot.state, source_of(move), target_of(move)
+def _change_in_key(state: State, rules: PackedRules, move: int) -> int:
+    """A card in the waste weighs 1. Cards that move lose their source's weight, and gain their target's."""
     if turns_stock(move):
-        return wrapping_add(slot.key, min(rules.draw, stock_size(state)) if move == DRAW else -state.waste_size)
-    carried = tail_from(state.run[source % MAX_PILES] & (source - MAX_PILES) >> 63, card_of(move)) | 1 << card_of(move)
-    low = wrapping_multiply(carried & (1 << _HALF) - 1, _SHIFTS[source, target, 0])
-    high = wrapping_multiply(carried >> _HALF, _SHIFTS[source, target, 1])
-    return wrapping_add(slot.key, wrapping_add(low, high))
+        return min(rules.draw, stock_size(state)) if move == DRAW else -state.waste_size
+    source, target, card = source_of(move), target_of(move), card_of(move)
+    carried = tail_from(run_at(state, source), card) | 1 << card
+    low_half, high_half = carried & (1 << _HALF) - 1, carried >> _HALF
+    return wrapping_add(
+        wrapping_multiply(low_half, _SHIFTS[source, target, 0]),
+        wrapping_multiply(high_half, _SHIFTS[source, target, 1]),
+    )

@@ -4,20 +4,11 @@ from typing import Annotated, Protocol
 
 import numpy as np
 
-from solitaire_env._families.talon.cardsets import ALL_CARDS, highest, holds, lowest, rank_of, tail_from
-from solitaire_env._families.talon.moves import (
-    ANY_PILE,
-    FOUNDATION,
-    WASTE,
-    card_of,
-    is_pile,
-    make_move,
-    shift_cards,
-    source_of,
-    stock_move,
-    target_of,
-    turns_stock,
-)
+from solitaire_env._core.cards import rank_of
+from solitaire_env._core.moves import ANY_PILE, FOUNDATION, WASTE, is_pile, make_move, source_of, target_of, turns_stock
+from solitaire_env._core.state import NO_PILE, Spelling
+from solitaire_env._families.talon.cardsets import ALL_CARDS, highest, holds, lowest, tail_from
+from solitaire_env._families.talon.moves import card_of, shift_cards, stock_move
 from solitaire_env._families.talon.progress import (
     carrying_capacity,
     first_empty,
@@ -25,44 +16,21 @@ from solitaire_env._families.talon.progress import (
     refuge_for_cover,
     waste_size_of,
 )
-from solitaire_env._families.talon.state import (
-    MAX_CARDS,
-    NO_PILE,
-    PackedRules,
-    State,
-    hosts_of,
-    is_anchored,
-    is_empty,
-    takeable_cards,
-)
-from solitaire_env._jit.declare import Array, Int64, kernel, record_dtype
+from solitaire_env._families.talon.state import PackedRules, State, hosts_of, is_anchored, is_empty, takeable_cards
+from solitaire_env._jit.declare import kernel, record_dtype
 from solitaire_env._jit.intrinsics import count_bits, scratch
-
-
-class Spelling(Protocol):
-    """The single moves of one progress move: at most two passes of draws and some shuffling."""
-
-    length: Int64
-    moves: Annotated[Array, np.int32, 2 * MAX_CARDS + 96]
+from solitaire_env._plumbing.arrays import Array
 
 
 class _Errands(Protocol):
     moves: Annotated[Array, np.int64, 32]
 
 
-SPELLING = record_dtype(Spelling)
 _ERRANDS = record_dtype(_Errands)
 
 
 @kernel
-def shift_progress(state: State, rules: PackedRules, move: int) -> None:
-    """Play a progress move, leaving any face-down card that it uncovers for `turn_up`."""
-    spell_progress(state, rules, move, scratch(SPELLING))
-
-
-@kernel
 def spell_progress(state: State, rules: PackedRules, move: int, spelling: Spelling) -> None:
-    """As `shift_progress`, and record the single moves. A single move spells itself."""
     spelling.length = 0
     if turns_stock(move):
         _play(state, rules, spelling, move)

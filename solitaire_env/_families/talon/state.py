@@ -1,30 +1,25 @@
-"""The two records that every kernel works on: the rules and a position."""
+"""The two records that this family's kernels work on: the rules and a position."""
 
 import functools
 from typing import Annotated, Protocol
 
 import numpy as np
 
-from solitaire_env._core.rules import MAX_DECKS, MAX_PILES, Rules
-from solitaire_env._families.talon.cardsets import (
-    ACES,
-    ALL_CARDS,
-    CLUBS,
-    KINGS,
-    highest,
-    holds,
-    lowest,
-    rank_of,
-    suit_of,
-)
-from solitaire_env._jit.declare import Array, Flag, Int16, Int32, Int64, kernel, record_dtype
+from solitaire_env._core.cards import rank_of, suit_of
+from solitaire_env._core.rules import Rules
+from solitaire_env._core.state import MAX_CARDS, MAX_DECKS, MAX_PILES
+from solitaire_env._families.talon.cardsets import ACES, ALL_CARDS, CLUBS, KINGS, highest, holds, lowest
+from solitaire_env._jit.declare import Flag, Int16, Int32, Int64, kernel, record_dtype
 from solitaire_env._jit.intrinsics import count_bits
+from solitaire_env._plumbing.arrays import Array
 
-MAX_CARDS = 52 * MAX_DECKS
-FACE_DOWN = 64  # added to a card
-NO_PILE = -1
 UNLIMITED = 0
-ALTERNATE_COLOURS, ANY_SUIT, SAME_SUIT = range(3)
+# For each of clubs, diamonds, hearts and spades, a bit for each suit that builds on it, and so that it builds on.
+_SUITS_ON = {
+    "alternate-colours": (0b0110, 0b1001, 0b1001, 0b0110),
+    "any-suit": (0b1111, 0b1111, 0b1111, 0b1111),
+    "same-suit": (0b0001, 0b0010, 0b0100, 0b1000),
+}
 
 
 class PackedRules(Protocol):
@@ -33,11 +28,13 @@ class PackedRules(Protocol):
     fills_empty: Int64  # the cards that an empty pile takes
     first_peers: Int64  # every card in `first_peer`
     builds_on: Annotated[Array, np.int64, 65]  # the cards that build on each card; none for `lowest(0)`
+    suits_on: Annotated[Array, np.int64, 4]
+    peer_suits: Annotated[Array, np.int64, 4]  # for each suit, those that the same suits build on
+    cards: Int16
     decks: Int16
     piles: Int16
     reserve: Int16
     stock: Int16
-    build: Int16
     draw: Int16
     passes: Int16
     runs_move: Flag
@@ -79,18 +76,18 @@ STATE = record_dtype(State)
 def pack_rules(rules: Rules) -> Array:
     """A one-record array of `PackedRules`, shared between callers."""
     packed = np.zeros(1, PACKED_RULES)
-    build = ("alternate-colours", "any-suit", "same-suit").index(rules.build)
-    suits_on = ((0b0110, 0b1001, 0b1001, 0b0110), (0b1111,) * 4, (1, 2, 4, 8))[build]
+    packed["suits_on"] = suits_on = _SUITS_ON[rules.build]
+    packed["peer_suits"] = [sum(1 << suit for suit in range(4) if suits_on[suit] == on) for on in suits_on]
     packed["builds_on"][0, 4:52] = [suits_on[card % 4] << (card // 4 - 1) * 4 for card in range(4, 52)]
     first_peer = [card // 4 * 4 + suits_on.index(suits_on[card % 4]) for card in range(52)]
     packed["first_peer"] = first_peer
     packed["first_peers"] = sum(1 << card for card in set(first_peer))
     packed["fills_empty"] = KINGS if rules.empty == "king" else ALL_CARDS
+    packed["cards"] = rules.cards
     packed["decks"] = rules.decks
     packed["piles"] = len(rules.piles)
     packed["reserve"] = rules.reserve
     packed["stock"] = rules.stock
-    packed["build"] = build
     packed["draw"] = rules.draw
     packed["passes"] = UNLIMITED if rules.passes == "unlimited" else rules.passes
     packed["runs_move"] = rules.moves == "runs"
@@ -102,33 +99,30 @@ def pack_rules(rules: Rules) -> Array:
 
 
 @kernel
-def peers_of(cards: int, rules: PackedRules) -> int:
-    """These cards and their peers: cards of the same rank that take the same cards on top."""
-    if rules.build == SAME_SUIT:
-        return cards
-    black, red = (cards | cards >> 3) & CLUBS, (cards >> 1 | cards >> 2) & CLUBS
-    if rules.build == ANY_SUIT:
-        return (black | red) * 0b1111
-    return black * 0b1001 | red * 0b0110
+def _in_suits(cards: int, suits: Array) -> int:
+    """Each card replaced by the cards of its rank in the suits that are listed for its own."""
+    replaced = 0
+    for suit in range(4):
+        replaced |= (cards >> suit & CLUBS) * suits[suit]
+    return replaced
 
 
 @kernel
-def _peers_that_build(cards: int, rules: PackedRules) -> int:
-    if rules.build == ALTERNATE_COLOURS:
-        cards = (cards & CLUBS * 0b0101) << 1 | (cards & CLUBS * 0b1010) >> 1
-    return peers_of(cards, rules)
+def peers_of(cards: int, rules: PackedRules) -> int:
+    """These cards and their peers: cards of the same rank that take the same cards on top."""
+    return _in_suits(cards, rules.peer_suits)
 
 
 @kernel
 def guests_of(cards: int, rules: PackedRules) -> int:
     """The cards that build on any of these."""
-    return _peers_that_build(cards, rules) >> 4
+    return _in_suits(cards, rules.suits_on) >> 4
 
 
 @kernel
 def hosts_of(cards: int, rules: PackedRules) -> int:
     """The cards that any of these builds on."""
-    return (_peers_that_build(cards, rules) << 4) & ALL_CARDS
+    return (_in_suits(cards, rules.suits_on) << 4) & ALL_CARDS
 
 
 @kernel
@@ -178,11 +172,6 @@ def stock_is_known(state: State) -> bool:
 @kernel
 def has_pass_left(state: State, rules: PackedRules) -> bool:
     return rules.passes == UNLIMITED or state.redeals + 1 < rules.passes
-
-
-@kernel
-def is_won(state: State, rules: PackedRules) -> bool:
-    return state.home == 52 * rules.decks
 
 
 @kernel

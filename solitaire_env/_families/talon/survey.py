@@ -14,8 +14,9 @@ from solitaire_env._families.talon.state import (
     peers_of,
     wanted_cards,
 )
-from solitaire_env._jit.declare import Array, Int64, kernel, record_dtype
+from solitaire_env._jit.declare import Int64, kernel, record_dtype
 from solitaire_env._jit.intrinsics import clear_record
+from solitaire_env._plumbing.arrays import Array
 
 
 class Survey(Protocol):

@@ -1,39 +1,22 @@
-"""Turning a written move into the engine's, or saying why it is illegal.
-
-The engine alone decides what is legal. The reasons here only explain its refusals.
-"""
+"""These rules in words. `moves.py` alone decides what is legal: the reasons here only explain its refusals."""
 
 from solitaire_env._core.board import Board
-from solitaire_env._core.cards import CARD_NAMES, SUITS
-from solitaire_env._core.notation import Step, parse_move, steps_of
+from solitaire_env._core.cards import CARD_NAMES, Places
+from solitaire_env._core.moves import FOUNDATION, RESERVE, STOCK, WASTE
+from solitaire_env._core.notation import Step
 from solitaire_env._core.rules import Rules
-from solitaire_env._families.talon.moves import FOUNDATION, RESERVE, STOCK, WASTE
-from solitaire_env._game.position import Position, write_position
-from solitaire_env._plumbing.errors import SolitaireError
 
-BUILD_WORDS = {"alternate-colours": "in alternate colours", "any-suit": "in any suit", "same-suit": "in the same suit"}
+_BUILD_WORDS = {"alternate-colours": "in alternate colours", "any-suit": "in any suit", "same-suit": "in the same suit"}
 
 
-def legal_move(board: Board, text: object) -> tuple[int, Step]:
-    """The engine's move for this text, and how it is properly written."""
-    step = parse_move(text, len(board.rules.piles))
-    moves = board.legal_moves()
-    steps = steps_of(board, moves)
-    if step not in steps:
-        raise SolitaireError(f"cannot play {step}: {_why_illegal(board, step)}")
-    return moves[steps.index(step)], step
-
-
-def _why_illegal(board: Board, step: Step) -> str:
-    rules, position = board.rules, write_position(board)
-    if board.won:
-        return "the game is won"
+def why_illegal(board: Board, step: Step) -> str:
+    rules, places = board.rules, board.places()
     if step.source == STOCK:
         return "the stock is empty"
     if step.target == STOCK:
-        if position["stock"]:
+        if places.stock:
             return "the stock is not empty yet"
-        return "no pass is left" if position["waste"] else "the waste is empty"
+        return "no pass is left" if places.waste else "the waste is empty"
     if step.source == step.target:
         return "the source and the target are the same"
     if step.cards > 1 and (step.target == FOUNDATION or step.source in (WASTE, RESERVE, FOUNDATION)):
@@ -45,27 +28,56 @@ def _why_illegal(board: Board, step: Step) -> str:
         card = CARD_NAMES[step.taken_back]
         if not rules.takebacks:
             return f"{rules.title} allows no take-backs"
-        if step.taken_back // 4 + 1 not in position["foundations"][SUITS[step.taken_back % 4]]:
+        if step.taken_back // 4 + 1 not in places.foundations[step.taken_back % 4]:
             return f"{card} is not on top of a foundation"
     elif step.source in (WASTE, RESERVE):
-        place = "waste" if step.source == WASTE else "reserve"
-        if not position[place]:
-            return f"the {place} is empty"
-        card = position[place][-1]
+        name, cards = ("waste", places.waste) if step.source == WASTE else ("reserve", places.reserve)
+        if not cards:
+            return f"the {name} is empty"
+        card = CARD_NAMES[cards[-1]]
     else:
-        pile = position["tableau"][step.source]
+        pile = places.tableau[step.source]
         if not pile:
             return f"pile {step.source} is empty"
         if step.cards > int(board.state["run"][0, step.source]).bit_count():
             return f"pile {step.source} does not end in a face-up run of {step.cards} cards"
-        card = pile[-step.cards]
-    return _why_refused(rules, position, card, step.target)
+        card = CARD_NAMES[pile[-step.cards]]
+    return _why_refused(rules, places, card, step.target)
 
 
-def _why_refused(rules: Rules, position: Position, card: str, target: int) -> str:
+def _why_refused(rules: Rules, places: Places, card: str, target: int) -> str:
     if target == FOUNDATION:
         return f"no foundation is ready for {card}"
-    pile = position["tableau"][target]
+    pile = places.tableau[target]
     if not pile:
         return f"an empty pile takes only a King, not {card}"
-    return f"{card} does not build on {pile[-1]}: piles build down {BUILD_WORDS[rules.build]}"
+    return f"{card} does not build on {CARD_NAMES[pile[-1]]}: piles build down {_BUILD_WORDS[rules.build]}"
+
+
+def describe_rules(rules: Rules) -> str:
+    decks = "one deck" if rules.decks == 1 else f"{rules.decks} decks"
+    if rules.passes == 1:
+        redeal = "There is no redeal."
+    else:
+        times = "as often as you like" if rules.passes == "unlimited" else f"for {rules.passes} passes in all"
+        redeal = f"When the stock is empty, a redeal turns the waste over in the same order, {times}."
+    sentences = [
+        f"{rules.title} is played with {decks}.",
+        f"You win by building all {4 * rules.decks} foundations from Ace to King, each in one suit.",
+        f"The {len(rules.piles)} tableau piles build down {_BUILD_WORDS[rules.build]}, never from Ace to King.",
+        "A run of face-up cards in sequence, or any top part of it, moves from pile to pile."
+        if rules.moves == "runs"
+        else "One card moves at a time.",
+        "Only single cards go to a foundation.",
+        "An empty pile takes only a King, with any cards that move with it."
+        if rules.empty == "king"
+        else "An empty pile takes anything that can move.",
+        "A face-down card turns up as soon as it is on top." if "D" in "".join(rules.piles) else "",
+        f"The reserve is dealt {rules.reserve} cards face up; only its top card plays." if rules.reserve else "",
+        f"A draw turns {rules.draw} of the stock's cards onto the waste, where only the top card plays.",
+        redeal,
+        "A foundation's top card may be taken back onto a pile that accepts it."
+        if rules.takebacks
+        else "Cards on the foundations stay there.",
+    ]
+    return " ".join(filter(None, sentences))

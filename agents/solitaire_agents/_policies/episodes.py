@@ -1,0 +1,39 @@
+"""Playing a batch of games to their ends, for evaluation and for validation."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from solitaire_env import Simulator
+from solitaire_env._plumbing.arrays import Array
+
+# From the games' indices, their states and masks, and the steps taken so far, to an action for each.
+Choose = Callable[[Array, Array, Array, int], Array]
+
+
+class Episodes(NamedTuple):
+    last_states: Array
+    actions: Array  # a row for each game, with -1 for an illegal action and after the end
+    steps: Array
+
+
+def play_out(simulator: Simulator, starts: Array, choose: Choose) -> Episodes:
+    """Games that have ended are dropped from what `choose` is asked."""
+    last_states, steps = starts.copy(), np.zeros(len(starts), np.int64)
+    history: list[Array] = []
+    games, states = np.arange(len(starts)), starts
+    while True:
+        if (ended := simulator.ended(states)).any():
+            last_states[games[ended]], steps[games[ended]] = states[ended], len(history)
+            games, states = games[~ended], states[~ended]
+        if len(games) == 0:
+            return Episodes(last_states, np.array(history, np.int16).reshape(len(history), len(starts)).T, steps)
+        masks = simulator.masks(states)
+        chosen = choose(games, states, masks, len(history))
+        in_space = (chosen >= 0) & (chosen < masks.shape[1])
+        legal = in_space & masks[np.arange(len(games)), chosen * in_space]
+        history.append(np.full(len(starts), -1, np.int16))
+        history[-1][games[legal]] = chosen[legal]
+        # An action outside the space is as illegal as a masked one, which stands in for it.
+        states, _ = simulator.step(states, chosen if in_space.all() else np.where(legal, chosen, masks.argmin(axis=1)))

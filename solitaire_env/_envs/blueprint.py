@@ -1,0 +1,137 @@
+"""What follows from a game's rules and options: its spaces, its kernels' settings, and the form of its states."""
+
+import dataclasses
+import hashlib
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from solitaire_env._core.board import Board
+from solitaire_env._core.family import family_of
+from solitaire_env._core.layout import Layout
+from solitaire_env._core.rules import Rules
+from solitaire_env._envs.options import Options
+from solitaire_env._envs.slot import REWARDS, Setup, Slot
+from solitaire_env._jit.checksums import first_unsealed, seal
+from solitaire_env._jit.declare import record_dtype
+from solitaire_env._plumbing.arrays import Array
+from solitaire_env._plumbing.errors import SolitaireError, brief, check_integer
+
+Seed = int | Sequence[int | None] | None
+LISTS = (list, tuple, range, np.ndarray)
+
+
+class Blueprint:
+    def __init__(self, rules: Rules, options: Options) -> None:
+        self.rules, self.options = rules, options
+        family = family_of(rules)
+        actions, self._first_action = family.number_actions(rules, options.actions)
+        fields = family.observation_fields(rules, options.observation, len(actions), options.peek)
+        self.layout = Layout(fields, actions, options.step_limit or family.step_limit(rules))
+        self.action_count = len(actions)
+
+        high = np.concatenate([np.broadcast_to(field.high, field.shape).ravel() for field in fields.values()])
+        high = np.tile(high, (rules.cards, 1)) if options.observation == "cards" else high
+        dtype: Any = np.float32 if options.observation == "features" else np.int8
+        self.observation_space = gymnasium.spaces.Box(np.zeros(high.shape, dtype), high.astype(dtype), dtype=dtype)
+        self.observation_size = high.size
+
+        self.state_dtype = family.STATE
+        self.setup_dtype = record_dtype(Setup, rules=family.pack_rules(rules).dtype)
+        self.slot_dtype = record_dtype(Slot, state=family.STATE)
+        self.opaque_dtype = np.dtype((np.void, self.slot_dtype.itemsize))
+        self._game_tag = _tag(dataclasses.replace(rules, name="-", title="-"), options.actions, options.repeats)
+        self._options_tag = _tag(options.observation, options.peek, options.reward, self.layout.step_limit)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Blueprint, (self.rules, self.options)
+
+    def new_setup(self) -> Array:
+        setup = np.zeros(1, self.setup_dtype)
+        setup["rules"] = family_of(self.rules).pack_rules(self.rules)
+        setup["numbers"]["first"] = self._first_action
+        setup["step_limit"] = self.layout.step_limit
+        setup["reward"] = REWARDS.index(self.options.reward)
+        setup["repeats"], setup["peek"] = self.options.repeats, self.options.peek
+        if rows := self.layout.observation.get("actions"):
+            setup["rows_start"], setup["rows_end"] = rows.place.start, rows.place.stop
+        return setup
+
+    def new_slots(self, count: int) -> Array:
+        slots = np.zeros(count, self.slot_dtype)
+        self.claim(slots)
+        return slots
+
+    def claim(self, slots: Array) -> None:
+        slots["game_tag"], slots["options_tag"] = self._game_tag, self._options_tag
+
+    def copy_of(self, slots: Array) -> Array:
+        # Copying as bytes is many times faster than NumPy's copy, field by field.
+        return slots.view(self.opaque_dtype).copy().view(self.slot_dtype)
+
+    def as_states(self, slots: Array) -> Array:
+        """Seal slots that nothing else refers to, and return them as the opaque array that users hold."""
+        seal(self._words(slots))
+        return slots.view(self.opaque_dtype)
+
+    def as_slots(self, states: Any, *, any_observation: bool = False) -> Array:
+        """Check users' states, since kernels trust every byte. The slots may share their memory."""
+        try:
+            given = np.asarray(states)
+        except (TypeError, ValueError):
+            given = np.zeros(1)
+        if given.dtype != self.opaque_dtype and given.size:
+            raise SolitaireError(
+                f"states must come from get_state or a Simulator, with the same rules, not be {brief(states)}"
+            )
+        flat = given.ravel() if given.size else np.empty(0, self.opaque_dtype)
+        slots = np.require(flat.view(self.slot_dtype), requirements=["C", "A", "W"])
+        if (index := first_unsealed(self._words(slots))) >= 0:
+            raise SolitaireError(f"state {index} has been edited or damaged: states are opaque, and only for copying")
+        if (slots["game_tag"] != self._game_tag).any():
+            raise SolitaireError("states must come from an environment or simulator with the same rules and actions")
+        if not any_observation and (slots["options_tag"] != self._options_tag).any():
+            raise SolitaireError("states must come from an environment or simulator with the same options as this one")
+        return slots
+
+    def _words(self, slots: Array) -> Array:
+        return slots.view(np.int64).reshape(len(slots), self.slot_dtype.itemsize // 8)
+
+    def checked_actions(self, actions: Any, count: int) -> Array:
+        chosen = np.asarray(actions)
+        if chosen.shape != (count,) or (chosen.dtype.kind not in "iu" and count):
+            raise SolitaireError(
+                f"step needs {count} whole-number actions, not an array of {chosen.dtype} with shape {chosen.shape}"
+            )
+        chosen = np.ascontiguousarray(chosen, np.int64)
+        if count and chosen.view(np.uint64).max() >= self.action_count:  # as unsigned, negative numbers are huge
+            index = int(chosen.view(np.uint64).argmax())
+            check_integer(f"the action for game {index}", int(chosen[index]), 0, self.action_count - 1)
+        return chosen if chosen.flags.writeable else chosen.copy()  # else a second kernel would be compiled
+
+    def illegal_action(self, action: int, where: str, board: Board, offered: int) -> SolitaireError:
+        if offered == 0:
+            why = "it is won" if board.won else "no action is legal"
+            return SolitaireError(
+                f"action {action} does nothing{where}: the game is over, since {why}. "
+                "The mask then allows action 0 only as a placeholder, and `ended` is true."
+            )
+        meaning = self.layout.actions[action]
+        words = f"{meaning.kind} from {meaning.source} to {meaning.target} {meaning.detail}".strip()
+        return SolitaireError(f"action {action} ({words}) is illegal{where}: the action mask rules it out")
+
+
+def _tag(*values: Any) -> int:
+    return int.from_bytes(hashlib.sha256(repr(values).encode()).digest()[:7])
+
+
+def random_streams(seed: Seed, count: int) -> Array:
+    """A random stream for each slot. One seed is spread over all, so that no two seeds share games."""
+    if isinstance(seed, LISTS):
+        if len(seed) != count:
+            raise SolitaireError(f"a list of seeds needs one for each of {count} games, not {len(seed)}")
+        return np.concatenate([random_streams(one, 1) for one in seed])
+    entropy = None if seed is None else check_integer("a seed", seed, 0)
+    return np.random.SeedSequence(entropy).generate_state(count, np.uint64).view(np.int64)

@@ -1,0 +1,153 @@
+"""The simulator's kernels. Slot n's offers are `offers[ends[n]:ends[n + 1]]`, in the order of their actions."""
+
+import functools
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from solitaire_env._core import family
+from solitaire_env._core.moves import MAX_MOVES, move_of
+from solitaire_env._core.state import SPELLING, count_unseen
+from solitaire_env._envs.slot import NO_DEAL, Setup
+from solitaire_env._envs.transitions import OBSERVERS, SPACES, find_action, finish_step, named, score_of, write_mask
+from solitaire_env._jit.declare import entry, kernel
+from solitaire_env._jit.intrinsics import copy_record, scratch, scratch_like
+from solitaire_env._plumbing.arrays import Array
+
+
+class SpaceKernels(NamedTuple):
+    list_offers: Callable[..., int]
+    step: Callable[..., None]
+    expand: Callable[..., None]
+    transcribe: Callable[..., int]
+
+
+@functools.cache
+def space_kernels(space: str) -> SpaceKernels:
+    offer, take = SPACES[space]
+
+    @entry
+    @named(space)
+    def list_offers(setups: Array, slots: Array, first: int, offers: Array, ends: Array) -> int:
+        """Go on from slot `first` while `offers` has room, and return the slot that is next."""
+        for index in range(first, len(slots)):
+            room = offers[ends[index] :]
+            if len(room) < MAX_MOVES:
+                return index
+            count = offer(slots[index], setups[0], room)
+            _sort(room, count)
+            ends[index + 1] = ends[index] + count
+        return len(slots)
+
+    @entry
+    @named(space)
+    def step(setups: Array, slots: Array, offers: Array, ends: Array, actions: Array, rewards: Array) -> None:
+        setup = setups[0]
+        for index in range(len(slots)):
+            slot, own = slots[index], offers[ends[index] : ends[index + 1]]
+            if len(own):
+                score, place = score_of(slot.state, setup), find_action(own, actions[index])
+                if place >= 0:
+                    take(slot, setup, move_of(own[place]))
+                rewards[index] = finish_step(slot, setup, score)
+
+    @entry
+    @named(space)
+    def expand(
+        setups: Array, slots: Array, parents: Array, offers: Array, children: Array, rewards: Array, revealed: Array
+    ) -> None:
+        setup = setups[0]
+        for index in range(len(children)):
+            parent, child = slots[parents[index]], children[index]
+            copy_record(child, parent)
+            take(child, setup, move_of(offers[index]))
+            rewards[index] = finish_step(child, setup, score_of(parent.state, setup))
+            revealed[index] = count_unseen(child.state) < count_unseen(parent.state)
+
+    @entry
+    @named(space)
+    def transcribe(setups: Array, slots: Array, index: int, actions: Array, offers: Array, written: Array) -> int:
+        """Write the single moves of one slot's actions, played in turn on a copy, and return their count."""
+        setup, slot = setups[0], scratch_like(slots[index])
+        copy_record(slot, slots[index])
+        count = 0
+        for action in actions:
+            place = find_action(offers[: offer(slot, setup, offers)], action) if action >= 0 else -1
+            if place >= 0:
+                count += _write_moves(slot.state, setup, move_of(offers[place]), written[count:])
+                take(slot, setup, move_of(offers[place]))
+        return count
+
+    return SpaceKernels(list_offers, step, expand, transcribe)
+
+
+@kernel
+def _sort(values: Array, count: int) -> None:
+    for end in range(1, count):
+        value, place = values[end], end
+        while place > 0 and values[place - 1] > value:
+            values[place] = values[place - 1]
+            place -= 1
+        values[place] = value
+
+
+@kernel
+def _write_moves(state: Any, setup: Setup, move: int, written: Array) -> int:
+    played, spelling = scratch_like(state), scratch(SPELLING)
+    copy_record(played, state)
+    family.spell_progress(played, setup.rules, move, spelling)
+    copy_record(played, state)
+    for index in range(spelling.length):
+        written[index] = family.as_written(played, spelling.moves[index])
+        family.shift_cards(played, setup.rules, spelling.moves[index])
+    return spelling.length
+
+
+@functools.cache
+def observer(observation: str) -> Callable[..., None]:
+    observe = OBSERVERS[observation]
+
+    @entry
+    @named(observation)
+    def observe_all(setups: Array, slots: Array, offers: Array, ends: Array, mask: Array, out: Array) -> None:
+        for index in range(len(slots)):
+            own = offers[ends[index] : ends[index + 1]]
+            write_mask(own, mask)
+            observe(slots[index], setups[0], own, mask, out[index])
+
+    return observe_all
+
+
+@entry
+def observe_packed(setups: Array, slots: Array, offers: Array, ends: Array, summaries: Array, rows: Array) -> None:
+    """Write into zeros. `rows` is flat."""
+    setup, row_size = setups[0], len(rows) // max(1, len(offers))
+    for index in range(len(slots)):
+        own, own_rows, summary = offers[ends[index] : ends[index + 1]], rows[ends[index] * row_size :], summaries[index]
+        hidden = summary[setup.rows_start :]
+        family.observe_actions(slots[index].state, setup.rules, setup.peek, own, True, summary, own_rows, hidden)
+
+
+@entry
+def write_masks(offers: Array, ends: Array, masks: Array) -> None:
+    for index in range(len(masks)):
+        write_mask(offers[ends[index] : ends[index + 1]], masks[index])
+
+
+@entry
+def deal_all(setups: Array, slots: Array) -> None:
+    for index in range(len(slots)):
+        if slots[index].deal != NO_DEAL:
+            family.deal_cards(slots[index].state, setups[0].rules, slots[index].deal)
+
+
+@entry
+def resample_all(setups: Array, slots: Array, seeds: Array) -> None:
+    for index in range(len(slots)):
+        family.shuffle_unseen(slots[index].state, setups[0].rules, seeds[index])
+        slots[index].deal = NO_DEAL
+
+
+@entry
+def write_keys(setups: Array, slots: Array, keys: Array) -> None:
+    for index in range(len(slots)):
+        keys[index] = family.exact_key(slots[index].state, setups[0].rules, False)

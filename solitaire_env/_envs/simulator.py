@@ -1,0 +1,351 @@
+"""`Simulator`: the environments' kernels, on states that the caller holds."""
+
+import threading
+from collections.abc import Iterable, Mapping
+from typing import Any, ClassVar, NamedTuple
+
+import gymnasium
+import numpy as np
+
+from solitaire_env._core.board import Board
+from solitaire_env._core.deals import check_deal
+from solitaire_env._core.layout import Layout
+from solitaire_env._core.moves import MAX_MOVES
+from solitaire_env._core.notation import text_of
+from solitaire_env._core.rules import Rules, RulesSource, load_rules
+from solitaire_env._core.state import SPELLING
+from solitaire_env._envs import simulating
+from solitaire_env._envs.blueprint import LISTS, Blueprint, random_streams
+from solitaire_env._envs.options import ActionSpace, Observation, OnIllegal, Options, Reward, suggests_options
+from solitaire_env._envs.slot import NO_DEAL, NO_STREAM
+from solitaire_env._game.game import Game
+from solitaire_env._game.position import read_position
+from solitaire_env._plumbing.arrays import Array
+from solitaire_env._plumbing.errors import SolitaireError, brief
+from solitaire_env._search.net import ValueNet
+from solitaire_env._search.rating import rate_moves
+
+_USUAL_OFFERS = 8  # for each state, to begin with
+_COUNTING = threading.Lock()
+
+
+class Successors(NamedTuple):
+    """The M children of some states: a row for each legal action, by parent and then by action.
+
+    Attributes:
+        parents: int64 (M,). The index of each child's parent.
+        actions: int64 (M,). The action that leads to it.
+        states: (M,). The children themselves.
+        rewards: float64 (M,). What the action earns.
+        revealed: bool (M,). Whether it showed a card that the parent had not seen. A search that goes past such a
+            child peeks, unless the parent was resampled.
+    """
+
+    parents: Array
+    actions: Array
+    states: Array
+    rewards: Array
+    revealed: Array
+
+
+class PackedObservations(NamedTuple):
+    """The "actions" observations of N states, with only the M rows of their legal actions, by state and then action.
+
+    Attributes:
+        summaries: int8 (N, length). Each observation with its "actions" field cut out.
+        rows: int8 (M, columns). Rows of that field, whose columns `layout.observation["actions"]` names.
+        parents: int64 (M,). The index of each row's state.
+        actions: int64 (M,). Each row's action.
+    """
+
+    summaries: Array
+    rows: Array
+    parents: Array
+    actions: Array
+
+
+class _Offers(NamedTuple):
+    checksums: Array  # of the states that these are for
+    offers: Array
+    ends: Array
+
+    @property
+    def counts(self) -> Array:
+        return self.ends[1:] - self.ends[:-1]
+
+
+class Simulator:
+    """Plays many games at once and keeps none of them, for search and for learners that manage their own games.
+
+    States are an opaque 1-D array, which can be indexed, sliced, repeated and concatenated as any other. They are the
+    same as a vector environment's `get_state` and `set_state` use. No call changes its input. States hold the unseen
+    cards, so a fair search calls `resample` first.
+
+    Below, N is the number of states given. Every method raises `SolitaireError` for a state of other rules or options,
+    or one whose bytes were edited.
+
+    Args:
+        rules: A game's name, the path of its rules file, or its `Rules`.
+        actions: "moves" for an action a move, or "progress" for actions that leave shuffling to the engine.
+        repeats: Whether a move may recreate one of the last 16 positions.
+        observation: "features", "cards" or "actions". `layout` describes each field.
+        peek: Whether observations show hidden cards.
+        reward: "shaped", "cards" or "win".
+        illegal: Whether `step` counts an illegal action as a step that moves nothing, or raises.
+        step_limit: The steps after which an episode ends; by default, enough for any sensible win.
+
+    Attributes:
+        rules: The game's `Rules`.
+        layout: What its observations and actions mean.
+        observation_space: Of one state's observation.
+        action_space: Of one state's action.
+        total_steps: On the class: the `steps` of every simulator in this process, together.
+    """
+
+    total_steps: ClassVar[int] = 0
+
+    @suggests_options
+    def __init__(
+        self,
+        rules: RulesSource,
+        *,
+        actions: ActionSpace = "moves",
+        repeats: bool = False,
+        observation: Observation = "features",
+        peek: bool = False,
+        reward: Reward = "shaped",
+        illegal: OnIllegal = "ignore",
+        step_limit: int | None = None,
+    ) -> None:
+        options = Options(actions, repeats, observation, peek, reward, illegal, step_limit)
+        self._blueprint = blueprint = Blueprint(load_rules(rules), options)
+        self.rules: Rules = blueprint.rules
+        self.layout: Layout = blueprint.layout
+        self.observation_space: gymnasium.spaces.Box = blueprint.observation_space
+        self.action_space: gymnasium.spaces.Discrete[np.int64] = gymnasium.spaces.Discrete(blueprint.action_count)
+        self._steps = 0
+        self._bind()
+
+    def _bind(self) -> None:
+        self._setup = self._blueprint.new_setup()
+        self._kernels = simulating.space_kernels(self._blueprint.options.actions)
+        self._latest: _Offers | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_setup": None, "_kernels": None, "_latest": None}
+
+    def __setstate__(self, attributes: dict[str, Any]) -> None:
+        vars(self).update(attributes)
+        self._bind()
+
+    @property
+    def env_options(self) -> dict[str, Any]:
+        """The options that an agent trained here must play with."""
+        return self._blueprint.options.for_agents()
+
+    @property
+    def steps(self) -> int:
+        """Transitions made so far: one for each row that `step` or `successors` has returned."""
+        return self._steps
+
+    def start(self, starts: Iterable[int | Mapping[str, Any] | Game]) -> Array:
+        """States of shape (N,) for N deal numbers, positions or `Game`s, in any mix. A wrong one raises."""
+        if isinstance(starts, str | Mapping) or not isinstance(starts, Iterable):
+            raise SolitaireError(f"start takes a list of deal numbers or positions, such as [7], not {brief(starts)}")
+        if isinstance(starts, np.ndarray) and starts.ndim == 1 and starts.dtype.kind in "iu" and len(starts):
+            for extreme in (starts.min(), starts.max()):
+                check_deal(extreme)
+            slots = self._blueprint.new_slots(len(starts))
+            slots["deal"] = starts
+        else:
+            listed = list(starts)
+            slots = self._blueprint.new_slots(len(listed))
+            slots["deal"] = [NO_DEAL if isinstance(one, Mapping | Game) else check_deal(one) for one in listed]
+            for index in np.flatnonzero(slots["deal"] == NO_DEAL):
+                slots["state"][index] = self._board_for(listed[index]).state[0]
+        simulating.deal_all(self._setup, slots)
+        return self._blueprint.as_states(slots)
+
+    def _board_for(self, start: Any) -> Board:
+        if isinstance(start, Game) and start.rules != self.rules:
+            raise SolitaireError(f"a game of {start.rules.name} cannot start in a simulator of {self.rules.name}")
+        return start._board if isinstance(start, Game) else read_position(self.rules, start)
+
+    def observe(self, states: Array) -> Array:
+        """What an environment would show: shape (N, *observation_space.shape)."""
+        slots, (_, offers, ends) = self._with_offers(states)
+        space, blueprint = self.observation_space, self._blueprint
+        out = np.empty((len(slots), blueprint.observation_size), space.dtype)
+        mask = np.empty(blueprint.action_count, np.int8)
+        simulating.observer(blueprint.options.observation)(self._setup, slots, offers, ends, mask, out)
+        return out.reshape(len(slots), *space.shape)
+
+    def observe_packed(self, states: Array) -> PackedObservations:
+        """The "actions" observation without its rows of zeros, which are most of it. Any other observation raises."""
+        field = self.layout.observation.get("actions")
+        if field is None:
+            raise SolitaireError('only observation="actions" can be packed')
+        slots, listed = self._with_offers(states)
+        summary_size = self._blueprint.observation_size - (field.place.stop - field.place.start)
+        summaries = np.zeros((len(slots), summary_size), np.int8)
+        rows = np.zeros((len(listed.offers), field.shape[1]), np.int8)
+        simulating.observe_packed(self._setup, slots, listed.offers, listed.ends, summaries, rows.ravel())
+        return PackedObservations(summaries, rows, np.repeat(np.arange(len(slots)), listed.counts), listed.offers >> 32)
+
+    def masks(self, states: Array) -> Array:
+        """The legal actions: bool (N, action_space.n). A state with none allows action 0, as a placeholder."""
+        slots, (_, offers, ends) = self._with_offers(states)
+        masks = np.empty((len(slots), self._blueprint.action_count), np.int8)
+        simulating.write_masks(offers, ends, masks)
+        return masks.view(bool)
+
+    def ended(self, states: Array) -> Array:
+        """Whether each episode is won, has no legal action or has reached the step limit: bool (N,)."""
+        slots, listed = self._with_offers(states)
+        return (listed.counts == 0) | (slots["steps"] >= self.layout.step_limit)
+
+    def won(self, states: Array) -> Array:
+        """Whether every card is home: bool (N,)."""
+        return self.home(states) == self.rules.cards
+
+    def home(self, states: Array) -> Array:
+        """The cards on the foundations: int64 (N,)."""
+        return self._slots(states)["state"]["home"].astype(np.int64)
+
+    def keys(self, states: Array) -> Array:
+        """Hashes that are equal where a fair player cannot tell two positions apart: int64 (N,)."""
+        slots = self._slots(states)
+        keys = np.empty(len(slots), np.int64)
+        simulating.write_keys(self._setup, slots, keys)
+        return keys
+
+    def step(self, states: Array, actions: Array) -> tuple[Array, Array]:
+        """Take an action in each state. A state with no legal action stays as it is.
+
+        Args:
+            states: Shape (N,).
+            actions: Whole numbers, of shape (N,).
+
+        Returns:
+            The states after, of shape (N,), and the rewards, float64 (N,).
+
+        Raises:
+            SolitaireError: For an action outside the space, or with `illegal="raise"`, one that the mask rules out.
+        """
+        slots, listed = self._with_offers(states)
+        chosen = self._blueprint.checked_actions(actions, len(slots))
+        if self._blueprint.options.illegal == "raise":
+            for index in np.flatnonzero(~self.masks(states)[np.arange(len(slots)), chosen])[:1]:
+                board = self._board(slots, index)
+                raise self._blueprint.illegal_action(chosen[index], f" in state {index}", board, listed.counts[index])
+        after, rewards = self._blueprint.copy_of(slots), np.zeros(len(slots))
+        self._kernels.step(self._setup, after, listed.offers, listed.ends, chosen, rewards)
+        self._count(len(after))
+        return self._blueprint.as_states(after), rewards
+
+    def successors(self, states: Array) -> Successors:
+        """Every legal action's result, for each state that has not ended."""
+        slots, listed = self._with_offers(states)
+        parents, offers = np.repeat(np.arange(len(slots)), listed.counts), listed.offers
+        if (out_of_steps := slots["steps"] >= self.layout.step_limit).any():
+            parents, offers = parents[~out_of_steps[parents]], offers[~out_of_steps[parents]]
+        children = np.empty(len(parents), self._blueprint.slot_dtype)
+        rewards, revealed = np.empty(len(parents)), np.empty(len(parents), bool)
+        self._kernels.expand(self._setup, slots, parents, offers, children, rewards, revealed)
+        self._count(len(children))
+        return Successors(parents, offers >> 32, self._blueprint.as_states(children), rewards, revealed)
+
+    def resample(self, states: Array, seed: int | Array | None = None) -> Array:
+        """Shuffle each state's unseen cards among their places. The result owes nothing to where they lay.
+
+        Args:
+            states: Shape (N,).
+            seed: One number, which gives each state a different shuffle, or None for a random one. Or N whole numbers
+                of 64 bits, such as `keys`: states with the same unseen cards and seed then get the same shuffle.
+
+        Returns:
+            States of shape (N,), with no deal number.
+        """
+        slots = self._blueprint.copy_of(self._slots(states))
+        if isinstance(seed, LISTS):
+            seeds = np.asarray(seed)
+            if seeds.shape != slots.shape or (seeds.dtype.kind not in "iu" and len(slots)):
+                raise SolitaireError(f"resample needs one seed, or one for each of {len(slots)} states: {brief(seed)}")
+            seeds = ~seeds.astype(np.int64)  # so that small seeds don't repeat the shuffles of small deal numbers
+        else:
+            seeds = random_streams(seed, len(slots))
+        simulating.resample_all(self._setup, slots, seeds)
+        slots["stream"], slots["deals_picked"] = NO_STREAM, 0  # these would give the deal away
+        return self._blueprint.as_states(slots)
+
+    def game(self, state: Any) -> Game:
+        """One state, such as `states[0]`, as a `Game` of its own."""
+        slots = self._slots(state)
+        if len(slots) != 1:
+            raise SolitaireError(f"game takes one state, such as states[0], not {len(slots)}")
+        return Game._of(self._board(slots, 0), None if slots["deal"][0] == NO_DEAL else int(slots["deal"][0]))
+
+    def moves_of(self, states: Array, actions: Array) -> list[list[str]]:
+        """The moves that actions stand for.
+
+        Args:
+            states: Shape (N,).
+            actions: Shape (N,), or (N, T) for T actions in turn from each state. Illegal ones and -1 give no move.
+
+        Returns:
+            A list of moves for each state.
+        """
+        slots, lines = self._slots(states), np.asarray(actions)
+        if lines.ndim not in (1, 2) or len(lines) != len(slots) or (lines.dtype.kind not in "iu" and lines.size):
+            raise SolitaireError(f"moves_of needs whole-number actions for each of {len(slots)} states")
+        lines = np.array(lines[:, None] if lines.ndim == 1 else lines, np.int64, order="C")
+        offers = np.empty(MAX_MOVES, np.int64)
+        written = np.empty(lines.shape[1] * SPELLING["moves"].shape[0], np.int32)  # only pages written take memory
+        counts = (self._kernels.transcribe(self._setup, slots, *each, offers, written) for each in enumerate(lines))
+        return [list(map(text_of, written[:count].tolist())) for count in counts]
+
+    def rate_actions(self, states: Array, positions: int = 12, net: ValueNet | None = None) -> Array:
+        """How the fair hint rates each action, without its look-ahead past a reveal. It reads no unseen card.
+
+        Args:
+            states: Shape (N,).
+            positions: How many to value after each action, from 1 to 512.
+            net: In place of the shipped one.
+
+        Returns:
+            float32 (N, action_space.n): logits of the expected outcome, and minus infinity for illegal actions. Where
+            the hint would not search, as when a card is safe to send home, its choice gets 30 and the rest -1e9.
+
+        Raises:
+            SolitaireError: Unless `actions="progress"`.
+        """
+        if self._blueprint.options.actions != "progress":
+            raise SolitaireError('the hint rates progress actions only: make the simulator with actions="progress"')
+        slots, listed = self._with_offers(states)
+        parents = np.repeat(np.arange(len(slots)), listed.counts)
+        ratings = np.full((len(slots), self._blueprint.action_count), -np.inf, np.float32)
+        boards = np.ascontiguousarray(slots["state"])
+        ratings[parents, listed.offers >> 32] = rate_moves(self.rules, net, positions, boards, *listed[1:])
+        return ratings
+
+    def _slots(self, states: Any) -> Array:
+        return self._blueprint.as_slots(states)
+
+    def _board(self, slots: Array, index: int) -> Board:
+        return Board(self.rules, slots["state"][index : index + 1]).copy()
+
+    def _with_offers(self, states: Any) -> tuple[Array, _Offers]:
+        """Callers ask several things of the same states in a row, so the latest offers are kept."""
+        slots, latest = self._slots(states), self._latest
+        if latest is None or not np.array_equal(latest.checksums, slots["checksum"]):
+            offers = np.empty(len(slots) * _USUAL_OFFERS + MAX_MOVES, np.int64)
+            ends, done = np.zeros(len(slots) + 1, np.int64), 0
+            while (done := self._kernels.list_offers(self._setup, slots, done, offers, ends)) < len(slots):
+                offers = np.concatenate([offers, np.empty_like(offers)])
+            latest = self._latest = _Offers(slots["checksum"].copy(), offers[: ends[-1]], ends)
+        return slots, latest
+
+    def _count(self, steps: int) -> None:
+        with _COUNTING:
+            self._steps += steps
+            Simulator.total_steps += steps

@@ -1,0 +1,31 @@
+"""The cards that an observation shows only when it peeks."""
+
+from typing import Annotated, Protocol
+
+import numpy as np
+
+from solitaire_env._core.state import FACE_DOWN, MAX_CARDS, NO_PILE
+from solitaire_env._families.talon.state import PackedRules, State, buried_card, stock_size
+from solitaire_env._jit.declare import kernel, record_dtype
+from solitaire_env._plumbing.arrays import Array
+
+
+class Hidden(Protocol):
+    cards: Annotated[Array, np.int8, MAX_CARDS]
+    piles: Annotated[Array, np.int8, MAX_CARDS]  # NO_PILE for the stock
+
+
+HIDDEN = record_dtype(Hidden)
+
+
+@kernel
+def list_hidden(state: State, rules: PackedRules, hidden: Hidden) -> int:
+    """What peeking adds: the stock, then each pile's buried cards, top first."""
+    count = stock_size(state)
+    for depth in range(count):
+        hidden.cards[depth], hidden.piles[depth] = state.cards[state.waste_size + depth], NO_PILE
+    for pile in range(rules.piles):
+        for depth in range(state.buried[pile]):
+            hidden.cards[count], hidden.piles[count] = buried_card(state, pile, depth) % FACE_DOWN, pile
+            count += 1
+    return count

@@ -1,0 +1,90 @@
+"""What the searches need to know of these rules, beyond their moves and keys."""
+
+from solitaire_env._core.board import Board
+from solitaire_env._core.moves import ANY_PILE, FOUNDATION, WASTE, make_move, source_of, turns_stock
+from solitaire_env._families.talon.cardsets import holds, lowest, without_lowest
+from solitaire_env._families.talon.moves import card_of, list_moves
+from solitaire_env._families.talon.progress import room_in_tableau
+from solitaire_env._families.talon.state import (
+    UNLIMITED,
+    PackedRules,
+    State,
+    has_pass_left,
+    is_anchored,
+    stock_is_known,
+    stock_size,
+    takeable_cards,
+)
+from solitaire_env._families.talon.survey import SURVEY, safe_cards, take_survey
+from solitaire_env._jit.declare import kernel
+from solitaire_env._jit.intrinsics import scratch
+from solitaire_env._plumbing.arrays import Array
+
+_DIGGING_STAGES = 16  # with unlimited passes, how many queues share each size of the talon
+
+
+def search_start(board: Board) -> Board:
+    start = board.copy()
+    if board.rules.passes == "unlimited":
+        start.state["redeals"] = 1  # the solver knows the stock, so its draws fold from the start
+    return start
+
+
+@kernel
+def draws_are_free(state: State, rules: PackedRules) -> bool:
+    """With unlimited passes, it costs nothing to see the whole stock before playing."""
+    return rules.passes == UNLIMITED and not stock_is_known(state)
+
+
+@kernel
+def progress_is_complete(state: State, rules: PackedRules) -> bool:
+    return rules.runs_move and not rules.takebacks
+
+
+@kernel
+def could_precede_draw(state: State, move: int) -> bool:
+    return source_of(move) != WASTE and not turns_stock(move)
+
+
+@kernel
+def list_retreats(state: State, rules: PackedRules, moves: Array) -> int:
+    """Take-backs, and where one card moves at a time, all single moves."""
+    unsafe = ~safe_cards(state, rules)
+    count = 0
+    if rules.runs_move:
+        cards = takeable_cards(state, rules) & room_in_tableau(state, rules)[0] & unsafe
+        while cards:
+            moves[count] = make_move(FOUNDATION, ANY_PILE, lowest(cards))
+            count += 1
+            cards = without_lowest(cards)
+        return count
+    for move in moves[: list_moves(state, rules, moves, False)]:
+        if not turns_stock(move) and (source_of(move) != FOUNDATION or holds(unsafe, card_of(move))):
+            moves[count] = move
+            count += 1
+    return count
+
+
+@kernel
+def search_stage(state: State, rules: PackedRules) -> int:
+    """Positions share a queue when as much work is left in them. These weights decided most validation deals."""
+    to_dig = int(state.reserve_size)  # the cards that have yet to leave the reserve, or their dealt place in a pile
+    for pile in range(rules.piles):
+        to_dig += state.buried[pile] + int(is_anchored(state, rules, pile))
+    if rules.passes == UNLIMITED:
+        # Draws cost nothing, so the talon and the digging are separate tasks: a queue for each mix, by twos.
+        return state.talon_size // 2 * _DIGGING_STAGES + to_dig // 2
+    to_place = state.talon_size + to_dig
+    to_send_home = rules.cards - state.home
+    to_draw = stock_size(state) + state.talon_size * int(has_pass_left(state, rules))
+    return to_place + (to_send_home + to_draw) // 2
+
+
+@kernel
+def rules_of_thumb(state: State, rules: PackedRules) -> float:
+    survey = scratch(SURVEY)
+    take_survey(state, rules, survey)
+    burden = 2 * state.talon_size + 5 * state.reserve_size + 2 * state.face_down
+    for pile in range(rules.piles):
+        burden += 3 * state.buried[pile] + 2 * int(is_anchored(state, rules, pile))
+    return (state.home + 3 * survey.spare_piles - burden) / rules.cards

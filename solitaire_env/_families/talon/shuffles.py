@@ -1,0 +1,81 @@
+"""Dropping the shuffles that a winning line can do without."""
+
+import numpy as np
+
+from solitaire_env._core.board import Board
+from solitaire_env._core.moves import MAX_MOVES, NO_MOVE, is_pile, make_move, source_of, target_of
+from solitaire_env._core.playing import play_move
+from solitaire_env._core.state import is_won
+from solitaire_env._families.talon.keys import progress_key
+from solitaire_env._families.talon.moves import card_of, list_moves
+from solitaire_env._families.talon.state import STATE, PackedRules, State
+from solitaire_env._jit.declare import entry, kernel
+from solitaire_env._jit.intrinsics import copy_record, scratch
+from solitaire_env._plumbing.arrays import Array
+
+
+def drop_shuffles(board: Board, line: list[int]) -> list[int]:
+    if board.rules.moves != "runs":  # there, shuffles are what tells one progress move from another
+        return line
+    moves = np.array(line, np.int64)
+    count = _drop_shuffles(board.state, board.packed, moves, moves.copy(), np.empty(MAX_MOVES, np.int64))
+    return moves[:count].tolist()
+
+
+@entry
+def _drop_shuffles(states: Array, packed: Array, line: Array, trial: Array, options: Array) -> int:
+    """Drop each pile-to-pile shuffle that the line wins without, alone or joined to the same card's next move."""
+    rules, state, after = packed[0], scratch(STATE), scratch(STATE)
+    copy_record(state, states[0])
+    for index in range(len(line)):
+        move = line[index]
+        if move == NO_MOVE:
+            continue
+        copy_record(after, state)
+        play_move(after, rules, move)
+        shuffles = is_pile(source_of(move)) and is_pile(target_of(move))
+        shuffles = shuffles and progress_key(after, rules, 0) == progress_key(state, rules, 0)
+        if not (shuffles and _drop(state, rules, line[index:], trial[index:], options)):
+            copy_record(state, after)
+    length = 0
+    for move in line:
+        if move != NO_MOVE:
+            line[length] = move
+            length += 1
+    return length
+
+
+@kernel
+def _drop(state: State, rules: PackedRules, line: Array, trial: Array, options: Array) -> bool:
+    """Drop the line's first move if it still wins when the cards move on straight from where they were."""
+    source, target, card = source_of(line[0]), target_of(line[0]), card_of(line[0])
+    replay = scratch(STATE)
+    copy_record(replay, state)
+    trial[0] = NO_MOVE
+    astray = True
+    for index in range(1, len(line)):
+        move = line[index]
+        if move != NO_MOVE and astray:
+            if source_of(move) == target and card_of(move) <= card:
+                astray = card_of(move) != card
+                move = NO_MOVE if target_of(move) == source else make_move(source, target_of(move), card_of(move))
+            elif target_of(move) == target:
+                move = make_move(source_of(move), source, card_of(move))
+        trial[index] = move
+        if move != NO_MOVE:
+            if not _is_legal(replay, rules, move, options):
+                return False
+            play_move(replay, rules, move)
+    if not is_won(replay, rules):
+        return False
+    for index in range(len(line)):
+        line[index] = trial[index]
+    return True
+
+
+@kernel
+def _is_legal(state: State, rules: PackedRules, move: int, options: Array) -> bool:
+    for option in options[: list_moves(state, rules, options, True)]:
+        if option == move:
+            return True
+    return False

@@ -1,0 +1,61 @@
+"""How the fair hint's search values each move of a position, for policies to learn from."""
+
+import numpy as np
+
+from solitaire_env._core.family import draws_are_free, family_of, forced_move, search_key
+from solitaire_env._core.moves import NO_MOVE, move_of, turns_stock
+from solitaire_env._core.playing import shift_progress
+from solitaire_env._core.rules import Rules
+from solitaire_env._core.state import NO_PILE, AnyRules, AnyState
+from solitaire_env._jit.declare import entry, kernel
+from solitaire_env._jit.intrinsics import copy_record, scratch_like
+from solitaire_env._plumbing.arrays import Array
+from solitaire_env._plumbing.errors import check_integer
+from solitaire_env._search.advance import advance
+from solitaire_env._search.net import ValueNet, record_for
+from solitaire_env._search.turn import MAX_NODES, NEVER, new_turns, search_turn
+from solitaire_env._search.value import WON, appraise
+
+
+def rate_moves(rules: Rules, net: ValueNet | None, positions: int, states: Array, offers: Array, ends: Array) -> Array:
+    """A value for each offer of progress moves. State n's are `offers[ends[n]:ends[n + 1]]`."""
+    values, width = np.empty(len(offers), np.float32), check_integer("positions", positions, 1, MAX_NODES)
+    searching = (family_of(rules).pack_rules(rules), record_for(rules, net), new_turns(rules, 1), width)
+    _rate_moves(states, *searching, offers, ends, values)
+    return values
+
+
+@entry
+def _rate_moves(
+    states: Array, packed: Array, nets: Array, turns: Array, width: int, offers: Array, ends: Array, values: Array
+) -> None:
+    rules, net, turn = packed[0], nets[0], turns[0]
+    for index in range(len(states)):
+        state, first, count = states[index], ends[index], ends[index + 1] - ends[index]
+        child, forced = scratch_like(state), forced_move(state, rules)
+        for place in range(first, first + count):
+            move = move_of(offers[place])
+            if count == 1:
+                value = WON
+            elif forced != NO_MOVE:
+                value = WON if _key_after(state, rules, move) == _key_after(state, rules, forced) else NEVER
+            elif draws_are_free(state, rules):
+                value = WON if turns_stock(move) else NEVER
+            elif turns_stock(move):
+                value = appraise(state, rules, net)
+            else:
+                copy_record(child, state)
+                advance(child, rules, move, False, offers[:0])
+                if child.turning == NO_PILE:
+                    value = turn.stop_values[search_turn(child, rules, net, turn, width)]
+                else:
+                    value = appraise(child, rules, net)
+            values[place] = value
+
+
+@kernel
+def _key_after(state: AnyState, rules: AnyRules, move: int) -> int:
+    after = scratch_like(state)
+    copy_record(after, state)
+    shift_progress(after, rules, move)
+    return search_key(after, rules)
