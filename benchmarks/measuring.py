@@ -2,31 +2,28 @@
 
 import statistics
 from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
+import numba
 import numpy as np
 
-from solitaire_env._jit.declare import entry
-from solitaire_env._jit.hashing import random_below
-from solitaire_env._plumbing.arrays import Array
+Array = np.ndarray[Any, Any]
 
 
-@entry
-def _pick(masks: Array, seed: int, actions: Array) -> None:
+@numba.njit
+def _pick(masks: Array, chances: Array) -> Array:
+    actions = np.empty(len(masks), np.int64)
     for game in range(len(masks)):
-        legal = 0
-        for allowed in masks[game]:
-            legal += allowed
-        wanted, action = random_below(seed, game, legal), -1
+        wanted, action = int(chances[game] * masks[game].sum()), -1
         while wanted >= 0:
             action += 1
             wanted -= masks[game, action]
         actions[game] = action
+    return actions
 
 
 def random_actions(masks: Array, rng: np.random.Generator) -> Array:
-    actions = np.empty(len(masks), np.int64)
-    _pick(masks, int(rng.integers(2**62)), actions)
-    return actions
+    return _pick(masks, rng.random(len(masks)))
 
 
 def medians(measures: Mapping[str, Callable[[], float]], rounds: int) -> dict[str, float]:

@@ -15,11 +15,10 @@ from typing import Any
 
 import gymnasium
 import numpy as np
-import pyspiel
 
+import solitaire_env
 from measuring import medians, print_table, random_actions
 from solitaire_agents import train
-from solitaire_env import sb3
 
 IDS = {name: f"Solitaire/{name.replace(' ', '')}-v0" for name in ("Double Minerva", "Double Rail")}
 SECONDS, ROUNDS = 0.15, 9
@@ -43,6 +42,8 @@ def rate_of(timed_steps: Callable[[], tuple[int, float]]) -> Measure:
 
 
 def open_spiel() -> Measure:
+    import pyspiel
+
     game, rng = pyspiel.load_game("solitaire"), random.Random(0)
 
     def episode() -> tuple[int, float]:
@@ -64,18 +65,35 @@ def open_spiel() -> Measure:
     return rate_of(episode)
 
 
-def vector(env_id: str, games: int, **options: Any) -> Measure:
-    envs, rng = gymnasium.make_vec(env_id, games, **options), np.random.default_rng(0)
-    # Start from games at every stage, as training has them.
-    warm = gymnasium.make_vec(env_id, 1024, **options)
+def games_at_every_stage(env_id: str, **options: Any) -> Any:
+    """The states of 1,024 games, as training has them."""
+    warm, rng = gymnasium.make_vec(env_id, 1024, **options), np.random.default_rng(0)
     masks = warm.reset(seed=0)[1]["action_mask"]
     for step in range(2048):
         masks = warm.step(random_actions(masks, rng))[4]["action_mask"]
         if step % 32 == 0:
             warm.reset(options={"reset_mask": np.arange(1024) % 64 == step // 32})
             masks = warm.action_masks().view(np.int8)
+    return warm.get_state()
+
+
+def successors(env_id: str, **options: Any) -> Measure:
+    """Children a second, each with its observation, from as many parents as give about 1,024."""
+    simulator = solitaire_env.Simulator(gymnasium.spec(env_id).kwargs["rules"], **options)
+    states = games_at_every_stage(env_id, **options)
+    parts = np.array_split(states, max(2, len(simulator.successors(states).states) // 1024))
+
+    def expand() -> tuple[int, float]:
+        began = now()
+        return sum(len(simulator.observe(simulator.successors(part).states)) for part in parts), now() - began
+
+    return rate_of(expand)
+
+
+def vector(env_id: str, games: int, **options: Any) -> Measure:
+    envs, rng = gymnasium.make_vec(env_id, games, **options), np.random.default_rng(0)
     envs.reset(seed=0)
-    latest = [envs.set_state(np.resize(warm.get_state(), games))[1]]
+    latest = [envs.set_state(np.resize(games_at_every_stage(env_id, **options), games))[1]]
 
     def step_once() -> tuple[int, float]:
         actions = random_actions(latest[0]["action_mask"], rng)
@@ -139,7 +157,7 @@ def frames(env_id: str) -> Measure:
 
 def share_of_ppo(game: str) -> float:
     """The share of the default recipe's training time that passes inside the SB3 adapter and the environment."""
-    adapter, inside = type(sb3.make_vec_env(game)), [0.0]
+    adapter, inside = type(solitaire_env.sb3.make_vec_env(game)), [0.0]
 
     def timed(method: Callable[..., Any]) -> Callable[..., Any]:
         def wrapper(*args: Any, **kwargs: Any) -> Any:
@@ -178,6 +196,8 @@ def column(name: str) -> dict[str, str]:
             "moves": vector(env_id, 1024),
             "limit": limit(env_id, 1024),
             "progress": vector(env_id, 1024, actions="progress"),
+            "children": successors(env_id),
+            "progress children": successors(env_id, actions="progress"),
             "one thread": vector(env_id, 8192),
             "two threads": vector(env_id, 8192, threads=2),
             "large": vector(env_id, 65_536),
@@ -198,6 +218,8 @@ def column(name: str) -> dict[str, str]:
         "OpenSpiel `solitaire` with mask and observation, steps/s": f"{rate['spiel']:,.0f}",
         "Vector env, 1,024 games, one thread (over OpenSpiel)": over("moves", "spiel", 0),
         'The same with `actions="progress"`': over("progress", "spiel", 0),
+        "`successors` with observations, children/s (over the vector env)": over("children", "moves", 2),
+        "The same with progress actions (over the vector env's)": over("progress children", "progress", 2),
         "The limit: only allocating and filling a step's arrays (over the vector env)": over("limit", "moves", 1),
         "Two threads, 8,192 games (over one thread)": over("two threads", "one thread", 2),
         "Time a step at 65,536 games over 1,024": f"**{rate['moves'] / rate['large']:.2f}x**",

@@ -1,36 +1,34 @@
-"""A fair, batched search: try each legal action in many copies of the game, each with its own guess at the unseen
-cards, play them out with the greedy agent, and take the action that ends best.
+"""A fair, batched search as a planner: try each legal action on several guesses at the unseen cards, play each guess
+out with the greedy agent, and take the action that ends best.
 """
 
-import gymnasium
 import numpy as np
 
-from solitaire_agents import load_agent
+from solitaire_agents import evaluate, load_agent
 
-ENV_ID, COPIES = "solitaire_env:Solitaire/SingleRail-v0", 256
-greedy = load_agent("greedy", "single-rail")
-options = {"autoreset_mode": "Disabled", "illegal": "raise", **greedy.env_options}
-real = gymnasium.make_vec(ENV_ID, num_envs=1, **options)
-copies = gymnasium.make_vec(ENV_ID, num_envs=COPIES, **options)
-copies.reset(seed=0)
+GAME, GUESSES = "single-rail", 16
+greedy = load_agent("greedy", GAME)
 
 
-def best_action(legal, seed):
-    copies.set_state(real.get_state())
-    copies.resample(seed)  # without this, the copies would know the real order of the stock
-    first_actions = np.resize(legal, COPIES)
-    observations, _, ended, _, info = copies.step(first_actions)
-    while not ended.all():  # a game that has ended stays as it is
-        observations, _, ended, _, info = copies.step(greedy.policy(observations, info["action_mask"]))
-    return max(legal, key=lambda action: info["home"][first_actions == action].mean())
+class RollOuts:
+    env_options = greedy.env_options
+    budget = f"{GUESSES} roll-outs an action"
+
+    def plan(self, states, simulator):
+        # Every action of a game meets the same guesses, so that luck doesn't choose between them.
+        seeds = (simulator.keys(states)[:, None] ^ np.arange(GUESSES)).ravel()
+        children = simulator.successors(simulator.resample(states.repeat(GUESSES), seeds))
+
+        ends = children.states
+        while len(playing := np.flatnonzero(~simulator.ended(ends))):
+            going = ends[playing]
+            ends[playing], _ = simulator.step(going, greedy.policy(simulator.observe(going), simulator.masks(going)))
+
+        totals = np.where(simulator.masks(states), 0, -1)
+        np.add.at(totals, (children.parents // GUESSES, children.actions), simulator.home(ends))
+        return totals.argmax(axis=1)
 
 
-for game in range(3):
-    _, info = real.reset(seed=game)
-    ended, step = False, 0
-    while not ended:
-        legal = np.flatnonzero(info["action_mask"][0])
-        action = best_action(legal, seed=step) if len(legal) > 1 else legal[0]
-        _, _, (ended,), _, info = real.step(np.array([action]))
-        step += 1
-    print(f"Deal {info['deal'][0]}: {info['home'][0]} cards home")
+for name, agent in evaluate(GAME, ["greedy", RollOuts()], 20, split="validation")["games"][GAME]["agents"].items():
+    home, steps = agent["mean_home"], agent.get("mean_simulator_steps", 0)
+    print(f"{name}: {home:.1f} cards home, {agent['illegal']} illegal, {steps:,.0f} simulator steps a game")

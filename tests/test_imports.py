@@ -2,20 +2,23 @@
 
 import ast
 import graphlib
+import re
 
 import solitaire_agents
 import solitaire_env
 from support.playing import ROOT
 
-# A layer may import only those before it. A package's own top-level modules are the layer that bears its name.
+# A layer may import only those before it. The agents' own top-level modules are the layer that bears their name.
+ENV_LAYERS = ("_plumbing", "_jit", "_core", "_families", "_game", "_search", "_view", "_envs", "wrappers", "sb3")
+AGENTS_LAYERS = ("_runs", "_policies", "_training", "_evaluation", "_commands")
 LAYERS = [
-    "solitaire_env",
-    *(f"solitaire_env.{name}" for name in ("_engine", "_game", "_search", "_view", "_envs", "wrappers", "sb3")),
+    *(f"solitaire_env.{name}" for name in ENV_LAYERS),
     "solitaire_agents",
-    *(f"solitaire_agents.{name}" for name in ("_runs", "_agents", "_training", "_evaluation", "_window", "_commands")),
+    *(f"solitaire_agents.{name}" for name in AGENTS_LAYERS),
 ]
 # A game's text and picture are the one way back, and are imported only when asked for.
 LAZY = {("solitaire_env._game.game", f"solitaire_env._view.{name}") for name in ("text", "picture")}
+FOR_ANNOTATIONS = {("solitaire_env._core.family", "solitaire_env._core.board")}
 SOURCES = {
     ".".join(path.relative_to(top).with_suffix("").parts): path.read_text(encoding="utf-8")
     for top, package in ((ROOT, "solitaire_env"), (ROOT / "agents", "solitaire_agents"))
@@ -41,7 +44,8 @@ def test_no_module_imports_a_later_layer_or_makes_a_cycle():
     graph = {module: {name for name in imports_of(module) if name in SOURCES} for module in SOURCES}
     backward = {(module, name) for module in graph for name in graph[module] if layer_of(name) > layer_of(module)}
     assert backward == LAZY
-    graphlib.TopologicalSorter({m: {name for name in graph[m] if (m, name) not in LAZY} for m in graph}).prepare()
+    aside = LAZY | FOR_ANNOTATIONS
+    graphlib.TopologicalSorter({m: {name for name in graph[m] if (m, name) not in aside} for m in graph}).prepare()
 
 
 def test_only_the_sb3_module_of_the_game_package_needs_torch():
@@ -50,20 +54,50 @@ def test_only_the_sb3_module_of_the_game_package_needs_torch():
     assert users == {"solitaire_env.sb3"}
 
 
-def test_kernels_call_only_the_engine_and_their_own_folder():
-    """The kernel cache watches those sources alone."""
-    compiled = {module for module, text in SOURCES.items() if "\n@kernel" in text or "@entry" in text}
-    for module in compiled:
-        for name in set(imports_of(module)) & compiled:
-            assert name.rpartition(".")[0] in ("solitaire_env._engine", module.rpartition(".")[0]), (module, name)
+def test_a_family_is_reached_only_through_the_seam():
+    for module in SOURCES:
+        for name in imports_of(module):
+            if name.startswith("solitaire_env._families"):
+                assert name.split(".")[:3] == module.split(".")[:3], (module, name)
+
+
+def test_outside_the_families_only_a_states_common_fields_are_read():
+    for module, text in SOURCES.items():
+        if "._families." not in module:
+            fields = re.findall(r'state(?:"\])?\["(\w+)"\]', text)
+            if re.search("@(kernel|entry)", text) and "._jit." not in module:
+                fields += re.findall(r"(?<!_core\.)\bstate\.(\w+)", text)
+            assert set(fields) <= {"home", "turning", "unseen"}, module
+
+
+def test_the_agents_share_only_plumbing_with_the_game_package():
+    ours = "\n".join(text for module, text in SOURCES.items() if module.startswith("solitaire_agents"))
+    theirs = "\n".join(text for module, text in SOURCES.items() if module.startswith("solitaire_env"))
+    private = {name for m in SOURCES if m.startswith("solitaire_agents") for name in imports_of(m)}
+    private = {name for name in private if name.startswith("solitaire_env._") and "._plumbing." not in name}
+    assert private == {"solitaire_env._core.weights"}  # the file format that trainers write and both packages read
+
+    def private_attributes(text, owner):
+        return set(re.findall(rf"{owner}\.(_[a-z]\w*)", re.sub(r"from \S+ import", "", text)))
+
+    reached = private_attributes(ours, r"(?<!self)") - private_attributes(ours, "self")
+    assert not reached & (private_attributes(theirs, "self") | set(re.findall(r"def (_[a-z]\w*)", theirs)))
+
+
+def test_the_examples_use_only_public_names():
+    for path in (ROOT / "examples").glob("*.py"):
+        assert not re.search(r"solitaire_\w+\._|import _", path.read_text(encoding="utf-8")), path
 
 
 def test_the_public_names():
     assert set(solitaire_env.__all__) == {
         *("GAMES", "TEST_DEALS", "TRAINING_DEALS", "VALIDATION_DEALS", "Rules", "load_rules", "SolitaireError"),
         *("Game", "solve", "Solution", "hint", "Advice", "ValueNet", "SolitaireEnv", "SolitaireVectorEnv"),
+        *("Simulator", "Successors", "PackedObservations", "Layout", "Field", "Action", "RulesSource", "Experience"),
+        *("HINT_POSITIONS", "SOLVER_POSITIONS", "daily_deal", "open_window"),
     }
     assert set(solitaire_agents.__all__) == {
-        *("Agent", "load_agent", "train", "TrainConfig", "TrainProgress", "evaluate", "merge_reports", "verify_report")
+        *("Agent", "load_agent", "train", "TrainConfig", "TrainProgress", "evaluate", "merge_reports", "verify_report"),
+        *("Policy", "Planner", "Player", "Lookahead", "PpoConfig", "SelfplayConfig"),
     }
     assert {module for module in SOURCES if "._" not in module} == {"solitaire_env.sb3", "solitaire_env.wrappers"}

@@ -87,7 +87,9 @@ class Blueprint:
                 f"states must come from get_state or a Simulator, with the same rules, not be {brief(states)}"
             )
         flat = given.ravel() if given.size else np.empty(0, self.opaque_dtype)
-        slots = np.require(flat.view(self.slot_dtype), requirements=["C", "A", "W"])
+        slots = flat.view(self.slot_dtype)
+        if not (slots.flags.aligned and slots.flags.writeable):  # else a second kernel would be compiled
+            slots = self.copy_of(slots)
         if (index := first_unsealed(self._words(slots))) >= 0:
             raise SolitaireError(f"state {index} has been edited or damaged: states are opaque, and only for copying")
         if (slots["game_tag"] != self._game_tag).any():

@@ -1,4 +1,4 @@
-"""Each example against the real library. They all have their environments raise on an illegal action."""
+"""Each example against the real library. None may take an illegal action."""
 
 import re
 
@@ -13,12 +13,17 @@ EXPECTED = {
     "torchrl_ppo": r"Trained for 25600 steps",
     "tianshou_dqn": r"Trained for 4000 steps",
     "behaviour_cloning": r"won [1-9]\d* of 200, with 0 illegal actions",
-    "tree_search": r"(Deal \d+: \d+ cards home\n){3}",
+    "tree_search": r"RollOuts: \d+\.\d cards home, 0 illegal, [1-9][\d,]+ simulator steps",
+    "masked_ppo": r"Trained for 98304 steps.\ngreedy won .*\npolicy won [1-9]\d+ of 100",
+    "value_learning": r"lookahead won \d+ of 50 .*\n(.*\n)+one step less lookahead",
 }
+SHORTER = {"masked_ppo": ["double-minerva", 100_000, 100], "value_learning": ["single-rail", 0.3, 50]}
 
 
 @pytest.mark.parametrize("path", sorted((ROOT / "examples").glob("*.py")), ids=lambda path: path.stem)
 def test_the_example_runs(path, tmp_path):
-    assert re.search(r'illegal(=|": )"raise"[,})]', path.read_text())
-    output = output_of(start_python(path, cwd=tmp_path, HOME=str(tmp_path), RAY_ADDRESS="local"))
+    assert re.search(r'illegal(=|": )"raise"[,})]', path.read_text()) or "0 illegal" in EXPECTED[path.stem]
+    output = output_of(
+        start_python(path, *SHORTER.get(path.stem, []), cwd=tmp_path, HOME=str(tmp_path), RAY_ADDRESS="local")
+    )
     assert re.search(EXPECTED[path.stem], output), output

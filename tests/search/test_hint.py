@@ -83,3 +83,11 @@ def test_following_hints_in_a_vector_environment_ends(name, peek):
         while advice := hint(envs.game(0), peek, 15_000):
             (action,) = envs.actions_of(0, [advice.move])
             assert not envs.step(np.array([action]))[3][0]
+
+
+def test_following_hints_for_throwaway_copies_ends_too():
+    for duplicate in (Game.copy, Game.resample):
+        game, moves = Game("double-minerva", 2), 0
+        while advice := hint(duplicate(game)):
+            game.play(advice.move)
+            assert (moves := moves + 1) < 2000

@@ -4,6 +4,8 @@ import os
 
 import numpy as np
 
+from solitaire_agents import Lookahead
+
 
 def last_action(observations, masks):
     return masks.shape[1] - 1 - masks[:, ::-1].argmax(axis=1)
@@ -35,3 +37,13 @@ class Drawing:
         if os.environ.get("FAIL_ON") in game.position()["tableau"][0]:
             raise RuntimeError("lost my cards")
         return "draw" if "draw" in game.legal_moves() else None
+
+
+CARDS = {"actions": "progress", "observation": "cards"}
+
+
+def fewest_in_waste(observations):
+    return -np.isin(observations[:, :, 2], (2, 3)).mean(axis=1) / 4 + 0.25
+
+
+planner = Lookahead(fewest_in_waste, CARDS, positions=30, guesses=2)

@@ -19,16 +19,14 @@ from solitaire_agents._evaluation.report import write_report
 from solitaire_agents._evaluation.report_folder import GAMES, MISTAKES, Record, ReportFolder, reading_report
 from solitaire_agents._evaluation.reuse import REUSE, START_AFRESH, replay_sample
 from solitaire_agents._evaluation.settings import Settings, difference_in_play, settings_of
-from solitaire_agents._evaluation.starts import Spans, deal_range, read_starts, spans_of, split_of
+from solitaire_agents._evaluation.starts import SPLITS, Spans, deal_range, read_starts, spans_of, split_of
 from solitaire_agents._evaluation.summary import Summary, summarise
 from solitaire_agents._policies.agent import Agent
-from solitaire_agents._policies.loading import BUILT_IN_AGENTS
+from solitaire_agents._policies.loading import BUILT_IN_AGENTS, MAX_POSITIONS
 from solitaire_agents._workers import Workers, open_workers
 from solitaire_env import HINT_POSITIONS, SOLVER_POSITIONS, Rules, RulesSource, SolitaireError, load_rules
-from solitaire_env._core.deals import SPLITS
 from solitaire_env._plumbing.errors import check_choice, check_flag, check_integer, warn
 from solitaire_env._plumbing.files import PathLike
-from solitaire_env._search.solver import MAX_POSITIONS
 
 OnProgress = Callable[[float, str], object]
 

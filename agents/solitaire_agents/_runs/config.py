@@ -32,33 +32,41 @@ _DEFAULT_MINUTES = _Unstated(10)
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class PpoConfig:
-    """Settings for `--agent ppo`."""
+    """Settings for `--agent ppo`.
+
+    Attributes:
+        policy: scorer rates each legal action from its own features; mlp is SB3's stock MlpPolicy.
+        actions: The environment's action space.
+        reward: The environment's reward.
+        width: Units in each hidden layer.
+        games: Games played side by side.
+        rollout_steps: Steps of each game between updates.
+        batch_size: Steps in each minibatch.
+        epochs: Passes over each rollout.
+        learning_rate: Adam's, which falls to zero over the budget.
+        discount: Of rewards, for each step.
+        gae_lambda: For generalised advantage estimation.
+        entropy: The weight of the entropy bonus.
+        imitation: The share of the budget spent first on fitting the policy to the fair hint's games.
+        teacher: A self-play run to guide that hint, in place of the shipped net.
+        threads: Torch's threads. Another count gives other weights.
+    """
 
     policy: Literal["scorer", "mlp"] = "scorer"
-    """scorer rates each legal action from its own features; mlp is SB3's stock MlpPolicy."""
     actions: Literal["progress", "moves"] = "progress"
-    """The environment's action space."""
     reward: Literal["shaped", "cards", "win"] = "shaped"
-    """The environment's reward."""
     width: int = 64
-    """Units in each hidden layer."""
     games: int = 512
-    """Games played side by side."""
     rollout_steps: int = 32
-    """Steps of each game between updates."""
     batch_size: int = 1024
     epochs: int = 2
     learning_rate: float = 0.002
-    """It falls to zero over the budget."""
     discount: float = 0.997
     gae_lambda: float = 0.9
     entropy: float = 0.003
     imitation: float = 0.0
-    """The share of the budget spent first on fitting the policy to the fair hint's games."""
     teacher: str | None = None
-    """A self-play run to guide that hint, in place of the shipped net."""
     threads: int = 1
-    """Torch's threads. Another count gives other weights."""
 
     def __post_init__(self) -> None:
         check = functools.partial(settle, self, prefix="ppo.")
@@ -79,15 +87,20 @@ class PpoConfig:
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class SelfplayConfig:
-    """Settings for `--agent selfplay`."""
+    """Settings for `--agent selfplay`.
+
+    Attributes:
+        games: Games between changes of the net. Raise it to keep more than eight cores busy.
+        turn_positions: The most positions valued in a turn.
+        batch_size: Positions for each step of Adam.
+        learning_rate: Adam's, which falls to zero over the budget.
+        td_lambda: How far a target leans on the game's outcome, rather than on the next value.
+    """
 
     games: int = 128
-    """Games between changes of the net. Raise it to keep more than eight cores busy."""
     turn_positions: int = 128
-    """The most positions valued in a turn."""
     batch_size: int = 1024
     learning_rate: float = 0.002
-    """It falls to zero over the budget."""
     td_lambda: float = 0.85
 
     def __post_init__(self) -> None:
@@ -104,31 +117,38 @@ _SECTIONS = {"ppo": PpoConfig, "selfplay": SelfplayConfig}
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class TrainConfig:
-    """Train an agent, and keep the run in a folder."""
+    """What `train` is told. A value out of range raises `SolitaireError`.
+
+    Attributes:
+        game: A game's name, or the path of a rules file.
+        agent: ppo is MaskablePPO; selfplay learns the value net that guides hints and the solver.
+        minutes: The budget, unless steps is given. With neither, a resumed run keeps its own.
+        steps: A budget in environment steps (ppo) or turns (selfplay). Unlike minutes, it repeats exactly.
+        seed: For the weights, the deals and the exploration.
+        out: The run's folder. By default runs/GAME-AGENT-SEED.
+        resume: Go on from the folder's last checkpoint, or start the run if there is none.
+        device: For ppo: cpu, cuda, cuda:1, mps, or auto for a CUDA GPU where there is one.
+        workers: For selfplay: threads that play. By default, every core.
+        ray: For selfplay: play on Ray, given alone for a local one, or with a cluster's address.
+        validation_deals: Validation deals played to pick the best checkpoint.
+        validations: How many times in the run those are played.
+        checkpoint_seconds: The time between checkpoints.
+        ppo: The settings of ppo, or a table of them.
+        selfplay: The settings of selfplay, or a table of them.
+    """
 
     game: str = "double-minerva"
-    """A game's name, or the path of a rules file."""
     agent: Literal["ppo", "selfplay"] = "ppo"
-    """ppo is MaskablePPO; selfplay learns the value net that guides hints and the solver."""
     minutes: float = _DEFAULT_MINUTES
-    """The budget, unless steps is given. With neither, a resumed run keeps its own."""
     steps: int | None = None
-    """A budget in environment steps (ppo) or turns (selfplay). Unlike minutes, it repeats exactly."""
     seed: int = 0
     out: str | None = None
-    """The run's folder. By default runs/GAME-AGENT-SEED."""
     resume: bool = False
-    """Go on from the folder's last checkpoint, or start the run if there is none."""
     device: str = "auto"
-    """For ppo: cpu, cuda, cuda:1, mps, or auto for a CUDA GPU where there is one."""
     workers: int | None = None
-    """For selfplay: threads that play. By default, every core."""
     ray: str | None = None
-    """For selfplay: play on Ray, given alone for a local one, or with a cluster's address."""
     validation_deals: int = 1000
-    """Validation deals played to pick the best checkpoint."""
     validations: int = 5
-    """How many times in the run."""
     checkpoint_seconds: float = 60.0
     ppo: PpoConfig = dataclasses.field(default_factory=PpoConfig)
     selfplay: SelfplayConfig = dataclasses.field(default_factory=SelfplayConfig)

@@ -1,0 +1,128 @@
+"""Every speed, over that of another commit, in one run: python benchmarks/compare.py 2f7dad4 [WORD ...]
+
+Each version runs in a process of its own, and they take each measure in turn. Words pick the measures that hold them.
+"""
+
+import functools
+import io
+import os
+import statistics
+import subprocess
+import sys
+import tarfile
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+import speed
+from measuring import print_table
+from solitaire_agents import evaluate, train
+from solitaire_env import VALIDATION_DEALS, Game, solve
+
+ROOT = Path(__file__).parent.parent
+TURNS, SLOW_TURNS = 15, 5
+
+
+def per_second(work: Callable[[], object]) -> speed.Measure:
+    work()  # loads the kernels
+
+    def measure() -> float:
+        began = speed.now()
+        work()
+        return 1 / (speed.now() - began)
+
+    return measure
+
+
+def solving(game: str) -> speed.Measure:
+    return per_second(lambda: [solve(Game(game, deal), 30_000) for deal in VALIDATION_DEALS[:8]])
+
+
+def evaluating(game: str, agent: str, deals: int) -> speed.Measure:
+    return per_second(lambda: evaluate(game, agent, deals, split="validation"))
+
+
+def training(game: str, agent: str) -> speed.Measure:
+    def measure() -> float:
+        with tempfile.TemporaryDirectory() as folder:
+            config = {"steps": 65_536, "validations": 1, "validation_deals": 1, "workers": 1}
+            result = train({"game": game, "agent": agent, "out": folder, **config})
+        return result.steps / result.seconds
+
+    measure()
+    return measure
+
+
+def starting(env_id: str, *, cold: bool) -> speed.Measure:
+    def measure() -> float:
+        with tempfile.TemporaryDirectory() as empty:
+            return 1 / speed.start_up(env_id, empty if cold else os.environ["SOLITAIRE_CACHE_DIR"])
+
+    measure()
+    return measure
+
+
+def measures_of(game: str) -> dict[str, tuple[Callable[[], speed.Measure], int]]:
+    env_id, later = speed.IDS[game], functools.partial
+    return {
+        "Vector env, 1,024 games": (later(speed.vector, env_id, 1024), TURNS),
+        "Vector env, progress actions": (later(speed.vector, env_id, 1024, actions="progress"), TURNS),
+        "Vector env, cards observation": (later(speed.vector, env_id, 1024, observation="cards"), TURNS),
+        "Vector env, actions observation": (later(speed.vector, env_id, 1024, observation="actions"), TURNS),
+        "Vector env, two threads, 8,192 games": (later(speed.vector, env_id, 8192, threads=2), TURNS),
+        "Vector env, 65,536 games": (later(speed.vector, env_id, 65_536), TURNS),
+        "One env": (later(speed.single, env_id), TURNS),
+        "Frames": (later(speed.frames, env_id), TURNS),
+        "Solver": (later(solving, game), TURNS),
+        "Evaluating `hint`": (later(evaluating, game, "hint", 3), TURNS),
+        "Evaluating `ppo`": (later(evaluating, game, "ppo", 512), TURNS),
+        "Training PPO": (later(training, game, "ppo"), SLOW_TURNS),
+        "Training by self-play": (later(training, game, "selfplay"), SLOW_TURNS),
+        "Start, warm cache": (later(starting, env_id, cold=False), TURNS),
+        "Start, first time ever": (later(starting, env_id, cold=True), 3),
+    }
+
+
+def serve() -> None:
+    """Take whichever measure each line of input names."""
+    prepare = functools.lru_cache(maxsize=1)(lambda game, name: measures_of(game)[name][0]())
+    for line in sys.stdin:
+        print(prepare(*line.strip().split("|"))(), flush=True)
+
+
+def start_server(tree: Path, cache: Path) -> subprocess.Popen[str]:
+    variables = {"PYTHONPATH": f"{tree}{os.pathsep}{tree / 'agents'}", "SOLITAIRE_CACHE_DIR": str(cache)}
+    variables |= {"OPENBLAS_NUM_THREADS": "1"}
+    streams = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    return subprocess.Popen([sys.executable, __file__], cwd=tree, env=os.environ | variables, **streams)
+
+
+def ratio(servers: list[subprocess.Popen[str]], game: str, name: str) -> str:
+    """The median of each turn's ratio, since the two halves of a turn meet the machine in the same mood."""
+
+    def ask(server: subprocess.Popen[str]) -> float:
+        print(f"{game}|{name}", file=server.stdin, flush=True)
+        return float(server.stdout.readline())
+
+    ratios = []
+    for turn in range(measures_of(game)[name][1]):
+        rates = {server: ask(server) for server in (servers if turn % 2 else servers[::-1])}
+        ratios.append(rates[servers[0]] / rates[servers[1]])
+    return f"{statistics.median(ratios):.2f}"
+
+
+def main(commit: str, *words: str) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        other = Path(folder) / "other"
+        archive = subprocess.run(["git", "archive", commit], cwd=ROOT, check=True, stdout=subprocess.PIPE).stdout
+        with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+            files.extractall(other, filter="data")
+        cache = Path(os.environ.get("SOLITAIRE_CACHE_DIR", folder))
+        with start_server(ROOT, cache) as ours, start_server(other, cache) as theirs:
+            names = [name for name in measures_of("Double Rail") if not words or any(word in name for word in words)]
+            rows = [[name, *(ratio([ours, theirs], game, name) for game in speed.IDS)] for name in names]
+    print_table([f"Speed over {commit}'s", *speed.IDS], rows)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:]) if sys.argv[1:] else serve()
