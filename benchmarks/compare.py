@@ -3,6 +3,7 @@
 Each version runs in a process of its own, and they take each measure in turn. Words pick the measures that hold them.
 """
 
+import compileall
 import functools
 import io
 import os
@@ -93,6 +94,7 @@ def serve() -> None:
 def start_server(tree: Path, cache: Path) -> subprocess.Popen[str]:
     variables = {"PYTHONPATH": f"{tree}{os.pathsep}{tree / 'agents'}", "SOLITAIRE_CACHE_DIR": str(cache)}
     variables |= {"OPENBLAS_NUM_THREADS": "1"}
+    compileall.compile_dir(tree / "solitaire_env", quiet=1)  # as pip does when it installs
     streams = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     return subprocess.Popen([sys.executable, __file__], cwd=tree, env=os.environ | variables, **streams)
 

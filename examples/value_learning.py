@@ -74,7 +74,7 @@ def deal(count):
 
 
 def choose(states):
-    """Each state's best action, give or take some noise. Successors come from a guess at the unseen cards, so nothing peeks."""
+    """Each state's best action, with some noise. Successors come from a guess at the unseen cards, so nothing peeks."""
     children = simulator.successors(simulator.resample(states, int(rng.integers(2**62))))
     worth = np.full((len(states), simulator.action_space.n), -np.inf)
     onward = value(simulator.observe(children.states)) * ~simulator.ended(children.states)

@@ -201,7 +201,7 @@ class Batch:
     def restore(self, states: Any, indices: Any) -> None:
         self.check_started()
         indices = self._check_indices(indices)
-        given = self.blueprint.as_slots(states, any_observation=True)
+        given, _ = self.blueprint.as_slots(states, any_observation=True)
         if len(given) not in (1, len(indices)):
             raise SolitaireError(f"set_state was given {len(given)} states for {len(indices)} games")
         dealing = self.slots[["stream", "deals_picked"]][indices]

@@ -12,14 +12,15 @@ from solitaire_env._core.board import Board
 from solitaire_env._core.family import family_of
 from solitaire_env._core.layout import Layout
 from solitaire_env._core.rules import Rules
+from solitaire_env._envs import sealing
 from solitaire_env._envs.options import Options
 from solitaire_env._envs.slot import REWARDS, Setup, Slot
-from solitaire_env._jit.checksums import first_unsealed, seal
 from solitaire_env._jit.declare import record_dtype
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._plumbing.errors import SolitaireError, brief, check_integer
 
 Seed = int | Sequence[int | None] | None
+_NONE = np.empty(0, np.int64)
 LISTS = (list, tuple, range, np.ndarray)
 
 
@@ -69,15 +70,18 @@ class Blueprint:
 
     def copy_of(self, slots: Array) -> Array:
         # Copying as bytes is many times faster than NumPy's copy, field by field.
-        return slots.view(self.opaque_dtype).copy().view(self.slot_dtype)
+        return _as(self.slot_dtype, _as(self.opaque_dtype, slots).copy())
 
     def as_states(self, slots: Array) -> Array:
         """Seal slots that nothing else refers to, and return them as the opaque array that users hold."""
-        seal(self._words(slots))
-        return slots.view(self.opaque_dtype)
+        sealing.seal(self._words(slots))
+        return _as(self.opaque_dtype, slots)
 
-    def as_slots(self, states: Any, *, any_observation: bool = False) -> Array:
-        """Check users' states, since kernels trust every byte. The slots may share their memory."""
+    def as_slots(self, states: Any, known: Array = _NONE, *, any_observation: bool = False) -> tuple[Array, bool]:
+        """Check users' states, since kernels trust every byte.
+
+        Returns slots that may share their memory, and whether their checksums are the `known` ones.
+        """
         try:
             given = np.asarray(states)
         except (TypeError, ValueError):
@@ -86,20 +90,20 @@ class Blueprint:
             raise SolitaireError(
                 f"states must come from get_state or a Simulator, with the same rules, not be {brief(states)}"
             )
-        flat = given.ravel() if given.size else np.empty(0, self.opaque_dtype)
-        slots = flat.view(self.slot_dtype)
+        slots = _as(self.slot_dtype, given.ravel() if given.size else np.empty(0, self.opaque_dtype))
         if not (slots.flags.aligned and slots.flags.writeable):  # else a second kernel would be compiled
             slots = self.copy_of(slots)
-        if (index := first_unsealed(self._words(slots))) >= 0:
-            raise SolitaireError(f"state {index} has been edited or damaged: states are opaque, and only for copying")
-        if (slots["game_tag"] != self._game_tag).any():
-            raise SolitaireError("states must come from an environment or simulator with the same rules and actions")
-        if not any_observation and (slots["options_tag"] != self._options_tag).any():
-            raise SolitaireError("states must come from an environment or simulator with the same options as this one")
-        return slots
+        options_tag = sealing.ANY_OPTIONS if any_observation else self._options_tag
+        found = sealing.inspect(self._words(slots), self._game_tag, options_tag, known)
+        if found >= 0:
+            raise SolitaireError(f"state {found} has been edited or damaged: states are opaque, and only for copying")
+        if found >= sealing.OTHER_GAME:
+            same = "rules and actions" if found == sealing.OTHER_GAME else "options as this one"
+            raise SolitaireError(f"states must come from an environment or simulator with the same {same}")
+        return slots, found == sealing.KNOWN
 
     def _words(self, slots: Array) -> Array:
-        return slots.view(np.int64).reshape(len(slots), self.slot_dtype.itemsize // 8)
+        return np.ndarray((len(slots), slots.itemsize // 8), np.int64, slots)
 
     def checked_actions(self, actions: Any, count: int) -> Array:
         chosen = np.asarray(actions)
@@ -123,6 +127,11 @@ class Blueprint:
         meaning = self.layout.actions[action]
         words = f"{meaning.kind} from {meaning.source} to {meaning.target} {meaning.detail}".strip()
         return SolitaireError(f"action {action} ({words}) is illegal{where}: the action mask rules it out")
+
+
+def _as(dtype: np.dtype[Any], records: Array) -> Array:
+    """A view of contiguous records. NumPy's own `view` checks structured types in Python, which is slow."""
+    return np.ndarray(len(records), dtype, records)
 
 
 def _tag(*values: Any) -> int:

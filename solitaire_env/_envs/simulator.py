@@ -68,10 +68,7 @@ class _Offers(NamedTuple):
     checksums: Array  # of the states that these are for
     offers: Array
     ends: Array
-
-    @property
-    def counts(self) -> Array:
-        return self.ends[1:] - self.ends[:-1]
+    counts: Array
 
 
 class Simulator:
@@ -129,7 +126,8 @@ class Simulator:
     def _bind(self) -> None:
         self._setup = self._blueprint.new_setup()
         self._kernels = simulating.space_kernels(self._blueprint.options.actions)
-        self._latest: _Offers | None = None
+        none = np.empty(0, np.int64)
+        self._latest = _Offers(none, none, np.zeros(1, np.int64), none)
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_setup": None, "_kernels": None, "_latest": None}
@@ -173,7 +171,7 @@ class Simulator:
 
     def observe(self, states: Array) -> Array:
         """What an environment would show: shape (N, *observation_space.shape)."""
-        slots, (_, offers, ends) = self._with_offers(states)
+        slots, (_, offers, ends, _) = self._with_offers(states)
         space, blueprint = self.observation_space, self._blueprint
         out = np.empty((len(slots), blueprint.observation_size), space.dtype)
         mask = np.empty(blueprint.action_count, np.int8)
@@ -194,7 +192,7 @@ class Simulator:
 
     def masks(self, states: Array) -> Array:
         """The legal actions: bool (N, action_space.n). A state with none allows action 0, as a placeholder."""
-        slots, (_, offers, ends) = self._with_offers(states)
+        slots, (_, offers, ends, _) = self._with_offers(states)
         masks = np.empty((len(slots), self._blueprint.action_count), np.int8)
         simulating.write_masks(offers, ends, masks)
         return masks.view(bool)
@@ -325,24 +323,25 @@ class Simulator:
         parents = np.repeat(np.arange(len(slots)), listed.counts)
         ratings = np.full((len(slots), self._blueprint.action_count), -np.inf, np.float32)
         boards = np.ascontiguousarray(slots["state"])
-        ratings[parents, listed.offers >> 32] = rate_moves(self.rules, net, positions, boards, *listed[1:])
+        ratings[parents, listed.offers >> 32] = rate_moves(self.rules, net, positions, boards, *listed[1:3])
         return ratings
 
     def _slots(self, states: Any) -> Array:
-        return self._blueprint.as_slots(states)
+        return self._blueprint.as_slots(states)[0]
 
     def _board(self, slots: Array, index: int) -> Board:
         return Board(self.rules, slots["state"][index : index + 1]).copy()
 
     def _with_offers(self, states: Any) -> tuple[Array, _Offers]:
         """Callers ask several things of the same states in a row, so the latest offers are kept."""
-        slots, latest = self._slots(states), self._latest
-        if latest is None or not np.array_equal(latest.checksums, slots["checksum"]):
+        latest = self._latest
+        slots, are_latest = self._blueprint.as_slots(states, latest.checksums)
+        if not are_latest:
             offers = np.empty(len(slots) * _USUAL_OFFERS + MAX_MOVES, np.int64)
             ends, done = np.zeros(len(slots) + 1, np.int64), 0
             while (done := self._kernels.list_offers(self._setup, slots, done, offers, ends)) < len(slots):
                 offers = np.concatenate([offers, np.empty_like(offers)])
-            latest = self._latest = _Offers(slots["checksum"].copy(), offers[: ends[-1]], ends)
+            latest = self._latest = _Offers(slots["checksum"].copy(), offers[: ends[-1]], ends, ends[1:] - ends[:-1])
         return slots, latest
 
     def _count(self, steps: int) -> None:

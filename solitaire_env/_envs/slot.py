@@ -39,4 +39,4 @@ class Slot(Protocol):
     deals_picked: Int64
     game_tag: Int64  # a hash of the rules, and of the options that decide what is legal
     options_tag: Int64  # and of the other options
-    checksum: Int64  # of all the above, while users hold it; it must come last
+    checksum: Int64  # of all the above, while users hold it; these three must come last

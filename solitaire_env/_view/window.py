@@ -5,9 +5,6 @@ from collections.abc import Sequence
 from solitaire_env._core.rules import RulesSource, load_rules
 from solitaire_env._game.game import Game
 from solitaire_env._plumbing.errors import SolitaireError, check_flag
-from solitaire_env._view.session import Session, random_deal
-from solitaire_env._view.store import Store
-from solitaire_env._view.table import Table
 
 
 def open_window(
@@ -33,6 +30,9 @@ def open_window(
         ImportError: Without pygame-ce.
     """
     from solitaire_env._view.app import App
+    from solitaire_env._view.session import Session, random_deal
+    from solitaire_env._view.store import Store
+    from solitaire_env._view.table import Table
 
     store = Store()
     settings = store.settings()

@@ -136,18 +136,19 @@ class _Asker:
             return self._chooser(self._simulator.observe(states), masks, self._chances[games, step])
         counted = Simulator.total_steps  # which also counts any simulator that a planner makes for itself
         if self._every_state is None:
-            actions = self._ask(games, states, step)
+            actions = self._ask(games, states, masks.copy(), step)
         else:
             self._every_state[games] = states
-            actions = self._ask(np.arange(len(self._starts)), self._every_state, step)[games]
-        each, more = divmod(Simulator.total_steps - counted, len(games))
-        self.simulator_steps[games] += each + (np.arange(len(games)) < more)
+            every_mask = self._simulator.masks(self._every_state)
+            actions = self._ask(np.arange(len(self._starts)), self._every_state, every_mask, step)[games]
+        if taken := Simulator.total_steps - counted:
+            self.simulator_steps[games] += taken // len(games) + (np.arange(len(games)) < taken % len(games))
         return actions
 
-    def _ask(self, games: Array, states: Array, step: int) -> Array:
+    def _ask(self, games: Array, states: Array, masks: Array, step: int) -> Array:
         simulator = self._simulator
         if self._agent.planner is None:
-            question = functools.partial(self._chooser, simulator.observe(states), simulator.masks(states))
+            question = functools.partial(self._chooser, simulator.observe(states), masks)
         else:
             # The guess owes nothing to the deal number or the row, so not even undoing the shuffle would be a peek.
             seeds = simulator.keys(states) ^ _task_seed(self._seed, Start(step))
@@ -163,7 +164,7 @@ class _Asker:
         except AgentError:
             if len(games) > 1 and self._every_state is None:  # find the one deal at fault, if one is
                 for row in range(len(games)):
-                    self._ask(games[row : row + 1], states[row : row + 1], step)
+                    self._ask(games[row : row + 1], states[row : row + 1], masks[row : row + 1], step)
             raise
 
 

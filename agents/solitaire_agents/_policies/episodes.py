@@ -8,7 +8,7 @@ import numpy as np
 from solitaire_env import Simulator
 from solitaire_env._plumbing.arrays import Array
 
-# From the games' indices, their states and masks, and the steps taken so far, to an action for each.
+# From the games' indices, their states and masks, and the steps taken so far, to an int64 action for each.
 Choose = Callable[[Array, Array, Array, int], Array]
 
 
@@ -31,9 +31,9 @@ def play_out(simulator: Simulator, starts: Array, choose: Choose) -> Episodes:
             return Episodes(last_states, np.array(history, np.int16).reshape(len(history), len(starts)).T, steps)
         masks = simulator.masks(states)
         chosen = choose(games, states, masks, len(history))
-        in_space = (chosen >= 0) & (chosen < masks.shape[1])
-        legal = in_space & masks[np.arange(len(games)), chosen * in_space]
+        if chosen.view(np.uint64).max() >= masks.shape[1]:  # as unsigned, negative numbers are huge
+            # An action outside the space is as illegal as a masked one, which stands in for it.
+            chosen = np.where((chosen >= 0) & (chosen < masks.shape[1]), chosen, masks.argmin(axis=1))
         history.append(np.full(len(starts), -1, np.int16))
-        history[-1][games[legal]] = chosen[legal]
-        # An action outside the space is as illegal as a masked one, which stands in for it.
-        states, _ = simulator.step(states, chosen if in_space.all() else np.where(legal, chosen, masks.argmin(axis=1)))
+        history[-1][games] = np.where(masks[np.arange(len(games)), chosen], chosen, -1)
+        states, _ = simulator.step(states, chosen)

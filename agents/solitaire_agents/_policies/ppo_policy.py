@@ -34,7 +34,7 @@ class PpoPolicy(WeightedPolicy):
         self._rows = layout.observation.get("actions")
         try:
             self._layers = [
-                (weights.tensors[f"{name}.weight"].T.astype(np.float32), weights.tensors[f"{name}.bias"])
+                tuple(weights.tensors[f"{name}.{part}"].T.astype(np.float32) for part in ("weight", "bias"))
                 for name in _LAYERS[self._kind]
             ]
             self.logits(self._high[None], np.ones((1, len(layout.actions)), bool))
@@ -52,12 +52,14 @@ class PpoPolicy(WeightedPolicy):
 
         def layer(index: int, inputs: Array) -> Array:
             weight, bias = self._layers[index]
-            return inputs @ weight + bias
+            outputs = inputs @ weight
+            outputs += bias
+            return outputs
 
         if self._rows is None:
             return np.where(masks, layer(2, np.tanh(layer(1, np.tanh(layer(0, observations))))), -np.inf)
         start, (_, width) = self._rows.place.start, self._rows.shape
-        games, actions = np.nonzero(masks)
+        games, actions = np.divmod(np.flatnonzero(masks), masks.shape[1])
         summary = np.maximum(layer(0, observations[:, :start] / self._high[:start].astype(np.float32)), 0)
         rows = self._rows.of(observations)[games, actions] / self._high[start : start + width].astype(np.float32)
         hidden = np.maximum(layer(3, np.maximum(layer(2, rows) + layer(1, summary)[games], 0)), 0)

@@ -1,4 +1,4 @@
-"""Rows of 64-bit words whose last is a checksum of the rest. It guards against mistakes, and is no secret."""
+"""Slots as rows of 64-bit words, which end with two tags and a checksum. That catches mistakes, not forgeries."""
 
 import numpy as np
 
@@ -6,6 +6,8 @@ from solitaire_env._jit.declare import entry, kernel
 from solitaire_env._jit.intrinsics import wrapping_add, wrapping_multiply
 from solitaire_env._plumbing.arrays import Array
 
+NEW, KNOWN, OTHER_GAME, OTHER_OPTIONS = range(-4, 0)
+ANY_OPTIONS = -1
 _MOST_WORDS = 512
 # Odd, so that a change to any one word always changes the sum.
 _WEIGHTS = np.random.RandomState(1).randint(-(2**63), 2**63 - 1, _MOST_WORDS, dtype=np.int64) | 1
@@ -27,9 +29,16 @@ def seal(rows: Array) -> None:
 
 
 @entry
-def first_unsealed(rows: Array) -> int:
-    """The first row whose checksum is wrong, or -1."""
+def inspect(rows: Array, game_tag: int, options_tag: int, known: Array) -> int:
+    """The first row whose checksum is wrong; else what is wrong with a tag; else whether the checksums are `known`."""
+    is_known = len(known) == len(rows)
     for index in range(len(rows)):
-        if rows[index, rows.shape[1] - 1] != _checksum(rows[index]):
+        row, last = rows[index], rows.shape[1] - 1
+        if row[last] != _checksum(row):
             return index
-    return -1
+        if row[last - 2] != game_tag:
+            return OTHER_GAME
+        if row[last - 1] != options_tag and options_tag != ANY_OPTIONS:
+            return OTHER_OPTIONS
+        is_known = is_known and known[index] == row[last]
+    return KNOWN if is_known else NEW
