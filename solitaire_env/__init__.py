@@ -6,7 +6,7 @@ The public API is the names in `__all__`, and the modules `sb3` and `wrappers`.
 import importlib
 from types import ModuleType
 
-from solitaire_env._core.deals import TEST_DEALS, TRAINING_DEALS, VALIDATION_DEALS, daily_deal
+from solitaire_env._core.deals import TEST_DEALS, TRAINING_DEALS, VALIDATION_DEALS, daily_deal, microsoft_deal
 from solitaire_env._core.layout import Action, Field, Layout
 from solitaire_env._core.rules import GAMES, Rules, RulesSource, load_rules
 from solitaire_env._envs.env import SolitaireEnv
@@ -47,6 +47,7 @@ __all__ = [
     "daily_deal",
     "hint",
     "load_rules",
+    "microsoft_deal",
     "open_window",
     "solve",
 ]

@@ -94,7 +94,7 @@ def test_the_public_names():
         *("GAMES", "TEST_DEALS", "TRAINING_DEALS", "VALIDATION_DEALS", "Rules", "load_rules", "SolitaireError"),
         *("Game", "solve", "Solution", "hint", "Advice", "ValueNet", "SolitaireEnv", "SolitaireVectorEnv"),
         *("Simulator", "Successors", "PackedObservations", "Layout", "Field", "Action", "RulesSource", "Experience"),
-        *("HINT_POSITIONS", "SOLVER_POSITIONS", "daily_deal", "open_window"),
+        *("HINT_POSITIONS", "SOLVER_POSITIONS", "daily_deal", "microsoft_deal", "open_window"),
     }
     assert set(solitaire_agents.__all__) == {
         *("Agent", "load_agent", "train", "TrainConfig", "TrainProgress", "evaluate", "merge_reports", "verify_report"),

@@ -63,7 +63,7 @@ class Board:
         return self.state["unseen"][0]
 
     def empty_piles(self) -> list[int]:
-        return [pile for pile, mark in enumerate(self.family.pile_marks(self)) if not mark]
+        return self.family.empty_piles(self)
 
     def places(self) -> Places:
         return self.family.places_of(self)
@@ -106,7 +106,7 @@ class Board:
 
     def legal_move(self, text: object) -> tuple[int, Step]:
         """The move for this text, and how it is properly written."""
-        step = parse_move(text, len(self.rules.piles))
+        step = parse_move(text, self.rules)
         moves = self.legal_moves()
         steps = self.steps_of(moves)
         if step not in steps:

@@ -7,18 +7,19 @@ from solitaire_env._jit.declare import kernel
 from solitaire_env._jit.intrinsics import record_at
 from solitaire_env._plumbing.arrays import Array
 
-IN_TABLEAU, IN_RESERVE, IN_STOCK, IN_WASTE, IN_FOUNDATION = range(5)
+IN_TABLEAU, IN_RESERVE, IN_STOCK, IN_WASTE, IN_FOUNDATION, IN_A_CELL = range(6)
 NO_LIMIT = _MOST = 127
 
 
-def card_fields() -> dict[str, Field]:
+def card_fields(*, with_cells: bool = False) -> dict[str, Field]:
     """The table's columns. Rows go place by place and pile by pile, each top card first."""
+    places = "0 tableau, 1 reserve, 2 stock, 3 waste, 4 foundation" + ", 5 cell" * with_cells
     return side_by_side(
         [
             ("rank", (), 13, (), "1 (Ace) to 13; 0 if unseen"),
             ("suit", (), 4, (), "1 to 4 for C, D, H, S; 0 if unseen"),
-            ("place", (), IN_FOUNDATION, (), "0 tableau, 1 reserve, 2 stock, 3 waste, 4 foundation"),
-            ("pile", (), 15, (), "the tableau pile, or the foundation (suit by suit, highest first)"),
+            ("place", (), IN_A_CELL if with_cells else IN_FOUNDATION, (), places),
+            ("pile", (), 15, (), "the pile, the cell, or the foundation (suit by suit, highest first)"),
             ("depth", (), _MOST, (), f"cards above this one, up to {_MOST}"),
             ("face_up", (), 1, (), "0 for stock cards and face-down ones, known or not"),
             ("redeals_left", (), _MOST, (), f"the same in every row; {NO_LIMIT} for no limit"),

@@ -1,5 +1,6 @@
 """Cards as numbers, 0 to 51: four times the rank (Ace is 0) plus the suit."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from solitaire_env._jit.declare import kernel
@@ -22,6 +23,7 @@ class Places(NamedTuple):
     waste: list[int]
     foundations: list[list[int]]  # each suit's heights, highest first
     redeals: int
+    cells: Sequence[int | None] = ()
 
 
 def parse_card(text: object) -> int:

@@ -3,6 +3,7 @@
 import datetime
 from typing import Any
 
+from solitaire_env._core.cards import CARD_NAMES
 from solitaire_env._plumbing.errors import check_integer
 
 LAST_DEAL = 2**63 - 1
@@ -23,3 +24,22 @@ def daily_deal(now: datetime.datetime | None = None) -> int:
         now: The time to give it for; by default, this moment.
     """
     return int((now or datetime.datetime.now(datetime.UTC)).astimezone(datetime.UTC).strftime("%Y%m%d"))
+
+
+def microsoft_deal(number: int) -> dict[str, Any]:
+    """The position of one of Microsoft's FreeCell deals, for FreeCell and any game with its layout.
+
+    Args:
+        number: As people name those deals, from 0 to 2**31 - 1. It has nothing to do with our own deal numbers.
+
+    Raises:
+        SolitaireError: For a number out of range.
+    """
+    state = check_integer("a Microsoft deal number", number, 0, 2**31 - 1)
+    cards, dealt = list(CARD_NAMES), []
+    while cards:
+        state = (214013 * state + 2531011) % 2**31
+        index = (state >> 16) % len(cards)
+        cards[index], cards[-1] = cards[-1], cards[index]
+        dealt.append(cards.pop())
+    return {"tableau": [dealt[pile::8] for pile in range(8)]}

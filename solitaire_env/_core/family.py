@@ -45,8 +45,8 @@ class Family(Protocol):
     def places_of(self, board: "Board") -> Places:
         """The reverse. It peeks."""
 
-    def pile_marks(self, board: "Board") -> list[tuple[int, ...]]:
-        """For each pile, `()` if it is empty, else a mark that stays the same when cards only change piles."""
+    def empty_piles(self, board: "Board") -> list[int]:
+        """From the left."""
 
     # Words
 
@@ -66,6 +66,12 @@ class Family(Protocol):
 
     def drop_shuffles(self, board: "Board", line: list[int]) -> list[int]:
         """A winning line of single moves, without those that it can do without."""
+
+    def split_budget(self, rules: Rules, positions: int) -> tuple[int, int]:
+        """A fair hint's budget, as the width of a turn's search, and the budget for looking past its reveal, or 0."""
+
+    def first_weights(self) -> Array | None:
+        """A weight for each feature, whose sum an untrained net starts from, or None to start from noise alone."""
 
     # Environments
 
@@ -220,6 +226,21 @@ def search_stage(state: AnyState, rules: AnyRules) -> int:
 @hook
 def list_features(state: AnyState, rules: AnyRules, rows: Array) -> int:
     """The value net's rows, at most MAX_FEATURES. The first, from 0 to 31, tells the stage of the game."""
+
+
+@hook
+def drawing_offset(state: AnyState, rules: AnyRules) -> int:
+    """What to add to the first row for the value if a draw must come next; 0 if the net knows only that value."""
+
+
+@hook
+def has_advanced(state: AnyState, rules: AnyRules, earlier: AnyState) -> bool:
+    """Whether a fair turn may stop here with nothing revealed. Such turns must not go on for ever."""
+
+
+@hook
+def partial_credit(state: AnyState, rules: AnyRules) -> float:
+    """How near a game that ends here came to a win, from 0 to 1."""
 
 
 @hook

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from solitaire_env._core.moves import ANY_PILE, EMPTY_PILE, FOUNDATION, PLACES, RESERVE, STOCK, WASTE
+from solitaire_env._core.moves import ANY_PILE, CELL, EMPTY_PILE, FOUNDATION, PLACES, RESERVE, STOCK, WASTE
+from solitaire_env._core.state import MAX_CELLS
 from solitaire_env._plumbing.arrays import Array
 
 _PLACE_NAMES = {
@@ -17,17 +18,19 @@ _PLACE_NAMES = {
     FOUNDATION: "foundation",
     ANY_PILE: "tableau",
     EMPTY_PILE: "empty",
+    **{CELL + cell: f"c{cell}" for cell in range(MAX_CELLS)},
 }
 
 
 @dataclasses.dataclass(frozen=True)
 class Action:
-    """What an action number means. A pile is named `t0`, `t1` and so on.
+    """What an action number means. A pile is named `t0`, `t1` and so on, and a cell `c0`, `c1`.
 
     Attributes:
-        kind: "draw", "redeal", "home", "build" or "takeback".
-        source: A pile, "stock", "waste", "reserve", "foundation", or "tableau" for whichever pile has the card.
-        target: A pile, "waste", "stock", "foundation", "empty" for the leftmost empty pile, or "tableau" for any.
+        kind: "draw", "redeal", "home", "build", "takeback", or "park" for a move to a cell.
+        source: A pile, a cell, "stock", "waste", "reserve", "foundation", or "tableau" for whichever pile has the card.
+        target: A pile, "waste", "stock", "foundation", "empty" for the leftmost empty pile,
+            "cell" for the leftmost free one, or "tableau" for any pile.
         detail: What tells apart actions with one source and target.
     """
 
@@ -89,7 +92,9 @@ class ActionList:
     def add(self, kind: str, source: int, target: int, details: Iterable[str] = ("",)) -> None:
         self.first[source, target] = len(self.actions)
         source_name, target_name = (_PLACE_NAMES.get(place, f"t{place}") for place in (source, target))
-        self.actions.extend(Action(kind, source_name, target_name, detail) for detail in details)
+        self.actions.extend(
+            Action(kind, source_name, "cell" if target == CELL else target_name, detail) for detail in details
+        )
 
 
 def columns_dtype(names: Iterable[str]) -> np.dtype[Any]:

@@ -4,13 +4,13 @@ from typing import Annotated, Protocol
 
 import numpy as np
 
-from solitaire_env._core.state import MAX_PILES
+from solitaire_env._core.state import MAX_CELLS, MAX_PILES
 from solitaire_env._jit.declare import kernel, record_dtype
 from solitaire_env._plumbing.arrays import Array
 
 # The places that a move joins. Piles are 0 to MAX_PILES - 1; ANY_PILE leaves the choice to the family.
-WASTE, RESERVE, STOCK, FOUNDATION, ANY_PILE = range(MAX_PILES, MAX_PILES + 5)
-PLACES = ANY_PILE + 1
+WASTE, RESERVE, STOCK, FOUNDATION, ANY_PILE, CELL = range(MAX_PILES, MAX_PILES + 6)  # cell n is CELL + n
+PLACES = CELL + MAX_CELLS
 EMPTY_PILE = PLACES  # as an action's target: the leftmost empty pile
 
 # A move has a byte each for its source and its target. The two bytes above those are the family's, to say which cards.

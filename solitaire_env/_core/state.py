@@ -4,15 +4,24 @@ from typing import Annotated, Protocol
 
 import numpy as np
 
-from solitaire_env._jit.declare import Int32, Int64, kernel, record_dtype
+from solitaire_env._jit.declare import Int16, Int32, Int64, kernel, record_dtype
+from solitaire_env._jit.intrinsics import wrapping_add
+from solitaire_env._jit.lanes import lanes_equal_to
 from solitaire_env._plumbing.arrays import Array
 
 MAX_DECKS = 4
 MAX_PILES = 16
+MAX_CELLS = 8
 MAX_CARDS = 52 * MAX_DECKS
 FACE_DOWN = 64  # added to a card
 NO_PILE = -1
 RECENT_POSITIONS = 16
+# For each of clubs, diamonds, hearts and spades, a bit for each suit that builds on it, and so that it builds on.
+SUITS_ON = {
+    "alternate-colours": (0b0110, 0b1001, 0b1001, 0b0110),
+    "any-suit": (0b1111, 0b1111, 0b1111, 0b1111),
+    "same-suit": (0b0001, 0b0010, 0b0100, 0b1000),
+}
 
 
 class AnyState(Protocol):
@@ -40,6 +49,8 @@ class Recent(Protocol):
     """What an episode remembers since its last move that cannot be reversed. It starts as zeros."""
 
     count: Int32  # positions left behind
+    spent: Int16  # these two are for a family whose progress moves can be undone, to ration them
+    debt: Int16
     key: Int64  # of this position, counted in the family's own way
     keys: Annotated[Array, np.int64, RECENT_POSITIONS]
 
@@ -59,3 +70,17 @@ def count_unseen(state: AnyState) -> int:
     for copies in state.unseen:
         count += copies
     return count
+
+
+@kernel
+def leave_position(recent: Recent, change: int) -> None:
+    """Remember this position, before a move that adds `change` to the key."""
+    recent.keys[recent.count % RECENT_POSITIONS] = recent.key
+    recent.count += 1
+    recent.key = wrapping_add(recent.key, change)
+
+
+@kernel
+def was_recent(recent: Recent, change: int) -> bool:
+    """Whether a move that adds `change` to the key recreates a remembered position."""
+    return lanes_equal_to(recent.keys, wrapping_add(recent.key, change)) != 0

@@ -4,9 +4,11 @@ import gymnasium
 
 from solitaire_env._core.rules import GAMES
 
+_ID_NAMES = {"freecell": "FreeCell"}  # where title case is not enough
+
 
 def register_environments() -> None:
-    names = {game.title().replace("-", ""): {"rules": game} for game in GAMES}
+    names = {_ID_NAMES.get(game, game.title().replace("-", "")): {"rules": game} for game in GAMES}
     for name, kwargs in {**names, "Custom": {}}.items():
         gymnasium.register(
             f"Solitaire/{name}-v0",

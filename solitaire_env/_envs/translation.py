@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from solitaire_env._core.board import Board
+from solitaire_env._core.moves import CELL, PLACES, STOCK
 from solitaire_env._core.notation import Step
 from solitaire_env._envs.batch import Batch
 from solitaire_env._plumbing.arrays import Array
@@ -44,22 +45,26 @@ def actions_of(batch: Batch, index: int, moves: Iterable[str]) -> list[int]:
     return translate(batch.copy_of_slot(index), boards, steps)
 
 
-def _is_empty(board: Board, pile: int) -> bool:
-    return pile in board.empty_piles()
+def _vacant_like(board: Board, place: int) -> list[int]:
+    """If this is an empty pile or a free cell, all of those, of which environments offer only the leftmost."""
+    free_cells = [CELL + cell for cell, card in enumerate(board.places().cells) if card is None]
+    return next((vacant for vacant in (board.empty_piles(), free_cells) if place in vacant), [])
 
 
 def _as_single_moves(slot: Batch, boards: list[Board], steps: list[Step]) -> list[int]:
     piles = range(len(slot.rules.piles))
-    label = {pile: pile for pile in piles}  # the env's name for each of the line's piles
+    label = {place: place for place in range(PLACES)}  # the env's name for each of the line's places
     actions = []
     for number, step in enumerate(steps):
-        if _is_empty(boards[number], step.target):
-            if _is_empty(boards[number + 1], step.source):  # shifting a whole pile only renames it
+        if vacant := _vacant_like(boards[number], step.target):
+            if step.target in piles and step.source in boards[number + 1].empty_piles():  # a shift only renames a pile
                 label[step.source], label[step.target] = label[step.target], label[step.source]
                 continue
-            leftmost = min((pile for pile in piles if _is_empty(boards[number], pile)), key=label.__getitem__)
+            leftmost = min(vacant, key=label.__getitem__)
             label[leftmost], label[step.target] = label[step.target], label[leftmost]
-        wanted = step._replace(source=label.get(step.source, step.source), target=label.get(step.target, step.target))
+        if step.source == STOCK and slot.rules.draw == "row" and any(label[pile] != pile for pile in piles):
+            raise SolitaireError(f"move {number} of the line, a draw, needs piles where the actions cannot put them")
+        wanted = step._replace(source=label[step.source], target=label[step.target])
         offered = slot.offered(0)
         actions_by_step = dict(zip(slot.board(0).steps_of(offered.values()), offered, strict=True))
         if wanted not in actions_by_step:

@@ -6,13 +6,16 @@ from typing import Any
 
 from solitaire_env._core.board import Board
 from solitaire_env._core.cards import CARD_NAMES, SUITS, Places, parse_card
+from solitaire_env._core.family import family_of
+from solitaire_env._core.moves import RESERVE, STOCK, WASTE
 from solitaire_env._core.rules import Rules
 from solitaire_env._core.state import FACE_DOWN
 from solitaire_env._game.solvitaire import SOLVITAIRE_PILES, from_solvitaire
 from solitaire_env._plumbing.errors import SolitaireError, brief, check_format, check_integer, check_keys, plain_name
+from solitaire_env._plumbing.files import blame
 
 POSITION_FORMAT = 1
-_KEYS = ("format", "game", "tableau", "reserve", "stock", "waste", "foundations", "redeals_used")
+_KEYS = ("format", "game", "tableau", "cells", "reserve", "stock", "waste", "foundations", "redeals_used")
 _MAX_REDEALS = 10**9
 
 Position = dict[str, Any]
@@ -23,8 +26,10 @@ def write_position(board: Board) -> Position:
         return ["#" * (card // FACE_DOWN) + CARD_NAMES[card % FACE_DOWN] for card in cards]
 
     places = board.places()
+    cells = [None if card is None else CARD_NAMES[card] for card in places.cells]
     return {
         "tableau": [names(pile) for pile in places.tableau],
+        **({"cells": cells} if cells else {}),
         "reserve": names(places.reserve),
         "stock": names(places.stock),
         "waste": names(places.waste),
@@ -34,24 +39,27 @@ def write_position(board: Board) -> Position:
 
 
 def read_position(rules: Rules, position: Mapping[str, Any]) -> Board:
-    """Check a position, reachable or not, and lay it out. A missing reserve, stock, waste or foundation is empty."""
+    """Check a position, reachable or not, and lay it out. Any place that it leaves out is empty."""
     if isinstance(position, Mapping) and SOLVITAIRE_PILES in position:
-        position = from_solvitaire(position, rules.decks)
+        position = from_solvitaire(position, rules._copies)
     check_keys("the position", position, _KEYS, required=["tableau"])
     check_format("the position", position, POSITION_FORMAT)
     _check_game(rules, position.get("game"))
     tableau = _read_tableau(rules, position["tableau"])
     reserve, stock, waste = (_read_cards(place, position.get(place, [])) for place in ("reserve", "stock", "waste"))
-    if reserve and not rules.reserve:
-        raise SolitaireError(f"the position has a reserve, but {rules.title} has none")
+    for place, name, cards in ((RESERVE, "reserve", reserve), (STOCK, "stock", stock), (WASTE, "waste", waste)):
+        if cards and place not in family_of(rules).side_places(rules):
+            raise SolitaireError(f"the position has a {name}, but {rules.title} has none")
+    cells = _read_cells(rules, position.get("cells", [None] * rules.cells))
     heights = _read_foundations(rules, position.get("foundations", {}))
     most_redeals = _MAX_REDEALS if rules.passes == "unlimited" else rules.passes - 1
     redeals = check_integer(f"redeals_used in {rules.title}", position.get("redeals_used", 0), 0, most_redeals)
 
     home = [rank * 4 + suit for suit in range(4) for height in heights[suit] for rank in range(height)]
-    _check_pack(rules, [card % FACE_DOWN for cards in (*tableau, reserve, stock, waste, home) for card in cards])
+    in_cells = [card for card in cells if card is not None]
+    _check_pack(rules, [c % FACE_DOWN for cards in (*tableau, in_cells, reserve, stock, waste, home) for c in cards])
     board = Board(rules)
-    board.family.lay_out(board, Places(tableau, reserve, stock, waste, heights, redeals))
+    board.family.lay_out(board, Places(tableau, reserve, stock, waste, heights, redeals, cells))
     return board
 
 
@@ -88,26 +96,35 @@ def _read_tableau(rules: Rules, piles: Any) -> list[list[int]]:
     return tableau
 
 
+def _read_cells(rules: Rules, cells: Any) -> list[int | None]:
+    if not isinstance(cells, list | tuple) or len(cells) != rules.cells:
+        raise SolitaireError(f"{rules.title} has {rules.cells} cells, each a card or null, not {brief(cells)}")
+    with blame("cells"):
+        return [None if name is None else parse_card(name) for name in cells]
+
+
 def _read_foundations(rules: Rules, foundations: Any) -> list[list[int]]:
     check_keys("foundations", foundations, tuple(SUITS))
     heights = []
-    for suit in SUITS:
-        listed = foundations.get(suit, [0] * rules.decks)
-        if not isinstance(listed, list | tuple) or len(listed) != rules.decks:
-            raise SolitaireError(
-                f"foundations {suit} must list one height per deck ({rules.decks}), not {brief(listed)}"
-            )
-        checked = (check_integer(f"a height in foundations {suit}", height, 0, 13) for height in listed)
+    for suit, copies in zip(SUITS, rules._copies, strict=True):
+        listed = foundations.get(suit, [0] * copies)
+        if not isinstance(listed, list | tuple) or len(listed) != copies:
+            each = "deck" if rules.suits == 4 else "copy of the suit"
+            raise SolitaireError(f"foundations {suit} must list one height per {each} ({copies}), not {brief(listed)}")
+        checked = [check_integer(f"a height in foundations {suit}", height, 0, 13) for height in listed]
+        if rules.home == "runs" and set(checked) - {0, 13}:
+            raise SolitaireError(f"only whole runs go home in {rules.title}, so foundations {suit} must be 0 or 13")
         heights.append(sorted(checked, reverse=True))
     return heights
 
 
 def _check_pack(rules: Rules, cards: list[int]) -> None:
-    counts = Counter(cards)
-    missing = [name for card, name in enumerate(CARD_NAMES) if counts[card] < rules.decks]
-    extra = [f"{name} ({counts[card]} times)" for card, name in enumerate(CARD_NAMES) if counts[card] > rules.decks]
+    counts, copies = Counter(cards), rules._copies
+    missing = [name for card, name in enumerate(CARD_NAMES) if counts[card] < copies[card % 4]]
+    extra = [f"{CARD_NAMES[card]} ({counts[card]} times)" for card in range(52) if counts[card] > copies[card % 4]]
     faults = [f"{fault}: {', '.join(names)}" for fault, names in (("missing", missing), ("too often", extra)) if names]
     if faults:
+        card = {4: "card", 2: "heart and spade", 1: "spade"}[rules.suits]
         raise SolitaireError(
-            f"the position must hold {rules.decks} of each card, foundations included; {'; '.join(faults)}"
+            f"the position must hold {copies[-1]} of each {card}, foundations included; {'; '.join(faults)}"
         )

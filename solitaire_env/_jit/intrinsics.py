@@ -86,6 +86,22 @@ def clear_record(typing_context: Any, record: Any) -> Any:
     return types.none(record), generate
 
 
+@intrinsic
+def slide(typing_context: Any, values: Any, start: Any, count: Any, distance: Any) -> Any:
+    """Move `count` values of a contiguous int8 array along by a distance, which may be negative."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        array, (_, first, length, by) = context.make_array(values)(context, builder, args[0]), args
+        if context.enable_boundscheck:
+            end, one_past = builder.add(builder.add(first, by), length), builder.add(array.nitems, first.type(1))
+            cgutils.do_boundscheck(context, builder, end, one_past)
+        source = builder.gep(array.data, [first])
+        cgutils.raw_memmove(builder, builder.gep(source, [by]), source, length, 1)
+        return context.get_dummy_value()
+
+    return types.none(values, types.int64, types.int64, types.int64), generate
+
+
 @kernel
 def clear(values: Any) -> None:
     for index in range(len(values)):

@@ -14,7 +14,7 @@ from solitaire_env._plumbing.interrupts import kernel_interrupts
 from solitaire_env._search.lookahead import RACE, plan_turn
 from solitaire_env._search.net import ValueNet, record_for
 from solitaire_env._search.solver import MAX_POSITIONS, SOLVER_POSITIONS, Verdict, solve_board
-from solitaire_env._search.turn import MAX_NODES, new_turns
+from solitaire_env._search.turn import MAX_NODES, USUAL_NODES, new_turns
 
 HINT_POSITIONS = 15_000
 _ENDGAME_TURNS = 20  # once every card is known, the solver gets the budget of this many turns
@@ -94,7 +94,8 @@ def _by_way_of_leftmost_pile(plan: _Plan, peek: bool) -> _Plan:
     planned, actual = plan.advised.copy(), plan.advised.copy()
     move, empty_piles = plan.moves[planned.key(peek=peek)], planned.empty_piles()
     target = None if move is None else places_of(move)[1]
-    if target is None or target not in empty_piles[1:]:
+    # A row that is still to be drawn would fall on other cards.
+    if target is None or target not in empty_piles[1:] or (planned.rules.draw == "row" and planned.places().stock):
         return plan
     swapped = {target: empty_piles[0], empty_piles[0]: target}
     moves: dict[int, int | None] = {}
@@ -129,7 +130,7 @@ def _plan_whole_game(board: Board, net: Array, positions: int, *, peek: bool) ->
     verdict, line, _ = solve_board(board, net, positions)
     if verdict != "won":
         ranked = board.copy()
-        while turn := _play_turn(ranked, net, min(positions, MAX_NODES)):
+        while turn := _play_turn(ranked, net, min(positions, USUAL_NODES)):
             line += turn
     board = board.copy()
     moves: dict[int, int | None] = {}
@@ -143,5 +144,6 @@ def _plan_whole_game(board: Board, net: Array, positions: int, *, peek: bool) ->
 def _play_turn(board: Board, net: Array, positions: int) -> list[int]:
     """Play the best turn, and return its single moves."""
     line, turns = np.empty(MAX_MOVES, np.int64), new_turns(board.rules, 2)
-    count = plan_turn(board.state, board.packed, net, turns, np.empty(1, RACE), positions, line)
+    width, budget = board.family.split_budget(board.rules, positions)
+    count = plan_turn(board.state, board.packed, net, turns, np.empty(1, RACE), min(width, MAX_NODES), budget, line)
     return [single for move in line[:count].tolist() for single in board.play_progress(move)]

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from solitaire_env._core.family import deal_cards, draws_are_free, list_features, progress_stock_move
+from solitaire_env._core.family import deal_cards, drawing_offset, draws_are_free, list_features, progress_stock_move
 from solitaire_env._core.moves import NO_MOVE
+from solitaire_env._core.state import NO_PILE
 from solitaire_env._jit.declare import entry, kernel
 from solitaire_env._jit.intrinsics import clear_record, copy_record, scratch, scratch_like
 from solitaire_env._jit.lanes import add_row
@@ -57,15 +58,18 @@ def play_games(
                 node = max(turn.parents[node], 0)
             for index in range(depth - 1, -1, -1):
                 passed = turn.states[turn.options[index]]
-                # A position where the turn could have drawn, and didn't, says nothing about the value of drawing.
-                teaches = index == 0 or progress_stock_move(passed, rules) == NO_MOVE
-                has_room = samples < len(targets) and ends[samples] + MAX_FEATURES <= len(rows)
-                if teaches and has_room and not draws_are_free(passed, rules):
-                    ends[samples + 1] = ends[samples] + list_features(passed, rules, rows[ends[samples] :])
-                    targets[samples] = expected_outcome(turn.stop_values[stop])
-                    samples += 1
+                can_draw = progress_stock_move(passed, rules) != NO_MOVE
+                draws, offset = can_draw and index == 0 and passed.turning == NO_PILE, drawing_offset(passed, rules)
+                # Where the net knows only the value of drawing, a position that could but didn't teaches nothing.
+                teaches = (offset > 0 or index == 0 or not can_draw) and not draws_are_free(passed, rules)
+                for lesson in range(int(teaches) + int(draws and offset > 0)):
+                    if samples < len(targets) and ends[samples] + MAX_FEATURES <= len(rows):
+                        ends[samples + 1] = ends[samples] + list_features(passed, rules, rows[ends[samples] :])
+                        rows[ends[samples]] += lesson * offset
+                        targets[samples] = expected_outcome(turn.stop_values[stop])
+                        samples += 1
             copy_record(state, turn.states[stop])
-            playing = finish_turn(state, rules, turn.options)
+            playing = finish_turn(state, rules, turn)
 
         homes[game] = state.home
         target = outcome(state, rules)

@@ -11,7 +11,7 @@ from solitaire_env._jit.declare import entry, kernel, record_dtype
 from solitaire_env._jit.hashing import random_bits
 from solitaire_env._jit.intrinsics import copy_record, scratch_like
 from solitaire_env._plumbing.arrays import Array
-from solitaire_env._search.turn import MAX_NODES, NEVER, Turn, finish_turn, list_turn, search_turn
+from solitaire_env._search.turn import NEVER, Turn, finish_turn, list_turn, search_turn
 from solitaire_env._search.value import Net, expected_outcome
 
 _MAX_RIVALS = 8
@@ -35,16 +35,19 @@ RACE = record_dtype(Race)
 
 
 @entry
-def plan_turn(states: Array, packed: Array, nets: Array, turns: Array, races: Array, budget: int, line: Array) -> int:
-    """Write the progress moves of the best turn found by valuing about `budget` positions, and return their count.
+def plan_turn(
+    states: Array, packed: Array, nets: Array, turns: Array, races: Array, width: int, budget: int, line: Array
+) -> int:
+    """Write the progress moves of the best turn, and return their count.
 
+    The turn's own search values about `width` positions, and the race goes on up to `budget`, unless that is 0.
     `turns` is working space for two turns.
     """
     state, rules, net, turn = states[0], packed[0], nets[0], turns[0]
-    stop = search_turn(state, rules, net, turn, min(budget, MAX_NODES))
+    stop = search_turn(state, rules, net, turn, width)
     race = races[0]
     rivals = _enter_rivals(turn, race)
-    if rivals > 1 and budget > MAX_NODES:
+    if rivals > 1 and budget > 0:
         seed = exact_key(state, rules, False)
         stop = _run_race(rules, net, turn, turns[1], race, rivals, seed, budget - turn.count)
     return list_turn(state, rules, turn, stop, line)
@@ -94,7 +97,7 @@ def _play_on(state: AnyState, rules: AnyRules, net: Net, turn: Turn, value: floa
     """The expected outcome after some more turns of fair play, and how many positions that valued."""
     cost = 1
     for _ in range(_TURNS_AHEAD):
-        if not finish_turn(state, rules, turn.options) and cost > 1:
+        if not finish_turn(state, rules, turn) and cost > 1:
             break
         stop = search_turn(state, rules, net, turn, _TURN_POSITIONS)
         copy_record(state, turn.states[stop])

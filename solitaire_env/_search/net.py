@@ -18,12 +18,13 @@ from solitaire_env._plumbing.arrays import Array
 from solitaire_env._plumbing.errors import SolitaireError, check_integer, check_number
 from solitaire_env._plumbing.files import PathLike, blame
 from solitaire_env._search.learning import add_gradient, play_games
-from solitaire_env._search.turn import MAX_NODES, new_turns
-from solitaire_env._search.value import Net
+from solitaire_env._search.turn import USUAL_NODES, new_turns
+from solitaire_env._search.value import WIDTH, Net
 
 _LAYERS = ("embedding", "hidden", "hidden_bias", "output", "output_bias")
 SHIPPED_NETS = Path(__file__).parent.parent / "data" / "nets"
 _CACHE_LINE = 64
+_HEADROOM = 6  # keeps a sum of rules of thumb above zero, where a ReLU lets it pass
 
 
 @dataclasses.dataclass(frozen=True)
@@ -43,7 +44,7 @@ class Experience:
 
     @property
     def turns(self) -> int:
-        """How many positions it holds to learn from: about one for each card revealed."""
+        """How many positions it holds to learn from: about one a revealed card, or on ordered piles one a move."""
         return len(self._targets)
 
 
@@ -94,6 +95,8 @@ class ValueNet:
             "output": rng.normal(0, 0.1, shapes["output"]),
             "output_bias": np.full(shapes["output_bias"], -2.0),
         }
+        if (weights := family_of(rules).first_weights()) is not None:
+            _pass_through(layers, weights)
         return cls(rules, layers)
 
     @property
@@ -110,8 +113,8 @@ class ValueNet:
             td_lambda: How far each position's target leans on the game's outcome, rather than on the next value.
         """
         numbers = np.array([check_deal(deal) for deal in deals], np.int64)
-        width = check_integer("positions", positions, 1, MAX_NODES)
-        room = len(numbers) * self.rules.cards * 4  # a game seldom has even half this many turns
+        width = check_integer("positions", positions, 1, USUAL_NODES)
+        room = len(numbers) * self.rules.cards * 8  # a game seldom has even half this many samples
         homes, rows = np.empty(len(numbers), np.int64), np.empty(room * self.rules.cards * 3, np.int16)
         ends, targets = np.empty(room + 1, np.int64), np.empty(room, np.float32)
         searching = (family_of(self.rules).pack_rules(self.rules), self._record, new_turns(self.rules, 1), numbers)
@@ -157,6 +160,17 @@ class ValueNet:
             step += 1
             adam_step(weights, slopes, mean, square, rate, int(step[0]))
         return squared_error / max(count, 1)
+
+
+def _pass_through(layers: dict[str, Array], weights: Array) -> None:
+    """Have the first unit of each layer carry the sum of these weights to the output, and the others start quiet."""
+    layers["embedding"][:, 0] = weights
+    layers["embedding"][:32, 0] += _HEADROOM  # every position has one of these rows
+    layers["hidden"][:, 0] = layers["hidden"][::WIDTH] = 0
+    layers["hidden"][::WIDTH, 0] = 1
+    layers["output"] /= 10
+    layers["output"][:, 0] = 1
+    layers["output_bias"][:] = -_HEADROOM
 
 
 def _adam_state(optimiser: dict[str, Any], size: int) -> list[Array]:

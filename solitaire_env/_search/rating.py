@@ -13,13 +13,13 @@ from solitaire_env._plumbing.arrays import Array
 from solitaire_env._plumbing.errors import check_integer
 from solitaire_env._search.advance import advance
 from solitaire_env._search.net import ValueNet, record_for
-from solitaire_env._search.turn import MAX_NODES, NEVER, new_turns, search_turn
-from solitaire_env._search.value import WON, appraise
+from solitaire_env._search.turn import NEVER, USUAL_NODES, new_turns, search_turn
+from solitaire_env._search.value import WON, appraise, appraise_draw
 
 
 def rate_moves(rules: Rules, net: ValueNet | None, positions: int, states: Array, offers: Array, ends: Array) -> Array:
     """A value for each offer of progress moves. State n's are `offers[ends[n]:ends[n + 1]]`."""
-    values, width = np.empty(len(offers), np.float32), check_integer("positions", positions, 1, MAX_NODES)
+    values, width = np.empty(len(offers), np.float32), check_integer("positions", positions, 1, USUAL_NODES)
     searching = (family_of(rules).pack_rules(rules), record_for(rules, net), new_turns(rules, 1), width)
     _rate_moves(states, *searching, offers, ends, values)
     return values
@@ -42,7 +42,7 @@ def _rate_moves(
             elif draws_are_free(state, rules):
                 value = WON if turns_stock(move) else NEVER
             elif turns_stock(move):
-                value = appraise(state, rules, net)
+                value = appraise_draw(state, rules, net, appraise(state, rules, net))
             else:
                 copy_record(child, state)
                 advance(child, rules, move, False, offers[:0])

@@ -4,7 +4,7 @@ import numpy as np
 
 from solitaire_env._core.board import Board
 from solitaire_env._core.family import line_key, list_progress
-from solitaire_env._core.moves import MAX_MOVES, NO_MOVE, relabelled
+from solitaire_env._core.moves import MAX_MOVES
 from solitaire_env._core.playing import play_progress
 from solitaire_env._core.state import AnyRules, AnyState
 from solitaire_env._jit.declare import entry, kernel
@@ -19,33 +19,7 @@ def spell_tidily(board: Board, progress_moves: list[int]) -> list[int]:
     moves = moves[: _take_shortcuts(board.state, board.packed, moves, np.empty(len(moves), np.int64), options)]
     replay = board.copy()
     line = [single for move in moves.tolist() for single in replay.play_progress(move)]
-    return _without_cycles(board, board.family.drop_shuffles(board, line))
-
-
-def _without_cycles(board: Board, line: list[int]) -> list[int]:
-    """Cut out each stretch that returns to an earlier position, even with the piles in another order."""
-    board = board.copy()
-    kept: list[int] = []
-    label = {pile: pile for pile in range(len(board.rules.piles))}  # the kept line's name for each of `board`'s piles
-    seen: dict[object, tuple[int, list[int]]] = {}  # the moves kept by then, and the sorted piles' labels
-    for move in [NO_MOVE, *line]:
-        if move != NO_MOVE:
-            board.play(move)
-            kept.append(relabelled(move, label))
-        key, piles = _sorted_by_pile(board)
-        length, labels = seen.setdefault(key, (len(kept), [label[pile] for pile in piles]))
-        del kept[length:]
-        while len(seen) > length + 1:
-            seen.popitem()
-        label = dict(zip(piles, labels, strict=True))
-    return kept
-
-
-def _sorted_by_pile(board: Board) -> tuple[object, list[int]]:
-    """A key that ignores the order of piles that could trade places, and the order that it puts the piles in."""
-    marks = board.family.pile_marks(board)
-    piles = sorted(range(len(marks)), key=marks.__getitem__)
-    return (board.key_ignoring_shuffles(), *sorted(marks)), piles
+    return board.family.drop_shuffles(board, line)
 
 
 @kernel

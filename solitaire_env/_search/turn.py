@@ -1,6 +1,7 @@
 """One turn of fair play: search the moves that reveal nothing, and choose where to stop.
 
-A turn stops just before a draw or a turn-up. Nothing here reads an unseen card until `finish_turn` reveals it.
+A turn stops just before a draw or a turn-up, or failing that, where the game has advanced for good. Nothing here
+reads an unseen card until `finish_turn` reveals it.
 """
 
 from typing import Annotated, Protocol
@@ -10,6 +11,7 @@ import numpy as np
 from solitaire_env._core.family import (
     draws_are_free,
     family_of,
+    has_advanced,
     list_progress,
     progress_stock_move,
     search_key,
@@ -20,22 +22,28 @@ from solitaire_env._core.moves import MAX_MOVES, NO_MOVE, turns_stock
 from solitaire_env._core.rules import Rules
 from solitaire_env._core.state import NO_PILE, AnyRules, AnyState, is_won
 from solitaire_env._jit.declare import Int64, kernel, record_dtype
-from solitaire_env._jit.intrinsics import copy_record
+from solitaire_env._jit.intrinsics import clear, copy_record
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._search.advance import advance
-from solitaire_env._search.value import WON, Net, appraise, appraise_dead_end
+from solitaire_env._search.value import WON, Net, appraise, appraise_dead_end, appraise_draw
 
-MAX_NODES = 512
+MAX_NODES = 4096
+USUAL_NODES = 512  # a narrower search may still go this far, to finish an expansion or to find a stop
+_BUCKETS = 256
 NEVER = -1e9
-_NO_PARENT = -1
+_NO_NODE = -1
 
 
 class Turn(Protocol):
     """The tree of a turn's search. Node 0 is the position after any forced moves."""
 
     count: Int64
+    fallback: Int64  # the best node that could ever be stopped at, or _NO_NODE if the game ends at node 0
+    fallback_value: Annotated[float, np.float64]
     states: Annotated[Array, "state", MAX_NODES]
     keys: Annotated[Array, np.int64, MAX_NODES]
+    buckets: Annotated[Array, np.int16, _BUCKETS]  # by key, the latest node plus one
+    next_in_bucket: Annotated[Array, np.int16, MAX_NODES]
     parents: Annotated[Array, np.int64, MAX_NODES]
     moves: Annotated[Array, np.int64, MAX_NODES]
     stop_values: Annotated[Array, np.float64, MAX_NODES]  # NEVER where the turn may not stop
@@ -54,12 +62,13 @@ def search_turn(state: AnyState, rules: AnyRules, net: Net, turn: Turn, width: i
     root = turn.states[0]
     copy_record(root, state)
     advance(root, rules, NO_MOVE, False, nowhere)
-    turn.count = 0
-    if _add_node(turn, rules, net, _NO_PARENT, NO_MOVE) or draws_are_free(root, rules):
+    turn.count, turn.fallback, turn.fallback_value = 0, _NO_NODE, NEVER
+    clear(turn.buckets)
+    if _add_node(turn, rules, net, _NO_NODE, NO_MOVE) or draws_are_free(root, rules):
         return 0
 
-    node = _best(turn.open_values, turn.count)
-    while turn.open_values[node] > NEVER and turn.count < max(width, 2):
+    node, enough, most = _best(turn.open_values, turn.count), max(width, 2), max(width, USUAL_NODES)
+    while turn.open_values[node] > NEVER and turn.count < (most if turn.fallback == _NO_NODE else enough):
         turn.open_values[node] = NEVER
         parent = turn.states[node]
         options = list_progress(parent, rules, turn.options)
@@ -68,13 +77,18 @@ def search_turn(state: AnyState, rules: AnyRules, net: Net, turn: Turn, width: i
         elif progress_stock_move(parent, rules) == NO_MOVE:
             turn.stop_values[node] = NEVER  # its children speak for it
         for move in turn.options[:options]:
-            if not turns_stock(move) and turn.count < MAX_NODES:
+            if not turns_stock(move) and turn.count < most:
                 copy_record(turn.states[turn.count], parent)
                 advance(turn.states[turn.count], rules, move, False, nowhere)
                 if _add_node(turn, rules, net, node, move):
                     return turn.count - 1
         node = _best(turn.open_values, turn.count)
-    return _best(turn.stop_values, turn.count)
+    stop = _best(turn.stop_values, turn.count)
+    if turn.stop_values[stop] == NEVER:  # children spoke for every stop, and none of them is one
+        stop = max(turn.fallback, 0)
+        is_end = turn.fallback == _NO_NODE
+        turn.stop_values[stop] = appraise_dead_end(root, rules, net) if is_end else turn.fallback_value
+    return stop
 
 
 @kernel
@@ -83,13 +97,24 @@ def _add_node(turn: Turn, rules: AnyRules, net: Net, parent: int, move: int) -> 
     node = turn.count
     state = turn.states[node]
     key = search_key(state, rules) ^ state.turning
-    for other in range(node):
+    bucket = key & _BUCKETS - 1
+    other = turn.buckets[bucket] - 1
+    while other != _NO_NODE:
         if turn.keys[other] == key:
             return False
+        other = turn.next_in_bucket[other] - 1
+    turn.next_in_bucket[node], turn.buckets[bucket] = turn.buckets[bucket], node + 1
     won = is_won(state, rules)
     turn.keys[node], turn.parents[node], turn.moves[node] = key, parent, move
-    turn.stop_values[node] = WON if won else appraise(state, rules, net)
-    turn.open_values[node] = turn.stop_values[node] if state.turning == NO_PILE else NEVER
+    value = WON if won else appraise(state, rules, net)
+    turn.open_values[node] = value if state.turning == NO_PILE else NEVER
+    if state.turning == NO_PILE and progress_stock_move(state, rules) != NO_MOVE:
+        value = appraise_draw(state, rules, net, value)
+    elif state.turning == NO_PILE and not won and not has_advanced(state, rules, turn.states[0]):
+        value = NEVER
+    turn.stop_values[node] = value
+    if value > turn.fallback_value:
+        turn.fallback, turn.fallback_value = node, value
     turn.count += 1
     return won
 
@@ -104,7 +129,7 @@ def _best(values: Array, count: int) -> int:
 
 
 @kernel
-def finish_turn(state: AnyState, rules: AnyRules, options: Array) -> bool:
+def finish_turn(state: AnyState, rules: AnyRules, turn: Turn) -> bool:
     """Turn up or draw the card that a turn stopped for. Returns whether the game goes on."""
     if state.turning != NO_PILE:
         turn_up(state, rules)
@@ -113,7 +138,7 @@ def finish_turn(state: AnyState, rules: AnyRules, options: Array) -> bool:
     if move != NO_MOVE:
         shift_cards(state, rules, move)
         return True
-    return list_progress(state, rules, options) > 0
+    return turn.fallback != _NO_NODE and list_progress(state, rules, turn.options) > 0
 
 
 @kernel
@@ -121,7 +146,7 @@ def list_turn(state: AnyState, rules: AnyRules, turn: Turn, stop: int, line: Arr
     """Write the progress moves of a turn searched from this state, its closing draw too, and return their count."""
     path = turn.options
     depth = 0
-    while stop != _NO_PARENT:
+    while stop != _NO_NODE:
         path[depth] = turn.moves[stop]
         depth += 1
         stop = turn.parents[stop]

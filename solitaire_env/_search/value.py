@@ -1,6 +1,6 @@
 """How good a position is: by the value net, or by rules of thumb where there is none.
 
-A value is the expected `outcome`, as a logit. Where a draw is possible it assumes that the draw comes next.
+A value is the expected `outcome`, as a logit.
 """
 
 import math
@@ -8,18 +8,18 @@ from typing import Annotated, Protocol
 
 import numpy as np
 
-from solitaire_env._core.family import list_features, rules_of_thumb
+from solitaire_env._core.family import drawing_offset, list_features, partial_credit, rules_of_thumb
 from solitaire_env._core.state import MAX_CARDS, AnyRules, AnyState, is_won
 from solitaire_env._jit.declare import Flag, kernel, record_dtype
 from solitaire_env._jit.intrinsics import clear_record, scratch
 from solitaire_env._jit.lanes import add_row
 from solitaire_env._plumbing.arrays import Array
 
-MAX_FEATURES = 2 * MAX_CARDS + 3 * 52 + 48
+MAX_FEATURES = 4 * MAX_CARDS + 48
 STAGES = 8
 WIDTH = 32
 HIDDEN = 16
-WIN_SHARE = 0.7  # of an outcome; the rest is for cards home, which teach long before the first win
+WIN_SHARE = 0.7  # of an outcome; the rest is partial credit, which teaches long before the first win
 WON = 30.0
 
 
@@ -86,9 +86,21 @@ def appraise(state: AnyState, rules: AnyRules, net: Net) -> float:
 
 
 @kernel
+def appraise_draw(state: AnyState, rules: AnyRules, net: Net, value: float) -> float:
+    """The value if a draw must come next, given what `appraise` said."""
+    offset = drawing_offset(state, rules)
+    if offset == 0 or not net.present:
+        return value
+    rows = scratch(_ROWS).rows
+    count = list_features(state, rules, rows)
+    rows[0] += offset
+    return forward(net, rows[:count], scratch(ACTIVATIONS))
+
+
+@kernel
 def outcome(state: AnyState, rules: AnyRules) -> float:
     """What a game that ends here is worth, from 0 to 1."""
-    return WIN_SHARE * is_won(state, rules) + (1 - WIN_SHARE) * state.home / rules.cards
+    return WIN_SHARE * is_won(state, rules) + (1 - WIN_SHARE) * partial_credit(state, rules)
 
 
 @kernel

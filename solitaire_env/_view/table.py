@@ -37,7 +37,7 @@ class Table:
         self.moves.append(move)
         source, target = spots_of(before, move, self.tops)
         if target.place == FOUNDATION:
-            card = cards_at(write_position(before), source.place)[-1]
+            card = cards_at(write_position(before), source.place)[-source.cards]
             self.tops[target.foundation if foundation is None else foundation] = card
         elif source.place == FOUNDATION:
             foundation = source.foundation if foundation is None else foundation
@@ -60,6 +60,8 @@ class Table:
         elif self.settings.autoplay and spot.cards:
             board = self.game._board
             moves = [self._move(spot, target) for target in board.family.click_targets(board, spot.place, spot.cards)]
+            if spot.cards <= 13:  # any card of a whole run sends it home
+                moves.insert(0, str(Step(spot.place, FOUNDATION, 13)))
         else:
             moves = []
         move = next((move for move in moves if move in legal), None)
@@ -80,7 +82,7 @@ class Table:
             return False
         foundation = lifted.foundation if lifted.place == FOUNDATION else None
         if target.place == FOUNDATION:
-            if self.tops[target.foundation] != beneath_on_foundation(self._card(lifted)):
+            if self.tops[target.foundation] != beneath_on_foundation(self._card(lifted._replace(cards=1))):
                 return False
             if foundation is not None:
                 return self._shift_ace(foundation, target.foundation)

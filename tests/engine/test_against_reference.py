@@ -3,12 +3,13 @@ import random
 import numpy as np
 import pytest
 
-from solitaire_env import GAMES, Game, SolitaireEnv, load_rules
+from solitaire_env import Game, SolitaireEnv, load_rules
 from support import reference
-from support.positions import random_rules, starts
+from support.positions import WASTE_GAMES, piles_rules, random_rules, starts
 
-EVERY_RULES = [*map(load_rules, GAMES), *map(random_rules, range(60))]
-for_every_rules = pytest.mark.parametrize("rules", EVERY_RULES, ids=lambda rules: rules.name)
+EVERY_RULES = [*map(load_rules, WASTE_GAMES), *map(random_rules, range(60))]
+for_rules_with_waste = pytest.mark.parametrize("rules", EVERY_RULES, ids=lambda rules: rules.name)
+for_every_rules = pytest.mark.parametrize("rules", [*EVERY_RULES, *piles_rules(50)], ids=lambda rules: rules.name)
 
 
 @for_every_rules
@@ -73,7 +74,7 @@ def measure(rules, position):
     return unplaced, stock_left, -reference.home(position), sum(map(bool, position["tableau"]))
 
 
-@for_every_rules
+@for_rules_with_waste
 def test_progress_actions_are_legal_moves_that_lower_the_measure(rules):
     rng = random.Random(0)
     env = SolitaireEnv(rules, actions="progress")

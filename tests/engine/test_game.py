@@ -3,7 +3,7 @@ import pickle
 
 import pytest
 
-from solitaire_env import GAMES, Game, SolitaireError
+from solitaire_env import GAMES, Game, SolitaireError, load_rules
 from support import reference
 from support.positions import built
 
@@ -59,7 +59,7 @@ def test_a_copy_plays_and_undoes_on_its_own(duplicate):
     assert (len(game.position()["waste"]), other.deal) == (1, 3)
 
 
-@pytest.mark.parametrize("name", GAMES)
+@pytest.mark.parametrize("name", [name for name in GAMES if load_rules(name).stock])
 def test_resampling_moves_only_unseen_cards_and_owes_nothing_to_where_they_were(name):
     game = Game(name, 3)
     game.play("draw")

@@ -1,4 +1,4 @@
-"""Games and verdicts recorded from PySolFC and Solvitaire."""
+"""Games and verdicts recorded from PySolFC, Solvitaire and fc-solve."""
 
 import json
 
@@ -14,9 +14,16 @@ def lines_of(path):
     return cases
 
 
-def test_every_move_list_and_end_position_of_pysolfc_agrees(peer_cases):
-    for case in lines_of(peer_cases / "pysolfc.jsonl"):
-        game = Game.from_position(case["game"], case["start"])
+def start_of(case, peer_cases):
+    variant = peer_cases / "rules" / f"{case['game']}.toml"
+    rules = variant if variant.exists() else case["game"]
+    return Game.from_position(rules, case["start"])
+
+
+@pytest.mark.parametrize("name", ["pysolfc", "pysolfc-piles"])
+def test_every_move_list_and_end_position_of_pysolfc_agrees(peer_cases, name):
+    for case in lines_of(peer_cases / f"{name}.jsonl"):
+        game = start_of(case, peer_cases)
         for step in case["steps"]:
             ours = [move for move in game.legal_moves() if not (case.get("ignore_takebacks") and move[0] == "f")]
             assert sorted(ours) == sorted(step["legal"])
@@ -24,9 +31,10 @@ def test_every_move_list_and_end_position_of_pysolfc_agrees(peer_cases):
         assert game.position() == case["end"]
 
 
-def test_no_verdict_contradicts_solvitaire(peer_cases):
-    for case in lines_of(peer_cases / "solvitaire.jsonl"):
-        game = Game.from_position(case["game"], case["start"])
+@pytest.mark.parametrize("solver", ["solvitaire", "fc-solve"])
+def test_no_verdict_contradicts_another_solvers(peer_cases, solver):
+    for case in lines_of(peer_cases / f"{solver}.jsonl"):
+        game = start_of(case, peer_cases)
         solution = solve(game, 50_000)
         assert case["verdict"] in ("won", "lost", "unknown")
         assert {solution.verdict, case["verdict"]} != {"won", "lost"}

@@ -4,9 +4,9 @@ import pytest
 from solitaire_env import GAMES, Game, SolitaireEnv, SolitaireVectorEnv, load_rules
 from support import reference
 from support.playing import assert_same, random_actions
-from support.positions import built, random_rules, starts
+from support.positions import WASTE_GAMES, built, piles_rules, random_rules, starts
 
-EVERY_RULES = [*map(load_rules, GAMES), *map(random_rules, range(30))]
+EVERY_RULES = [*map(load_rules, WASTE_GAMES), *map(random_rules, range(30)), *piles_rules(14)]
 
 
 @pytest.mark.parametrize("observation", ["features", "cards", "actions"])
@@ -28,7 +28,7 @@ def test_observations_stay_in_their_space_and_show_unseen_cards_only_when_peekin
             assert_same({**info, "illegal": 0}, {**other_info, "illegal": 0})
             gave_away |= not np.array_equal(observations, other_observations)
             observations, *_, info = envs.step(random_actions(info["action_mask"], rng))
-        assert gave_away == peek
+        assert gave_away == (peek and any("unseen:" in str(Game.from_position(rules, start)) for start in positions))
 
 
 @pytest.mark.parametrize("name", GAMES)
@@ -46,6 +46,8 @@ def test_the_cards_table_holds_all_that_a_fair_player_knows(name):
             assert places.get((0, index), []) == ["?" if card[0] == "#" else card for card in pile]
         stock = position["stock"] if position["redeals_used"] else ["?"] * len(position["stock"])
         assert [places.get((place, 0), []) for place in (1, 2, 3)] == [position["reserve"], stock, position["waste"]]
+        cells = position.get("cells", [])
+        assert [places.get((5, index), [None])[0] for index in range(len(cells))] == cells
         assert (table[:, 2] == 4).sum() == info["home"]
         table, _, ended, _, info = env.step(random_actions(info["action_mask"], rng))
 

@@ -4,11 +4,11 @@ import pickle
 import numpy as np
 import pytest
 
-from solitaire_env import GAMES, Game, Simulator, SolitaireError, SolitaireVectorEnv, hint, load_rules
+from solitaire_env import Game, Simulator, SolitaireError, SolitaireVectorEnv, hint, load_rules
 from support.playing import assert_same, random_actions
-from support.positions import built, one_move_from_winning, random_rules, starts
+from support.positions import WASTE_GAMES, built, one_move_from_winning, piles_rules, random_rules, starts
 
-EVERY_RULES = [*map(load_rules, GAMES), *map(random_rules, range(16))]
+EVERY_RULES = [*map(load_rules, WASTE_GAMES), *map(random_rules, range(16)), *piles_rules(8)]
 
 
 def mid_game(simulator, steps=25):

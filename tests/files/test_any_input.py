@@ -15,7 +15,7 @@ from solitaire_env import Game, SolitaireEnv, SolitaireError, hint, load_rules, 
 from solitaire_env._plumbing.files import read_json, read_json_lines, read_toml
 from support import reference
 from support.playing import random_actions
-from support.positions import random_position
+from support.positions import PILES_GAMES, random_position
 
 WORDS = st.sampled_from(["AS", "#10h", "Ks", "U", "DU", "C", "king", "unlimited", "ppo", "games", "klondike"])
 SCALARS = st.none() | st.booleans() | st.integers() | st.integers(-1, 14) | st.floats() | st.text(max_size=5) | WORDS
@@ -33,6 +33,21 @@ RULES = st.fixed_dictionaries(
         "draw": st.integers(1, 13),
         "passes": st.integers(1, 99) | st.just("unlimited"),
         "takebacks": st.booleans(),
+    }
+)
+
+
+PILES_RULES = st.fixed_dictionaries(
+    {
+        "decks": st.integers(1, 4),
+        "piles": st.lists(st.just("") | st.text("DU", max_size=60).map("{}U".format), min_size=1, max_size=16),
+        "build": st.sampled_from(["alternate-colours", "any-suit", "same-suit"]),
+        "moves": st.sampled_from(["runs", "one-card", "supermoves", "same-suit-runs", "groups"]),
+        "empty": st.sampled_from(["king", "anything"]),
+        "draw": st.just("row"),
+        "cells": st.integers(0, 8),
+        "suits": st.sampled_from([4, 2, 1]),
+        "home": st.sampled_from(["cards", "runs"]),
     }
 )
 
@@ -56,8 +71,8 @@ def exercise(game):
         assert reference.every_card(env.game.position()) == reference.every_card(game.position())
 
 
-@given(RULES, st.integers(0, 208))
-@settings(max_examples=150)
+@given(RULES | PILES_RULES, st.integers(0, 208))
+@settings(max_examples=220)
 def test_any_accepted_rules_and_position_can_be_played_and_solved(table, cards_out):
     try:
         rules = load_rules(table)
@@ -68,7 +83,7 @@ def test_any_accepted_rules_and_position_can_be_played_and_solved(table, cards_o
     exercise(Game.from_position(rules, random_position(rules, random.Random(0), min(cards_out, rules.cards))))
 
 
-@given(changed(load_rules("minerva").to_dict()) | ANYTHING)
+@given(changed(load_rules("minerva").to_dict()) | changed(dataclasses.asdict(PILES_GAMES["freecell"])) | ANYTHING)
 def test_rules(table):
     with contextlib.suppress(SolitaireError):
         rules = load_rules(table)
@@ -82,6 +97,12 @@ SOLVITAIRE = {"tableau piles": [["AS"]] * 7, "stock": [], "waste": [], "reserve"
 def test_positions(position):
     with contextlib.suppress(SolitaireError):
         assert len(reference.every_card(Game.from_position("minerva", position).position())) == 52
+
+
+@given(changed(Game(PILES_GAMES["freecell"], 0).position()))
+def test_positions_with_cells(position):
+    with contextlib.suppress(SolitaireError):
+        assert len(reference.every_card(Game.from_position(PILES_GAMES["freecell"], position).position())) == 52
 
 
 @given(changed(dataclasses.asdict(TrainConfig())) | ANYTHING)

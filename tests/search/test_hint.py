@@ -6,7 +6,7 @@ import pytest
 from solitaire_env import GAMES, Game, SolitaireVectorEnv, hint, load_rules, solve
 from solitaire_env._core.winnable import winnable_deals
 from support.playing import follow_hints
-from support.positions import built, random_rules, starts
+from support.positions import WASTE_GAMES, built, piles_rules, random_rules, starts
 
 
 @pytest.fixture
@@ -36,7 +36,9 @@ def test_a_hint_searches_again_when_play_leaves_its_plan(solves):
 
 
 @pytest.mark.parametrize("peek", [False, True])
-@pytest.mark.parametrize("rules", [*GAMES, *map(random_rules, range(40))], ids=lambda rules: load_rules(rules).name)
+@pytest.mark.parametrize(
+    "rules", [*WASTE_GAMES, *map(random_rules, range(40)), *piles_rules(16)], ids=lambda rules: load_rules(rules).name
+)
 def test_following_hints_ends_and_a_promised_win_comes(rules, peek):
     for game in starts(rules, 4):
         promised = False

@@ -3,10 +3,19 @@
 import random
 from collections import Counter
 
-from solitaire_env import GAMES, Game, load_rules, solve
+from solitaire_env import Game, load_rules, solve
 from support import reference
 from support.exhaustive import winnable
-from support.positions import built, jammed_position, random_position, random_rules, variant
+from support.positions import (
+    PILES_GAMES,
+    WASTE_GAMES,
+    built,
+    jammed_position,
+    random_piles_rules,
+    random_position,
+    random_rules,
+    variant,
+)
 
 
 def compare(rules, count, seed):
@@ -47,7 +56,7 @@ def must_leave_room_for_twin(game):
 
 def test_built_in_games():
     total = Counter()
-    for name in GAMES:
+    for name in WASTE_GAMES:
         kinds = compare(load_rules(name), 600, seed=0)
         print(name, dict(kinds))
         assert kinds["won"] > 300 and kinds["lost"] > 5
@@ -83,3 +92,22 @@ def test_a_card_leaves_the_foundation_to_its_twin():
 def test_a_deadlock_is_proved_at_once_however_free_the_other_cards_are():
     solution = solve(built("klondike", "#8S #8C #3H 7H"), 100)
     assert solution.verdict == "lost"
+
+
+def test_games_on_ordered_piles():
+    total = Counter()
+    small = [variant(name, piles=rules.piles[:3], draw="row") for name, rules in PILES_GAMES.items()]
+    for seed, rules in enumerate([*PILES_GAMES.values(), *small * 3, *(random_piles_rules(n, 4) for n in range(200))]):
+        rng = random.Random(seed)
+        for _ in range(12):
+            position = random_position(rules, rng, rng.randint(5, 22))
+            game = Game.from_position(rules, position)
+            truth = winnable(game)
+            solution = solve(game, 2000 if truth is None else 5_000_000)
+            assert solution.verdict != "won" or reference.wins(rules, position, solution.moves), (rules, position)
+            if truth is not None:
+                assert solution.verdict == ("won" if truth else "lost"), (rules, position)
+                total[solution.verdict] += 1
+                total["out of progress moves' reach"] += truth and winnable(game, progress=True) is False
+    print("ordered piles", dict(total))
+    assert total["won"] > 800 and total["lost"] > 500 and total["out of progress moves' reach"] > 0

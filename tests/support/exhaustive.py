@@ -21,12 +21,13 @@ def winnable(game, *, takebacks=True, progress=False):
     stack = np.empty(_LIMIT + 1, game._board.family.STATE)
     stack[0] = game._board.state[0]
     seen, moves = np.zeros(2 * _LIMIT, np.int64), np.empty(MAX_MOVES, np.int64)
-    result = _search(stack, game._board.packed, seen, moves, takebacks, progress)
+    every = bool(game.rules.draw == "row" and game.position()["stock"])  # a row tells the empty piles apart
+    result = _search(stack, game._board.packed, seen, moves, takebacks, progress, every)
     return None if result == _TOO_LARGE else result == _WON
 
 
 @entry
-def _search(stack, packed, seen, moves, takebacks, progress):
+def _search(stack, packed, seen, moves, takebacks, progress, every):
     rules, parent = packed[0], stack[_LIMIT]
     waiting = stored = 1
     while waiting:
@@ -39,7 +40,7 @@ def _search(stack, packed, seen, moves, takebacks, progress):
         copy_record(stack[best], stack[waiting])
         if is_won(parent, rules):
             return _WON
-        count = list_progress(parent, rules, moves) if progress else list_moves(parent, rules, moves, False)
+        count = list_progress(parent, rules, moves) if progress else list_moves(parent, rules, moves, every)
         for move in moves[:count]:
             if source_of(move) == FOUNDATION and not takebacks:
                 continue

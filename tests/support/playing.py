@@ -11,7 +11,7 @@ import numpy as np
 from solitaire_env import GAMES, hint
 
 ROOT = Path(__file__).parents[2]
-IDS = {game: f"solitaire_env:Solitaire/{game.title().replace('-', '')}-v0" for game in GAMES}
+IDS = {game: f"solitaire_env:Solitaire/{game.title().replace('-', '').replace('cell', 'Cell')}-v0" for game in GAMES}
 
 
 def random_actions(masks, rng):
@@ -41,7 +41,11 @@ def follow_hints(game, peek=False, positions=None):
 
 
 def start_python(*arguments, cwd=None, **environment):
-    variables = {**os.environ, "PYTHONPATH": str(ROOT / "tests"), **environment}
+    variables = {
+        **os.environ,
+        "PYTHONPATH": os.pathsep.join(filter(None, [str(ROOT / "tests"), os.environ.get("PYTHONPATH")])),
+        **environment,
+    }
     command = [sys.executable, *map(str, arguments)]
     return subprocess.Popen(command, cwd=cwd, env=variables, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
 

@@ -4,32 +4,48 @@ import dataclasses
 import random
 from collections import Counter
 
-from solitaire_env import Game, Rules, load_rules
+from solitaire_env import GAMES, Game, Rules, load_rules
 from support.reference import RANKS, builds_on, every_card, rank
 
 
-def built(game, piles, *, reserve="", waste="", stock=None, home=None, redeals=0):
+def copies_of(rules):
+    return {suit: rules.decks * 4 // rules.suits * (suit in "CDHS"[-rules.suits :]) for suit in "CDHS"}
+
+
+def has_waste(rules):
+    usual = (rules.cells, rules.suits, rules.home) == (0, 4, "cards")
+    return usual and rules.draw != "row" and rules.moves in ("runs", "one-card")
+
+
+WASTE_GAMES = [name for name in GAMES if has_waste(load_rules(name))]
+PILES_GAMES = {name: load_rules(name) for name in GAMES if name not in WASTE_GAMES}
+
+
+def built(game, piles, *, reserve="", waste="", stock=None, home=None, redeals=0, cells=""):
     """A game from cards written bottom to top, with piles between bars: "#2C 9H | 8S".
 
     `home` gives foundation heights, such as {"H": [5, 0]}. Any other card goes in the stock, unless `stock` is given:
     then it goes home.
     """
     rules = load_rules(game)
+    copies = copies_of(rules)
     tableau = [pile.split() for pile in piles.split("|")]
     position = {
         "tableau": tableau + [[] for _ in rules.piles[len(tableau) :]],
         "reserve": reserve.split(),
         "waste": waste.split(),
         "stock": (stock or "").split(),
-        "foundations": {suit: (home or {}).get(suit, [0] * rules.decks) for suit in "CDHS"},
+        "foundations": {suit: (home or {}).get(suit, [0] * copies[suit]) for suit in "CDHS"},
         "redeals_used": redeals,
+        **({"cells": [*cells.split(), *[None] * rules.cells][: rules.cells]} if rules.cells else {}),
     }
-    rest = Counter([name + suit for name in RANKS for suit in "CDHS"] * rules.decks) - Counter(every_card(position))
+    pack = [name + suit for name in RANKS for suit in "CDHS" for _ in range(copies[suit])]
+    rest = Counter(pack) - Counter(every_card(position))
     if stock is None:
         position["stock"] = list(rest.elements())
     else:
         for suit in "CDHS":
-            heights = [sum(rest[name + suit] > deck for name in RANKS) for deck in range(rules.decks)]
+            heights = [sum(rest[name + suit] > deck for name in RANKS) for deck in range(copies[suit])]
             position["foundations"][suit] = heights
     return Game.from_position(rules, position)
 
@@ -55,8 +71,70 @@ def random_rules(seed, most_piles=16):
     )
 
 
+def random_piles_rules(seed, most_piles=12):
+    """Rules on ordered piles that mix the keys, the older ones too."""
+    rng = random.Random(seed)
+    decks, cells, count = rng.choice([1, 1, 1, 2, 4]), rng.choice([0, 0, 1, 2, 4, 8]), rng.randint(2, most_piles)
+    moves = rng.choice(["one-card", "runs", "supermoves", "same-suit-runs", "groups"])
+    dealt, draws = rng.randint(0, cells), rng.random() < 0.4 or (not cells and moves in ("one-card", "runs"))
+    in_piles = rng.randint(count, 40) if draws else 52 * decks - dealt
+    faces = rng.choice(["U", "DUU", "DDU"])
+    sizes = [len(range(pile, in_piles, count)) for pile in range(count)]
+    return Rules(
+        name=f"piles-{seed}",
+        decks=decks,
+        piles=tuple("".join(rng.choices(faces, k=size - 1)) + "U" for size in sizes),
+        build=rng.choice(["alternate-colours", "any-suit", "same-suit"]),
+        moves=moves,
+        empty=rng.choice(["king", "anything", "anything"]),
+        draw="row" if draws else 1,
+        cells=cells,
+        cells_dealt=dealt,
+        suits=rng.choice([4, 4, 2, 1]),
+        home=rng.choice(["cards", "cards", "runs"]),
+    )
+
+
+def piles_rules(generated):
+    return [*PILES_GAMES.values(), *map(random_piles_rules, range(generated))]
+
+
+def _random_piles_position(rules, rng, cards_out):
+    """Stretches of each suit that is out, in order and not, dealt among the places."""
+    foundations = {suit: [13] * copies for suit, copies in copies_of(rules).items()}
+    slots = [(suit, copy) for suit in foundations for copy in range(len(foundations[suit]))]
+    rng.shuffle(slots)
+    weights = [rng.random() ** 2 if place < 4 else 1e-3 for place in range(len(slots))]
+    while rules.cards - sum(map(sum, foundations.values())) < cards_out:
+        ((suit, copy),) = rng.choices(slots, weights)
+        foundations[suit][copy] = max(0, foundations[suit][copy] - (13 if rules.home == "runs" else 1))
+    stretches, whole = [], rng.choice([0, 0.5, 0.8] if rules.home == "runs" else [0, 0, 0.5])
+    for suit, copy in slots:
+        for index, name in enumerate(RANKS[foundations[suit][copy] :][::-1]):
+            stretches += [[]] * (index == 0 or rng.random() > whole)
+            stretches[-1] = [*stretches[-1], name + suit]
+    rng.shuffle(stretches)
+
+    tableau, stock, cells = [[] for _ in rules.piles], [], [None] * rules.cells
+    used = rng.sample(tableau, rng.choice([len(tableau), rng.randint(1, len(tableau))]))
+    drawn = rng.choice([0, 0.3]) * (rules.draw == "row")
+    for index, cards in enumerate(stretches):
+        if cells and len(cards) == 1 and cells[cell := rng.randrange(len(cells))] is None:
+            cells[cell] = cards[0]
+        else:
+            (stock if rng.random() < drawn else used[index] if index < len(used) else rng.choice(used)).extend(cards)
+    face_down = rng.choice([0, 0, 0.3, 1])
+    for pile in tableau:
+        pile[:-1] = ["#" + card if rng.random() < face_down else card for card in pile[:-1]]
+    foundations = {suit: sorted(heights, reverse=True) for suit, heights in foundations.items()}
+    places = {"tableau": tableau, **({"cells": cells} if cells else {}), "reserve": [], "stock": stock, "waste": []}
+    return {**places, "foundations": foundations, "redeals_used": 0}
+
+
 def random_position(rules, rng, cards_out):
     """Any arrangement of this many cards, reachable or not, with the rest home."""
+    if not has_waste(rules):
+        return _random_piles_position(rules, rng, cards_out)
     heights = [13] * 4 * rules.decks
     # Few foundations that fall far short make for more conflict than many that fall a little short.
     order = rng.sample(range(len(heights)), len(heights))

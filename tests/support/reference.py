@@ -1,6 +1,7 @@
 """A slow second opinion on the rules, on positions as plain lists. It shares no code with the engine."""
 
 import copy
+import itertools
 
 RANKS = "A23456789TJQK"
 
@@ -25,12 +26,31 @@ def goes_home(position, card):
     return rank(card) - 1 in position["foundations"][card[1]]
 
 
+def ends_in_whole_run(pile):
+    return bool(pile) and pile[-13:] == [name + pile[-1][1] for name in reversed(RANKS)]
+
+
+def move_together(rules, position, cards, target):
+    if any(card.startswith("#") for card in cards):
+        return False
+    if rules.moves == "groups" or len(cards) == 1:
+        return True
+    if rules.moves == "one-card" or not all(builds_on(rules, card, base) for base, card in itertools.pairwise(cards)):
+        return False
+    if rules.moves == "supermoves":
+        empty_piles = sum(not pile and pile is not target for pile in position["tableau"])
+        free_cells = position.get("cells", []).count(None)
+        return len(cards) <= (free_cells + 1) * 2 ** (empty_piles if rules.empty == "anything" else 0)
+    return rules.moves == "runs" or len({card[1] for card in cards}) == 1
+
+
 def home(position):
     return sum(map(sum, position["foundations"].values()))
 
 
 def every_card(position):
     places = [*position["tableau"], position["reserve"], position["stock"], position["waste"]]
+    places.append(filter(None, position.get("cells", [])))
     cards = [card.lstrip("#") for place in places for card in place]
     for suit, heights in position["foundations"].items():
         cards += [name + suit for height in heights for name in RANKS[:height]]
@@ -42,37 +62,45 @@ def legal_moves(rules, position):
         return []
     moves = []
     if position["stock"]:
-        moves.append("draw")
+        moves += ["draw"] * (rules.draw != "row" or all(position["tableau"]))
     elif position["waste"] and (rules.passes == "unlimited" or position["redeals_used"] + 1 < rules.passes):
         moves.append("redeal")
 
-    def add_targets(source, card, suffix=""):
+    def add_targets(source, cards):
         for index, pile in enumerate(position["tableau"]):
-            if f"t{index}" != source and accepts(rules, pile, card):
-                moves.append(f"{source}>t{index}{suffix}")
+            if f"t{index}" != source and accepts(rules, pile, cards[0]) and move_together(rules, position, cards, pile):
+                moves.append(f"{source}>t{index}" + f"x{len(cards)}" * (len(cards) > 1))
 
     piles = {f"t{index}": pile for index, pile in enumerate(position["tableau"])}
-    for source, cards in {"w": position["waste"], "r": position["reserve"], **piles}.items():
+    cells = {f"c{index}": [card] * bool(card) for index, card in enumerate(position.get("cells", []))}
+    for source, cards in {"w": position["waste"], "r": position["reserve"], **cells, **piles}.items():
         if not cards:
             continue
-        if goes_home(position, cards[-1]):
+        if rules.home == "runs":
+            moves += [f"{source}>fx13"] * ends_in_whole_run(cards)
+        elif goes_home(position, cards[-1]):
             moves.append(f"{source}>f")
-        add_targets(source, cards[-1])
-        if source in piles and rules.moves == "runs":
+        add_targets(source, cards[-1:])
+        if source in piles:
+            moves += [f"{source}>{cell}" for cell, held in cells.items() if not held]
             for count in range(2, len(cards) + 1):
-                if not builds_on(rules, cards[1 - count], cards[-count]):
+                if rules.moves != "groups" and not builds_on(rules, cards[1 - count], cards[-count]):
                     break
-                add_targets(source, cards[-count], f"x{count}")
+                add_targets(source, cards[-count:])
     if rules.takebacks:
         for suit, heights in position["foundations"].items():
             for height in set(heights) - {0}:
                 card = RANKS[height - 1] + suit
-                add_targets(f"f{card}", card)
+                add_targets(f"f{card}", [card])
     return moves
 
 
 def play(rules, position, move):
     position = copy.deepcopy(position)
+    if move == "draw" and rules.draw == "row":
+        for pile in position["tableau"][: len(position["stock"])]:
+            pile.append(position["stock"].pop())
+        return position
     if move == "draw":
         for _ in range(min(rules.draw, len(position["stock"]))):
             position["waste"].append(position["stock"].pop())
@@ -85,6 +113,8 @@ def play(rules, position, move):
     if source[0] == "f":
         cards = [source[1:]]
         _change_height(position, source[2], rank(cards[0]), -1)
+    elif source[0] == "c":
+        cards, position["cells"][int(source[1:])] = [position["cells"][int(source[1:])]], None
     else:
         place = place_of(position, source)
         cards = place[-count:]
@@ -92,7 +122,9 @@ def play(rules, position, move):
         if place:
             place[-1] = place[-1].lstrip("#")
     if target == "f":
-        _change_height(position, cards[0][1], rank(cards[0]) - 1, +1)
+        _change_height(position, cards[0][1], rank(cards[-1]) - 1, count)
+    elif target[0] == "c":
+        (position["cells"][int(target[1:])],) = cards
     else:
         place_of(position, target).extend(cards)
     return position
@@ -121,12 +153,13 @@ def shifts_whole_pile(position, move):
 
 
 def offered_moves(rules, position):
-    """The moves that `actions="moves"` offers: only the leftmost empty pile, and no whole pile to it."""
+    """The moves that `actions="moves"` offers: only the leftmost empty pile or cell, and no whole pile to that pile."""
     later_empty_piles = [f"t{index}" for index, pile in enumerate(position["tableau"]) if not pile][1:]
+    later_cells = [f"c{index}" for index, card in enumerate(position.get("cells", [])) if not card][1:]
     return [
         move
         for move in legal_moves(rules, position)
-        if split(move)[1] not in later_empty_piles and not shifts_whole_pile(position, move)
+        if split(move)[1] not in later_empty_piles + later_cells and not shifts_whole_pile(position, move)
     ]
 
 

@@ -2,10 +2,10 @@ import gymnasium
 import numpy as np
 import pytest
 
-from solitaire_env import GAMES, Game, load_rules
+from solitaire_env import Game, load_rules
 from solitaire_env._view.scene import arrange, natural_size
 from support.playing import IDS, output_of, start_python
-from support.positions import built, random_rules, starts
+from support.positions import PILES_GAMES, WASTE_GAMES, built, piles_rules, random_rules, starts
 
 
 def assert_every_card_is_in_view(game, size):
@@ -16,7 +16,9 @@ def assert_every_card_is_in_view(game, size):
 
 
 @pytest.mark.parametrize(
-    "rules", [*map(load_rules, GAMES), *map(random_rules, range(20))], ids=lambda rules: rules.name
+    "rules",
+    [*map(load_rules, WASTE_GAMES), *map(random_rules, range(20)), *piles_rules(20)],
+    ids=lambda rules: rules.name,
 )
 def test_cards_stay_in_view_at_any_size(rules):
     for game in starts(rules, 0):
@@ -29,6 +31,13 @@ def test_the_longest_pile_fits_and_each_card_of_it_can_be_clicked():
     scene = assert_every_card_is_in_view(game, natural_size(game.rules, 64))
     cards = [item for item in scene.items if item.spot.place == 0 and item.face == "up"]
     assert [scene.spot_at((item.corner[0] + 9, item.corner[1] + 14)).cards for item in cards] == list(range(13, 0, -1))
+
+
+def test_each_card_of_a_pile_of_forty_shows_its_rank():
+    pile = [rank + suit for suit in "SHDC" for rank in "KQJT98765432A"][:40]
+    scene = assert_every_card_is_in_view(built("spider", " ".join(pile)), natural_size(PILES_GAMES["spider"], 64))
+    tops = [item.corner[1] for item in scene.items if item.spot.place == 0 and item.face == "up"]
+    assert len(tops) == 40 and np.diff(tops).min() >= scene.card_size[0] // 4 >= 9
 
 
 def test_frames_need_no_display_and_follow_play(monkeypatch):

@@ -2,10 +2,10 @@
 
 import pytest
 
-from solitaire_env._core.moves import FOUNDATION, RESERVE, STOCK, WASTE
+from solitaire_env._core.moves import CELL, FOUNDATION, RESERVE, STOCK, WASTE
 from solitaire_env._view.scene import Spot
 from solitaire_env._view.table import Settings, Table
-from support.positions import built
+from support.positions import built, variant
 
 
 def table_of(*args, autoplay=True, auto_complete=True, **cards):
@@ -98,3 +98,40 @@ def test_undo_takes_back_auto_complete_with_the_move_that_set_it_off():
     while table.complete_a_move():
         pass
     assert table.game.won and table.undo() and table.moves == []
+
+
+RUN = " ".join(rank + "S" for rank in "KQJT98765432A")
+
+
+@pytest.mark.parametrize(
+    ("game", "piles", "spot", "move"),
+    [
+        ("spider", "5H | 6S | 6H", Spot(0), "t0>t2"),
+        ("spider", "9C 5H | 6S", Spot(0), "t0>t1"),
+        ("spider", "9C 5H | 8S", Spot(0), "t0>t2"),
+        ("spider", f"2H {RUN}", Spot(0, 13), "t0>fx13"),
+        ("spider", f"2H {RUN} | 2S", Spot(0), "t0>fx13"),
+        ("spider", "6S 5H | 7S", Spot(0, 2), None),
+        ("yukon", "#2C 9H 3S KD | TS", Spot(0, 3), "t0>t1x3"),
+        ("freecell", "JS | QS | KS | KH | JH QH | KC | KD | QD", Spot(4), "t4>t2"),
+        ("freecell", "JS | QS | KS | KH | QH JH | KC | KD | QD", Spot(4), "t4>f"),
+        ("freecell", "TS | JS | QS | KS | JD KH | KC | QD | KD", Spot(3), "t3>c0"),
+    ],
+)
+def test_a_click_on_ordered_piles(game, piles, spot, move):
+    table = table_of(variant(game, draw="row"), piles, **({"stock": ""} if game == "freecell" else {}))
+    table.click(spot)
+    assert table.moves == ([move] if move else [])
+
+
+def test_cells_and_whole_runs_can_be_dragged_and_auto_complete_sends_them_home():
+    table = table_of("freecell", "KS QH | KH", cells="QS", stock="")
+    assert table.drop(Spot(0), Spot(CELL + 3, 0)) and table.drop(Spot(CELL), Spot(1))
+    assert not table.drop(Spot(CELL + 3), Spot(CELL, 0)) and table.moves == ["t0>c3", "c0>t1"]
+    while table.complete_a_move():
+        pass
+    assert table.game.won and all(top[0] == "K" for top in table.tops)
+
+    table = table_of("spider-1suit", f"{RUN} | {RUN}", stock="")
+    assert table.drop(Spot(0, 13), Spot(FOUNDATION, 0, 7)) and table.complete_a_move()
+    assert table.game.won and table.tops == ["KS"] * 8

@@ -7,7 +7,7 @@ from pathlib import Path
 from solitaire_agents._commands.shell import command, read_flags
 from solitaire_agents._evaluation.playing import play_batch, play_player
 from solitaire_agents._evaluation.report_folder import GAMES, Record, ReportFolder, read_records
-from solitaire_agents._evaluation.starts import Start
+from solitaire_agents._evaluation.starts import Start, microsoft_start
 from solitaire_agents._policies.loading import load_agent
 from solitaire_env import TRAINING_DEALS, Rules, SolitaireError, daily_deal, load_rules, open_window
 from solitaire_env._plumbing.errors import check_integer
@@ -22,6 +22,8 @@ class Flags:
     """A game's name or rules file."""
     deal: int | None = None
     """A deal number. With --replay, the deal or position index to show."""
+    microsoft: int | None = None
+    """One of Microsoft's FreeCell deals by its number, for a --game with that layout."""
     daily: bool = False
     """Today's deal, the same for everyone on a UTC date."""
     watch: str | None = None
@@ -38,14 +40,20 @@ class Flags:
 def main(arguments: list[str]) -> None:
     flags = read_flags(Flags, arguments)
     check_integer("--card-width", flags.card_width, 16, 300)
-    if flags.daily and flags.deal is not None:
-        raise SolitaireError("give --daily or --deal, not both")
+    if flags.daily + (flags.deal is not None) + (flags.microsoft is not None) > 1:
+        raise SolitaireError("give only one of --daily, --deal and --microsoft")
+    if flags.microsoft is not None and (flags.game is None or flags.replay):
+        raise SolitaireError("--microsoft needs --game, and no --replay")
     if flags.gif and not (flags.watch or flags.replay):
         raise SolitaireError("--gif needs a game to save: add --watch AGENT or --replay FILE")
     if flags.gif:
         check_writable(flags.gif)
     if not (flags.watch or flags.replay):
-        open_window(flags.game, _chosen_deal(flags))
+        if flags.game is not None and flags.microsoft is not None:
+            rules = load_rules(flags.game)
+            open_window(microsoft_start(rules, flags.microsoft).game(rules))
+        else:
+            open_window(flags.game, _chosen_deal(flags))
         return
 
     rules, record = _find_game(flags, flags.replay) if flags.replay else _watch(flags)
@@ -69,6 +77,7 @@ def _chosen_deal(flags: Flags) -> int | None:
 def _watch(flags: Flags) -> tuple[Rules, Record]:
     agent, deal = load_agent(flags.watch, flags.game or "double-minerva"), _chosen_deal(flags)
     start = Start(random.randrange(TRAINING_DEALS.start, 10**9) if deal is None else deal)  # short enough to pass on
+    start = start if flags.microsoft is None else microsoft_start(agent.rules, flags.microsoft)
     record = play_batch(agent, [start], 0)[0] if agent.player is None else play_player(agent, start, 0)
     return agent.rules, {**record, "peeks": agent.peeks}
 

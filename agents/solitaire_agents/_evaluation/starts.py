@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from solitaire_env import TEST_DEALS, TRAINING_DEALS, VALIDATION_DEALS, Game, Rules, SolitaireError
+from solitaire_env import TEST_DEALS, TRAINING_DEALS, VALIDATION_DEALS, Game, Rules, SolitaireError, microsoft_deal
 from solitaire_env._plumbing.errors import brief, check_choice, check_integer, check_keys, warn
 from solitaire_env._plumbing.files import PathLike, blame, read_json_lines
 
@@ -31,6 +31,15 @@ class Start(NamedTuple):
     @classmethod
     def of_record(cls, record: Mapping[str, Any]) -> "Start":
         return cls(record["deal"]) if "deal" in record else cls(record["index"], record["start"])
+
+
+def microsoft_start(rules: Rules, number: int) -> Start:
+    """One of Microsoft's deals, as a position with that number for its index."""
+    position = microsoft_deal(number)
+    with blame(f"Microsoft's deals do not fit {rules.name}"):
+        if rules.piles != tuple("U" * len(pile) for pile in position["tableau"]):
+            raise SolitaireError("they are four piles of seven cards and four of six, all face up")
+        return Start(number, Game.from_position(rules, position).position())
 
 
 class Numbering:

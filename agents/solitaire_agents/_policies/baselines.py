@@ -27,6 +27,7 @@ class GreedyPolicy:
 
     send a card home, reaching a covered one by moving the run above it; move a run off buried cards, deepest first;
     play from the reserve; lay a waste card on a pile that it fits; draw. The last spare pile is kept for a King.
+    On ordered piles: send a card home; turn one up; mend a flaw; draw; dig towards a card that could go home.
     """
 
     made = "rules of thumb"
@@ -39,15 +40,29 @@ class GreedyPolicy:
         games, actions = np.nonzero(masks)
         table, counts = self._fields["actions"], self._fields["counts"]
         row = dict(zip(table.columns, table.of(observations)[games, actions].T.astype(int), strict=True))
-        spare_piles = counts.of(observations)[games, counts.columns.index("spare_piles")]
-        liking = np.select(
-            [row["home"] == 1, row["from_tableau"] == 1, row["from_reserve"] == 1, row["from_waste"] == 1],
-            [40, 30 + row["source_buried"], 20, 10],
-        )
-        takes_last_pile = (row["no_host"] == 1) & (row["king"] == 0) & (spare_piles <= 1)
         scores = np.full(masks.shape, -np.inf)
-        scores[games, actions] = np.where(takes_last_pile, -1, liking)
+        if "flaw_left" in row:
+            scores[games, actions] = _liking_on_piles(row)
+        else:
+            spare_piles = counts.of(observations)[games, counts.columns.index("spare_piles")]
+            scores[games, actions] = _liking_with_waste(row, spare_piles)
         return scores.argmax(axis=1)
+
+
+def _liking_with_waste(row: dict[str, Array], spare_piles: Array) -> Array:
+    liking = np.select(
+        [row["home"] == 1, row["from_tableau"] == 1, row["from_reserve"] == 1, row["from_waste"] == 1],
+        [40, 30 + row["source_buried"], 20, 10],
+    )
+    takes_last_pile = (row["no_host"] == 1) & (row["king"] == 0) & (spare_piles <= 1)
+    return np.where(takes_last_pile, -1, liking)
+
+
+def _liking_on_piles(row: dict[str, Array]) -> Array:
+    mends = (row["flaw_left"] > row["flaw_made"]) & (row["to_cell"] == 0)
+    liking = np.select([row["home"] == 1, row["draw"] == 1, row["turns_up"] == 1, mends], [900, 200, 400, 300])
+    spends_room = row["to_cell"] | row["to_empty"]
+    return liking - 40 * row["flaw_made"] - 30 * spends_room + 4 * row["source_wanted"] + row["rank"]
 
 
 @dataclasses.dataclass(frozen=True)

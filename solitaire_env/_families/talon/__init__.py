@@ -17,10 +17,10 @@ from solitaire_env._families.talon.actions import (
     step_limit,
 )
 from solitaire_env._families.talon.deadlock import prove_lost
-from solitaire_env._families.talon.deal import deal_cards, lay_out, places_of, shuffle_unseen
-from solitaire_env._families.talon.features import FEATURE_ROWS, list_features
+from solitaire_env._families.talon.deal import deal_cards, empty_piles, lay_out, places_of, shuffle_unseen
+from solitaire_env._families.talon.features import FEATURE_ROWS, drawing_offset, first_weights, list_features
 from solitaire_env._families.talon.forced import forced_move
-from solitaire_env._families.talon.keys import exact_key, line_key, pile_marks, search_key, settled_key
+from solitaire_env._families.talon.keys import exact_key, line_key, search_key, settled_key
 from solitaire_env._families.talon.moves import as_written, is_stuck, list_moves, shift_cards, turn_up
 from solitaire_env._families.talon.observe_actions import observe_actions
 from solitaire_env._families.talon.observe_cards import observe_cards
@@ -30,11 +30,14 @@ from solitaire_env._families.talon.repeats import remember_position
 from solitaire_env._families.talon.searching import (
     could_precede_draw,
     draws_are_free,
+    has_advanced,
     list_retreats,
+    partial_credit,
     progress_is_complete,
     rules_of_thumb,
     search_stage,
     search_start,
+    split_budget,
 )
 from solitaire_env._families.talon.shuffles import drop_shuffles
 from solitaire_env._families.talon.spelling import spell_progress

@@ -68,7 +68,7 @@ def observation_fields(rules: Rules, observation: str, actions: int, peek: bool)
 def step_limit(rules: Rules) -> int:
     # Without a limit on passes, a winning line may go through the stock once for each of its cards.
     passes = rules.stock if rules.passes == "unlimited" else rules.passes
-    return 20 * rules.cards + passes * (rules.stock // rules.draw + 1)
+    return 20 * rules.cards + passes * (rules.stock // int(rules.draw) + 1)
 
 
 @kernel

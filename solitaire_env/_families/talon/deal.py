@@ -1,5 +1,7 @@
 """Laying out a position: from a deal number, from given cards, or anew for the cards not yet seen."""
 
+import numpy as np
+
 from solitaire_env._core.board import Board
 from solitaire_env._core.cards import Places
 from solitaire_env._core.state import FACE_DOWN, NO_PILE
@@ -109,6 +111,10 @@ def places_of(board: Board) -> Places:
         foundations=[[(layer >> suit & CLUBS).bit_count() for layer in layers] for suit in range(4)],
         redeals=int(state["redeals"]),
     )
+
+
+def empty_piles(board: Board) -> list[int]:
+    return np.flatnonzero(board.state["run"][0, : len(board.rules.piles)] == 0).tolist()
 
 
 def _in_order(run: int) -> list[int]:

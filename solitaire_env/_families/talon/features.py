@@ -254,3 +254,13 @@ def _folded_band(state: State, rules: PackedRules, waste_size: int) -> int:
         return 3
     offset = min(waste_size % rules.draw, 2)
     return offset + 4 * int(offset > 0 and can_surface(state, rules, waste_size))
+
+
+@kernel
+def drawing_offset(state: State, rules: PackedRules) -> int:
+    """A draw covers one card, so the net has only the value that assumes it."""
+    return 0
+
+
+def first_weights() -> None:
+    return None

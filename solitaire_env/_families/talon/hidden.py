@@ -1,21 +1,9 @@
 """The cards that an observation shows only when it peeks."""
 
-from typing import Annotated, Protocol
-
-import numpy as np
-
-from solitaire_env._core.state import FACE_DOWN, MAX_CARDS, NO_PILE
+from solitaire_env._core.observing import Hidden
+from solitaire_env._core.state import FACE_DOWN, NO_PILE
 from solitaire_env._families.talon.state import PackedRules, State, buried_card, stock_size
-from solitaire_env._jit.declare import kernel, record_dtype
-from solitaire_env._plumbing.arrays import Array
-
-
-class Hidden(Protocol):
-    cards: Annotated[Array, np.int8, MAX_CARDS]
-    piles: Annotated[Array, np.int8, MAX_CARDS]  # NO_PILE for the stock
-
-
-HIDDEN = record_dtype(Hidden)
+from solitaire_env._jit.declare import kernel
 
 
 @kernel

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from solitaire_env._core.board import Board
-from solitaire_env._core.state import FACE_DOWN, MAX_CARDS, NO_PILE
+from solitaire_env._core.state import FACE_DOWN, MAX_CARDS
 from solitaire_env._families.talon.progress import draws_fold
 from solitaire_env._families.talon.state import (
     UNLIMITED,
@@ -83,10 +82,3 @@ def search_key(state: State, rules: PackedRules) -> int:
     size = state.waste_size
     on_cycle = draws_fold(state, rules) and (size == state.talon_size or size % rules.draw == 0)
     return progress_key(state, rules, 0 if on_cycle else size)
-
-
-def pile_marks(board: Board) -> list[tuple[int, ...]]:
-    """A run, and the pile's own number if it has buried cards, which never change piles."""
-    runs, buried = board.state["run"][0].tolist(), board.state["buried"][0].tolist()
-    piles = range(len(board.rules.piles))
-    return [(runs[pile], pile if buried[pile] else NO_PILE) if runs[pile] else () for pile in piles]

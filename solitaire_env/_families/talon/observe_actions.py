@@ -24,6 +24,7 @@ from solitaire_env._core.moves import (
     target_of,
     turns_stock,
 )
+from solitaire_env._core.observing import HIDDEN, cut_off, write_hidden_cards
 from solitaire_env._core.rules import Rules
 from solitaire_env._core.state import FACE_DOWN, NO_PILE
 from solitaire_env._families.talon.cardsets import (
@@ -36,7 +37,7 @@ from solitaire_env._families.talon.cardsets import (
     tail_from,
     without_lowest,
 )
-from solitaire_env._families.talon.hidden import HIDDEN, list_hidden
+from solitaire_env._families.talon.hidden import list_hidden
 from solitaire_env._families.talon.moves import can_surface, card_of
 from solitaire_env._families.talon.progress import draws_fold, first_taking, waste_size_of
 from solitaire_env._families.talon.state import (
@@ -141,22 +142,14 @@ def observe_actions(
     take_survey(state, rules, survey)
     _find_whereabouts(state, rules, where)
     _write_summary(state, rules, survey, where, summary)
-    _cut_off(summary, _HIGHS)
+    cut_off(summary, _HIGHS)
     for index in range(len(offers)):
         row = rows[(index if packed else action_of(offers[index])) * _ROW_SIZE :]
         _write_row(state, rules, peek, survey, where, move_of(offers[index]), row)
-        _cut_off(row, _ROW_HIGHS)
+        cut_off(row, _ROW_HIGHS)
     if peek:
         listed = scratch(HIDDEN)
-        for index in range(list_hidden(state, rules, listed)):
-            card = listed.cards[index]
-            hidden[2 * index], hidden[2 * index + 1] = rank_of(card) + 1, suit_of(card) + 1
-
-
-@kernel
-def _cut_off(values: Array, highs: Array) -> None:
-    for index in range(len(highs)):
-        values[index] = min(values[index], highs[index])
+        write_hidden_cards(listed, list_hidden(state, rules, listed), hidden)
 
 
 @kernel

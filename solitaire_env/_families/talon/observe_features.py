@@ -4,10 +4,11 @@ import numpy as np
 
 from solitaire_env._core.cards import rank_of, suit_of
 from solitaire_env._core.layout import Field, side_by_side
+from solitaire_env._core.observing import HIDDEN, write_hidden_features
 from solitaire_env._core.rules import Rules
 from solitaire_env._core.state import FACE_DOWN, MAX_CARDS, MAX_DECKS
 from solitaire_env._families.talon.cardsets import CLUBS, highest, lowest
-from solitaire_env._families.talon.hidden import HIDDEN, list_hidden
+from solitaire_env._families.talon.hidden import list_hidden
 from solitaire_env._families.talon.state import (
     UNLIMITED,
     PackedRules,
@@ -126,7 +127,8 @@ def observe_features(state: State, rules: PackedRules, peek: bool, mask: Array, 
     for action in range(len(mask)):
         out[at + action] = mask[action]
     if peek:
-        _write_hidden(state, rules, out[at + len(mask) :])
+        hidden = scratch(HIDDEN)
+        write_hidden_features(hidden, list_hidden(state, rules, hidden), rules.piles, out[at + len(mask) :])
 
 
 @kernel
@@ -146,12 +148,3 @@ def _write_counts(state: State, rules: PackedRules, out: Array, at: int) -> None
     out[at + 3] = state.home * per_card
     out[at + 4] = state.face_down * per_card
     out[at + 5] = 1 if rules.passes == UNLIMITED else (rules.passes - 1 - state.redeals) / max(1, rules.passes - 1)
-
-
-@kernel
-def _write_hidden(state: State, rules: PackedRules, out: Array) -> None:
-    hidden = scratch(HIDDEN)
-    for index in range(list_hidden(state, rules, hidden)):
-        out[3 * index] = _THIRTEENTHS[rank_of(hidden.cards[index]) + 1]
-        out[3 * index + 1] = (suit_of(hidden.cards[index]) + 1) / 4
-        out[3 * index + 2] = (hidden.piles[index] + 1) / rules.piles

@@ -7,13 +7,12 @@ those, counted from the last such move, so what a move adds to the key depends o
 import numpy as np
 
 from solitaire_env._core.moves import DRAW, FOUNDATION, PLACES, is_pile, source_of, target_of, turns_stock
-from solitaire_env._core.state import RECENT_POSITIONS, Recent
+from solitaire_env._core.state import Recent, leave_position, was_recent
 from solitaire_env._families.talon.cardsets import highest, tail_from
 from solitaire_env._families.talon.moves import card_of, run_at
 from solitaire_env._families.talon.state import UNLIMITED, PackedRules, State, stock_size
 from solitaire_env._jit.declare import kernel
 from solitaire_env._jit.intrinsics import clear_record, wrapping_add, wrapping_multiply
-from solitaire_env._jit.lanes import lanes_equal_to
 
 # A set of cards is weighed in two halves, since its high bits alone would reach too few bits of the key.
 _HALF = 26
@@ -24,16 +23,14 @@ _SHIFTS = (_WEIGHTS[None, :] - _WEIGHTS[:, None]).copy()  # by source, target an
 @kernel
 def remember_position(state: State, rules: PackedRules, recent: Recent, move: int) -> None:
     if _can_reverse(state, rules, move):
-        recent.keys[recent.count % RECENT_POSITIONS] = recent.key
-        recent.count += 1
-        recent.key = wrapping_add(recent.key, _change_in_key(state, rules, move))
+        leave_position(recent, _change_in_key(state, rules, move))
     else:
         clear_record(recent)
 
 
 @kernel
 def is_repeat(state: State, rules: PackedRules, recent: Recent, move: int) -> bool:
-    return lanes_equal_to(recent.keys, wrapping_add(recent.key, _change_in_key(state, rules, move))) != 0
+    return was_recent(recent, _change_in_key(state, rules, move))
 
 
 @kernel

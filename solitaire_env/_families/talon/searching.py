@@ -2,6 +2,7 @@
 
 from solitaire_env._core.board import Board
 from solitaire_env._core.moves import ANY_PILE, FOUNDATION, WASTE, make_move, source_of, turns_stock
+from solitaire_env._core.rules import Rules
 from solitaire_env._families.talon.cardsets import holds, lowest, without_lowest
 from solitaire_env._families.talon.moves import card_of, list_moves
 from solitaire_env._families.talon.progress import room_in_tableau
@@ -20,7 +21,13 @@ from solitaire_env._jit.declare import kernel
 from solitaire_env._jit.intrinsics import scratch
 from solitaire_env._plumbing.arrays import Array
 
+_TURN_WIDTH = 512
 _DIGGING_STAGES = 16  # with unlimited passes, how many queues share each size of the talon
+
+
+def split_budget(rules: Rules, positions: int) -> tuple[int, int]:
+    """Turns are short, so nearly all goes on looking past them."""
+    return min(positions, _TURN_WIDTH), positions if positions > _TURN_WIDTH else 0
 
 
 def search_start(board: Board) -> Board:
@@ -88,3 +95,14 @@ def rules_of_thumb(state: State, rules: PackedRules) -> float:
     for pile in range(rules.piles):
         burden += 3 * state.buried[pile] + 2 * int(is_anchored(state, rules, pile))
     return (state.home + 3 * survey.spare_piles - burden) / rules.cards
+
+
+@kernel
+def has_advanced(state: State, rules: PackedRules, earlier: State) -> bool:
+    """No progress move can be undone."""
+    return True
+
+
+@kernel
+def partial_credit(state: State, rules: PackedRules) -> float:
+    return state.home / rules.cards

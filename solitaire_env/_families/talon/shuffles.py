@@ -3,9 +3,9 @@
 import numpy as np
 
 from solitaire_env._core.board import Board
-from solitaire_env._core.moves import MAX_MOVES, NO_MOVE, is_pile, make_move, source_of, target_of
+from solitaire_env._core.moves import MAX_MOVES, NO_MOVE, is_pile, make_move, relabelled, source_of, target_of
 from solitaire_env._core.playing import play_move
-from solitaire_env._core.state import is_won
+from solitaire_env._core.state import NO_PILE, is_won
 from solitaire_env._families.talon.keys import progress_key
 from solitaire_env._families.talon.moves import card_of, list_moves
 from solitaire_env._families.talon.state import STATE, PackedRules, State
@@ -15,11 +15,37 @@ from solitaire_env._plumbing.arrays import Array
 
 
 def drop_shuffles(board: Board, line: list[int]) -> list[int]:
-    if board.rules.moves != "runs":  # there, shuffles are what tells one progress move from another
-        return line
-    moves = np.array(line, np.int64)
-    count = _drop_shuffles(board.state, board.packed, moves, moves.copy(), np.empty(MAX_MOVES, np.int64))
-    return moves[:count].tolist()
+    if board.rules.moves == "runs":  # elsewhere shuffles are what tells one progress move from another
+        moves = np.array(line, np.int64)
+        count = _drop_shuffles(board.state, board.packed, moves, moves.copy(), np.empty(MAX_MOVES, np.int64))
+        line = moves[:count].tolist()
+    return _without_cycles(board, line)
+
+
+def _without_cycles(board: Board, line: list[int]) -> list[int]:
+    """Cut out each stretch that returns to an earlier position, even with the piles in another order."""
+    board = board.copy()
+    kept: list[int] = []
+    label = {pile: pile for pile in range(len(board.rules.piles))}  # the kept line's name for each of `board`'s piles
+    seen: dict[object, tuple[int, list[int]]] = {}  # the moves kept by then, and the sorted piles' labels
+    for move in [NO_MOVE, *line]:
+        if move != NO_MOVE:
+            board.play(move)
+            kept.append(relabelled(move, label))
+        key, piles = _sorted_by_pile(board)
+        length, labels = seen.setdefault(key, (len(kept), [label[pile] for pile in piles]))
+        del kept[length:]
+        while len(seen) > length + 1:
+            seen.popitem()
+        label = dict(zip(piles, labels, strict=True))
+    return kept
+
+
+def _sorted_by_pile(board: Board) -> tuple[object, list[int]]:
+    """A key that ignores the order of piles that could trade places, and the order that it puts the piles in."""
+    runs, buried = board.state["run"][0].tolist(), board.state["buried"][0].tolist()
+    piles = sorted((runs[pile], pile if buried[pile] else NO_PILE, pile) for pile in range(len(board.rules.piles)))
+    return (board.key_ignoring_shuffles(), *(pile[:2] for pile in piles)), [pile[2] for pile in piles]
 
 
 @entry

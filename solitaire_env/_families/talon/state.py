@@ -7,19 +7,13 @@ import numpy as np
 
 from solitaire_env._core.cards import rank_of, suit_of
 from solitaire_env._core.rules import Rules
-from solitaire_env._core.state import MAX_CARDS, MAX_DECKS, MAX_PILES
+from solitaire_env._core.state import MAX_CARDS, MAX_DECKS, MAX_PILES, SUITS_ON
 from solitaire_env._families.talon.cardsets import ACES, ALL_CARDS, CLUBS, KINGS, highest, holds, lowest
 from solitaire_env._jit.declare import Flag, Int16, Int32, Int64, kernel, record_dtype
 from solitaire_env._jit.intrinsics import count_bits
 from solitaire_env._plumbing.arrays import Array
 
 UNLIMITED = 0
-# For each of clubs, diamonds, hearts and spades, a bit for each suit that builds on it, and so that it builds on.
-_SUITS_ON = {
-    "alternate-colours": (0b0110, 0b1001, 0b1001, 0b0110),
-    "any-suit": (0b1111, 0b1111, 0b1111, 0b1111),
-    "same-suit": (0b0001, 0b0010, 0b0100, 0b1000),
-}
 
 
 class PackedRules(Protocol):
@@ -76,7 +70,7 @@ STATE = record_dtype(State)
 def pack_rules(rules: Rules) -> Array:
     """A one-record array of `PackedRules`, shared between callers."""
     packed = np.zeros(1, PACKED_RULES)
-    packed["suits_on"] = suits_on = _SUITS_ON[rules.build]
+    packed["suits_on"] = suits_on = SUITS_ON[rules.build]
     packed["peer_suits"] = [sum(1 << suit for suit in range(4) if suits_on[suit] == on) for on in suits_on]
     packed["builds_on"][0, 4:52] = [suits_on[card % 4] << (card // 4 - 1) * 4 for card in range(4, 52)]
     first_peer = [card // 4 * 4 + suits_on.index(suits_on[card % 4]) for card in range(52)]

@@ -5,8 +5,7 @@ from solitaire_env._core.cards import CARD_NAMES, Places
 from solitaire_env._core.moves import FOUNDATION, RESERVE, STOCK, WASTE
 from solitaire_env._core.notation import Step
 from solitaire_env._core.rules import Rules
-
-_BUILD_WORDS = {"alternate-colours": "in alternate colours", "any-suit": "in any suit", "same-suit": "in the same suit"}
+from solitaire_env._core.words import BUILD_WORDS, EMPTY_WORDS, why_not_built
 
 
 def why_illegal(board: Board, step: Step) -> str:
@@ -25,33 +24,33 @@ def why_illegal(board: Board, step: Step) -> str:
         return f"only one card moves at a time in {rules.title}"
 
     if step.taken_back is not None:
-        card = CARD_NAMES[step.taken_back]
+        card = step.taken_back
         if not rules.takebacks:
             return f"{rules.title} allows no take-backs"
         if step.taken_back // 4 + 1 not in places.foundations[step.taken_back % 4]:
-            return f"{card} is not on top of a foundation"
+            return f"{CARD_NAMES[card]} is not on top of a foundation"
     elif step.source in (WASTE, RESERVE):
         name, cards = ("waste", places.waste) if step.source == WASTE else ("reserve", places.reserve)
         if not cards:
             return f"the {name} is empty"
-        card = CARD_NAMES[cards[-1]]
+        card = cards[-1]
     else:
         pile = places.tableau[step.source]
         if not pile:
             return f"pile {step.source} is empty"
         if step.cards > int(board.state["run"][0, step.source]).bit_count():
             return f"pile {step.source} does not end in a face-up run of {step.cards} cards"
-        card = CARD_NAMES[pile[-step.cards]]
+        card = pile[-step.cards]
     return _why_refused(rules, places, card, step.target)
 
 
-def _why_refused(rules: Rules, places: Places, card: str, target: int) -> str:
+def _why_refused(rules: Rules, places: Places, card: int, target: int) -> str:
     if target == FOUNDATION:
-        return f"no foundation is ready for {card}"
+        return f"no foundation is ready for {CARD_NAMES[card]}"
     pile = places.tableau[target]
     if not pile:
-        return f"an empty pile takes only a King, not {card}"
-    return f"{card} does not build on {CARD_NAMES[pile[-1]]}: piles build down {_BUILD_WORDS[rules.build]}"
+        return f"an empty pile takes only a King, not {CARD_NAMES[card]}"
+    return why_not_built(rules, card, pile[-1])
 
 
 def describe_rules(rules: Rules) -> str:
@@ -64,14 +63,12 @@ def describe_rules(rules: Rules) -> str:
     sentences = [
         f"{rules.title} is played with {decks}.",
         f"You win by building all {4 * rules.decks} foundations from Ace to King, each in one suit.",
-        f"The {len(rules.piles)} tableau piles build down {_BUILD_WORDS[rules.build]}, never from Ace to King.",
+        f"The {len(rules.piles)} tableau piles build down {BUILD_WORDS[rules.build]}, never from Ace to King.",
         "A run of face-up cards in sequence, or any top part of it, moves from pile to pile."
         if rules.moves == "runs"
         else "One card moves at a time.",
         "Only single cards go to a foundation.",
-        "An empty pile takes only a King, with any cards that move with it."
-        if rules.empty == "king"
-        else "An empty pile takes anything that can move.",
+        EMPTY_WORDS[rules.empty],
         "A face-down card turns up as soon as it is on top." if "D" in "".join(rules.piles) else "",
         f"The reserve is dealt {rules.reserve} cards face up; only its top card plays." if rules.reserve else "",
         f"A draw turns {rules.draw} of the stock's cards onto the waste, where only the top card plays.",

@@ -1,0 +1,42 @@
+"""What the families' observations share."""
+
+from typing import Annotated, Protocol
+
+import numpy as np
+
+from solitaire_env._core.cards import rank_of, suit_of
+from solitaire_env._core.state import MAX_CARDS
+from solitaire_env._jit.declare import kernel, record_dtype
+from solitaire_env._plumbing.arrays import Array
+
+
+class Hidden(Protocol):
+    """The cards that peeking adds to an observation."""
+
+    cards: Annotated[Array, np.int8, MAX_CARDS]
+    piles: Annotated[Array, np.int8, MAX_CARDS]  # NO_PILE for the stock
+
+
+HIDDEN = record_dtype(Hidden)
+
+
+@kernel
+def write_hidden_features(hidden: Hidden, count: int, piles: int, out: Array) -> None:
+    """Each card's rank, suit and pile, from 0 to 1."""
+    for index in range(count):
+        out[3 * index] = (rank_of(hidden.cards[index]) + 1) / 13
+        out[3 * index + 1] = (suit_of(hidden.cards[index]) + 1) / 4
+        out[3 * index + 2] = (hidden.piles[index] + 1) / piles
+
+
+@kernel
+def write_hidden_cards(hidden: Hidden, count: int, out: Array) -> None:
+    """Each card's rank and suit, from 1."""
+    for index in range(count):
+        out[2 * index], out[2 * index + 1] = rank_of(hidden.cards[index]) + 1, suit_of(hidden.cards[index]) + 1
+
+
+@kernel
+def cut_off(values: Array, highs: Array) -> None:
+    for index in range(len(highs)):
+        values[index] = min(values[index], highs[index])

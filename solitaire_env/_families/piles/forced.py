@@ -1,0 +1,46 @@
+"""Moves that a search makes without branching: safe cards go home."""
+
+from solitaire_env._core.moves import CELL, FOUNDATION, NO_MOVE, make_move
+from solitaire_env._families.piles.state import GROUPS, NO_CARD, PackedRules, State, card_at, size_of
+from solitaire_env._jit.declare import kernel
+from solitaire_env._jit.intrinsics import trailing_zeros
+
+
+@kernel
+def forced_move(state: State, rules: PackedRules) -> int:
+    for cell in range(rules.cells):
+        if state.cells[cell] != NO_CARD and is_safe(state, rules, state.cells[cell]):
+            return make_move(CELL + cell, FOUNDATION, 1)
+    for pile in range(rules.piles):
+        if size_of(state, pile) and is_safe(state, rules, card_at(state, pile, 0)):
+            return make_move(pile, FOUNDATION, 1)
+    return NO_MOVE
+
+
+@kernel
+def is_safe(state: State, rules: PackedRules, card: int) -> bool:
+    """Whether no win needs this card on the table, as a host or to fill a pile for a draw.
+
+    Every copy of it could go home at once, and so could all that might come to lie on it. Where groups move, a guest
+    may be covered by anything, and so need its host even then: there, every guest must be home.
+    """
+    if rules.runs_go_home or state.stock_size > 0 or not _is_ready(state, rules, card):
+        return False
+    guests = rules.guests[card]
+    while guests:
+        guest = trailing_zeros(guests)
+        guests &= guests - 1
+        if state.copies_home[guest] < rules.copies:
+            if rules.moves == GROUPS or not _is_ready(state, rules, guest):
+                return False
+            theirs = rules.guests[guest]  # which, once ready too, have no guests left that are not
+            while theirs:
+                if not _is_ready(state, rules, trailing_zeros(theirs)):
+                    return False
+                theirs &= theirs - 1
+    return True
+
+
+@kernel
+def _is_ready(state: State, rules: PackedRules, card: int) -> bool:
+    return card < 4 or state.copies_home[card - 4] == rules.copies

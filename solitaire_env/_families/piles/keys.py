@@ -1,0 +1,71 @@
+"""64-bit hashes of a position, for the senses in which two positions are the same."""
+
+import numpy as np
+
+from solitaire_env._core.state import FACE_DOWN, MAX_CARDS
+from solitaire_env._families.piles.state import PackedRules, State, size_of, stock_card
+from solitaire_env._jit.declare import kernel
+from solitaire_env._jit.hashing import extend, random_bits, scramble
+from solitaire_env._jit.intrinsics import wrapping_add, wrapping_multiply
+
+# RandomState, unlike Generator, promises the same numbers in every NumPy.
+_WEIGHTS = np.random.RandomState(3).randint(-(2**63), 2**63 - 1, MAX_CARDS, dtype=np.int64) | 1
+
+
+@kernel
+def _pile_key(state: State, pile: int, peek: bool) -> int:
+    key = 0
+    for height in range(size_of(state, pile)):
+        card = state.cards[state.starts[pile] + height]
+        key = wrapping_add(key, wrapping_multiply((card if peek else min(card, FACE_DOWN)) + 1, _WEIGHTS[height]))
+    return key
+
+
+@kernel
+def exact_key(state: State, rules: PackedRules, peek: bool) -> int:
+    key = extend(0, state.stock_size)
+    for index in range(state.stock_size if peek else 0):
+        key = extend(key, stock_card(state, index))
+    for pile in range(rules.piles):
+        key = extend(key, _pile_key(state, pile, peek))
+    for cell in range(rules.cells):
+        key = extend(key, state.cells[cell])
+    home = 0
+    for card in range(52):
+        home = wrapping_add(home, wrapping_multiply(state.copies_home[card], _WEIGHTS[card]))
+    return scramble(extend(key, home))
+
+
+@kernel
+def search_key(state: State, rules: PackedRules) -> int:
+    """Cells may trade places, and so may piles, unless a row is still to be drawn or they hold face-down cards.
+
+    Within one game, a pile's number and size say which its face-down cards are, and the rest say which are home.
+    """
+    key = random_bits(0, state.stock_size)
+    for pile in range(rules.piles):
+        if size_of(state, pile):
+            is_fixed = state.stock_size > 0 or (state.face_down > 0 and _hides_cards(state, pile))
+            key = wrapping_add(key, random_bits(_pile_key(state, pile, False), pile + 1 if is_fixed else 0))
+    for cell in range(rules.cells):
+        key = wrapping_add(key, random_bits(state.cells[cell], -2))
+    return key
+
+
+@kernel
+def _hides_cards(state: State, pile: int) -> bool:
+    for index in range(state.starts[pile], state.starts[pile + 1]):
+        if state.cards[index] >= FACE_DOWN:
+            return True
+    return False
+
+
+@kernel
+def settled_key(state: State, rules: PackedRules) -> int:
+    return search_key(state, rules)
+
+
+@kernel
+def line_key(state: State, rules: PackedRules) -> int:
+    """Moves name their piles and cells, so only the very same position will do."""
+    return exact_key(state, rules, True)

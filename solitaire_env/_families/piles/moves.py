@@ -1,0 +1,225 @@
+"""Single moves: which the rules allow, and what each does. A move's third byte is how many cards it carries."""
+
+from typing import Annotated, Protocol
+
+import numpy as np
+
+from solitaire_env._core.cards import rank_of
+from solitaire_env._core.moves import CELL, DRAW, FOUNDATION, STOCK, WASTE, is_pile, make_move, source_of, target_of
+from solitaire_env._core.state import FACE_DOWN, MAX_CARDS, NO_PILE, Spelling, is_won
+from solitaire_env._families.piles.state import (
+    GROUPS,
+    NO_CARD,
+    ONE_CARD,
+    SAME_SUIT_RUNS,
+    STATE,
+    SUPERMOVES,
+    PackedRules,
+    State,
+    builds_on,
+    card_at,
+    count_empty_piles,
+    is_wanted,
+    size_of,
+    stock_card,
+)
+from solitaire_env._jit.declare import kernel, record_dtype
+from solitaire_env._jit.intrinsics import clear_record, copy_record, count_bits, scratch, slide, trailing_zeros
+from solitaire_env._plumbing.arrays import Array
+
+
+class _Targets(Protocol):
+    """For each card, a bit for each pile whose top card it builds on."""
+
+    piles: Annotated[Array, np.int32, 52]
+
+
+_TARGETS = record_dtype(_Targets)
+
+
+@kernel
+def count_of(move: int) -> int:
+    return move >> 16 & 0xFF
+
+
+@kernel
+def lead_card(state: State, move: int) -> int:
+    """The lowest in its pile of the cards that a move carries: the one that must fit."""
+    source = source_of(move)
+    return card_at(state, source, count_of(move) - 1) if is_pile(source) else state.cells[source - CELL]
+
+
+@kernel
+def as_written(state: State, move: int) -> int:
+    return make_move(STOCK, WASTE, 1) if move == DRAW else move
+
+
+@kernel
+def can_draw(state: State, rules: PackedRules) -> bool:
+    return state.stock_size > 0 and count_empty_piles(state, rules) == 0
+
+
+@kernel
+def liftable(state: State, rules: PackedRules, pile: int) -> int:
+    """How many of a pile's top cards could move together, given room for a supermove."""
+    size = size_of(state, pile)
+    for depth in range(1, size):
+        above, card = card_at(state, pile, depth - 1), card_at(state, pile, depth)
+        if rules.moves == GROUPS:
+            goes_along = card < FACE_DOWN
+        else:
+            in_suit = rules.moves != SAME_SUIT_RUNS or above + 4 == card
+            goes_along = rules.moves != ONE_CARD and in_suit and builds_on(rules, above, card)
+        if not goes_along:
+            return depth
+    return size
+
+
+@kernel
+def capacity(rules: PackedRules, free_cells: int, other_empty_piles: int) -> int:
+    """The most cards that one move carries."""
+    if rules.moves != SUPERMOVES:
+        return MAX_CARDS
+    takes_anything = rules.fills_empty & 1
+    return (free_cells + 1) << max(other_empty_piles, 0) * takes_anything
+
+
+@kernel
+def homeward_count(state: State, rules: PackedRules, pile: int) -> int:
+    """How many of a pile's top cards can go home as one move: a card, a whole run, or none."""
+    if size_of(state, pile) == 0:
+        return 0
+    top = card_at(state, pile, 0)
+    if not rules.runs_go_home:
+        return int(is_wanted(state, rules, top))
+    if rank_of(top) != 0 or size_of(state, pile) < 13:
+        return 0
+    for depth in range(1, 13):
+        if card_at(state, pile, depth) != top + 4 * depth:
+            return 0
+    return 13
+
+
+@kernel
+def list_moves(state: State, rules: PackedRules, moves: Array, every: bool) -> int:
+    moves[0] = DRAW
+    count = int(can_draw(state, rules))
+
+    targets = scratch(_TARGETS)
+    clear_record(targets)
+    empty_piles = free_cells = 0
+    for pile in range(rules.piles):
+        guests = rules.guests[card_at(state, pile, 0)] if size_of(state, pile) else 0
+        empty_piles |= int(size_of(state, pile) == 0) << pile
+        while guests:
+            targets.piles[trailing_zeros(guests)] |= 1 << pile
+            guests &= guests - 1
+    for cell in range(rules.cells):
+        free_cells |= int(state.cells[cell] == NO_CARD) << cell
+    most_onto_card = capacity(rules, count_bits(free_cells), count_bits(empty_piles))
+    most_into_empty = capacity(rules, count_bits(free_cells), count_bits(empty_piles) - 1)
+    if not every:
+        empty_piles &= -empty_piles
+        free_cells &= -free_cells
+
+    for cell in range(rules.cells):
+        card = state.cells[cell]
+        if card != NO_CARD:
+            places = targets.piles[card] | empty_piles * (rules.fills_empty >> card & 1)
+            places |= int(is_wanted(state, rules, card)) << FOUNDATION
+            count = _add(moves, count, CELL + cell, places, 1)
+    for pile in range(rules.piles):
+        homeward = homeward_count(state, rules, pile)
+        count = _add(moves, count, pile, int(homeward > 0) << FOUNDATION, homeward)
+        for cards in range(1, min(liftable(state, rules, pile), most_onto_card) + 1):
+            card = card_at(state, pile, cards - 1)
+            places = targets.piles[card] & ~(1 << pile)
+            if rules.fills_empty >> card & 1 and cards <= most_into_empty and (every or cards < size_of(state, pile)):
+                places |= empty_piles
+            count = _add(moves, count, pile, places | free_cells * int(cards == 1) << CELL, cards)
+    return count
+
+
+@kernel
+def _add(moves: Array, count: int, source: int, targets: int, cards: int) -> int:
+    """Add a move for each place that has its bit set in `targets`."""
+    while targets:
+        moves[count] = make_move(source, trailing_zeros(targets), cards)
+        count += 1
+        targets &= targets - 1
+    return count
+
+
+@kernel
+def shift_cards(state: State, rules: PackedRules, move: int) -> None:
+    if move == DRAW:
+        _draw_row(state, rules)
+        return
+    source, target, count = source_of(move), target_of(move), count_of(move)
+    carried = scratch(STATE).cards
+    if is_pile(source):
+        for index in range(count):
+            carried[index] = card_at(state, source, count - 1 - index)
+        _resize(state, rules, source, -count)
+        if size_of(state, source) and card_at(state, source, 0) >= FACE_DOWN:
+            state.turning = source
+    else:
+        carried[0], state.cells[source - CELL] = state.cells[source - CELL], NO_CARD
+
+    if is_pile(target):
+        _resize(state, rules, target, count)
+        for index in range(count):
+            state.cards[state.starts[target + 1] - count + index] = carried[index]
+    elif target == FOUNDATION:
+        for index in range(count):
+            state.copies_home[carried[index]] += 1
+        state.home += count
+    else:
+        state.cells[target - CELL] = carried[0]
+
+
+@kernel
+def _resize(state: State, rules: PackedRules, pile: int, change: int) -> None:
+    """Slide the later piles along, to close up after a pile's top cards or to make room for more."""
+    end = state.starts[pile + 1]
+    slide(state.cards, end, state.starts[rules.piles] - end, change)
+    for later in range(pile + 1, rules.piles + 1):
+        state.starts[later] += change
+
+
+@kernel
+def _draw_row(state: State, rules: PackedRules) -> None:
+    for pile in range(min(rules.piles, state.stock_size)):
+        card = stock_card(state, 0)
+        state.stock_size -= 1
+        state.unseen[card] -= 1
+        _resize(state, rules, pile, 1)
+        state.cards[state.starts[pile + 1] - 1] = card
+
+
+@kernel
+def turn_up(state: State, rules: PackedRules) -> None:
+    if state.turning != NO_PILE:
+        top = state.starts[state.turning + 1] - 1
+        state.cards[top] -= FACE_DOWN
+        state.unseen[state.cards[top]] -= 1
+        state.face_down -= 1
+        state.turning = NO_PILE
+
+
+@kernel
+def spell_progress(state: State, rules: PackedRules, move: int, spelling: Spelling) -> None:
+    """Here every progress move is a single move."""
+    shift_cards(state, rules, move)
+    spelling.moves[0], spelling.length = move, 1
+
+
+@kernel
+def is_stuck(state: State, rules: PackedRules, moves: Array) -> bool:
+    later = scratch(STATE)
+    copy_record(later, state)
+    while list_moves(later, rules, moves, False) == int(can_draw(later, rules)):
+        if not can_draw(later, rules):
+            return not is_won(later, rules)
+        _draw_row(later, rules)
+    return False

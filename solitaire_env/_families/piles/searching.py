@@ -1,0 +1,124 @@
+"""What the searches need to know of these rules, beyond their moves and keys."""
+
+from solitaire_env._core.board import Board
+from solitaire_env._core.cards import rank_of
+from solitaire_env._core.rules import Rules
+from solitaire_env._core.state import FACE_DOWN, NO_PILE
+from solitaire_env._families.piles.moves import list_moves
+from solitaire_env._families.piles.progress import total_flaws
+from solitaire_env._families.piles.state import (
+    JOINED,
+    PackedRules,
+    State,
+    count_empty_piles,
+    count_free_cells,
+    is_wanted,
+    join_of,
+)
+from solitaire_env._jit.declare import kernel
+from solitaire_env._plumbing.arrays import Array
+
+_NARROW = 512
+_BREAK_STAGES = 80  # how many queues share each count of rows left to draw
+
+
+def split_budget(rules: Rules, positions: int) -> tuple[int, int]:
+    """Turns are many, so each gets only a share. Where runs are sorted they are long too, and width pays best."""
+    if positions <= _NARROW:
+        return positions, 0
+    return (max(_NARROW, positions // 4), 0) if rules.home == "runs" else (_NARROW, positions // 2)
+
+
+def search_start(board: Board) -> Board:
+    return board.copy()
+
+
+def prove_lost(board: Board, budget: int) -> tuple[bool, int]:
+    """Here only a complete search proves a loss."""
+    return False, 0
+
+
+def drop_shuffles(board: Board, line: list[int]) -> list[int]:
+    """The search never meets a position twice, and no move here stands for others."""
+    return line
+
+
+@kernel
+def draws_are_free(state: State, rules: PackedRules) -> bool:
+    return False
+
+
+@kernel
+def progress_is_complete(state: State, rules: PackedRules) -> bool:
+    return False
+
+
+@kernel
+def could_precede_draw(state: State, move: int) -> bool:
+    return False
+
+
+@kernel
+def list_retreats(state: State, rules: PackedRules, moves: Array) -> int:
+    """Every move. While a row is still to be drawn, it matters which empty pile takes which cards."""
+    return list_moves(state, rules, moves, state.stock_size > 0)
+
+
+@kernel
+def has_advanced(state: State, rules: PackedRules, earlier: State) -> bool:
+    return state.home > earlier.home or total_flaws(state, rules) < total_flaws(earlier, rules)
+
+
+@kernel
+def rows_left(state: State, rules: PackedRules) -> int:
+    return (state.stock_size + rules.piles - 1) // rules.piles
+
+
+@kernel
+def count_joins(state: State, rules: PackedRules, kind: int) -> int:
+    """How many face-up cards lie in this way on another face-up one."""
+    count = 0
+    for pile in range(rules.piles):
+        for index in range(state.starts[pile] + 1, state.starts[pile + 1]):
+            card, beneath = state.cards[index], state.cards[index - 1]
+            if card < FACE_DOWN and beneath < FACE_DOWN:
+                count += int(join_of(rules, card, beneath) == kind)
+    return count
+
+
+@kernel
+def search_stage(state: State, rules: PackedRules) -> int:
+    """Positions share a queue when as many rows are left to draw, and as many cards are not joined to their hosts."""
+    loose = rules.cards - state.home - state.stock_size - count_joins(state, rules, JOINED)
+    return rows_left(state, rules) * _BREAK_STAGES + min(loose, _BREAK_STAGES - 1)
+
+
+@kernel
+def partial_credit(state: State, rules: PackedRules) -> float:
+    """Where only whole runs go home, joins count too, so that there is something to learn before the first does."""
+    return (state.home + (count_joins(state, rules, JOINED) * 3 // 4 if rules.runs_go_home else 0)) / rules.cards
+
+
+@kernel
+def rules_of_thumb(state: State, rules: PackedRules) -> float:
+    face_down = state.face_down - int(state.turning != NO_PILE)
+    burden = 3 * total_flaws(state, rules) + 10 * face_down + 6 * state.stock_size + 2 * (rules.cards - state.home)
+    burden -= 4 * count_empty_piles(state, rules) * (rules.fills_empty & 1) + 3 * count_free_cells(state, rules)
+    burden -= 6 * int(state.turning != NO_PILE)  # as the card that turns up will add a flaw or none
+    if not rules.runs_go_home:
+        burden += _count_blockers(state, rules)
+    return 4 - 1.0 * burden / rules.cards
+
+
+@kernel
+def _count_blockers(state: State, rules: PackedRules) -> int:
+    """Face-up cards that lie above a lower one count double, and any above a card that is wanted home count once."""
+    count = 0
+    for pile in range(rules.piles):
+        lowest_rank, wanted = 13, 0
+        for card in state.cards[state.starts[pile] : state.starts[pile + 1]]:
+            if card < FACE_DOWN:
+                count += 2 * int(rank_of(card) > lowest_rank) + wanted
+                lowest_rank = min(lowest_rank, rank_of(card))
+                wanted += int(is_wanted(state, rules, card))
+    return count

@@ -1,0 +1,154 @@
+"""The two records that this family's kernels work on: the rules and a position."""
+
+import functools
+from typing import Annotated, Protocol
+
+import numpy as np
+
+from solitaire_env._core.rules import Rules
+from solitaire_env._core.state import FACE_DOWN, MAX_CARDS, MAX_CELLS, MAX_PILES, SUITS_ON
+from solitaire_env._jit.declare import Flag, Int16, Int64, kernel, record_dtype
+from solitaire_env._plumbing.arrays import Array
+
+NO_CARD = -1  # in a cell
+ONE_CARD, RUNS, SUPERMOVES, SAME_SUIT_RUNS, GROUPS = range(5)
+# How a card lies on the one beneath it. The numbers are also how much is wrong with that.
+JOINED, OFF_SUIT, BREAK = range(3)
+IN_CELL = 1  # how much is wrong with lying in a cell
+
+
+class PackedRules(Protocol):
+    """`Rules` as data, so that a new game needs no compiling."""
+
+    guests: Annotated[Array, np.int64, 52]  # a bit for each card of the pack that builds on each card
+    hosts: Annotated[Array, np.int64, 52]  # and for each that it builds on
+    fills_empty: Int64  # and for each that an empty pile takes
+    cards: Int16
+    copies: Int16  # of each card that the pack has at all
+    piles: Int16
+    cells: Int16
+    cells_dealt: Int16
+    stock: Int16
+    face_down: Int16  # as dealt
+    moves: Int16
+    runs_go_home: Flag
+    suits_matter: Flag  # whether building in suit is better than merely building
+    pack: Annotated[Array, np.int8, 52]  # the cards of one deck
+    pile_size: Annotated[Array, np.int16, MAX_PILES]  # as dealt
+    dealt_face_down: Annotated[Array, np.int8, MAX_CARDS]  # for each tableau card, pile after pile
+
+
+class State(Protocol):
+    """A position. `cards` starts with the piles, each bottom first, and ends with the stock, first drawn first."""
+
+    home: Int16
+    turning: Int16  # the pile whose top card awaits `turn_up`, or NO_PILE
+    face_down: Int16
+    stock_size: Int16
+    starts: Annotated[Array, np.int16, MAX_PILES + 1]  # pile n is `cards[starts[n]:starts[n + 1]]`
+    cells: Annotated[Array, np.int8, MAX_CELLS]
+    copies_home: Annotated[Array, np.int8, 52]
+    unseen: Annotated[Array, np.int8, 52]  # copies of each card that a fair player has not seen
+    cards: Annotated[Array, np.int8, MAX_CARDS]
+
+
+PACKED_RULES = record_dtype(PackedRules)
+STATE = record_dtype(State)
+
+
+@functools.lru_cache(maxsize=256)
+def pack_rules(rules: Rules) -> Array:
+    """A one-record array of `PackedRules`, shared between callers."""
+    packed = np.zeros(1, PACKED_RULES)
+    suit_for = {4: (0, 1, 2, 3), 2: (3, 2, 2, 3), 1: (3, 3, 3, 3)}[rules.suits]  # with two, colours stay as they are
+    packed["pack"] = pack = [card // 4 * 4 + suit_for[card % 4] for card in range(52)]
+    suits_on = SUITS_ON[rules.build]
+    for guest in set(pack):
+        for host in set(pack):
+            if host // 4 == guest // 4 + 1 and suits_on[host % 4] >> guest % 4 & 1:
+                packed["guests"][0, host] |= 1 << guest
+                packed["hosts"][0, guest] |= 1 << host
+    packed["fills_empty"] = sum(1 << card for card in range(48 if rules.empty == "king" else 0, 52))
+    packed["cards"], packed["copies"] = rules.cards, rules.decks * 4 // rules.suits
+    packed["piles"], packed["stock"] = len(rules.piles), rules.stock
+    packed["cells"], packed["cells_dealt"] = rules.cells, rules.cells_dealt
+    packed["moves"] = ("one-card", "runs", "supermoves", "same-suit-runs", "groups").index(rules.moves)
+    packed["runs_go_home"] = rules.home == "runs"
+    packed["suits_matter"] = rules.home == "runs" or rules.moves == "same-suit-runs"
+    packed["pile_size"][0, : len(rules.piles)] = [len(pile) for pile in rules.piles]
+    faces = "".join(rules.piles)
+    packed["dealt_face_down"][0, : len(faces)] = [face == "D" for face in faces]
+    packed["face_down"] = faces.count("D")
+    return packed
+
+
+@kernel
+def size_of(state: State, pile: int) -> int:
+    return state.starts[pile + 1] - state.starts[pile]
+
+
+@kernel
+def card_at(state: State, pile: int, depth: int) -> int:
+    """The card with `depth` others on it, with FACE_DOWN added if it is."""
+    return state.cards[state.starts[pile + 1] - 1 - depth]
+
+
+@kernel
+def stock_card(state: State, index: int) -> int:
+    """The card that is drawn after `index` others."""
+    return state.cards[MAX_CARDS - state.stock_size + index]
+
+
+@kernel
+def builds_on(rules: PackedRules, card: int, host: int) -> bool:
+    """Whether a face-up card builds on a card, which may be face down."""
+    return host < FACE_DOWN and rules.guests[host] >> card & 1 != 0
+
+
+@kernel
+def join_of(rules: PackedRules, card: int, beneath: int) -> int:
+    if not builds_on(rules, card, beneath):
+        return BREAK
+    return OFF_SUIT if rules.suits_matter and card + 4 != beneath else JOINED
+
+
+@kernel
+def is_wanted(state: State, rules: PackedRules, card: int) -> bool:
+    """Whether a foundation would take this card by itself."""
+    ready = state.copies_home[card - 4] if card >= 4 else rules.copies
+    return not rules.runs_go_home and state.copies_home[card] < ready
+
+
+@kernel
+def gap_of(state: State, rules: PackedRules, card: int) -> int:
+    """How many cards must go home before this one can, on the nearest foundation."""
+    gap = 0
+    while card >= 4 * (gap + 1) and state.copies_home[card - 4 * (gap + 1)] == state.copies_home[card]:
+        gap += 1
+    return gap
+
+
+@kernel
+def count_free_cells(state: State, rules: PackedRules) -> int:
+    free = 0
+    for cell in range(rules.cells):
+        free += int(state.cells[cell] == NO_CARD)
+    return free
+
+
+@kernel
+def count_empty_piles(state: State, rules: PackedRules) -> int:
+    empty = 0
+    for pile in range(rules.piles):
+        empty += int(size_of(state, pile) == 0)
+    return empty
+
+
+@kernel
+def run_length(state: State, rules: PackedRules, pile: int) -> int:
+    """How many of a pile's top cards are JOINED."""
+    size = size_of(state, pile)
+    for depth in range(1, size):
+        if join_of(rules, card_at(state, pile, depth - 1), card_at(state, pile, depth)) != JOINED:
+            return depth
+    return size
