@@ -44,7 +44,7 @@ weights: .venv/installed
 # Each list needs 1,000 deals, so the hardest games are given more to try.
 winnable: .venv/installed
 	for game in $(GAMES); do \
-		case $$game in minerva|forty-thieves) deals=4000;; spider) deals=3000;; \
+		case $$game in minerva|forty-thieves) deals=4000;; spider) deals=4600;; \
 			spider-*|yukon|freecell|bakers-game) deals=1400;; *) deals=2000;; esac; \
 		$(BIN)/solitaire-solve --game $$game --split train --deals $$deals --positions 20000 \
 			--save-winnable solitaire_env/data/winnable/$$game.json > /dev/null || exit 1; \
