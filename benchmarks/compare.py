@@ -45,10 +45,11 @@ def evaluating(game: str, agent: str, deals: int) -> speed.Measure:
 
 def training(game: str, agent: str) -> speed.Measure:
     def measure() -> float:
+        rounds = []
         with tempfile.TemporaryDirectory() as folder:
-            config = {"steps": 65_536, "validations": 1, "validation_deals": 1, "workers": 1}
-            result = train({"game": game, "agent": agent, "out": folder, **config})
-        return result.steps / result.seconds
+            config = {"steps": 80_000, "validations": 1, "validation_deals": 1, "workers": 1}
+            train({"game": game, "agent": agent, "out": folder, **config}, rounds.append)
+        return rounds[-2].steps / rounds[-2].seconds  # the last round may be cut short
 
     measure()
     return measure

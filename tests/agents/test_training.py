@@ -180,7 +180,7 @@ def test_every_config_in_the_repo_loads(path):
     ("agent", "ppo", "steps", "trained", "made"),
     [
         ("ppo", {}, 2500, 2560, "PPO from scratch; 2,560 steps"),
-        ("ppo", {"imitation": 1}, 1100, 1152, "imitated the hint, then PPO; 1,152 steps"),
+        ("ppo", {"imitation": 1}, 1100, 1152, "imitated the hint, with no PPO yet; 1,152 steps"),
         ("ppo", {"games": 3, "rollout_steps": 3, "batch_size": 4}, 18, 18, "PPO from scratch; 18 steps"),
         ("ppo", {"games": 1, "rollout_steps": 4}, 5, 5, "PPO from scratch; 5 steps"),
         ("selfplay", {}, 2500, 2500, "search, guided by a self-play net; 2,500 steps"),

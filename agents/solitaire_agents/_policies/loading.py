@@ -98,7 +98,9 @@ def _built_in(name: str, rules: Rules, sample: bool, positions: int) -> Agent:
     if game is None:
         raise SolitaireError(f"no ppo agent ships for {rules.name}: train one, and give its folder as the agent")
     weights = read_weights(SHIPPED_POLICIES / f"{game}.safetensors")
-    weights.details["imitation"] = read_json(SHIPPED_POLICIES / f"{game}.json")["config"]["ppo.imitation"]
+    record = read_json(SHIPPED_POLICIES / f"{game}.json")
+    weights.details["imitation"] = imitation = record["config"]["ppo.imitation"]
+    weights.details["reinforced"] = record["validation"]["steps"] > imitation * record["config"]["steps"]
     return _from_weights(name, weights, rules, sample, positions)
 
 
@@ -142,6 +144,8 @@ def _from_weights(name: str, weights: Weights, rules: Rules, sample: bool, hint_
 def _ppo_method(weights: Weights) -> str:
     if "imitation" not in weights.details:
         return "PPO, perhaps after imitating the hint"
+    if weights.details["imitation"] and not weights.details.get("reinforced", True):
+        return "imitated the hint, with no PPO yet"
     return "imitated the hint, then PPO" if weights.details["imitation"] else "PPO from scratch"
 
 

@@ -139,7 +139,8 @@ class PpoLearner:
     def weights(self) -> Weights:
         tensors = {name: tensor.cpu().numpy() for name, tensor in self._model.policy.state_dict().items()}
         details = {"policy": self._settings.policy, "env_options": self._env_options}
-        return Weights("ppo", self._rules, tensors, {**details, "imitation": self._settings.imitation})
+        method = {"imitation": self._settings.imitation, "reinforced": self._playing}
+        return Weights("ppo", self._rules, tensors, {**details, **method})
 
     def optimiser_state(self) -> Tensors:
         state = self._model.policy.optimizer.state_dict()["state"]
