@@ -26,7 +26,7 @@ with needs_extra("train"):
 
     from solitaire_agents._generators import OwnGenerators
     from solitaire_agents._training.imitation import Teacher
-    from solitaire_agents._training.scorer import ScorerPolicy
+    from solitaire_agents._training.networks import ScorerPolicy
     from solitaire_env.sb3 import make_vec_env
 
 _LOSSES = ("policy_gradient_loss", "entropy_loss", "value_loss")
