@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from solitaire_env._jit.declare import entry, kernel
+from solitaire_env._core.topics import of_environment
+from solitaire_env._jit.declare import entry, kernel, vectorised
 from solitaire_env._jit.intrinsics import wrapping_add, wrapping_multiply
 from solitaire_env._plumbing.arrays import Array
 
@@ -14,6 +15,7 @@ _WEIGHTS = np.random.RandomState(1).randint(-(2**63), 2**63 - 1, _MOST_WORDS, dt
 
 
 @kernel
+@vectorised
 def _checksum(row: Array) -> int:
     total = 1  # so that a row of zeros fails
     for index in range(len(row) - 1):
@@ -23,12 +25,14 @@ def _checksum(row: Array) -> int:
 
 
 @entry
+@of_environment
 def seal(rows: Array) -> None:
     for index in range(len(rows)):
         rows[index, rows.shape[1] - 1] = _checksum(rows[index])
 
 
 @entry
+@of_environment
 def inspect(rows: Array, game_tag: int, options_tag: int, known: Array) -> int:
     """The first row whose checksum is wrong; else what is wrong with a tag; else whether the checksums are `known`."""
     is_known = len(known) == len(rows)

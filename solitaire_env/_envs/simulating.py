@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from solitaire_env._core import family
 from solitaire_env._core.moves import MAX_MOVES, move_of
 from solitaire_env._core.state import SPELLING, count_unseen
+from solitaire_env._core.topics import of_simulator
 from solitaire_env._envs.slot import NO_DEAL, Setup
 from solitaire_env._envs.transitions import OBSERVERS, SPACES, find_action, finish_step, named, score_of, write_mask
 from solitaire_env._jit.declare import entry, kernel
@@ -26,6 +27,7 @@ def space_kernels(space: str) -> SpaceKernels:
     offer, take = SPACES[space]
 
     @entry
+    @of_simulator
     @named(space)
     def list_offers(setups: Array, slots: Array, first: int, offers: Array, ends: Array) -> int:
         """Go on from slot `first` while `offers` has room, and return the slot that is next."""
@@ -39,6 +41,7 @@ def space_kernels(space: str) -> SpaceKernels:
         return len(slots)
 
     @entry
+    @of_simulator
     @named(space)
     def step(setups: Array, slots: Array, offers: Array, ends: Array, actions: Array, rewards: Array) -> None:
         setup = setups[0]
@@ -51,6 +54,7 @@ def space_kernels(space: str) -> SpaceKernels:
                 rewards[index] = finish_step(slot, setup, score)
 
     @entry
+    @of_simulator
     @named(space)
     def expand(
         setups: Array, slots: Array, parents: Array, offers: Array, children: Array, rewards: Array, revealed: Array
@@ -64,6 +68,7 @@ def space_kernels(space: str) -> SpaceKernels:
             revealed[index] = count_unseen(child.state) < count_unseen(parent.state)
 
     @entry
+    @of_simulator
     @named(space)
     def transcribe(setups: Array, slots: Array, index: int, actions: Array, offers: Array, written: Array) -> int:
         """Write the single moves of one slot's actions, played in turn on a copy, and return their count."""
@@ -107,6 +112,7 @@ def observer(observation: str) -> Callable[..., None]:
     observe = OBSERVERS[observation]
 
     @entry
+    @of_simulator
     @named(observation)
     def observe_all(setups: Array, slots: Array, offers: Array, ends: Array, mask: Array, out: Array) -> None:
         for index in range(len(slots)):
@@ -118,6 +124,7 @@ def observer(observation: str) -> Callable[..., None]:
 
 
 @entry
+@of_simulator
 def observe_packed(setups: Array, slots: Array, offers: Array, ends: Array, summaries: Array, rows: Array) -> None:
     """Write into zeros. `rows` is flat."""
     setup, row_size = setups[0], len(rows) // max(1, len(offers))
@@ -128,12 +135,14 @@ def observe_packed(setups: Array, slots: Array, offers: Array, ends: Array, summ
 
 
 @entry
+@of_simulator
 def write_masks(offers: Array, ends: Array, masks: Array) -> None:
     for index in range(len(masks)):
         write_mask(offers[ends[index] : ends[index + 1]], masks[index])
 
 
 @entry
+@of_simulator
 def deal_all(setups: Array, slots: Array) -> None:
     for index in range(len(slots)):
         if slots[index].deal != NO_DEAL:
@@ -141,6 +150,7 @@ def deal_all(setups: Array, slots: Array) -> None:
 
 
 @entry
+@of_simulator
 def resample_all(setups: Array, slots: Array, seeds: Array) -> None:
     for index in range(len(slots)):
         family.shuffle_unseen(slots[index].state, setups[0].rules, seeds[index])
@@ -148,6 +158,7 @@ def resample_all(setups: Array, slots: Array, seeds: Array) -> None:
 
 
 @entry
+@of_simulator
 def write_keys(setups: Array, slots: Array, keys: Array) -> None:
     for index in range(len(slots)):
         keys[index] = family.exact_key(slots[index].state, setups[0].rules, False)

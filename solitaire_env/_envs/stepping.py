@@ -7,11 +7,12 @@ from typing import Any
 from solitaire_env._core.family import deal_cards
 from solitaire_env._core.moves import move_of
 from solitaire_env._core.state import is_won
+from solitaire_env._core.topics import of_environment
 from solitaire_env._envs.slot import NO_DEAL, Setup, Slot
 from solitaire_env._envs.transitions import OBSERVERS, SPACES, find_action, finish_step, named, score_of, write_mask
 from solitaire_env._jit.declare import entry, kernel
 from solitaire_env._jit.hashing import random_below
-from solitaire_env._jit.intrinsics import clear_record, copy_record
+from solitaire_env._jit.intrinsics import clear_record, copy_record, prefetch
 from solitaire_env._plumbing.arrays import Array
 
 # In place of an action: show the slot as it is, or begin an episode on the state that it holds, or on a new deal.
@@ -62,6 +63,7 @@ def step_kernels(space: str, observation: str) -> tuple[Callable[..., Any], Call
         return reward, illegal
 
     @entry
+    @of_environment
     @named(space, observation)
     def step_one(
         setups: Array, slots: Array, offers: Array, action: int, seen: Array, mask: Array
@@ -72,6 +74,7 @@ def step_kernels(space: str, observation: str) -> tuple[Callable[..., Any], Call
         return reward, terminated, truncated, illegal, is_won(slot.state, setup.rules), slot.deal, slot.state.home
 
     @entry
+    @of_environment
     @named(space, observation)
     def step_many(
         setups: Array,
@@ -91,6 +94,9 @@ def step_kernels(space: str, observation: str) -> tuple[Callable[..., Any], Call
         setup = setups[0]
         for index in indices:
             slot, action = slots[index], actions[index]
+            prefetch(slots, index + 1, 1)
+            prefetch(offers, (index + 1) * offers.shape[1], 16)
+            prefetch(masks, index * masks.shape[1], masks.shape[1])
             if action == DEAL or (action >= 0 and slot.ended and setup.reset_next_step):
                 _deal_next(slot, setup, listed_deals, listed_states)
                 action = BEGIN
@@ -104,11 +110,13 @@ def step_kernels(space: str, observation: str) -> tuple[Callable[..., Any], Call
 
 
 @entry
+@of_environment
 def deal_next(setups: Array, slots: Array, listed_deals: Array, listed_states: Array) -> None:
     _deal_next(slots[0], setups[0], listed_deals, listed_states)
 
 
 @entry
+@of_environment
 def write_slot_masks(slots: Array, offers: Array, masks: Array) -> None:
     for index in range(len(slots)):
         write_mask(offers[index][: slots[index].offered], masks[index])

@@ -4,11 +4,12 @@ import math
 
 import numpy as np
 
-from solitaire_env._jit.declare import entry
+from solitaire_env._jit.declare import entry, vectorised
 from solitaire_env._plumbing.arrays import Array
 
 
 @entry
+@vectorised
 def adam_step(weights: Array, gradient: Array, mean: Array, square: Array, rate: float, step: int) -> None:
     """One step of Adam on flat float32 arrays. It clears the gradient."""
     size = np.float32(rate * math.sqrt(1 - 0.999**step) / (1 - 0.9**step))

@@ -23,33 +23,54 @@ from solitaire_env._plumbing.files import cache_folder, write_atomically
 
 _PACKAGE = Path(__file__).parent.parent
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
+_PATIENCE_SECONDS = 120
 
 
 class KernelCache:
-    """Stands in for a Numba dispatcher's own cache."""
+    """Stands in for a Numba dispatcher's own cache. After a miss, other processes wait until `release`."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
         self._path = Path()
+        self._turn = contextlib.ExitStack()
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         self._path = self._path_for(signature, context)
-        try:
-            stored = self._path.read_bytes()
-        except OSError:
-            stored = b""
-        checksum, payload = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
-        if hashlib.sha256(payload).digest() != checksum:
-            _announce_compiling()
-            return None
+        payload = self._stored()
+        if payload is None:
+            topic = vars(self._function).get("compiles", ("the rules", 3))
+            if multiprocessing.parent_process() is None:
+                _announce(*topic)
+            self._wait_for_turn()
+            if (payload := self._stored()) is None:
+                _announce(*topic)
+                return None
         rtsys.initialize(context)  # all that loading needs of `context.refresh()`, which takes far longer
         return compiler.CompileResult._rebuild(context, *pickle.loads(payload))
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         payload = serialize.dumps(compiled._reduce())
         with contextlib.suppress(OSError):
-            self._path.parent.mkdir(parents=True, exist_ok=True)
             write_atomically(self._path, hashlib.sha256(payload).digest() + payload)
+
+    def release(self) -> None:
+        self._turn.close()
+
+    def _stored(self) -> bytes | None:
+        try:
+            stored = self._path.read_bytes()
+        except OSError:
+            return None
+        checksum, payload = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
+        return payload if hashlib.sha256(payload).digest() == checksum else None
+
+    def _wait_for_turn(self) -> None:
+        """Where there is no lock to be had, or its holder hangs, each process compiles for itself."""
+        import filelock
+
+        with contextlib.suppress(OSError, NotImplementedError):  # the first includes a timeout
+            self._path.parent.mkdir(parents=True, exist_ok=True)
+            self._turn.enter_context(filelock.FileLock(self._path.with_suffix(".lock"), timeout=_PATIENCE_SECONDS))
 
     def _path_for(self, signature: Any, context: Any) -> Path:
         sources = _package_digest() + _file_digest(Path(self._function.__code__.co_filename))
@@ -72,6 +93,5 @@ def _file_digest(path: Path) -> bytes:
 
 
 @functools.cache
-def _announce_compiling() -> None:
-    if multiprocessing.parent_process() is None:
-        print("solitaire-env: compiling kernels for this machine; later runs reuse them.", file=sys.stderr)
+def _announce(what: str, seconds: int) -> None:
+    print(f"solitaire-env: compiling {what} for this machine, once (about {seconds} s).", file=sys.stderr)

@@ -1,4 +1,4 @@
-"""How kernels are declared: three decorators, and records described by annotated classes."""
+"""How kernels are declared: a few decorators, and records described by annotated classes."""
 
 import functools
 import typing
@@ -17,7 +17,6 @@ Flag = Annotated[bool, np.bool_]
 Int16 = Annotated[int, np.int16]
 Int32 = Annotated[int, np.int32]
 Int64 = Annotated[int, np.int64]
-Float32 = Annotated[float, np.float32]
 
 _OLDEST_NUMBA, _NEWEST_NUMBA = (0, 61), (0, 68)  # that `tuned.py` is tested with
 
@@ -56,6 +55,22 @@ def kernel(function: Function) -> Function:
 def entry(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL, and is cached on disk."""
     return typing.cast(Function, _compile_entry(function))
+
+
+def vectorised(function: Function) -> Function:
+    """Under `@kernel` or `@entry`: its own loops are long and plain enough to unroll and vectorise."""
+    vars(function)["vectorised"] = True
+    return function
+
+
+def compiles(what: str, seconds: int) -> Callable[[Function], Function]:
+    """Under `@entry`: what users are told is compiling, and about how long all the entries of that name take."""
+
+    def label(function: Function) -> Function:
+        vars(function)["compiles"] = (what, seconds)
+        return function
+
+    return label
 
 
 def intrinsic(definition: Callable[..., Any]) -> Callable[..., Any]:

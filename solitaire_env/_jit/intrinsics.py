@@ -102,6 +102,25 @@ def slide(typing_context: Any, values: Any, start: Any, count: Any, distance: An
     return types.none(values, types.int64, types.int64, types.int64), generate
 
 
+@intrinsic
+def _prefetch(typing_context: Any, values: Any, offset: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        first = builder.bitcast(context.make_array(values)(context, builder, args[0]).data, cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [first.type, *[cgutils.int32_t] * 3])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [builder.gep(first, [args[1]]), *map(cgutils.int32_t, (0, 3, 1))])  # as data to read
+        return context.get_dummy_value()
+
+    return types.none(values, types.int64), generate
+
+
+@kernel
+def prefetch(values: Any, start: int, count: int) -> None:
+    """Ask for some elements of a contiguous array, counted as if it were flat, to be brought into the CPU's cache."""
+    for offset in range(start * values.itemsize, (start + count) * values.itemsize, 64):
+        _prefetch(values, offset)
+
+
 @kernel
 def clear(values: Any) -> None:
     for index in range(len(values)):

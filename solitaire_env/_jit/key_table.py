@@ -3,6 +3,7 @@
 import numpy as np
 
 from solitaire_env._jit.declare import entry, kernel
+from solitaire_env._jit.intrinsics import prefetch
 from solitaire_env._plumbing.arrays import Array
 
 
@@ -33,3 +34,9 @@ def rehash(table: Array, larger: Array) -> None:
     for key in table:
         if key != 0:
             insert(larger, key)
+
+
+@kernel
+def prefetch_slot(table: Array, key: int) -> None:
+    """Start fetching where a key would go, so that several waits for memory overlap."""
+    prefetch(table, key & (len(table) - 1), 1)

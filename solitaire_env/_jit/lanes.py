@@ -52,14 +52,26 @@ def lanes_equal_to(typing_context: Any, field: Any, value: Any) -> Any:
 
 
 @intrinsic
-def write_scaled(typing_context: Any, out: Any, start: Any, field: Any, scale: Any) -> Any:
-    """`out[start : start + len(field)] = field * scale`, from int8 to contiguous float32."""
+def write_shares(typing_context: Any, out: Any, start: Any, field: Any, whole: Any) -> Any:
+    """`out[start : start + len(field)] = field / whole`, from int8 to contiguous float32."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        scales = _in_every_lane(builder, args[3], field.nitems)
-        values = builder.sitofp(builder.load(_row(context, builder, field, args[2]), align=1), scales.type)
+        wholes = _in_every_lane(builder, args[3], field.nitems)
+        values = builder.sitofp(builder.load(_row(context, builder, field, args[2]), align=1), wholes.type)
         into = builder.gep(context.make_array(out)(context, builder, args[0]).data, [args[1]])
-        builder.store(builder.fmul(values, scales), builder.bitcast(into, scales.type.as_pointer()), align=4)
+        builder.store(builder.fdiv(values, wholes), builder.bitcast(into, wholes.type.as_pointer()), align=4)
         return context.get_dummy_value()
 
     return (types.none(out, types.int64, field, types.float32), generate) if out.layout == "C" else None
+
+
+@intrinsic
+def lanes_meeting(typing_context: Any, field: Any, bits: Any) -> Any:
+    """A bit for each of a field's 64-bit integers that shares a bit with these."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        lanes = builder.load(_row(context, builder, field, args[0]), align=8)
+        shared = builder.and_(lanes, _in_every_lane(builder, args[1], field.nitems))
+        return _as_bits(builder, builder.icmp_signed("!=", shared, lanes.type(None)))
+
+    return types.int64(field, types.int64), generate

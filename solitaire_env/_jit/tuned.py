@@ -1,86 +1,146 @@
 """Compiling by way of Numba's internals, which is quicker, gives faster code and can be cached safely.
 
-`jit.py` does without this module wherever it fails to import or to pass `check`.
+Numba would optimise each kernel and make machine code of it, and then do both again inside each of its callers. Here a
+kernel goes only as far as LLVM's IR, and an entry is optimised once, with all that it calls.
+
+`declare.py` does without this module wherever it fails to import or to pass `check`.
 """
 
+import functools
+import gc
+import inspect
 from collections.abc import Callable
 from typing import Any
 
+import llvmlite.binding as llvm
 import numba
 import numpy as np
-from numba.core import compiler, compiler_lock, compiler_machinery, ir, typed_passes, types
-from numba.core.registry import CPUDispatcher
+from numba.core import codegen, compiler, compiler_lock, typed_passes, types, untyped_passes
+from numba.core.registry import CPUDispatcher, cpu_target
 
 from solitaire_env._jit.cache import KernelCache
+from solitaire_env._jit.passes import PlainExtremes, UnsignedIndices
 
 # Kernels never allocate, so they need no reference counting.
 _OPTIONS = {"nopython": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+# For closures and whole-array expressions, which kernels do without.
+_NEEDLESS_PASSES = ("InlineClosureLikes", "NopythonRewrites")
 
 
-@compiler_machinery.register_pass(mutates_CFG=False, analysis_only=False)
-class _UnsignedIndices(compiler_machinery.FunctionPass):
-    """Kernels never count from an array's end. Saying so saves a test an access, and lets bounds checks catch -1."""
+class _Library(codegen.JITCodeLibrary):
+    _linking_libraries: list[Any]
+    vectorises = False
 
-    _name = "solitaire_unsigned_indices"
+    def _optimise(self) -> None:
+        """Most loops here are so short that unrolling or vectorising them costs more than it saves."""
+        tuning = llvm.create_pipeline_tuning_options(speed_level=3)
+        tuning.loop_vectorization = tuning.loop_unrolling = tuning.loop_interleaving = self.vectorises
+        builder = llvm.create_pass_builder(self._codegen._tm, tuning)
+        builder.getModulePassManager().run(self._final_module, builder)
 
-    def __init__(self) -> None:
-        super().__init__()
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
 
-    def run_pass(self, state: Any) -> bool:
-        for node, signature in list(state.calltypes.items()):
-            indexes = isinstance(node, ir.SetItem) or getattr(node, "op", None) == "getitem"
-            if indexes and signature is not None and isinstance(signature.args[0], types.Array):
-                array, index, *value = signature.args
-                if isinstance(index, types.Integer):
-                    index = types.uintp
-                elif isinstance(index, types.BaseTuple) and all(isinstance(axis, types.Integer) for axis in index):
-                    index = types.UniTuple(types.uintp, len(index))
-                del state.calltypes[node]
-                state.calltypes[node] = signature.replace(args=(array, index, *value))
-        return True
+
+class _KernelLibrary(_Library):
+    def finalize(self) -> None:
+        if self.vectorises:
+            self._optimise()
+        self._finalized = True
+
+    def _get_module_for_linking(self) -> Any:
+        return self._final_module
+
+
+class _EntryLibrary(_Library):
+    def finalize(self) -> None:
+        self._exported = {function.name for function in self._final_module.functions if not function.is_declaration}
+        needed = list(dict.fromkeys(self._linking_libraries))
+        for library in needed:  # which grows
+            if isinstance(library, _KernelLibrary):
+                needed += [callee for callee in dict.fromkeys(library._linking_libraries) if callee not in needed]
+        # Numba's own libraries go last, since only what is already called is taken from them.
+        self._linking_libraries = sorted(needed, key=lambda library: not isinstance(library, _KernelLibrary))
+        super().finalize()
+
+    def _optimize_final_module(self) -> None:
+        for function in self._final_module.functions:
+            if not function.is_declaration and function.name not in self._exported:
+                function.linkage = llvm.Linkage.internal
+        self._optimise()
 
 
 class _Compiler(compiler.CompilerBase):
     def define_pipelines(self) -> list[Any]:
+        library = _KernelLibrary if self.state.flags.no_compile else _EntryLibrary
+        self.state.library = library(self.state.targetctx.codegen(), self.state.func_id.func_qualname)
+        self.state.library.enable_object_caching()
+        self.state.library.vectorises = vars(self.state.func_id.func).get("vectorised", False)
         passes = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
-        passes.add_pass_after(_UnsignedIndices, typed_passes.NopythonRewrites)
+        passes.passes = [step for step in passes.passes if step[0].__name__ not in _NEEDLESS_PASSES]
+        passes.add_pass_after(PlainExtremes, untyped_passes.IRProcessing)
+        passes.add_pass_after(UnsignedIndices, typed_passes.PreLowerStripPhis)
         passes.finalize()
         return [passes]
 
 
-class _Dispatcher(CPUDispatcher):
-    def __init__(self, function: Callable[..., Any], **options: Any) -> None:
-        super().__init__(function, locals={}, targetoptions={**_OPTIONS, **options}, pipeline_class=_Compiler)
-
-    def get_call_template(self, args: Any, kws: Any) -> Any:
-        # Numba would compile a copy for each width of integer, and for each constant, that a caller passes.
-        plain = [types.unliteral(arg) for arg in args]
-        return super().get_call_template([types.int64 if isinstance(t, types.Integer) else t for t in plain], kws)
+class _Entry(CPUDispatcher):
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function, locals={}, targetoptions={**_OPTIONS, "nogil": True}, pipeline_class=_Compiler)
+        self._cache = KernelCache(function)
 
     @compiler_lock.global_compiler_lock
     def compile(self, signature: Any) -> Any:
         # People set NUMBA_DISABLE_JIT to debug their own code, but our kernels cannot run as Python.
         disabled, numba.config.DISABLE_JIT = numba.config.DISABLE_JIT, False
+        collecting = gc.isenabled()
+        gc.disable()  # Numba makes millions of objects, and few of them are garbage
         try:
             return super().compile(signature)
         finally:
+            if collecting:
+                gc.enable()
             numba.config.DISABLE_JIT = disabled
-
-
-def kernel(function: Callable[..., Any]) -> Any:
-    dispatcher = _Dispatcher(function, no_cpython_wrapper=True)  # which halves compile time
-    dispatcher._compile_for_args = _refuse_call
-    return dispatcher
+            self._cache.release()
 
 
 def entry(function: Callable[..., Any]) -> Any:
-    dispatcher = _Dispatcher(function, nogil=True)
-    dispatcher._cache = KernelCache(function)
-    return dispatcher
+    return _Entry(function)
 
 
-def _refuse_call(*args: Any) -> None:
-    raise TypeError("a @kernel cannot be called from Python: declare it with @entry")
+def _general_type(given: Any) -> Any:
+    """Numba would compile a copy for each width of integer, each constant and each size of field that is passed."""
+    if isinstance(given, types.NestedArray):
+        return types.Array(given.dtype, given.ndim, given.layout)
+    return types.int64 if isinstance(given, types.Integer) else types.unliteral(given)
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    @functools.cache
+    def compile_for(args: tuple[Any, ...]) -> Any:
+        flags = compiler.Flags()
+        cpu_target.options.parse_as_flags(flags, {**_OPTIONS, "no_cpython_wrapper": True})
+        flags.no_compile = True
+        contexts = (cpu_target.typing_context, cpu_target.target_context)
+        return compiler.compile_extra(*contexts, function, args, None, flags, {}, pipeline_class=_Compiler)
+
+    def call(typing_context: Any, *args: Any) -> Any:
+        compiled = compile_for(tuple(map(_general_type, args)))
+
+        def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            context.add_linking_libs([compiled.library])
+            return context.call_internal(builder, compiled.fndesc, compiled.signature, values)
+
+        # A field is passed just as any array is, but Numba cannot cast one to the other.
+        taken = zip(args, compiled.signature.args, strict=True)
+        return compiled.signature.replace(args=[a if isinstance(a, types.Array) else b for a, b in taken]), generate
+
+    code = function.__code__
+    names = ("typing_context", *code.co_varnames[: code.co_argcount])
+    parameters = [inspect.Parameter(name, inspect.Parameter.POSITIONAL_OR_KEYWORD) for name in names]
+    vars(call)["__signature__"] = inspect.Signature(parameters)
+    call.__name__ = call.__qualname__ = function.__name__
+    return numba.extending.intrinsic(call)
 
 
 def check() -> None:

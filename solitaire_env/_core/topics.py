@@ -1,0 +1,9 @@
+"""What users are told is compiling, and how many seconds it takes on a middling CPU. Other entries are "the rules"."""
+
+from solitaire_env._jit.declare import compiles
+
+of_environment = compiles("an environment", 4)
+of_simulator = compiles("the simulator", 6)
+of_solver = compiles("the solver", 10)
+of_hint = compiles("the fair hint", 5)
+of_selfplay = compiles("self-play", 6)
