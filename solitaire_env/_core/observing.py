@@ -6,7 +6,7 @@ import numpy as np
 
 from solitaire_env._core.cards import rank_of, suit_of
 from solitaire_env._core.state import MAX_CARDS
-from solitaire_env._jit.declare import kernel, record_dtype
+from solitaire_env._jit.declare import kernel, record_dtype, vectorised
 from solitaire_env._plumbing.arrays import Array
 
 
@@ -18,6 +18,18 @@ class Hidden(Protocol):
 
 
 HIDDEN = record_dtype(Hidden)
+
+
+def fractions(whole: int) -> Array:
+    """Each count of cards over `whole`, up to 1. Looking up a float is cheaper than converting and dividing."""
+    return np.minimum(np.arange(MAX_CARDS + 1) / whole, 1).astype(np.float32)
+
+
+@kernel
+@vectorised
+def write_mask_features(mask: Array, out: Array, at: int) -> None:
+    for action in range(len(mask)):
+        out[at + action] = mask[action]
 
 
 @kernel
@@ -37,6 +49,7 @@ def write_hidden_cards(hidden: Hidden, count: int, out: Array) -> None:
 
 
 @kernel
+@vectorised
 def cut_off(values: Array, highs: Array) -> None:
     for index in range(len(highs)):
         values[index] = min(values[index], highs[index])

@@ -4,7 +4,7 @@ from typing import Annotated, Protocol
 
 import numpy as np
 
-from solitaire_env._jit.declare import Int16, Int32, Int64, kernel, record_dtype
+from solitaire_env._jit.declare import Int16, Int32, Int64, kernel, record_dtype, vectorised
 from solitaire_env._jit.intrinsics import wrapping_add
 from solitaire_env._jit.lanes import lanes_equal_to
 from solitaire_env._plumbing.arrays import Array
@@ -65,6 +65,7 @@ def is_won(state: AnyState, rules: AnyRules) -> bool:
 
 
 @kernel
+@vectorised
 def count_unseen(state: AnyState) -> int:
     count = 0
     for copies in state.unseen:

@@ -24,8 +24,7 @@ from solitaire_env._families.piles.observe_actions import action_fields
 from solitaire_env._families.piles.observe_features import feature_fields
 from solitaire_env._families.piles.progress import list_progress
 from solitaire_env._families.piles.repeats import is_affordable, is_repeat
-from solitaire_env._families.piles.searching import count_joins
-from solitaire_env._families.piles.state import GROUPS, JOINED, PackedRules, State, card_at, pack_rules, size_of
+from solitaire_env._families.piles.state import GROUPS, PackedRules, State, card_at, pack_rules, size_of
 from solitaire_env._jit.declare import kernel
 from solitaire_env._plumbing.arrays import Array
 
@@ -105,5 +104,5 @@ def offer_progress(state: State, rules: PackedRules, numbers: ActionNumbers, rec
 def shaped_score(state: State, rules: PackedRules) -> int:
     """Where only whole runs go home, each join in suit earns a card, and a card that goes home earns another."""
     if rules.runs_go_home:
-        return 2 * state.home + count_joins(state, rules, JOINED) - 2 * state.face_down
+        return 2 * state.home + state.joins - 2 * state.face_down
     return state.home - 2 * state.face_down

@@ -5,7 +5,7 @@ import numpy as np
 from solitaire_env._core.board import Board
 from solitaire_env._core.cards import Places
 from solitaire_env._core.state import FACE_DOWN, MAX_CARDS, MAX_CELLS, NO_PILE
-from solitaire_env._families.piles.state import NO_CARD, STATE, PackedRules, State, stock_card
+from solitaire_env._families.piles.state import NO_CARD, STATE, PackedRules, State, is_joined, size_of, stock_card
 from solitaire_env._jit.declare import entry, kernel
 from solitaire_env._jit.hashing import shuffle
 from solitaire_env._jit.intrinsics import clear, clear_record, scratch
@@ -30,11 +30,11 @@ def deal_cards(state: State, rules: PackedRules, deal: int) -> None:
         state.starts[pile + 1] = state.starts[pile] + rules.pile_size[pile]
     for index in range(state.starts[rules.piles]):
         state.cards[index] = pack[rules.stock + rules.cells_dealt + index] + FACE_DOWN * rules.dealt_face_down[index]
-    _count_unseen(state, rules)
+    _count_cards(state, rules)
 
 
 @kernel
-def _count_unseen(state: State, rules: PackedRules) -> None:
+def _count_cards(state: State, rules: PackedRules) -> None:
     state.turning = NO_PILE
     for index in range(state.stock_size):
         state.unseen[stock_card(state, index)] += 1
@@ -42,6 +42,9 @@ def _count_unseen(state: State, rules: PackedRules) -> None:
         if card >= FACE_DOWN:
             state.unseen[card - FACE_DOWN] += 1
             state.face_down += 1
+    for pile in range(rules.piles):
+        for depth in range(size_of(state, pile)):
+            state.joins += int(is_joined(state, rules, pile, depth))
 
 
 @kernel
@@ -78,7 +81,7 @@ def lay_out(board: Board, places: Places) -> None:
 
 @entry
 def _finish_layout(states: Array, packed: Array) -> None:
-    _count_unseen(states[0], packed[0])
+    _count_cards(states[0], packed[0])
 
 
 def places_of(board: Board) -> Places:

@@ -6,9 +6,10 @@ import numpy as np
 
 from solitaire_env._core.cards import rank_of
 from solitaire_env._core.moves import CELL, DRAW, FOUNDATION, STOCK, WASTE, is_pile, make_move, source_of, target_of
-from solitaire_env._core.state import FACE_DOWN, MAX_CARDS, NO_PILE, Spelling, is_won
+from solitaire_env._core.state import FACE_DOWN, MAX_CARDS, MAX_PILES, NO_PILE, Spelling, is_won
 from solitaire_env._families.piles.state import (
     GROUPS,
+    JOINED,
     NO_CARD,
     ONE_CARD,
     SAME_SUIT_RUNS,
@@ -19,19 +20,20 @@ from solitaire_env._families.piles.state import (
     builds_on,
     card_at,
     count_empty_piles,
+    is_joined,
     is_wanted,
+    lie_of,
     size_of,
     stock_card,
 )
 from solitaire_env._jit.declare import kernel, record_dtype
 from solitaire_env._jit.intrinsics import clear_record, copy_record, count_bits, scratch, slide, trailing_zeros
+from solitaire_env._jit.lanes import lanes_meeting
 from solitaire_env._plumbing.arrays import Array
 
 
 class _Targets(Protocol):
-    """For each card, a bit for each pile whose top card it builds on."""
-
-    piles: Annotated[Array, np.int32, 52]
+    guests: Annotated[Array, np.int64, MAX_PILES]  # of each pile's top card
 
 
 _TARGETS = record_dtype(_Targets)
@@ -109,11 +111,8 @@ def list_moves(state: State, rules: PackedRules, moves: Array, every: bool) -> i
     clear_record(targets)
     empty_piles = free_cells = 0
     for pile in range(rules.piles):
-        guests = rules.guests[card_at(state, pile, 0)] if size_of(state, pile) else 0
+        targets.guests[pile] = rules.guests[card_at(state, pile, 0)] if size_of(state, pile) else 0
         empty_piles |= int(size_of(state, pile) == 0) << pile
-        while guests:
-            targets.piles[trailing_zeros(guests)] |= 1 << pile
-            guests &= guests - 1
     for cell in range(rules.cells):
         free_cells |= int(state.cells[cell] == NO_CARD) << cell
     most_onto_card = capacity(rules, count_bits(free_cells), count_bits(empty_piles))
@@ -125,7 +124,7 @@ def list_moves(state: State, rules: PackedRules, moves: Array, every: bool) -> i
     for cell in range(rules.cells):
         card = state.cells[cell]
         if card != NO_CARD:
-            places = targets.piles[card] | empty_piles * (rules.fills_empty >> card & 1)
+            places = lanes_meeting(targets.guests, 1 << card) | empty_piles * (rules.fills_empty >> card & 1)
             places |= int(is_wanted(state, rules, card)) << FOUNDATION
             count = _add(moves, count, CELL + cell, places, 1)
     for pile in range(rules.piles):
@@ -133,7 +132,7 @@ def list_moves(state: State, rules: PackedRules, moves: Array, every: bool) -> i
         count = _add(moves, count, pile, int(homeward > 0) << FOUNDATION, homeward)
         for cards in range(1, min(liftable(state, rules, pile), most_onto_card) + 1):
             card = card_at(state, pile, cards - 1)
-            places = targets.piles[card] & ~(1 << pile)
+            places = lanes_meeting(targets.guests, 1 << card) & ~(1 << pile)
             if rules.fills_empty >> card & 1 and cards <= most_into_empty and (every or cards < size_of(state, pile)):
                 places |= empty_piles
             count = _add(moves, count, pile, places | free_cells * int(cards == 1) << CELL, cards)
@@ -160,6 +159,7 @@ def shift_cards(state: State, rules: PackedRules, move: int) -> None:
     if is_pile(source):
         for index in range(count):
             carried[index] = card_at(state, source, count - 1 - index)
+        state.joins -= int(is_joined(state, rules, source, count - 1))
         _resize(state, rules, source, -count)
         if size_of(state, source) and card_at(state, source, 0) >= FACE_DOWN:
             state.turning = source
@@ -170,9 +170,11 @@ def shift_cards(state: State, rules: PackedRules, move: int) -> None:
         _resize(state, rules, target, count)
         for index in range(count):
             state.cards[state.starts[target + 1] - count + index] = carried[index]
+        state.joins += int(is_joined(state, rules, target, count - 1))
     elif target == FOUNDATION:
         for index in range(count):
             state.copies_home[carried[index]] += 1
+            state.joins -= int(index > 0 and lie_of(rules, carried[index], carried[index - 1]) == JOINED)
         state.home += count
     else:
         state.cells[target - CELL] = carried[0]
@@ -195,6 +197,7 @@ def _draw_row(state: State, rules: PackedRules) -> None:
         state.unseen[card] -= 1
         _resize(state, rules, pile, 1)
         state.cards[state.starts[pile + 1] - 1] = card
+        state.joins += int(is_joined(state, rules, pile, 0))
 
 
 @kernel
@@ -204,6 +207,7 @@ def turn_up(state: State, rules: PackedRules) -> None:
         state.cards[top] -= FACE_DOWN
         state.unseen[state.cards[top]] -= 1
         state.face_down -= 1
+        state.joins += int(is_joined(state, rules, state.turning, 0))
         state.turning = NO_PILE
 
 

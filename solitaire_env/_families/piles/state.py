@@ -14,6 +14,7 @@ NO_CARD = -1  # in a cell
 ONE_CARD, RUNS, SUPERMOVES, SAME_SUIT_RUNS, GROUPS = range(5)
 # How a card lies on the one beneath it. The numbers are also how much is wrong with that.
 JOINED, OFF_SUIT, BREAK = range(3)
+ON_FACE_DOWN, IS_FACE_DOWN = 3, 4  # `lie_of` tells these apart from a BREAK
 IN_CELL = 1  # how much is wrong with lying in a cell
 
 
@@ -36,6 +37,7 @@ class PackedRules(Protocol):
     pack: Annotated[Array, np.int8, 52]  # the cards of one deck
     pile_size: Annotated[Array, np.int16, MAX_PILES]  # as dealt
     dealt_face_down: Annotated[Array, np.int8, MAX_CARDS]  # for each tableau card, pile after pile
+    lies: Annotated[Array, np.int8, 2 * FACE_DOWN, 2 * FACE_DOWN]  # by card, and the card beneath it
 
 
 class State(Protocol):
@@ -44,6 +46,7 @@ class State(Protocol):
     home: Int16
     turning: Int16  # the pile whose top card awaits `turn_up`, or NO_PILE
     face_down: Int16
+    joins: Int16  # how many cards are JOINED
     stock_size: Int16
     starts: Annotated[Array, np.int16, MAX_PILES + 1]  # pile n is `cards[starts[n]:starts[n + 1]]`
     cells: Annotated[Array, np.int8, MAX_CELLS]
@@ -75,6 +78,11 @@ def pack_rules(rules: Rules) -> Array:
     packed["moves"] = ("one-card", "runs", "supermoves", "same-suit-runs", "groups").index(rules.moves)
     packed["runs_go_home"] = rules.home == "runs"
     packed["suits_matter"] = rules.home == "runs" or rules.moves == "same-suit-runs"
+    lies = packed["lies"][0]
+    lies[:FACE_DOWN, :FACE_DOWN], lies[:FACE_DOWN, FACE_DOWN:], lies[FACE_DOWN:] = BREAK, ON_FACE_DOWN, IS_FACE_DOWN
+    card, beneath = np.indices((52, 52))
+    builds = packed["guests"][0, beneath] >> card & 1
+    lies[:52, :52] = np.where(builds, np.where(packed["suits_matter"] & (card + 4 != beneath), OFF_SUIT, JOINED), BREAK)
     packed["pile_size"][0, : len(rules.piles)] = [len(pile) for pile in rules.piles]
     faces = "".join(rules.piles)
     packed["dealt_face_down"][0, : len(faces)] = [face == "D" for face in faces]
@@ -102,14 +110,25 @@ def stock_card(state: State, index: int) -> int:
 @kernel
 def builds_on(rules: PackedRules, card: int, host: int) -> bool:
     """Whether a face-up card builds on a card, which may be face down."""
-    return host < FACE_DOWN and rules.guests[host] >> card & 1 != 0
+    return lie_of(rules, card, host) < BREAK
+
+
+@kernel
+def lie_of(rules: PackedRules, card: int, beneath: int) -> int:
+    """Either card may be face down."""
+    return rules.lies[card, beneath]
 
 
 @kernel
 def join_of(rules: PackedRules, card: int, beneath: int) -> int:
-    if not builds_on(rules, card, beneath):
-        return BREAK
-    return OFF_SUIT if rules.suits_matter and card + 4 != beneath else JOINED
+    return min(lie_of(rules, card, beneath), BREAK)
+
+
+@kernel
+def is_joined(state: State, rules: PackedRules, pile: int, depth: int) -> bool:
+    """Whether the card with `depth` others on it lies JOINED on another."""
+    has_host = depth + 1 < size_of(state, pile)
+    return has_host and lie_of(rules, card_at(state, pile, depth), card_at(state, pile, depth + 1)) == JOINED
 
 
 @kernel

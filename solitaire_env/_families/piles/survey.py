@@ -7,20 +7,20 @@ import numpy as np
 from solitaire_env._core.state import FACE_DOWN, MAX_PILES
 from solitaire_env._families.piles.state import (
     BREAK,
+    IS_FACE_DOWN,
     JOINED,
     NO_CARD,
     OFF_SUIT,
     PackedRules,
     State,
-    card_at,
-    join_of,
-    size_of,
+    lie_of,
 )
 from solitaire_env._jit.declare import Int64, kernel, record_dtype
 from solitaire_env._jit.intrinsics import clear_record, trailing_zeros
 from solitaire_env._plumbing.arrays import Array
 
 OUT_OF_SIGHT = 127
+_RANKS = (np.arange(52) // 4).astype(np.int8)
 
 
 class Survey(Protocol):
@@ -28,7 +28,8 @@ class Survey(Protocol):
     bases: Int64  # and for each that leads a pile's top run, or is in a cell
     empty_piles: Int64
     free_cells: Int64
-    depth: Annotated[Array, np.int8, 52]  # the cards on the nearest face-up copy in a pile or cell, or OUT_OF_SIGHT
+    # The cards on the nearest face-up copy in a pile or cell, or OUT_OF_SIGHT. Entries from 52 up mean nothing.
+    depth: Annotated[Array, np.int8, 2 * FACE_DOWN]
     gap: Annotated[Array, np.int8, 52]
     run: Annotated[Array, np.int16, MAX_PILES]  # the length of each pile's top run
     face_down: Annotated[Array, np.int16, MAX_PILES]
@@ -44,8 +45,11 @@ def take_survey(state: State, rules: PackedRules, survey: Survey) -> None:
     clear_record(survey)
     for card in range(52):
         survey.depth[card] = OUT_OF_SIGHT
-        follows_gap = card >= 4 and state.copies_home[card - 4] == state.copies_home[card]
-        survey.gap[card] = survey.gap[card - 4] + 1 if follows_gap else 0
+    for card in range(52):
+        survey.gap[card] = _RANKS[card]
+    if state.home > 0 and not rules.runs_go_home:
+        for card in range(4, 52):
+            survey.gap[card] = (survey.gap[card - 4] + 1) * int(state.copies_home[card - 4] == state.copies_home[card])
     for cell in range(rules.cells):
         card = state.cells[cell]
         if card == NO_CARD:
@@ -54,23 +58,28 @@ def take_survey(state: State, rules: PackedRules, survey: Survey) -> None:
             survey.depth[card] = 0
             survey.bases |= 1 << card
     for pile in range(rules.piles):
-        size = size_of(state, pile)
-        survey.empty_piles += int(size == 0)
-        above = FACE_DOWN
-        for depth in range(size):
-            card = card_at(state, pile, depth)
-            if card >= FACE_DOWN:
-                survey.face_down[pile] += 1
-            else:
-                survey.depth[card] = min(survey.depth[card], depth, OUT_OF_SIGHT - 1)
-                join = join_of(rules, above, card) if above < FACE_DOWN else JOINED
-                survey.breaks[pile] += int(join == BREAK)
-                survey.off_suit[pile] += int(join == OFF_SUIT)
-                survey.run[pile] += int(join == JOINED and survey.run[pile] == depth)
-            above = card
-        if survey.run[pile]:
-            survey.tops |= 1 << card_at(state, pile, 0)
-            survey.bases |= 1 << card_at(state, pile, survey.run[pile] - 1)
+        bottom, top = state.starts[pile], state.starts[pile + 1] - 1
+        if top < bottom:
+            survey.empty_piles += 1
+            continue
+        first = bottom
+        while first <= top and state.cards[first] >= FACE_DOWN:
+            first += 1
+        # This loop has no branch: a byte of `lies` counts each way that cards lie.
+        lies, base, beneath = first - bottom << 8 * IS_FACE_DOWN, first, FACE_DOWN
+        for index in range(first, top + 1):
+            card = state.cards[index]
+            lie = lie_of(rules, card, beneath)
+            lies += 1 << 8 * lie
+            base = base if lie == JOINED else index
+            survey.depth[card] = min(survey.depth[card], top - index)
+            beneath = card
+        survey.breaks[pile], survey.off_suit[pile] = lies >> 8 * BREAK & 0xFF, lies >> 8 * OFF_SUIT & 0xFF
+        survey.face_down[pile] = lies >> 8 * IS_FACE_DOWN
+        if beneath < FACE_DOWN:
+            survey.run[pile] = top + 1 - base
+            survey.tops |= 1 << beneath
+            survey.bases |= 1 << state.cards[base]
 
 
 @kernel

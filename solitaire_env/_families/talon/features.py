@@ -12,7 +12,7 @@ from typing import Annotated, Protocol
 import numpy as np
 
 from solitaire_env._core.cards import rank_of
-from solitaire_env._core.state import FACE_DOWN, MAX_CARDS
+from solitaire_env._core.state import FACE_DOWN, MAX_CARDS, MAX_DECKS
 from solitaire_env._families.talon.cardsets import CLUBS, NO_CARD, highest, lowest, without_lowest
 from solitaire_env._families.talon.moves import can_surface
 from solitaire_env._families.talon.progress import draws_fold
@@ -74,12 +74,17 @@ _LOWER_IN_SUIT = np.array([CLUBS << card % 4 & (1 << card) - 1 for card in range
 _ABOVE, _BENEATH = np.indices((NO_CARD + 1, 52))
 _RANKS_UP = _BENEATH // 4 - _ABOVE // 4
 _RELATION = (2 * (_RANKS_UP == 1) + (_ABOVE + 4 == _BENEATH) + 4 * (_RANKS_UP == 0)).astype(np.int8)
+# The two halves of a card's row, which are quicker to look up than to work out.
+_GAP, _ABOVE_LOWEST = np.indices((16, 16))
+_CARD_DISTANCE = (_CARD + (_GAP.clip(0, 7) * 4 + ((_ABOVE_LOWEST - _GAP + 1) // 2).clip(0, 3)) * 54).astype(np.int16)
+_OUT, _IN_RUNS, _UNSEEN = np.indices((MAX_DECKS + 1, 8, 8))
+_ELSEWHERE = _OUT - _IN_RUNS - _UNSEEN
+_CARD_COPIES = (((_IN_RUNS.clip(0, 2) * 3 + _UNSEEN.clip(0, 2)) * 3 + _ELSEWHERE.clip(0, 2)) * 2).astype(np.int8)
 
 
 class _Notes(Protocol):
     survey: Annotated[Survey, SURVEY]
     scarce: Int64  # the cards with no copy in a run or unseen
-    copies_out: Annotated[Array, np.int8, 52]
     gap_and_fit: Annotated[Array, np.int8, 52]
     stock: Annotated[Array, np.int8, MAX_CARDS]  # bottom first
 
@@ -158,24 +163,18 @@ def _add_cards(state: State, rules: PackedRules, notes: _Notes, rows: Array, cou
     """A feature for each card that is near home or in a run. This also fills in the notes."""
     survey = notes.survey
     wanted, fits, exposed = survey.wanted, survey.fits, survey.exposed & survey.in_runs
-    for card in range(52):
-        notes.copies_out[card] = rules.decks
-    for deck in range(rules.decks):
-        home = state.foundation[deck]
-        for card in range(52):
-            notes.copies_out[card] -= home >> card & 1
     scarce = 0
     for suit in range(4):
         lowest_height = foundation_height(state, suit, rules.decks - 1)
-        gap = 0
+        gap = copies_out = 0
         for rank in range(lowest_height, 13):
             card = rank * 4 + suit
-            gap = (gap + 1) * (1 - (wanted >> card & 1))
+            gap += 1
+            if wanted >> card & 1:
+                gap, copies_out = 0, rules.decks - copies_home(state, rules, card)
             in_runs, unseen = survey.copies_in_runs[card], state.unseen[card]
-            elsewhere = notes.copies_out[card] - in_runs - unseen
-            row = min(gap, 7) * 4 + min((rank - lowest_height - gap + 1) >> 1, 3)
-            row = ((row * 3 + min(in_runs, 2)) * 3 + min(unseen, 2)) * 3 + min(elsewhere, 2)
-            rows[count] = _CARD + row * 2 + (exposed >> card & 1)
+            row = _CARD_DISTANCE[gap, rank - lowest_height] + _CARD_COPIES[copies_out, in_runs, unseen]
+            rows[count] = row + (exposed >> card & 1)
             count += int(gap < 5) | int(in_runs > 0)
             notes.gap_and_fit[card] = min(gap, 7) * 2 + (fits >> card & 1)
             scarce |= int(in_runs + unseen == 0) << card

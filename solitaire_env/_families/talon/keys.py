@@ -13,7 +13,7 @@ from solitaire_env._families.talon.state import (
     reserve_card,
     stock_is_known,
 )
-from solitaire_env._jit.declare import kernel
+from solitaire_env._jit.declare import kernel, vectorised
 from solitaire_env._jit.hashing import extend, random_bits, scramble
 from solitaire_env._jit.intrinsics import wrapping_add, wrapping_multiply
 
@@ -45,14 +45,21 @@ def exact_key(state: State, rules: PackedRules, peek: bool) -> int:
 
 
 @kernel
+@vectorised
+def _talon_key(state: State) -> int:
+    key = 0
+    for index in range(state.talon_size):
+        key = wrapping_add(key, wrapping_multiply(state.cards[index] + 1, _TALON_WEIGHTS[index]))
+    return key
+
+
+@kernel
 def progress_key(state: State, rules: PackedRules, waste_size: int) -> int:
     """Among positions of one game, the same for those that differ only by shuffling or the order of the piles.
 
     `waste_size` stands in for the state's own, for callers that count some draws as shuffling too.
     """
-    key = 0
-    for index in range(state.talon_size):
-        key = wrapping_add(key, wrapping_multiply(state.cards[index] + 1, _TALON_WEIGHTS[index]))
+    key = _talon_key(state)
     for pile in range(rules.piles):
         anchor = (state.buried[pile] + 1) * 16 + pile if is_anchored(state, rules, pile) else 0
         if not rules.runs_move:

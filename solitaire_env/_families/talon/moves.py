@@ -36,7 +36,7 @@ from solitaire_env._families.talon.state import (
 )
 from solitaire_env._jit.declare import kernel, record_dtype
 from solitaire_env._jit.intrinsics import count_bits, scratch
-from solitaire_env._jit.lanes import lanes_equal_to
+from solitaire_env._jit.lanes import lanes_equal_to, lanes_meeting
 from solitaire_env._plumbing.arrays import Array
 
 
@@ -81,8 +81,8 @@ def can_surface(state: State, rules: PackedRules, waste_size: int) -> bool:
 class _Sources(Protocol):
     """The places with cards that some pile might take. Each card that could be taken back counts as a place."""
 
-    place: Annotated[Array, np.int64, MAX_PILES + 3 + 4 * MAX_DECKS]
-    cards: Annotated[Array, np.int64, MAX_PILES + 3 + 4 * MAX_DECKS]
+    place: Annotated[Array, np.int64, MAX_PILES + 4 + 4 * MAX_DECKS]
+    cards: Annotated[Array, np.int64, MAX_PILES + 4 + 4 * MAX_DECKS]
     taken_by: Annotated[Array, np.int64, MAX_PILES]
 
 
@@ -118,13 +118,18 @@ def list_moves(state: State, rules: PackedRules, moves: Array, every: bool) -> i
         found += 1
         cards = without_lowest(cards)
 
-    # Which moves are legal is too irregular to branch on, so each candidate is written, and counted only if it is.
-    for index in range(found):
-        source, movable = sources.place[index], sources.cards[index]
-        for target in range(rules.piles):
-            cards = movable & sources.taken_by[target]
-            moves[count] = make_move(source, target, lowest(cards))
-            count += int(cards != 0)
+    # Which moves are legal is too irregular to branch on, so four sources' targets at a time are gathered as bits.
+    for first in range(0, found, 4):
+        pairs = 0
+        for index in range(4):
+            targets = lanes_meeting(sources.taken_by, sources.cards[first + index] * int(first + index < found))
+            pairs |= (targets & (1 << rules.piles) - 1) << index * MAX_PILES
+        while pairs:
+            index, target = first + (lowest(pairs) >> 4), lowest(pairs) & MAX_PILES - 1
+            card = lowest(sources.cards[index] & sources.taken_by[target])
+            moves[count] = make_move(sources.place[index], target, card)
+            count += 1
+            pairs = without_lowest(pairs)
     while empty_piles:
         for index in range(found):
             source, cards = sources.place[index], sources.cards[index] & rules.fills_empty

@@ -4,9 +4,9 @@ import numpy as np
 
 from solitaire_env._core.cards import rank_of, suit_of
 from solitaire_env._core.layout import Field, side_by_side
-from solitaire_env._core.observing import HIDDEN, write_hidden_features
+from solitaire_env._core.observing import HIDDEN, fractions, write_hidden_features, write_mask_features
 from solitaire_env._core.rules import Rules
-from solitaire_env._core.state import FACE_DOWN, MAX_CARDS, MAX_DECKS
+from solitaire_env._core.state import FACE_DOWN, MAX_DECKS
 from solitaire_env._families.talon.cardsets import CLUBS, highest, lowest
 from solitaire_env._families.talon.hidden import list_hidden
 from solitaire_env._families.talon.state import (
@@ -25,7 +25,7 @@ from solitaire_env._families.talon.state import (
 )
 from solitaire_env._jit.declare import kernel
 from solitaire_env._jit.intrinsics import count_bits, scratch
-from solitaire_env._jit.lanes import write_scaled
+from solitaire_env._jit.lanes import write_shares
 from solitaire_env._plumbing.arrays import Array
 
 _CARD_COLUMNS = ("rank", "clubs", "diamonds", "hearts", "spades", "gap", "fits")
@@ -36,13 +36,8 @@ _PILE_COLUMNS = (
 _COUNT_COLUMNS = ("stock", "waste", "reserve", "home", "face_down", "redeals_left")
 _CARD, _PILE, _COUNTS = len(_CARD_COLUMNS), len(_PILE_COLUMNS), len(_COUNT_COLUMNS)
 _WASTE_SHOWN, _RESERVE_SHOWN, _STOCK_SHOWN = 4, 3, 3
-# Looking up a float is cheaper than converting and scaling an integer.
-_BITS = np.array([0, 1], np.float32)
-_THIRTEENTHS = (np.arange(14) / 13).astype(np.float32)
-_EIGHTHS = np.minimum(np.arange(MAX_CARDS + 1) / 8, 1).astype(np.float32)
-_SHARES = (np.arange(4 * MAX_DECKS + 1) / (4 * np.arange(MAX_DECKS + 1).clip(1)[:, None])).astype(
-    np.float32
-)  # of a rank
+_BITS, _EIGHTHS, _THIRTEENTHS = map(fractions, (1, 8, 13))
+_SHARES = np.array([fractions(4 * max(decks, 1))[: 4 * MAX_DECKS + 1] for decks in range(MAX_DECKS + 1)])  # of a rank
 _EVEN_RANKS = 0x01010101010101
 
 
@@ -122,10 +117,9 @@ def observe_features(state: State, rules: PackedRules, peek: bool, mask: Array, 
     for rank in range(13):
         out[at + rank] = _SHARES[rules.decks, (odd_ranks if rank & 1 else even_ranks) >> (rank >> 1) * 8 & 0xFF]
     at += 13
-    write_scaled(out, at, state.unseen, _SHARES[rules.decks, 4])
+    write_shares(out, at, state.unseen, rules.decks)
     at += 52
-    for action in range(len(mask)):
-        out[at + action] = mask[action]
+    write_mask_features(mask, out, at)
     if peek:
         hidden = scratch(HIDDEN)
         write_hidden_features(hidden, list_hidden(state, rules, hidden), rules.piles, out[at + len(mask) :])
