@@ -4,7 +4,6 @@ python tools/ship_weights.py runs/selfplay/double-rail
 """
 
 import dataclasses
-from pathlib import Path
 
 import numpy as np
 
@@ -14,8 +13,11 @@ from solitaire_agents._runs.config import recipe_of
 from solitaire_agents._runs.run_folder import RunFolder
 from solitaire_env import SolitaireError
 from solitaire_env._core.weights import WEIGHTS_FORMAT, write_weights
+from solitaire_env._plumbing.arrays import Array
 from solitaire_env._plumbing.files import read_json, write_json
-from solitaire_env._search.net import SHIPPED_NETS
+from solitaire_env._search.net import CHOOSER, SHIPPED_CHOOSERS, SHIPPED_NETS
+
+_FOLDERS = {"selfplay": SHIPPED_NETS, "chooser": SHIPPED_CHOOSERS, "ppo": SHIPPED_POLICIES}
 
 
 @command
@@ -31,7 +33,11 @@ def ship(folder: RunFolder) -> None:
         raise SolitaireError(f"{folder.path} is not a finished run of a built-in game with a budget in steps")
     weights = folder.playing_weights()
     halved = {name: tensor.astype(np.float16) for name, tensor in weights.tensors.items()}
-    path: Path = (SHIPPED_NETS if config.agent == "selfplay" else SHIPPED_POLICIES) / f"{game}.safetensors"
+    if config.agent == "chooser":
+        if config.chooser.teacher is not None:
+            raise SolitaireError(f"a shipped chooser is for the shipped net, and {folder.path} had another teacher")
+        halved = _chooser_alone(halved)
+    path = _FOLDERS[config.agent] / f"{game}.safetensors"
     path.parent.mkdir(parents=True, exist_ok=True)
     write_weights(path, dataclasses.replace(weights, tensors=halved))
     record = {
@@ -39,12 +45,19 @@ def ship(folder: RunFolder) -> None:
         "command": f"python train.py --config configs/{config.agent}/{game}.toml",
         "config": {"game": game, "seed": config.seed, "steps": config.steps, **recipe_of(config)},
         "training_seconds": round(checkpoint[2].seconds),
-        "training_threads": config.workers if config.agent == "selfplay" else config.ppo.threads,
+        "training_threads": config.ppo.threads if config.agent == "ppo" else config.workers,
         "validation": weights.details["validation"],
         "versions": read_json(folder.path / "run.json")["versions"],
     }
     write_json(path.with_suffix(".json"), record)
     print(f"Shipped {folder.path} as {path}")
+
+
+def _chooser_alone(layers: dict[str, Array]) -> dict[str, Array]:
+    """As `ValueNet.shipped` reads it: with only the rows that differ from the value net's."""
+    chooser = {name.removeprefix(CHOOSER): layer for name, layer in layers.items() if name.startswith(CHOOSER)}
+    rows = np.flatnonzero((chooser["embedding"] != layers["embedding"]).any(axis=1)).astype(np.int16)
+    return {**chooser, "rows": rows, "embedding": chooser["embedding"][rows]}
 
 
 if __name__ == "__main__":

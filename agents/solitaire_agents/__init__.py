@@ -5,11 +5,12 @@ from solitaire_agents._evaluation.run import evaluate
 from solitaire_agents._policies.agent import Agent, Planner, Player, Policy
 from solitaire_agents._policies.loading import load_agent
 from solitaire_agents._policies.lookahead import Lookahead
-from solitaire_agents._runs.config import PpoConfig, SelfplayConfig, TrainConfig
+from solitaire_agents._runs.config import ChooserConfig, PpoConfig, SelfplayConfig, TrainConfig
 from solitaire_agents._training.loop import TrainProgress, train
 
 __all__ = [
     "Agent",
+    "ChooserConfig",
     "Lookahead",
     "Planner",
     "Player",

@@ -64,8 +64,14 @@ class Family(Protocol):
     def prove_lost(self, board: "Board", budget: int) -> tuple[bool, int]:
         """Try for a proof that is cheaper than searching. Returns whether there is one, and the positions stored."""
 
+    def reorder(self, board: "Board", line: Array) -> Array:
+        """A winning line of progress moves from `search_start`, rearranged to stand for fewer single moves."""
+
     def drop_shuffles(self, board: "Board", line: list[int]) -> list[int]:
         """A winning line of single moves, without those that it can do without."""
+
+    def suits_net(self, rules: Rules) -> bool:
+        """Whether a net from self-play guides the solver better than `rules_of_thumb` do."""
 
     def split_budget(self, rules: Rules, positions: int) -> tuple[int, int]:
         """A fair hint's budget, as the width of a turn's search, and the budget for looking past its reveal, or 0."""
@@ -206,6 +212,11 @@ def list_retreats(state: AnyState, rules: AnyRules, moves: Array) -> int:
 @hook
 def could_precede_draw(state: AnyState, move: int) -> bool:
     """Whether a move just after a draw or redeal could as well have come before it, and so needs no search here."""
+
+
+@hook
+def draw_again(state: AnyState, rules: AnyRules) -> int:
+    """Just after a draw or redeal: the next, if every other move could as well have come before; else NO_MOVE."""
 
 
 @hook

@@ -10,6 +10,8 @@ import numpy as np
 
 from solitaire_env._core.family import (
     could_precede_draw,
+    draw_again,
+    family_of,
     list_progress,
     list_retreats,
     progress_is_complete,
@@ -17,10 +19,12 @@ from solitaire_env._core.family import (
     search_stage,
 )
 from solitaire_env._core.moves import MAX_MOVES, NO_MOVE, turns_stock
+from solitaire_env._core.rules import Rules
 from solitaire_env._core.state import AnyRules, AnyState, is_won
+from solitaire_env._core.topics import of_solver
 from solitaire_env._jit.declare import Flag, Int32, Int64, entry, kernel, record_dtype
 from solitaire_env._jit.intrinsics import copy_record, scratch_like
-from solitaire_env._jit.key_table import insert
+from solitaire_env._jit.key_table import insert, prefetch_slot
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._search.advance import advance
 from solitaire_env._search.value import appraise
@@ -30,6 +34,8 @@ _STAGES = 512
 _BUCKETS = 1024
 _BUCKETS_PER_LOGIT = 48
 _SNAPSHOT_EVERY = 6  # other positions are replayed from an ancestor, which saves most of the memory
+_RECENT = 512  # most nodes are expanded within this many of being made, so their positions are kept that long
+_BATCH = 8  # of moves, whose keys are looked up together
 _DIVE_NODES = 5000  # until then the turn follows the best new position, which wins easy deals at once
 _NONE = -1
 
@@ -38,7 +44,7 @@ class Node(Protocol):
     parent: Int32
     move: Annotated[int, np.uint32]
     next_in_bucket: Int32
-    snapshot: Int32
+    snapshot: Int32  # or if it has none, minus how many moves it lies from an ancestor that has
 
 
 class Search(Protocol):
@@ -54,13 +60,24 @@ class Search(Protocol):
     best_bucket: Annotated[Array, np.int16, _STAGES]
     buckets: Annotated[Array, np.int32, _STAGES, _BUCKETS]
     options: Annotated[Array, np.int64, MAX_MOVES]
+    recent: Annotated[Array, "state", _RECENT]  # by node number
+    recent_drew: Annotated[Array, np.int8, _RECENT]
+    batch: Annotated[Array, "state", _BATCH]
+    batch_keys: Annotated[Array, np.int64, _BATCH]
+    batch_drew: Annotated[Array, np.int8, _BATCH]
 
 
 NODE = record_dtype(Node)
-SEARCH = record_dtype(Search)
+
+
+def new_search(rules: Rules, budget: int) -> Array:
+    search = np.zeros(1, record_dtype(Search, state=family_of(rules).STATE))
+    search["budget"] = budget
+    return search
 
 
 @entry
+@of_solver
 def run_search(
     searches: Array, packed: Array, nets: Array, nodes: Array, snapshots: Array, table: Array, expansions: int
 ) -> int:
@@ -69,10 +86,9 @@ def run_search(
     On FOUND_WIN the winning position is the last node.
     """
     search, rules, net = searches[0], packed[0], nets[0]
-    parent, child = scratch_like(snapshots[0]), scratch_like(snapshots[0])
-    nowhere = search.options[:0]
+    parent = scratch_like(snapshots[0])
     if search.nodes == 0:
-        advance(snapshots[0], rules, NO_MOVE, True, nowhere)
+        _play(snapshots[0], rules, NO_MOVE, search.options[:0])
         insert(table, search_key(snapshots[0], rules))
         search.nodes = search.snapshots = 1
         nodes[0].parent, nodes[0].snapshot = _NONE, 0
@@ -94,47 +110,85 @@ def run_search(
             continue
 
         node = _pop(search, nodes)
-        just_drew = _restore(search, rules, nodes, snapshots, node, parent)
-        options = list_progress(parent, rules, search.options)
-        if search.complete:
-            options += list_retreats(parent, rules, search.options[options:])
+        options = _list_options(search, rules, parent, _restore(search, rules, nodes, snapshots, node, parent))
         best_value = -np.inf
-        for move in search.options[:options]:
-            if just_drew and could_precede_draw(parent, move):
-                continue
-            copy_record(child, parent)
-            advance(child, rules, move, True, nowhere)
-            if not insert(table, search_key(child, rules)):
-                continue
-            if search.nodes == search.budget:
-                return OUT_OF_POSITIONS
-            added = nodes[search.nodes]
-            added.parent, added.move, added.snapshot = node, move, _NONE
-            search.nodes += 1
-            if is_won(child, rules):
-                return FOUND_WIN
-            stage, value = _stage(child, rules), appraise(child, rules, net)
-            _push(search, nodes, search.nodes - 1, stage, value)
-            if search.nodes < _DIVE_NODES and value > best_value:
-                best_value, search.stage = value, stage
+        for start in range(0, options, _BATCH):
+            moves = search.options[start : min(start + _BATCH, options)]
+            _play_batch(search, rules, table, parent, moves)
+            for index in range(len(moves)):
+                if not insert(table, search.batch_keys[index]):
+                    continue
+                if search.nodes == search.budget:
+                    return OUT_OF_POSITIONS
+                added, child = search.nodes, search.batch[index]
+                search.nodes += 1
+                nodes[added].parent, nodes[added].move = node, moves[index]
+                nodes[added].snapshot = min(nodes[node].snapshot, 0) - 1
+                if is_won(child, rules):
+                    return FOUND_WIN
+                copy_record(search.recent[added & _RECENT - 1], child)
+                search.recent_drew[added & _RECENT - 1] = search.batch_drew[index]
+                stage, value = _stage(child, rules), appraise(child, rules, net)
+                _push(search, nodes, added, stage, value)
+                if search.nodes < _DIVE_NODES and value > best_value:
+                    best_value, search.stage = value, stage
     return SEARCHING
+
+
+@kernel
+def _list_options(search: Search, rules: AnyRules, state: AnyState, just_drew: bool) -> int:
+    count = list_progress(state, rules, search.options)
+    if search.complete:
+        count += list_retreats(state, rules, search.options[count:])
+    kept = 0
+    for move in search.options[:count]:
+        search.options[kept] = move
+        kept += int(not (just_drew and could_precede_draw(state, move)))
+    return kept
+
+
+@kernel
+def _play_batch(search: Search, rules: AnyRules, table: Array, parent: AnyState, moves: Array) -> None:
+    for index in range(len(moves)):
+        child = search.batch[index]
+        copy_record(child, parent)
+        search.batch_drew[index] = _play(child, rules, moves[index], moves[:0])[1]
+        search.batch_keys[index] = search_key(child, rules)
+        prefetch_slot(table, search.batch_keys[index])
+
+
+@kernel
+def _play(state: AnyState, rules: AnyRules, move: int, played: Array) -> tuple[int, bool]:
+    """As `advance`, and on through any draws that leave no choice. Also returns whether it only turned the stock."""
+    count = 0
+    while True:
+        more = advance(state, rules, move, True, played[min(count, len(played)) :])
+        count += more
+        just_drew = more == 1 and turns_stock(move)
+        move = draw_again(state, rules) if just_drew else NO_MOVE
+        if move == NO_MOVE:
+            return count, just_drew
 
 
 @kernel
 def _restore(search: Search, rules: AnyRules, nodes: Array, snapshots: Array, node: int, state: AnyState) -> bool:
     """Rebuild a node's position. Returns whether it is known to have come about by a draw or redeal alone."""
-    path = search.options
-    depth = 0
-    ancestor = node
-    while nodes[ancestor].snapshot == _NONE:
-        path[depth] = nodes[ancestor].move
-        depth += 1
-        ancestor = nodes[ancestor].parent
-    copy_record(state, snapshots[nodes[ancestor].snapshot])
     just_drew = False
-    for index in range(depth - 1, -1, -1):
-        just_drew = advance(state, rules, path[index], True, path[:0]) == 1 and turns_stock(path[index])
-    if depth >= _SNAPSHOT_EVERY:
+    if 0 < node >= search.nodes - _RECENT:
+        copy_record(state, search.recent[node & _RECENT - 1])
+        just_drew = search.recent_drew[node & _RECENT - 1] != 0
+    else:
+        path = search.options
+        depth = 0
+        ancestor = node
+        while nodes[ancestor].snapshot < 0:
+            path[depth] = nodes[ancestor].move
+            depth += 1
+            ancestor = nodes[ancestor].parent
+        copy_record(state, snapshots[nodes[ancestor].snapshot])
+        for index in range(depth - 1, -1, -1):
+            just_drew = _play(state, rules, path[index], path[:0])[1]
+    if nodes[node].snapshot <= -_SNAPSHOT_EVERY:
         copy_record(snapshots[search.snapshots], state)
         nodes[node].snapshot = search.snapshots
         search.snapshots += 1
@@ -171,5 +225,19 @@ def _pop(search: Search, nodes: Array) -> int:
 
 
 @entry
-def play_with_forced(states: Array, packed: Array, move: int, played: Array) -> int:
-    return advance(states[0], packed[0], move, True, played)
+@of_solver
+def list_line(states: Array, packed: Array, nodes: Array, node: int, line: Array) -> int:
+    """Play from the start to a node, and write the progress moves, forced ones too, as far as `line` has room.
+
+    Returns their count. The nodes' links in their buckets are overwritten.
+    """
+    nodes[node].next_in_bucket = _NONE
+    while node > 0:
+        nodes[nodes[node].parent].next_in_bucket = node
+        node = nodes[node].parent
+    state, count = scratch_like(states[0]), 0
+    copy_record(state, states[0])
+    while node != _NONE:
+        count += _play(state, packed[0], nodes[node].move if node else NO_MOVE, line[min(count, len(line)) :])[0]
+        node = nodes[node].next_in_bucket
+    return count

@@ -8,15 +8,15 @@ import numpy as np
 from solitaire_env._core.board import Board
 from solitaire_env._core.moves import MAX_MOVES, places_of, relabelled
 from solitaire_env._game.game import Game, board_of
-from solitaire_env._plumbing.arrays import Array
 from solitaire_env._plumbing.errors import check_flag, check_integer
 from solitaire_env._plumbing.interrupts import kernel_interrupts
-from solitaire_env._search.lookahead import RACE, plan_turn
-from solitaire_env._search.net import ValueNet, record_for
+from solitaire_env._search.lookahead import plan_turn
+from solitaire_env._search.net import ValueNet, record_for, solver_record
 from solitaire_env._search.solver import MAX_POSITIONS, SOLVER_POSITIONS, Verdict, solve_board
 from solitaire_env._search.turn import MAX_NODES, USUAL_NODES, new_turns
 
 HINT_POSITIONS = 15_000
+_Moves = dict[int, int | None]  # by position key; None where the plan finds no way on
 _ENDGAME_TURNS = 20  # once every card is known, the solver gets the budget of this many turns
 
 
@@ -37,7 +37,7 @@ class Advice:
 
 class _Plan(NamedTuple):
     settings: tuple[int, ValueNet | None]
-    moves: dict[int, int | None]  # by position key; None where the plan finds no way on
+    moves: _Moves
     verdict: Verdict  # "won" if the plan is certain to win
     advised: Board | None = None  # where it last gave a move
 
@@ -73,10 +73,7 @@ def hint(game: Game, peek: bool = False, positions: int | None = None, *, net: V
     if plan is not None and key not in plan.moves:
         plan = _by_way_of_leftmost_pile(plan, peek)
     if plan is None or plan.settings != settings or key not in plan.moves:
-        record = record_for(board.rules, net)
-        found = (
-            _plan_whole_game(board, record, positions, peek=True) if peek else _plan_fairly(board, record, positions)
-        )
+        found = _plan_whole_game(board, net, positions, peek=True) if peek else _plan_fairly(board, net, positions)
         plan = _Plan(settings, *found)
     move = plan.moves[key]
     # A copy hands the plan back to the game that it came from, so that asking about throwaway copies ends too.
@@ -98,7 +95,7 @@ def _by_way_of_leftmost_pile(plan: _Plan, peek: bool) -> _Plan:
     if target is None or target not in empty_piles[1:] or (planned.rules.draw == "row" and planned.places().stock):
         return plan
     swapped = {target: empty_piles[0], empty_piles[0]: target}
-    moves: dict[int, int | None] = {}
+    moves: _Moves = {}
     while move is not None:
         moves[actual.key(peek=peek)] = relabelled(move, swapped)
         planned.play(move)
@@ -109,14 +106,14 @@ def _by_way_of_leftmost_pile(plan: _Plan, peek: bool) -> _Plan:
     return plan._replace(moves=moves)
 
 
-def _plan_fairly(board: Board, net: Array, positions: int) -> tuple[dict[int, int | None], Verdict]:
+def _plan_fairly(board: Board, net: ValueNet | None, positions: int) -> tuple[_Moves, Verdict]:
     # The search gets a guess at the unseen cards that owes nothing to their real places, so it cannot peek.
     guess = board.resampled(0)
     if np.count_nonzero(guess.unseen) <= 1:
         return _plan_whole_game(guess, net, min(positions * _ENDGAME_TURNS, MAX_POSITIONS), peek=False)
     unseen = guess.unseen.sum()
     line = _play_turn(guess.copy(), net, positions)
-    moves: dict[int, int | None] = {} if line else {guess.key(peek=False): None}
+    moves: _Moves = {} if line else {guess.key(peek=False): None}
     for move in line:
         moves[guess.key(peek=False)] = move
         guess.play(move)
@@ -125,15 +122,15 @@ def _plan_fairly(board: Board, net: Array, positions: int) -> tuple[dict[int, in
     return moves, "unknown"
 
 
-def _plan_whole_game(board: Board, net: Array, positions: int, *, peek: bool) -> tuple[dict[int, int | None], Verdict]:
+def _plan_whole_game(board: Board, net: ValueNet | None, positions: int, *, peek: bool) -> tuple[_Moves, Verdict]:
     """A win if the solver finds one, or else the best-ranked turns to the end, so that one solve serves the game."""
-    verdict, line, _ = solve_board(board, net, positions)
+    verdict, line, _ = solve_board(board, solver_record(board.rules, net), positions)
     if verdict != "won":
         ranked = board.copy()
         while turn := _play_turn(ranked, net, min(positions, USUAL_NODES)):
             line += turn
     board = board.copy()
-    moves: dict[int, int | None] = {}
+    moves: _Moves = {}
     for move in line:
         moves[board.key(peek=peek)] = move
         board.play(move)
@@ -141,9 +138,10 @@ def _plan_whole_game(board: Board, net: Array, positions: int, *, peek: bool) ->
     return moves, "won" if board.won else verdict
 
 
-def _play_turn(board: Board, net: Array, positions: int) -> list[int]:
+def _play_turn(board: Board, net: ValueNet | None, positions: int) -> list[int]:
     """Play the best turn, and return its single moves."""
     line, turns = np.empty(MAX_MOVES, np.int64), new_turns(board.rules, 2)
+    nets = record_for(board.rules, net)
     width, budget = board.family.split_budget(board.rules, positions)
-    count = plan_turn(board.state, board.packed, net, turns, np.empty(1, RACE), min(width, MAX_NODES), budget, line)
+    count = plan_turn(board.state, board.packed, nets, turns, min(width, MAX_NODES), budget, line)
     return [single for move in line[:count].tolist() for single in board.play_progress(move)]

@@ -5,6 +5,7 @@ import numpy as np
 from solitaire_env._core.family import deal_cards, drawing_offset, draws_are_free, list_features, progress_stock_move
 from solitaire_env._core.moves import NO_MOVE
 from solitaire_env._core.state import NO_PILE
+from solitaire_env._core.topics import of_selfplay
 from solitaire_env._jit.declare import entry, kernel
 from solitaire_env._jit.intrinsics import clear_record, copy_record, scratch, scratch_like
 from solitaire_env._jit.lanes import add_row
@@ -15,15 +16,19 @@ from solitaire_env._search.value import (
     HIDDEN,
     MAX_FEATURES,
     WIDTH,
+    Activations,
     Net,
+    chooser_of,
     expected_outcome,
     forward,
     outcome,
     stage_of,
+    value_of_stop,
 )
 
 
 @entry
+@of_selfplay
 def play_games(
     packed: Array,
     nets: Array,
@@ -40,7 +45,7 @@ def play_games(
 
     Sample n has the features `rows[ends[n]:ends[n + 1]]` and a TD(lambda) target. Samples beyond the room are dropped.
     """
-    rules, net, turn = packed[0], nets[0], turns[0]
+    rules, turn = packed[0], turns[0]
     state = scratch_like(turn.states[0])
     samples = 0
     ends[0] = 0
@@ -49,7 +54,8 @@ def play_games(
         first = samples
         playing = True
         while playing:
-            stop = search_turn(state, rules, net, turn, width)
+            stop = search_turn(state, rules, chooser_of(nets), turn, width)
+            expected = expected_outcome(value_of_stop(turn.states[stop], rules, nets, turn.stop_values[stop]))
             depth = 0
             node = stop
             while node > 0 or depth == 0:
@@ -66,7 +72,7 @@ def play_games(
                     if samples < len(targets) and ends[samples] + MAX_FEATURES <= len(rows):
                         ends[samples + 1] = ends[samples] + list_features(passed, rules, rows[ends[samples] :])
                         rows[ends[samples]] += lesson * offset
-                        targets[samples] = expected_outcome(turn.stop_values[stop])
+                        targets[samples] = expected
                         samples += 1
             copy_record(state, turn.states[stop])
             playing = finish_turn(state, rules, turn)
@@ -81,18 +87,23 @@ def play_games(
 
 
 @entry
+@of_selfplay
 def add_gradient(nets: Array, gradients: Array, rows: Array, ends: Array, targets: Array, batch: Array) -> float:
     """Add the gradient of the cross-entropy on these samples, and return their summed squared error."""
+    layers = scratch(ACTIVATIONS)
     squared_error = 0.0
     for sample in batch:
-        squared_error += _backward(nets[0], gradients[0], rows[ends[sample] : ends[sample + 1]], targets[sample]) ** 2
+        features = rows[ends[sample] : ends[sample + 1]]
+        error = expected_outcome(forward(nets[0], features, layers)) - targets[sample]
+        backward(nets[0], gradients[0], features, layers, error)
+        squared_error += error**2
     return squared_error
 
 
 @kernel
-def _backward(net: Net, gradient: Net, rows: Array, target: float) -> float:
-    layers, slopes = scratch(ACTIVATIONS), scratch(ACTIVATIONS)
-    error = expected_outcome(forward(net, rows, layers)) - target
+def backward(net: Net, gradient: Net, rows: Array, layers: Activations, error: float) -> None:
+    """Add `error` times the gradient of the value that `forward` gave, with these layers."""
+    slopes = scratch(ACTIVATIONS)
     stage = stage_of(rows)
     clear_record(slopes)
     gradient.output_bias[stage] += error
@@ -110,4 +121,3 @@ def _backward(net: Net, gradient: Net, rows: Array, target: float) -> float:
             slopes.summed[unit] = slope
     for row in rows:
         add_row(gradient.embedding, row, slopes.summed, 0, 1.0)
-    return error

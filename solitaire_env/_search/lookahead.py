@@ -6,131 +6,105 @@ from typing import Annotated, Protocol
 import numpy as np
 
 from solitaire_env._core.family import exact_key, shuffle_unseen
-from solitaire_env._core.state import AnyRules, AnyState
+from solitaire_env._core.state import AnyRules
+from solitaire_env._core.topics import of_hint
 from solitaire_env._jit.declare import entry, kernel, record_dtype
 from solitaire_env._jit.hashing import random_bits
-from solitaire_env._jit.intrinsics import copy_record, scratch_like
+from solitaire_env._jit.intrinsics import clear_record, copy_record, scratch, scratch_like
 from solitaire_env._plumbing.arrays import Array
-from solitaire_env._search.turn import NEVER, Turn, finish_turn, list_turn, search_turn
-from solitaire_env._search.value import Net, expected_outcome
+from solitaire_env._search.rivals import LINE, list_rivals, play_on, worth_of
+from solitaire_env._search.turn import Turn, list_turn, search_turn
+from solitaire_env._search.value import chooser_of
 
 _MAX_RIVALS = 8
-_MAX_GUESSES = 1024
-_GUESSES_PER_ROUND = 6
-_MARGIN = 0.06  # in expected outcome: a stop further than this behind the best is no rival
-_NEGLIGIBLE = 0.001
-_TURNS_AHEAD = 5
-_TURN_POSITIONS = 16  # in each of those turns
-_PRIOR_WEIGHT = 2  # the net's own value of a stop counts as this many guesses
+_FEWEST_GUESSES = 4
+_MARGIN = 0.05  # in expected outcome: a stop further than this behind the best is no rival
+_TURNS_AHEAD = 10
+_TRACE_DECAY = 0.9
+_TURN_POSITIONS = 128  # in each of those turns; most have far fewer, and cutting the others short plays much worse
+_PRIOR_WEIGHT = 7  # the net's own value of a stop counts as this many guesses
+_PRICE = 0.03  # of the whole budget, in expected outcome
 
 
-class Race(Protocol):
+class _Race(Protocol):
     stops: Annotated[Array, np.int64, _MAX_RIVALS]
     priors: Annotated[Array, np.float64, _MAX_RIVALS]
-    running: Annotated[Array, np.int8, _MAX_RIVALS]
-    results: Annotated[Array, np.float64, _MAX_RIVALS, _MAX_GUESSES]
+    dropped: Annotated[Array, np.int8, _MAX_RIVALS]
+    latest: Annotated[Array, np.float64, _MAX_RIVALS]  # each one's worth on this guess
+    totals: Annotated[Array, np.float64, _MAX_RIVALS]
+    squares: Annotated[Array, np.float64, _MAX_RIVALS, _MAX_RIVALS]  # of the differences between two
+    first_line: Annotated[Array, LINE, _TURNS_AHEAD]
+    line: Annotated[Array, LINE, _TURNS_AHEAD]
 
 
-RACE = record_dtype(Race)
+_RACE = record_dtype(_Race)
 
 
 @entry
-def plan_turn(
-    states: Array, packed: Array, nets: Array, turns: Array, races: Array, width: int, budget: int, line: Array
-) -> int:
+@of_hint
+def plan_turn(states: Array, packed: Array, nets: Array, turns: Array, width: int, budget: int, line: Array) -> int:
     """Write the progress moves of the best turn, and return their count.
 
     The turn's own search values about `width` positions, and the race goes on up to `budget`, unless that is 0.
     `turns` is working space for two turns.
     """
-    state, rules, net, turn = states[0], packed[0], nets[0], turns[0]
-    stop = search_turn(state, rules, net, turn, width)
-    race = races[0]
-    rivals = _enter_rivals(turn, race)
-    if rivals > 1 and budget > 0:
-        seed = exact_key(state, rules, False)
-        stop = _run_race(rules, net, turn, turns[1], race, rivals, seed, budget - turn.count)
+    state, rules, turn, race = states[0], packed[0], turns[0], scratch(_RACE)
+    stop = search_turn(state, rules, chooser_of(nets), turn, width)
+    if budget > 0:
+        clear_record(race)
+        rivals = list_rivals(turn, rules, nets, _MARGIN, race.stops, race.priors)
+        stop = _run_race(rules, nets, turn, turns[1], race, rivals, exact_key(state, rules, False), budget)
     return list_turn(state, rules, turn, stop, line)
 
 
 @kernel
-def _enter_rivals(turn: Turn, race: Race) -> int:
-    """Enter the best stops, best first, while they are close enough to matter."""
-    for rival in range(_MAX_RIVALS):
-        stop = np.argmax(turn.stop_values[: turn.count])
-        value = turn.stop_values[stop]
-        if value == NEVER or (rival > 0 and expected_outcome(value) < race.priors[0] - _MARGIN):
-            return rival
-        race.stops[rival], race.priors[rival], race.running[rival] = stop, expected_outcome(value), True
-        turn.stop_values[stop] = NEVER
-    return _MAX_RIVALS
-
-
-@kernel
 def _run_race(
-    rules: AnyRules, net: Net, turn: Turn, inner: Turn, race: Race, rivals: int, seed: int, budget: int
+    rules: AnyRules, nets: Array, turn: Turn, inner: Turn, race: _Race, rivals: int, seed: int, budget: int
 ) -> int:
     guess = scratch_like(turn.states[0])
-    guesses = 0
-    leader = 0
-    running = rivals
-    while running > 1 and budget > 0 and guesses < _MAX_GUESSES:
+    guesses = leader = 0
+    running, spent = rivals, turn.count
+    while running > 1 and spent < budget:
+        is_first = True
         for rival in range(rivals):
-            if race.running[rival]:
+            if not race.dropped[rival]:
                 copy_record(guess, turn.states[race.stops[rival]])
                 shuffle_unseen(guess, rules, random_bits(seed, guesses))
-                value, cost = _play_on(guess, rules, net, inner, race.priors[rival])
-                race.results[rival, guesses] = value
-                budget -= cost
+                line = race.first_line if is_first else race.line
+                other = race.first_line[: 0 if is_first else _TURNS_AHEAD]
+                spent += play_on(guess, rules, nets, inner, _TURN_POSITIONS, line, other)
+                race.latest[rival], is_first = worth_of(line, _TRACE_DECAY), False
         guesses += 1
-        leader = _leader(race, rivals, guesses)
-        if guesses % _GUESSES_PER_ROUND == 0:
-            for rival in range(rivals):
-                if race.running[rival] and rival != leader and _is_beaten(race, rival, leader, guesses):
-                    race.running[rival] = False
-                    running -= 1
+        leader = _count_guess(race, rivals, leader)
+        for rival in range(rivals if guesses >= _FEWEST_GUESSES else 0):
+            if not race.dropped[rival] and rival != leader:
+                race.dropped[rival] = _doubt(race, rival, leader, guesses) <= _PRICE * spent / budget
+                running -= race.dropped[rival]
     return race.stops[leader]
 
 
 @kernel
-def _play_on(state: AnyState, rules: AnyRules, net: Net, turn: Turn, value: float) -> tuple[float, int]:
-    """The expected outcome after some more turns of fair play, and how many positions that valued."""
-    cost = 1
-    for _ in range(_TURNS_AHEAD):
-        if not finish_turn(state, rules, turn) and cost > 1:
-            break
-        stop = search_turn(state, rules, net, turn, _TURN_POSITIONS)
-        copy_record(state, turn.states[stop])
-        value = expected_outcome(turn.stop_values[stop])
-        cost += turn.count
-    return value, cost
-
-
-@kernel
-def _score(race: Race, rival: int, guesses: int) -> float:
-    total = _PRIOR_WEIGHT * race.priors[rival]
-    for guess in range(guesses):
-        total += race.results[rival, guess]
-    return total / (_PRIOR_WEIGHT + guesses)
-
-
-@kernel
-def _leader(race: Race, rivals: int, guesses: int) -> int:
-    leader = 0
-    best = -1.0
+def _count_guess(race: _Race, rivals: int, leader: int) -> int:
+    """Add the latest guess to the sums, and return who now leads."""
     for rival in range(rivals):
-        if race.running[rival]:
-            score = _score(race, rival, guesses)
-            if score > best:
-                leader, best = rival, score
+        race.totals[rival] += race.latest[rival]
+        for other in range(rivals):
+            race.squares[rival, other] += (race.latest[rival] - race.latest[other]) ** 2
+    for rival in range(rivals):
+        if not race.dropped[rival] and _score(race, rival) > _score(race, leader):
+            leader = rival
     return leader
 
 
 @kernel
-def _is_beaten(race: Race, rival: int, leader: int, guesses: int) -> bool:
-    """Whether the leader's lead is clear of its noise. Rivals that play out alike tie, and drop out too."""
-    squares = 0.0
-    for guess in range(guesses):
-        squares += (race.results[leader, guess] - race.results[rival, guess]) ** 2
-    lead = _score(race, leader, guesses) - _score(race, rival, guesses)
-    return lead + _NEGLIGIBLE > 1.5 * math.sqrt(squares) / (guesses + _PRIOR_WEIGHT)
+def _score(race: _Race, rival: int) -> float:
+    return _PRIOR_WEIGHT * race.priors[rival] + race.totals[rival]
+
+
+@kernel
+def _doubt(race: _Race, rival: int, leader: int, guesses: int) -> float:
+    """Roughly what is to be gained by settling whether a rival beats the leader. It is 0 if they play out alike."""
+    weight = guesses + _PRIOR_WEIGHT
+    lead = (_score(race, leader) - _score(race, rival)) / weight
+    variance = race.squares[rival, leader] / guesses / weight
+    return math.sqrt(variance) * math.exp(-lead * lead / (2 * variance + 1e-12))

@@ -7,6 +7,7 @@ from solitaire_env._core.moves import NO_MOVE, move_of, turns_stock
 from solitaire_env._core.playing import shift_progress
 from solitaire_env._core.rules import Rules
 from solitaire_env._core.state import NO_PILE, AnyRules, AnyState
+from solitaire_env._core.topics import of_simulator
 from solitaire_env._jit.declare import entry, kernel
 from solitaire_env._jit.intrinsics import copy_record, scratch_like
 from solitaire_env._plumbing.arrays import Array
@@ -26,6 +27,7 @@ def rate_moves(rules: Rules, net: ValueNet | None, positions: int, states: Array
 
 
 @entry
+@of_simulator
 def _rate_moves(
     states: Array, packed: Array, nets: Array, turns: Array, width: int, offers: Array, ends: Array, values: Array
 ) -> None:

@@ -8,15 +8,14 @@ from typing import Literal
 import numpy as np
 
 from solitaire_env._core.board import Board
-from solitaire_env._core.moves import MAX_MOVES, NO_MOVE
-from solitaire_env._core.state import MAX_CARDS
+from solitaire_env._core.moves import MAX_MOVES
 from solitaire_env._game.game import Game, board_of
 from solitaire_env._jit.key_table import empty_table, rehash, table_size
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._plumbing.errors import SolitaireError, brief, check_integer
 from solitaire_env._plumbing.interrupts import kernel_interrupts
 from solitaire_env._search import best_first
-from solitaire_env._search.net import ValueNet, record_for
+from solitaire_env._search.net import ValueNet, solver_record
 from solitaire_env._search.tidy import spell_tidily
 
 Verdict = Literal["won", "lost", "unknown"]
@@ -72,7 +71,7 @@ def solve(
     if seconds is not None and not (isinstance(seconds, numbers.Real) and seconds > 0):
         raise SolitaireError(f"seconds must be a number above 0, or None, not {brief(seconds)}")
     seconds = None if seconds is None else float(seconds)
-    verdict, line, stored = solve_board(board, record_for(board.rules, net), positions, seconds, megabytes)
+    verdict, line, stored = solve_board(board, solver_record(board.rules, net), positions, seconds, megabytes)
     return Solution(verdict, board.write_line(line), stored)
 
 
@@ -100,8 +99,8 @@ class _Tree:
     def __init__(self, board: Board, net: Array, positions: int) -> None:
         self._start = board.family.search_start(board)
         self._net = net
-        self._search = np.zeros(1, best_first.SEARCH)
-        self._search["budget"] = self._budget = positions
+        self._search = best_first.new_search(board.rules, positions)
+        self._budget = positions
         self._nodes = np.empty(min(positions, 4 * MAX_MOVES), best_first.NODE)
         self._table = empty_table(len(self._nodes))
         self._snapshots = np.empty(1024, board.family.STATE)
@@ -135,16 +134,9 @@ class _Tree:
             self._table = larger
         return True
 
-    def winning_moves(self) -> list[int]:
+    def winning_moves(self) -> Array:
         """The progress moves from the start to the last node, forced ones included."""
-        chosen = []
-        node = self.stored - 1
-        while node > 0:
-            chosen.append(int(self._nodes["move"][node]))
-            node = self._nodes["parent"][node]
-        board = self._start.copy()
-        played = np.empty(MAX_CARDS + 1, np.int64)
-        moves = []
-        for move in [NO_MOVE, *reversed(chosen)]:
-            moves += played[: best_first.play_with_forced(board.state, board.packed, move, played)].tolist()
-        return moves
+        tree = (self._start.state, self._start.packed, self._nodes, self.stored - 1)
+        line = np.empty(best_first.list_line(*tree, np.empty(0, np.int64)), np.int64)
+        best_first.list_line(*tree, line)
+        return line

@@ -7,15 +7,16 @@ from solitaire_env._core.family import line_key, list_progress
 from solitaire_env._core.moves import MAX_MOVES
 from solitaire_env._core.playing import play_progress
 from solitaire_env._core.state import AnyRules, AnyState
+from solitaire_env._core.topics import of_solver
 from solitaire_env._jit.declare import entry, kernel
 from solitaire_env._jit.intrinsics import copy_record, scratch_like
 from solitaire_env._plumbing.arrays import Array
 
 
-def spell_tidily(board: Board, progress_moves: list[int]) -> list[int]:
+def spell_tidily(board: Board, progress_moves: Array) -> list[int]:
     """The single moves that these progress moves stand for, tidied so that they remain a line of progress moves."""
     options = np.empty(MAX_MOVES, np.int64)
-    moves = np.array(progress_moves, np.int64)
+    moves = board.family.reorder(board, progress_moves)
     moves = moves[: _take_shortcuts(board.state, board.packed, moves, np.empty(len(moves), np.int64), options)]
     replay = board.copy()
     line = [single for move in moves.tolist() for single in replay.play_progress(move)]
@@ -29,6 +30,7 @@ def _key_after(state: AnyState, rules: AnyRules, move: int) -> int:
 
 
 @entry
+@of_solver
 def _take_shortcuts(states: Array, packed: Array, moves: Array, keys: Array, options: Array) -> int:
     """Wherever one progress move does the work of several, put it in their place. Returns the new length."""
     rules, state, trial = packed[0], scratch_like(states[0]), scratch_like(states[0])

@@ -67,7 +67,7 @@ def search_turn(state: AnyState, rules: AnyRules, net: Net, turn: Turn, width: i
     if _add_node(turn, rules, net, _NO_NODE, NO_MOVE) or draws_are_free(root, rules):
         return 0
 
-    node, enough, most = _best(turn.open_values, turn.count), max(width, 2), max(width, USUAL_NODES)
+    node, enough, most = best_of(turn.open_values, turn.count), max(width, 2), max(width, USUAL_NODES)
     while turn.open_values[node] > NEVER and turn.count < (most if turn.fallback == _NO_NODE else enough):
         turn.open_values[node] = NEVER
         parent = turn.states[node]
@@ -82,8 +82,8 @@ def search_turn(state: AnyState, rules: AnyRules, net: Net, turn: Turn, width: i
                 advance(turn.states[turn.count], rules, move, False, nowhere)
                 if _add_node(turn, rules, net, node, move):
                     return turn.count - 1
-        node = _best(turn.open_values, turn.count)
-    stop = _best(turn.stop_values, turn.count)
+        node = best_of(turn.open_values, turn.count)
+    stop = best_of(turn.stop_values, turn.count)
     if turn.stop_values[stop] == NEVER:  # children spoke for every stop, and none of them is one
         stop = max(turn.fallback, 0)
         is_end = turn.fallback == _NO_NODE
@@ -120,7 +120,7 @@ def _add_node(turn: Turn, rules: AnyRules, net: Net, parent: int, move: int) -> 
 
 
 @kernel
-def _best(values: Array, count: int) -> int:
+def best_of(values: Array, count: int) -> int:
     best = 0
     for node in range(1, count):
         if values[node] > values[best]:

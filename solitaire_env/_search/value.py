@@ -1,6 +1,7 @@
 """How good a position is: by the value net, or by rules of thumb where there is none.
 
-A value is the expected `outcome`, as a logit.
+A value is the expected `outcome`, as a logit. A chooser is a net of the same shape whose values mean something only as
+differences, between positions of one turn. Kernels take `nets`: the value net, and after it any chooser.
 """
 
 import math
@@ -8,8 +9,15 @@ from typing import Annotated, Protocol
 
 import numpy as np
 
-from solitaire_env._core.family import drawing_offset, list_features, partial_credit, rules_of_thumb
-from solitaire_env._core.state import MAX_CARDS, AnyRules, AnyState, is_won
+from solitaire_env._core.family import (
+    drawing_offset,
+    list_features,
+    partial_credit,
+    progress_stock_move,
+    rules_of_thumb,
+)
+from solitaire_env._core.moves import NO_MOVE
+from solitaire_env._core.state import MAX_CARDS, NO_PILE, AnyRules, AnyState, is_won
 from solitaire_env._jit.declare import Flag, kernel, record_dtype
 from solitaire_env._jit.intrinsics import clear_record, scratch
 from solitaire_env._jit.lanes import add_row
@@ -21,6 +29,7 @@ WIDTH = 32
 HIDDEN = 16
 WIN_SHARE = 0.7  # of an outcome; the rest is partial credit, which teaches long before the first win
 WON = 30.0
+_LAST = -1000.0  # added to a dead end's value, where it shares no scale with the others
 
 
 class Net(Protocol):
@@ -32,6 +41,8 @@ class Net(Protocol):
     output: Annotated[Array, np.float32, STAGES, HIDDEN]
     output_bias: Annotated[Array, np.float32, STAGES]
     present: Flag
+    is_chooser: Flag
+    padding: Annotated[Array, np.int8, 30]  # so that a second net starts on a cache line too
 
 
 class Activations(Protocol):
@@ -88,13 +99,42 @@ def appraise(state: AnyState, rules: AnyRules, net: Net) -> float:
 @kernel
 def appraise_draw(state: AnyState, rules: AnyRules, net: Net, value: float) -> float:
     """The value if a draw must come next, given what `appraise` said."""
-    offset = drawing_offset(state, rules)
-    if offset == 0 or not net.present:
-        return value
-    rows = scratch(_ROWS).rows
+    return value if drawing_offset(state, rules) == 0 or not net.present else _appraise_stop(state, rules, net)
+
+
+@kernel
+def list_stop_features(state: AnyState, rules: AnyRules, rows: Array) -> int:
+    """The features of a position where a turn stops, so that a draw comes next if one can."""
     count = list_features(state, rules, rows)
-    rows[0] += offset
-    return forward(net, rows[:count], scratch(ACTIVATIONS))
+    if state.turning == NO_PILE and progress_stock_move(state, rules) != NO_MOVE:
+        rows[0] += drawing_offset(state, rules)
+    return count
+
+
+@kernel
+def _appraise_stop(state: AnyState, rules: AnyRules, net: Net) -> float:
+    rows = scratch(_ROWS).rows
+    return forward(net, rows[: list_stop_features(state, rules, rows)], scratch(ACTIVATIONS))
+
+
+@kernel
+def chooser_of(nets: Array) -> Net:
+    """The net that searches a turn."""
+    return nets[len(nets) - 1]
+
+
+@kernel
+def value_of_stop(state: AnyState, rules: AnyRules, nets: Array, chosen_at: float) -> float:
+    """The value of a turn's stop, given how `chooser_of(nets)` rated it."""
+    if len(nets) == 1 or chosen_at == WON:
+        return chosen_at
+    return chosen_at - _LAST if is_dead_end(chosen_at) else _appraise_stop(state, rules, nets[0])
+
+
+@kernel
+def is_dead_end(chosen_at: float) -> bool:
+    """Whether a chooser's search found that the game ends at a stop that it rated so."""
+    return chosen_at < _LAST / 2
 
 
 @kernel
@@ -107,7 +147,7 @@ def outcome(state: AnyState, rules: AnyRules) -> float:
 def appraise_dead_end(state: AnyState, rules: AnyRules, net: Net) -> float:
     share = max(outcome(state, rules), 1e-4)
     # Rules of thumb have no scale in common with outcomes, so under them any dead end ranks last.
-    return math.log(share / (1 - share)) - (0 if net.present else 10)
+    return math.log(share / (1 - share)) + (_LAST if net.is_chooser else 0 if net.present else -10)
 
 
 @kernel

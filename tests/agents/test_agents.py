@@ -8,7 +8,7 @@ from solitaire_agents import evaluate, load_agent
 from solitaire_agents._policies.loading import SHIPPED_POLICIES
 from solitaire_agents._runs.config import load_config, recipe_of
 from solitaire_env import GAMES, Game, SolitaireEnv, SolitaireError
-from solitaire_env._search.net import SHIPPED_NETS
+from solitaire_env._search.net import SHIPPED_CHOOSERS, SHIPPED_NETS
 from support.playing import ROOT, output_of, start_python
 from support.positions import built, variant
 
@@ -62,9 +62,13 @@ def test_greedy_follows_the_usual_advice():
     assert first_moves("9C | 3H | 6S", "KD") == ["w>t3"]
 
 
-@pytest.mark.parametrize(("folder", "agent"), [(SHIPPED_NETS, "selfplay"), (SHIPPED_POLICIES, "ppo")])
+@pytest.mark.parametrize(
+    ("folder", "agent"), [(SHIPPED_NETS, "selfplay"), (SHIPPED_CHOOSERS, "chooser"), (SHIPPED_POLICIES, "ppo")]
+)
 def test_shipped_weights_are_small_and_made_by_the_configs_in_the_repo(folder, agent):
-    for game in GAMES:
+    games = {path.stem for path in (ROOT / "configs" / agent).iterdir()}
+    assert games == {path.stem for path in folder.iterdir()} and (games == set(GAMES) or agent == "chooser")
+    for game in games:
         config = load_config(ROOT / "configs" / agent / f"{game}.toml")
         record = json.loads((folder / f"{game}.json").read_text())
         assert record["config"] == {"game": game, "seed": config.seed, "steps": config.steps, **recipe_of(config)}

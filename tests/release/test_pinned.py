@@ -29,7 +29,7 @@ def test_the_gradient_agrees_with_finite_differences(name):
     rules = load_rules(name)
     net, gradient, rows = record_for(rules, None), blank_record(rules), features_of(Game(name, 2_000_000))
     add_gradient(net, gradient, rows, np.array([0, len(rows)]), np.float32([0.9]), np.array([0]))
-    layers = {layer: net[layer][0].astype(float) for layer in net.dtype.names if layer != "present"}
+    layers = {layer: net[layer][0].astype(float) for layer in net.dtype.names if net[layer].dtype == np.float32}
     rng = np.random.default_rng(0)
     for layer, weights in layers.items():
         slopes = gradient[layer][0].ravel()

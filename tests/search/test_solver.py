@@ -123,3 +123,22 @@ def test_a_net_for_another_game_or_a_cut_off_one_is_refused(tmp_path):
     (tmp_path / "cut").write_bytes(path.read_bytes()[:-10])
     with pytest.raises(SolitaireError, match="cut off"):
         ValueNet.load(tmp_path / "cut")
+
+
+def test_not_every_double_rail_deal_can_be_won():
+    copies = [suit for suit in "CDHS" for _ in range(2)]
+    drawn = [rank + suit for rank in "23456789TJQ" for suit in copies]
+    drawn += [f"K{suit}" for suit in copies[5:]] + [f"A{suit}" for suit in copies]
+    position = {"tableau": [[f"K{suit}"] for suit in copies[:5]], "stock": drawn[::-1]}
+    assert solve(Game.from_position("double-rail", position), 10_000).verdict == "lost"
+
+
+def test_klondike_lines_go_through_the_stock_only_a_few_times():
+    lines = [solve(Game("klondike", deal)).moves for deal in winnable_deals(load_rules("klondike"))[:30]]
+    assert sum(map(len, lines)) / len(lines) < 150
+
+
+def test_with_nothing_hidden_the_solver_goes_by_rules_of_thumb_unless_given_a_net():
+    games = [Game("freecell", deal) for deal in range(1_000_000, 1_000_020)]
+    by_thumb, by_net = (sum(solve(g, net=net).positions for g in games) for net in (None, ValueNet.shipped("freecell")))
+    assert by_thumb < by_net / 2

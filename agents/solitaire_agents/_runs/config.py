@@ -1,9 +1,9 @@
-"""What a training run is told. A config file has the same keys, with `[ppo]` and `[selfplay]` as tables."""
+"""What a training run is told. A config file has the same keys, with a table for each agent's settings."""
 
 import dataclasses
 import functools
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, Literal
 
@@ -104,15 +104,49 @@ class SelfplayConfig:
     td_lambda: float = 0.85
 
     def __post_init__(self) -> None:
-        check = functools.partial(settle, self, prefix="selfplay.")
-        check("games", check_integer, 1)
-        check("turn_positions", check_integer, 1, 512)
-        check("batch_size", check_integer, 1)
-        check("learning_rate", _check_real, 0, 1)
-        check("td_lambda", _check_real, 0, 1)
+        _check_learning(self, "selfplay.")
 
 
-_SECTIONS = {"ppo": PpoConfig, "selfplay": SelfplayConfig}
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class ChooserConfig:
+    """Settings for `--agent chooser`.
+
+    Attributes:
+        teacher: A self-play run, whose value net the chooser starts as and is judged by. By default the shipped net.
+        games: Games between changes of the chooser. Raise it to keep more than eight cores busy.
+        turn_positions: The most positions valued in a turn.
+        turns_ahead: How far the stops that a turn passes over are played on.
+        batch_size: Pairs of stops for each step of Adam.
+        learning_rate: Adam's, which falls to zero over the budget.
+        td_lambda: How far a stop's worth leans on the later of those turns.
+    """
+
+    teacher: str | None = None
+    games: int = 128
+    turn_positions: int = 128
+    turns_ahead: int = 12
+    batch_size: int = 1024
+    learning_rate: float = 0.003
+    td_lambda: float = 0.9
+
+    def __post_init__(self) -> None:
+        check = _check_learning(self, "chooser.")
+        check("turns_ahead", check_integer, 1, 100)
+        if self.teacher is not None:
+            check("teacher", _check_text)
+
+
+def _check_learning(settings: SelfplayConfig | ChooserConfig, prefix: str) -> Callable[..., None]:
+    check = functools.partial(settle, settings, prefix=prefix)
+    check("games", check_integer, 1)
+    check("turn_positions", check_integer, 1, 512)
+    check("batch_size", check_integer, 1)
+    check("learning_rate", _check_real, 0, 1)
+    check("td_lambda", _check_real, 0, 1)
+    return check
+
+
+_SECTIONS = {"ppo": PpoConfig, "selfplay": SelfplayConfig, "chooser": ChooserConfig}
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -121,24 +155,27 @@ class TrainConfig:
 
     Attributes:
         game: A game's name, or the path of a rules file.
-        agent: ppo is MaskablePPO; selfplay learns the value net that guides hints and the solver.
+        agent: ppo is MaskablePPO; selfplay learns the value net that guides hints and the solver; chooser adds a
+            second net to that one, which makes the fair hint stronger.
         minutes: The budget, unless steps is given. With neither, a resumed run keeps its own.
-        steps: A budget in environment steps (ppo) or turns (selfplay). Unlike minutes, it repeats exactly.
+        steps: A budget in environment steps (ppo), turns (selfplay) or pairs of stops (chooser). Unlike minutes,
+            it repeats exactly.
         seed: For the weights, the deals and the exploration.
         out: The run's folder. By default runs/GAME-AGENT-SEED.
         resume: Go on from the folder's last checkpoint, or start the run if there is none.
         device: For ppo: cpu, cuda, cuda:1, mps, or auto for a CUDA GPU where there is one.
-        workers: For selfplay: threads that play. By default, every core.
-        ray: For selfplay: play on Ray, given alone for a local one, or with a cluster's address.
+        workers: For selfplay and chooser: threads that play. By default, every core.
+        ray: For those too: play on Ray, given alone for a local one, or with a cluster's address.
         validation_deals: Validation deals played to pick the best checkpoint.
         validations: How many times in the run those are played.
         checkpoint_seconds: The time between checkpoints.
         ppo: The settings of ppo, or a table of them.
         selfplay: The settings of selfplay, or a table of them.
+        chooser: The settings of chooser, or a table of them.
     """
 
     game: str = "double-minerva"
-    agent: Literal["ppo", "selfplay"] = "ppo"
+    agent: Literal["ppo", "selfplay", "chooser"] = "ppo"
     minutes: float = _DEFAULT_MINUTES
     steps: int | None = None
     seed: int = 0
@@ -152,6 +189,7 @@ class TrainConfig:
     checkpoint_seconds: float = 60.0
     ppo: PpoConfig = dataclasses.field(default_factory=PpoConfig)
     selfplay: SelfplayConfig = dataclasses.field(default_factory=SelfplayConfig)
+    chooser: ChooserConfig = dataclasses.field(default_factory=ChooserConfig)
 
     def __post_init__(self) -> None:
         if isinstance(self.game, os.PathLike) and not os.fspath(self.game).lower().endswith(".toml"):
@@ -163,7 +201,7 @@ class TrainConfig:
         check = functools.partial(settle, self)
         for name in ("game", "device", *(name for name in ("out", "ray") if getattr(self, name) is not None)):
             check(name, _check_text)
-        check("agent", check_choice, ("ppo", "selfplay"))
+        check("agent", check_choice, tuple(_SECTIONS))
         check("minutes", _check_real, 0.001, 10**7)
         for name in ("steps", "workers"):
             if getattr(self, name) is not None:
@@ -177,7 +215,7 @@ class TrainConfig:
             raise SolitaireError(
                 "ray spreads self-play only; to train a policy on a cluster, see examples/rllib_ppo.py"
             )
-        if self.agent == "selfplay" and self.device not in ("auto", "cpu"):
+        if self.agent != "ppo" and self.device not in ("auto", "cpu"):
             raise SolitaireError(f"self-play runs inside the CPU kernels, so it cannot use the device {self.device!r}")
 
 

@@ -15,7 +15,7 @@ from typing import Any
 from solitaire_agents._locking import check_unclaimed
 from solitaire_agents._runs.config import TrainConfig, load_config, recipe_of
 from solitaire_agents._versions import versions
-from solitaire_env import Rules, SolitaireError, load_rules
+from solitaire_env import Rules, SolitaireError, ValueNet, load_rules
 from solitaire_env._core.weights import Tensors, Weights, read_weights, write_weights
 from solitaire_env._plumbing.errors import check_format, check_keys, check_number
 from solitaire_env._plumbing.files import (
@@ -125,6 +125,13 @@ class RunFolder:
             if path.exists():
                 return _without_optimiser(read_weights(path))
         raise SolitaireError(f"{self.path} holds no weights: it is not a training run, or has no checkpoint yet")
+
+    def value_net(self, rules: Rules) -> ValueNet:
+        """The net of a run that is to teach another."""
+        weights = self.playing_weights()
+        if weights.agent != "selfplay" or weights.rules != rules:
+            raise SolitaireError(f"the teacher must be a self-play run on {rules.name}, and {self.path} is not")
+        return ValueNet(rules, weights.tensors)
 
 
 def _without_optimiser(weights: Weights) -> Weights:

@@ -31,7 +31,7 @@ class TrainProgress:
     Attributes:
         folder: The run's folder.
         done: The share of the budget spent; 1 when the run is finished.
-        steps: Environment steps (ppo) or turns (selfplay) so far.
+        steps: Environment steps (ppo), turns (selfplay) or pairs of stops (chooser) so far.
         games: Training games that have ended.
         seconds: Time spent on training.
         win_rate: Of the latest *training* games, up to 2,000, which are played with exploration and, while imitating,
@@ -99,7 +99,7 @@ def folder_of(config: TrainConfig, rules: Rules) -> Path:
 
 @contextlib.contextmanager
 def _open_learner(rules: Rules, config: TrainConfig) -> Iterator[Learner]:
-    if config.agent == "selfplay":
+    if config.agent != "ppo":
         with open_workers(config.workers, config.ray, threads=True) as workers:
             yield SelfplayLearner(rules, config, workers)
     else:

@@ -27,6 +27,7 @@ from solitaire_env._families.piles.progress import list_progress, progress_stock
 from solitaire_env._families.piles.repeats import remember_position, remember_progress
 from solitaire_env._families.piles.searching import (
     could_precede_draw,
+    draw_again,
     draws_are_free,
     drop_shuffles,
     has_advanced,
@@ -34,10 +35,12 @@ from solitaire_env._families.piles.searching import (
     partial_credit,
     progress_is_complete,
     prove_lost,
+    reorder,
     rules_of_thumb,
     search_stage,
     search_start,
     split_budget,
+    suits_net,
 )
 from solitaire_env._families.piles.state import STATE, pack_rules
 from solitaire_env._families.piles.table import click_targets, finishing_move, most_lifted, side_places

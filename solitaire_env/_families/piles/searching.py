@@ -2,18 +2,17 @@
 
 from solitaire_env._core.board import Board
 from solitaire_env._core.cards import rank_of
+from solitaire_env._core.moves import NO_MOVE
 from solitaire_env._core.rules import Rules
 from solitaire_env._core.state import FACE_DOWN, NO_PILE
 from solitaire_env._families.piles.moves import list_moves
 from solitaire_env._families.piles.progress import total_flaws
 from solitaire_env._families.piles.state import (
-    JOINED,
     PackedRules,
     State,
     count_empty_piles,
     count_free_cells,
     is_wanted,
-    join_of,
 )
 from solitaire_env._jit.declare import kernel
 from solitaire_env._plumbing.arrays import Array
@@ -29,6 +28,11 @@ def split_budget(rules: Rules, positions: int) -> tuple[int, int]:
     return (max(_NARROW, positions // 4), 0) if rules.home == "runs" else (_NARROW, positions // 2)
 
 
+def suits_net(rules: Rules) -> bool:
+    """With nothing hidden, self-play finds that most moves can be undone, and so gives them all the same value."""
+    return rules.stock > 0 or "D" in "".join(rules.piles)
+
+
 def search_start(board: Board) -> Board:
     return board.copy()
 
@@ -36,6 +40,11 @@ def search_start(board: Board) -> Board:
 def prove_lost(board: Board, budget: int) -> tuple[bool, int]:
     """Here only a complete search proves a loss."""
     return False, 0
+
+
+def reorder(board: Board, line: Array) -> Array:
+    """Every order takes as many moves."""
+    return line
 
 
 def drop_shuffles(board: Board, line: list[int]) -> list[int]:
@@ -59,6 +68,11 @@ def could_precede_draw(state: State, move: int) -> bool:
 
 
 @kernel
+def draw_again(state: State, rules: PackedRules) -> int:
+    return NO_MOVE
+
+
+@kernel
 def list_retreats(state: State, rules: PackedRules, moves: Array) -> int:
     """Every move. While a row is still to be drawn, it matters which empty pile takes which cards."""
     return list_moves(state, rules, moves, state.stock_size > 0)
@@ -75,28 +89,16 @@ def rows_left(state: State, rules: PackedRules) -> int:
 
 
 @kernel
-def count_joins(state: State, rules: PackedRules, kind: int) -> int:
-    """How many face-up cards lie in this way on another face-up one."""
-    count = 0
-    for pile in range(rules.piles):
-        for index in range(state.starts[pile] + 1, state.starts[pile + 1]):
-            card, beneath = state.cards[index], state.cards[index - 1]
-            if card < FACE_DOWN and beneath < FACE_DOWN:
-                count += int(join_of(rules, card, beneath) == kind)
-    return count
-
-
-@kernel
 def search_stage(state: State, rules: PackedRules) -> int:
     """Positions share a queue when as many rows are left to draw, and as many cards are not joined to their hosts."""
-    loose = rules.cards - state.home - state.stock_size - count_joins(state, rules, JOINED)
+    loose = rules.cards - state.home - state.stock_size - state.joins
     return rows_left(state, rules) * _BREAK_STAGES + min(loose, _BREAK_STAGES - 1)
 
 
 @kernel
 def partial_credit(state: State, rules: PackedRules) -> float:
     """Where only whole runs go home, joins count too, so that there is something to learn before the first does."""
-    return (state.home + (count_joins(state, rules, JOINED) * 3 // 4 if rules.runs_go_home else 0)) / rules.cards
+    return (state.home + (state.joins * 3 // 4 if rules.runs_go_home else 0)) / rules.cards
 
 
 @kernel

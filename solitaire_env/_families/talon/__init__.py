@@ -26,9 +26,11 @@ from solitaire_env._families.talon.observe_actions import observe_actions
 from solitaire_env._families.talon.observe_cards import observe_cards
 from solitaire_env._families.talon.observe_features import observe_features
 from solitaire_env._families.talon.progress import list_progress, progress_stock_move
+from solitaire_env._families.talon.reordering import reorder
 from solitaire_env._families.talon.repeats import remember_position
 from solitaire_env._families.talon.searching import (
     could_precede_draw,
+    draw_again,
     draws_are_free,
     has_advanced,
     list_retreats,
@@ -38,6 +40,7 @@ from solitaire_env._families.talon.searching import (
     search_stage,
     search_start,
     split_budget,
+    suits_net,
 )
 from solitaire_env._families.talon.shuffles import drop_shuffles
 from solitaire_env._families.talon.spelling import spell_progress

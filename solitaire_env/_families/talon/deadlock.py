@@ -12,6 +12,7 @@ import numpy as np
 from solitaire_env._core.board import Board
 from solitaire_env._core.cards import suit_of
 from solitaire_env._core.state import FACE_DOWN, MAX_CARDS
+from solitaire_env._core.topics import of_solver
 from solitaire_env._families.talon.cardsets import KINGS, highest, lowest, without_lowest
 from solitaire_env._families.talon.keys import progress_key
 from solitaire_env._families.talon.moves import gather_run, turn_up
@@ -49,6 +50,7 @@ def prove_lost(board: Board, budget: int) -> tuple[bool, int]:
 
 
 @entry
+@of_solver
 def _find_deadlock(path: Array, packed: Array, tried: Array, table: Array, budget: int) -> tuple[bool, int]:
     """Search depth-first from `path[0]`. Returns whether that is proved lost, and how many more positions it stored.
 

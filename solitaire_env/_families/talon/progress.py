@@ -88,6 +88,19 @@ def room_in_tableau(state: State, rules: PackedRules) -> tuple[int, int]:
 
 
 @kernel
+def room_with_takebacks(state: State, rules: PackedRules) -> tuple[int, int, int]:
+    """The same, with what take-backs could host too where runs move; and the cards that could be taken back."""
+    placeable, uncoverable = room_in_tableau(state, rules)
+    taken_back = 0
+    if rules.runs_move:
+        takeable = takeable_cards(state, rules)
+        while takeable & placeable != taken_back:
+            taken_back = takeable & placeable
+            placeable |= guests_of(taken_back, rules)
+    return placeable, uncoverable, taken_back
+
+
+@kernel
 def list_progress(state: State, rules: PackedRules, moves: Array) -> int:
     """Write the progress moves and return their count."""
     if is_won(state, rules):
@@ -99,13 +112,7 @@ def list_progress(state: State, rules: PackedRules, moves: Array) -> int:
         count = 1
 
     wanted = wanted_cards(state, rules)
-    placeable, uncoverable = room_in_tableau(state, rules)
-    taken_back = 0
-    if rules.runs_move:
-        takeable = takeable_cards(state, rules)
-        while takeable & placeable != taken_back:
-            taken_back = takeable & placeable
-            placeable |= guests_of(taken_back, rules)
+    placeable, uncoverable, taken_back = room_with_takebacks(state, rules)
 
     if draws_fold(state, rules):
         for size in range(1, state.talon_size + 1):

@@ -1,11 +1,13 @@
 """What the searches need to know of these rules, beyond their moves and keys."""
 
+import numpy as np
+
 from solitaire_env._core.board import Board
-from solitaire_env._core.moves import ANY_PILE, FOUNDATION, WASTE, make_move, source_of, turns_stock
+from solitaire_env._core.moves import ANY_PILE, FOUNDATION, NO_MOVE, WASTE, make_move, source_of, turns_stock
 from solitaire_env._core.rules import Rules
 from solitaire_env._families.talon.cardsets import holds, lowest, without_lowest
 from solitaire_env._families.talon.moves import card_of, list_moves
-from solitaire_env._families.talon.progress import room_in_tableau
+from solitaire_env._families.talon.progress import progress_stock_move, room_in_tableau, room_with_takebacks
 from solitaire_env._families.talon.state import (
     UNLIMITED,
     PackedRules,
@@ -15,6 +17,8 @@ from solitaire_env._families.talon.state import (
     stock_is_known,
     stock_size,
     takeable_cards,
+    wanted_cards,
+    waste_card,
 )
 from solitaire_env._families.talon.survey import SURVEY, safe_cards, take_survey
 from solitaire_env._jit.declare import kernel
@@ -27,13 +31,18 @@ _DIGGING_STAGES = 16  # with unlimited passes, how many queues share each size o
 
 def split_budget(rules: Rules, positions: int) -> tuple[int, int]:
     """Turns are short, so nearly all goes on looking past them."""
-    return min(positions, _TURN_WIDTH), positions if positions > _TURN_WIDTH else 0
+    return (positions, 0) if positions <= _TURN_WIDTH else (max(_TURN_WIDTH, positions // 32), positions)
+
+
+def suits_net(rules: Rules) -> bool:
+    return True
 
 
 def search_start(board: Board) -> Board:
     start = board.copy()
-    if board.rules.passes == "unlimited":
+    if board.rules.passes == "unlimited" and not board.state["redeals"][0]:
         start.state["redeals"] = 1  # the solver knows the stock, so its draws fold from the start
+        np.subtract.at(start.unseen, np.array(board.places().stock, int), 1)
     return start
 
 
@@ -51,6 +60,15 @@ def progress_is_complete(state: State, rules: PackedRules) -> bool:
 @kernel
 def could_precede_draw(state: State, move: int) -> bool:
     return source_of(move) != WASTE and not turns_stock(move)
+
+
+@kernel
+def draw_again(state: State, rules: PackedRules) -> int:
+    if state.waste_size > 0:
+        playable = wanted_cards(state, rules) | room_with_takebacks(state, rules)[0]
+        if holds(playable, waste_card(state, 0)):
+            return NO_MOVE
+    return progress_stock_move(state, rules)
 
 
 @kernel

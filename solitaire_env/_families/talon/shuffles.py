@@ -6,6 +6,7 @@ from solitaire_env._core.board import Board
 from solitaire_env._core.moves import MAX_MOVES, NO_MOVE, is_pile, make_move, relabelled, source_of, target_of
 from solitaire_env._core.playing import play_move
 from solitaire_env._core.state import NO_PILE, is_won
+from solitaire_env._core.topics import of_solver
 from solitaire_env._families.talon.keys import progress_key
 from solitaire_env._families.talon.moves import card_of, list_moves
 from solitaire_env._families.talon.state import STATE, PackedRules, State
@@ -49,6 +50,7 @@ def _sorted_by_pile(board: Board) -> tuple[object, list[int]]:
 
 
 @entry
+@of_solver
 def _drop_shuffles(states: Array, packed: Array, line: Array, trial: Array, options: Array) -> int:
     """Drop each pile-to-pile shuffle that the line wins without, alone or joined to the same card's next move."""
     rules, state, after = packed[0], scratch(STATE), scratch(STATE)
