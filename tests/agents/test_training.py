@@ -7,14 +7,15 @@ import sys
 import numpy as np
 import pytest
 import torch
+from scipy.stats import entropy
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from solitaire_agents import TrainConfig, evaluate, load_agent, train
-from solitaire_agents._policies.ppo_policy import PpoPolicy
+from solitaire_agents._policies.ppo_policy import POLICY_OBSERVATIONS, PpoPolicy
 from solitaire_agents._runs.config import load_config
 from solitaire_agents._runs.run_folder import RunFolder
 from solitaire_agents._training.ppo import PpoLearner
-from solitaire_env import SolitaireError, load_rules
+from solitaire_env import Simulator, SolitaireError, load_rules
 from solitaire_env._core.weights import read_weights
 from support.playing import ROOT, assert_same, output_of, start_python, wait_until
 
@@ -22,7 +23,8 @@ SMALL_PPO = {"games": 64, "rollout_steps": 16, "batch_size": 256}
 
 
 def small(agent, out, **changes):
-    settings = {"ppo": SMALL_PPO, "selfplay": {"games": 32}, "validation_deals": 20, "validations": 2, "workers": 1}
+    settings = {"ppo": SMALL_PPO, "selfplay": {"games": 32}, "chooser": {"games": 32}, "workers": 1}
+    settings |= {"validation_deals": 20, "validations": 2}
     return {"game": "single-rail", "agent": agent, "steps": 6000, "out": out, **settings, **changes}
 
 
@@ -40,7 +42,7 @@ def checkpoint(folder):
         ("selfplay", "single-rail", 150_000, {}),
         ("ppo", "double-minerva", 100_000, {}),
         ("ppo", "single-rail", 30_000, {"imitation": 0.9}),
-        ("ppo", "single-rail", 100_000, {"policy": "mlp", "actions": "moves"}),
+        ("ppo", "single-rail", 100_000, {"policy": "mlp"}),
     ],
     ids=["selfplay", "scorer", "imitation", "mlp"],
 )
@@ -66,7 +68,7 @@ def test_a_run_folder_is_whole_and_plays_on_a_users_own_rules(agent, tmp_path):
     assert evaluate(rules, [result.folder], 3)["games"]["mine"]["agents"][str(result.folder)]["played"] == 3
 
 
-@pytest.mark.parametrize("agent", ["ppo", "selfplay"])
+@pytest.mark.parametrize("agent", ["ppo", "selfplay", "chooser"])
 def test_a_seed_gives_the_same_weights_from_any_number_of_workers(agent, tmp_path):
     for name, changes in {"one": {}, "two": {"workers": 2}, "other": {"seed": 1}}.items():
         train(small(agent, tmp_path / name, **changes))
@@ -79,7 +81,7 @@ def test_runs_with_neighbouring_seeds_see_different_deals(tmp_path):
     def deals(seed):
         learner = PpoLearner(load_rules("klondike"), load_config(small("ppo", tmp_path, seed=seed)))
         learner.learn(0, 0)
-        return {game.deal for game in learner._model.env.get_attr("game")}
+        return {learner._games.envs.game(index).deal for index in range(SMALL_PPO["games"])}
 
     assert len(deals(0) | deals(1)) == 2 * SMALL_PPO["games"]
 
@@ -89,13 +91,39 @@ def test_numpy_plays_the_policy_that_torch_trained(policy, tmp_path):
     config = load_config(small("ppo", tmp_path, ppo=SMALL_PPO | {"policy": policy}))
     learner = PpoLearner(load_rules("klondike"), config)
     learner.learn(0, 0)
-    observations, masks = learner._model._last_obs, learner._model.env.action_masks()
-    theirs = learner._model.policy.get_distribution(torch.as_tensor(observations), masks).distribution.probs
+    observations, masks = learner._games._observations, learner._games.envs.action_masks()
+    seen = learner._model.policy.pack(observations, masks)
+    theirs = learner._model.policy.judge(seen)[0].exp()
     ours = torch.as_tensor(PpoPolicy(learner.weights()).logits(observations, masks)).softmax(dim=1)
-    assert np.allclose(ours, theirs.detach(), atol=1e-5)
+    assert np.allclose(seen.by_action(ours.numpy()), theirs.detach(), atol=1e-5)
 
 
-@pytest.mark.parametrize("agent", ["ppo", "selfplay"])
+@pytest.mark.parametrize("policy", ["scorer", "mlp"])
+@torch.no_grad()
+def test_rollouts_sample_from_the_policy_that_the_update_sees(policy, tmp_path):
+    config = load_config(small("ppo", tmp_path, ppo=SMALL_PPO | {"policy": policy, "actions": "moves"}))
+    learner, simulator = (
+        PpoLearner(load_rules("freecell"), config),
+        Simulator("freecell", observation=POLICY_OBSERVATIONS[policy]),
+    )
+    network, states = learner._model.policy, simulator.start([2_000_000, 2_000_001] * 4000)
+    for weights in network.parameters():
+        weights.normal_(0, 0.25)
+    observations, masks = simulator.observe(states), simulator.masks(states)
+    odds = torch.as_tensor(PpoPolicy(learner.weights()).logits(observations[:2], masks[:2])).softmax(dim=1).numpy()
+    seen = network.pack(observations, masks)
+    np.random.seed(0)
+    actions, choices, values, log_probs = network.sample(seen)
+    for game in range(2):
+        assert np.allclose(np.bincount(actions[game::2], minlength=masks.shape[1]) / 4000, odds[game], atol=0.03)
+        assert np.allclose(log_probs[game::2].exp(), odds[game, actions[game::2]], atol=1e-4)
+    some = np.array([7, 2, 3])
+    again = network.evaluate_actions(seen.chosen(some)[0], torch.as_tensor(choices[some]))
+    for ours, expected in zip(again, (values[some], log_probs[some], entropy(odds[some % 2], axis=1)), strict=True):
+        assert np.allclose(ours, expected, atol=1e-3)
+
+
+@pytest.mark.parametrize("agent", ["ppo", "selfplay", "chooser"])
 def test_a_stopped_run_resumes_towards_the_same_budget_without_unpickling(agent, tmp_path, monkeypatch):
     config = small(agent, tmp_path / "run", resume=True)
     stopped = train(config, lambda progress: progress.done < 0.4)
@@ -111,7 +139,7 @@ def test_a_stopped_run_resumes_towards_the_same_budget_without_unpickling(agent,
     resumed = train(config, seen.append)
     assert seen[0].steps > stopped.steps and resumed.steps == whole.steps
     assert [row["steps"] for row in metrics(resumed.folder)] == [row["steps"] for row in metrics(whole.folder)]
-    if agent == "selfplay":  # PPO starts its games afresh
+    if agent != "ppo":  # PPO starts its games afresh
         assert_same(checkpoint(resumed.folder), checkpoint(whole.folder))
 
 

@@ -12,7 +12,7 @@ from solitaire_agents._policies.ppo_policy import POLICY_OBSERVATIONS, PpoPolicy
 from solitaire_agents._runs.config import TrainConfig
 from solitaire_agents._runs.run_folder import RunFolder
 from solitaire_agents._training.learner import Round
-from solitaire_env import Rules, Simulator, SolitaireError, SolitaireVectorEnv, ValueNet
+from solitaire_env import Rules, Simulator, SolitaireError, SolitaireVectorEnv
 from solitaire_env._core.weights import Tensors, Weights
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._plumbing.extras import needs_extra
@@ -20,13 +20,12 @@ from solitaire_env._plumbing.extras import needs_extra
 with needs_extra("train"):
     import torch
     from sb3_contrib import MaskablePPO
-    from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer
-    from stable_baselines3.common.callbacks import BaseCallback
     from stable_baselines3.common.logger import Logger
 
     from solitaire_agents._generators import OwnGenerators
     from solitaire_agents._training.imitation import Teacher
-    from solitaire_agents._training.networks import ScorerPolicy
+    from solitaire_agents._training.networks import ScorerPolicy, StockMlp
+    from solitaire_agents._training.rollouts import Collector, Rollout
     from solitaire_env.sb3 import make_vec_env
 
 _LOSSES = ("policy_gradient_loss", "entropy_loss", "value_loss")
@@ -37,16 +36,13 @@ _VALIDATION_BATCH = 1000
 
 @contextlib.contextmanager
 def open_ppo_learner(rules: Rules, config: TrainConfig) -> Iterator["PpoLearner"]:
-    """A learner, with torch's global settings changed only while it is in use."""
-    distribution = torch.distributions.Distribution
-    threads, validating = torch.get_num_threads(), distribution._validate_args
+    """A learner, with torch's count of threads changed only while it is in use."""
+    threads = torch.get_num_threads()
     torch.set_num_threads(config.ppo.threads)
-    distribution.set_default_validate_args(False)  # checking every batch's probabilities is slow
     try:
         yield PpoLearner(rules, config)
     finally:
         torch.set_num_threads(threads)
-        distribution.set_default_validate_args(validating)
 
 
 class PpoLearner:
@@ -55,27 +51,24 @@ class PpoLearner:
         self._settings = settings = config.ppo
         observation = POLICY_OBSERVATIONS[settings.policy]
         self._env_options: dict[str, Any] = {"actions": settings.actions, "observation": observation}
-        self._teacher_net = _load_teacher(settings.teacher, rules)
+        self._teacher_net = None if settings.teacher is None else RunFolder(settings.teacher).value_net(rules)
         self._teacher: Teacher | None = None
-        self._playing = False
         self._rate = settings.learning_rate
 
-        venv: Any = make_vec_env(rules, settings.games, reward=settings.reward, **self._env_options)
-        if settings.policy == "scorer":
-            policy_kwargs = {"rows": venv.layout.observation["actions"], "width": settings.width}
-        else:
-            policy_kwargs = {"net_arch": [settings.width] * 2}
+        self._games: Collector | None = None
         self._generators = OwnGenerators(self._seed_for(-1))
         device = _checked_device(config.device)
         with self._generators:
-            self._model = self._new_model(venv, policy_kwargs, device)
+            self._model = self._new_model(device)
         self._model.set_logger(Logger(None, []))
 
-    def _new_model(self, venv: Any, policy_kwargs: dict[str, Any], device: torch.device) -> MaskablePPO:
+    def _new_model(self, device: torch.device) -> MaskablePPO:
         settings = self._settings
+        spaces: Any = make_vec_env(self._rules, settings.games, **self._env_options)  # which is never stepped
+        rows = {"rows": spaces.layout.observation["actions"]} if settings.policy == "scorer" else {}
         return MaskablePPO(
-            ScorerPolicy if settings.policy == "scorer" else "MlpPolicy",
-            venv,
+            ScorerPolicy if settings.policy == "scorer" else StockMlp,
+            spaces,
             learning_rate=lambda _: self._rate,
             n_steps=settings.rollout_steps,
             batch_size=settings.batch_size,
@@ -83,14 +76,20 @@ class PpoLearner:
             gamma=settings.discount,
             gae_lambda=settings.gae_lambda,
             ent_coef=settings.entropy,
-            policy_kwargs=policy_kwargs,
             seed=self._seed_for(-1),
-            rollout_buffer_class=_Rollout,
+            policy_kwargs={"width": settings.width, **rows},
+            rollout_buffer_class=Rollout,
             device=device,
         )
 
     def _seed_for(self, round_number: int) -> int:
         return int(np.random.SeedSequence([self._seed, round_number + 1]).generate_state(1)[0])
+
+    def _new_games(self, round_number: int) -> Collector:
+        """Seeded by the round, so that a resumed run doesn't meet its first deals again."""
+        options = {"autoreset_mode": "SameStep", "reward": self._settings.reward, **self._env_options}
+        self._model.set_random_seed(self._seed_for(round_number))
+        return Collector(SolitaireVectorEnv(self._rules, self._settings.games, **options), self._seed_for(round_number))
 
     def learn(self, round_number: int, done: float, steps_left: int = sys.maxsize) -> Round:
         settings = self._settings
@@ -103,24 +102,18 @@ class PpoLearner:
     def _reinforce(self, round_number: int, done: float, rollout_steps: int) -> Round:
         settings, model = self._settings, self._model
         self._rate = settings.learning_rate * (1 - done)
-        if not self._playing:  # seeded by the round, so that a resumed run doesn't meet its first deals again
-            model.set_random_seed(self._seed_for(round_number))
-            self._playing = True
+        self._games = self._games or self._new_games(round_number)
         steps = settings.games * rollout_steps
-        model.n_steps = model.rollout_buffer.buffer_size = rollout_steps
         model.normalize_advantage = steps > 1
-        endings = _Endings()
-        model.learn(steps, endings, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
+        homes = self._games.collect(model, rollout_steps)
+        model.train()
         logged = model.logger.name_to_value
         figures = {name: float(logged[f"train/{name}"]) for name in _LOGGED}
-        return Round(steps, endings.homes, {name: value for name, value in figures.items() if np.isfinite(value)})
+        return Round(steps, homes, {name: value for name, value in figures.items() if np.isfinite(value)})
 
     def _imitate(self, round_number: int, done: float, rollout_steps: int) -> Round:
         settings = self._settings
-        if self._teacher is None:
-            options = {"autoreset_mode": "SameStep", "reward": settings.reward, **self._env_options}
-            envs = SolitaireVectorEnv(self._rules, settings.games, **options)
-            self._teacher = Teacher(envs, self._teacher_net, self._seed_for(round_number))
+        self._teacher = self._teacher or Teacher(self._new_games(round_number), self._teacher_net)
         for group in self._model.policy.optimizer.param_groups:
             group["lr"] = _IMITATION_RATE * (1 - 0.95 * done)
         return self._teacher.teach(self._model, settings, rollout_steps)
@@ -139,7 +132,7 @@ class PpoLearner:
     def weights(self) -> Weights:
         tensors = {name: tensor.cpu().numpy() for name, tensor in self._model.policy.state_dict().items()}
         details = {"policy": self._settings.policy, "env_options": self._env_options}
-        method = {"imitation": self._settings.imitation, "reinforced": self._playing}
+        method = {"imitation": self._settings.imitation, "reinforced": self._games is not None}
         return Weights("ppo", self._rules, tensors, {**details, **method})
 
     def optimiser_state(self) -> Tensors:
@@ -157,35 +150,6 @@ class PpoLearner:
             index, name = key.split("/")
             state.setdefault(int(index), {})[name] = torch.tensor(values)
         policy.optimizer.load_state_dict({**policy.optimizer.state_dict(), "state": state})
-
-
-class _Rollout(MaskableRolloutBuffer):
-    def get(self, batch_size: int | None = None) -> Any:
-        """Leaves out a last minibatch of one step, whose advantage has no spread to be normalised by."""
-        batches = super().get(batch_size)
-        yield next(batches)
-        yield from (batch for batch in batches if len(batch.actions) > 1)
-
-
-class _Endings(BaseCallback):
-    """Notes the cards home in each game that ends."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.homes: list[int] = []
-
-    def _on_step(self) -> bool:
-        self.homes += [self.locals["infos"][index]["home"] for index in np.flatnonzero(self.locals["dones"])]
-        return True
-
-
-def _load_teacher(folder: str | None, rules: Rules) -> ValueNet | None:
-    if folder is None:
-        return None
-    weights = RunFolder(folder).playing_weights()
-    if weights.agent != "selfplay" or weights.rules != rules:
-        raise SolitaireError(f"the teacher must be a self-play run on {rules.name}, and {folder} is not")
-    return ValueNet(rules, weights.tensors)
 
 
 def _checked_device(name: str) -> torch.device:
