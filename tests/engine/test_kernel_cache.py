@@ -1,3 +1,4 @@
+import ast
 import os
 import shutil
 
@@ -26,6 +27,30 @@ def test_a_damaged_cache_mends_itself(tmp_path, expected):
         path.write_bytes(path.read_bytes()[:1000])
     assert run()
     assert not run()
+
+
+def test_processes_that_start_cold_compile_each_kernel_once_between_them(tmp_path, expected):
+    script = f"""
+from solitaire_env._jit.cache import KernelCache
+save = KernelCache.save_overload
+KernelCache.save_overload = lambda self, *args: print("compiled") or save(self, *args)
+{DEAL}"""
+    processes = [start_python("-c", script, SOLITAIRE_CACHE_DIR=str(tmp_path)) for _ in range(3)]
+    outputs, errors = zip(*(process.communicate() for process in processes), strict=True)
+    assert all(output.endswith(expected) for output in outputs)
+    assert "".join(outputs).count("compiled") == len([*tmp_path.glob("*.kernel")]) == 1
+    assert "compiling the rules for this machine, once (about 3 s)" in "".join(errors)
+
+
+def test_one_command_compiles_every_kernel():
+    script = """
+import gc
+from solitaire_agents._commands.compile import main
+from solitaire_env._jit.tuned import _Entry
+main(["--workers", "1"])
+print([entry.__name__ for entry in gc.get_objects() if isinstance(entry, _Entry) and not entry.overloads])"""
+    left = set(ast.literal_eval(output_of(start_python("-c", script)).splitlines()[1]))
+    assert left == {"_most_lifted", "progress_moves"}  # a small one of the window's, and one that only tests call
 
 
 def test_a_changed_callee_is_compiled_anew(tmp_path, expected):

@@ -1,0 +1,89 @@
+"""`solitaire-compile`."""
+
+import dataclasses
+import itertools
+from collections.abc import Callable
+from typing import Any
+
+from solitaire_agents._commands.progress_bar import progress_bar
+from solitaire_agents._commands.shell import command, read_flags
+from solitaire_agents._workers import open_workers
+from solitaire_env import (
+    TRAINING_DEALS,
+    Game,
+    Rules,
+    Simulator,
+    SolitaireEnv,
+    SolitaireVectorEnv,
+    ValueNet,
+    hint,
+    load_rules,
+    solve,
+)
+from solitaire_env._plumbing.files import cache_folder, check_writable
+
+_ONE_OF_EACH_FAMILY = ("klondike", "yukon")
+_DEALS = TRAINING_DEALS[:16]  # among which the solver wins some, and outgrows its first tables in others
+
+
+@dataclasses.dataclass(frozen=True)
+class Flags:
+    """Compile the kernels into the cache now, as for a container image or a cluster's shared folder."""
+
+    game: tuple[str, ...] = _ONE_OF_EACH_FAMILY
+    """Compile only what these games need. Games with a waste share their kernels, and so do all the others."""
+    workers: int | None = None
+    """Processes. By default, one for each core."""
+
+
+@command
+def main(arguments: list[str]) -> None:
+    flags = read_flags(Flags, arguments)
+    cache_folder().mkdir(parents=True, exist_ok=True)
+    check_writable(cache_folder() / "kernels")
+    games = {_stand_in_for(load_rules(game)) for game in flags.game}
+    tasks = list(itertools.product((_use_searches, _use_environments), sorted(games)))
+    with progress_bar() as show, open_workers(flags.workers) as pool:
+        for done, _ in enumerate(pool.map(_use, None, tasks), start=1):
+            show(done / len(tasks), "compiling")
+    print(f"The kernels are compiled, in {cache_folder()}")
+
+
+def _stand_in_for(rules: Rules) -> str:
+    """The game of its family that calls on every kernel."""
+    fields = Simulator(rules).layout.observation
+    return _ONE_OF_EACH_FAMILY["waste" not in fields]
+
+
+def _use(shared: None, task: tuple[Callable[[str], None], str]) -> None:
+    use, name = task
+    use(name)
+
+
+def _use_searches(name: str) -> None:
+    game = Game.from_position(name, Game(name, TRAINING_DEALS[0]).position()).resample(0)
+    game.play(game.legal_moves()[0])
+    hint(game)
+    for deal in _DEALS:
+        solve(Game(name, deal), 30_000)
+    net = ValueNet.untrained(name).with_new_chooser()
+    for experience in (net.play(_DEALS[:1]), net.compare(_DEALS[:1])):
+        net.learn([experience], {})
+
+
+def _use_environments(name: str) -> None:
+    for actions, observation in itertools.product(("moves", "progress"), ("features", "cards", "actions")):
+        options: dict[str, Any] = {"actions": actions, "observation": observation}
+        env, envs = SolitaireEnv(name, **options), SolitaireVectorEnv(name, 2, **options)
+        env.reset(seed=0)
+        envs.reset(seed=0)
+        env.actions_of(env.moves_of(int(env.action_masks().argmax())))
+        simulator, states = Simulator(name, **options), envs.get_state()
+        chosen = simulator.masks(states).argmax(axis=1)
+        simulator.observe(simulator.successors(simulator.step(states, chosen)[0]).states)
+        simulator.keys(simulator.resample(simulator.start(_DEALS), 0))
+        simulator.moves_of(states, chosen)
+        if (actions, observation) == ("progress", "actions"):
+            simulator.observe_packed(states)
+            simulator.rate_actions(states)
+    _ = env.game.stuck
