@@ -10,7 +10,7 @@ from solitaire_agents._evaluation.playing import AgentError
 from solitaire_agents._evaluation.run import evaluate
 from solitaire_agents._evaluation.summary import Summary
 from solitaire_agents._evaluation.tables import as_text
-from solitaire_agents._policies.loading import BUILT_IN_AGENTS
+from solitaire_agents._policies.loading import USUAL_AGENTS
 from solitaire_env import GAMES, HINT_POSITIONS, SOLVER_POSITIONS, SolitaireError
 
 
@@ -20,8 +20,8 @@ class Flags:
 
     game: tuple[str, ...] = ("double-minerva",)
     """Games' names or rules files, or `all`."""
-    agents: tuple[str, ...] = BUILT_IN_AGENTS
-    """Built-in agents, runs' folders, or module:name for your own."""
+    agents: tuple[str, ...] = USUAL_AGENTS
+    """Built-in agents (also random-progress and eager), runs' folders, or module:name for your own."""
     deals: str | None = None
     """N for the split's first N deals (100 unless told), or A:B for those from A up to B."""
     split: Literal["test", "validation", "train"] | None = None

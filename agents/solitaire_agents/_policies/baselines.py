@@ -1,4 +1,4 @@
-"""The agents that need no training run: random, greedy, and the two that follow hints."""
+"""The agents that need no training run: random ones, eager, greedy, and the two that follow hints."""
 
 import dataclasses
 from typing import Any, ClassVar
@@ -15,11 +15,36 @@ class RandomPolicy(WeightedPolicy):
 
     made = "no training"
 
-    def __init__(self) -> None:
+    def __init__(self, **env_options: Any) -> None:
         super().__init__(samples=True)
+        self.env_options = env_options
 
     def logits(self, observations: Array, masks: Array) -> Array:
         return np.where(masks, np.float32(0), np.float32(-np.inf))
+
+
+class EagerPolicy:
+    """The first legal progress action in a fixed order. It reads nothing but the mask.
+
+    The orders are the best that a local search found on validation deals, one for each family of games.
+    """
+
+    made = "a fixed order of actions"
+    env_options: ClassVar[dict[str, Any]] = {"actions": "progress"}
+    # As source>target: r is the reserve, t a pile, w the waste, c a cell, e an empty pile and * any pile's run.
+    _WITH_WASTE = ("r>f", "t>f", "r>t", "t>t", "w>t", "w>f", "*>f", "w>s", "s>w")
+    _ON_PILES = ("t>t", "t>f", "t>e", "c>f", "c>e", "c>t", "t>c", "s>w")
+
+    def __init__(self, rules: Rules) -> None:
+        actions = Simulator(rules, **self.env_options).layout.actions
+        kinds = [f"{'*' if each.source == 'tableau' else each.source[0]}>{each.target[0]}" for each in actions]
+        order = self._WITH_WASTE if "w>s" in kinds else self._ON_PILES
+        # Among actions of one kind the last comes first, but an empty pile takes the first.
+        ranks = [(order.index(kind), number if kind == "t>e" else -number) for number, kind in enumerate(kinds)]
+        self._order = np.array(sorted(range(len(actions)), key=ranks.__getitem__))
+
+    def __call__(self, observations: Array, masks: Array) -> Array:
+        return self._order[masks[:, self._order].argmax(axis=1)]
 
 
 class GreedyPolicy:

@@ -7,11 +7,12 @@ import json
 import os
 import re
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from solitaire_agents._policies.agent import Agent, Planner, Player
-from solitaire_agents._policies.baselines import GreedyPolicy, HintPlayer, RandomPolicy
+from solitaire_agents._policies.baselines import EagerPolicy, GreedyPolicy, HintPlayer, RandomPolicy
 from solitaire_agents._policies.ppo_policy import PpoPolicy
 from solitaire_agents._policies.sb3_model import Sb3Policy, is_sb3_model
 from solitaire_agents._runs.config import recipe_of
@@ -30,9 +31,16 @@ from solitaire_env._core.weights import Weights, read_weights
 from solitaire_env._plumbing.errors import brief, check_flag, check_integer, check_keys, did_you_mean, warn
 from solitaire_env._plumbing.files import blame, read_json
 
-BUILT_IN_AGENTS = ("random", "greedy", "ppo", "hint", "solver")
+USUAL_AGENTS = ("random", "greedy", "ppo", "hint", "solver")
+BUILT_IN_AGENTS = (*USUAL_AGENTS, "random-progress", "eager")
 SHIPPED_POLICIES = Path(__file__).parent.parent / "data" / "ppo"
 MAX_POSITIONS = 2**31 - 2  # the most that `hint` and `solve` take
+_UNTRAINED: dict[str, Callable[[Rules], Any]] = {
+    "random": lambda rules: RandomPolicy(),
+    "random-progress": lambda rules: RandomPolicy(actions="progress"),
+    "eager": EagerPolicy,
+    "greedy": GreedyPolicy,
+}
 _IMPORT_PATH = re.compile(r"[\w.]+:[\w.]+")
 
 
@@ -47,8 +55,9 @@ def load_agent(
     """Load an agent for a game.
 
     Args:
-        source: "random", "greedy", "ppo", "hint" or "solver"; a run's folder or weights file; "module:name"; or a
-            `Policy`, `Planner`, `Player` or Stable-Baselines3 model itself. A `Path` is never taken for a name.
+        source: "random", "random-progress", "eager", "greedy", "ppo", "hint" or "solver"; a run's folder or weights
+            file; "module:name"; or a `Policy`, `Planner`, `Player` or Stable-Baselines3 model itself. A `Path` is
+            never taken for a name.
         game: A game's name, the path of its rules file, or its `Rules`.
         sample: Whether trained policies draw their actions, rather than take the best.
         hint_positions: The fair hint's budget for each turn, and a self-play run's.
@@ -71,7 +80,9 @@ def load_agent(
         return _from_object(getattr(source, "__name__", type(source).__name__), source, rules, sample)
     name, is_text = os.fspath(source), isinstance(source, str)
     on_disk = os.path.exists(name)  # noqa: PTH110 (never raises)
-    if is_text and name in BUILT_IN_AGENTS:
+    if is_text and name in BUILT_IN_AGENTS and name not in USUAL_AGENTS and RunFolder(name).exists():
+        warn(f"{name!r} means the run of that name here, not the built-in agent")  # as it did before there was one
+    elif is_text and name in BUILT_IN_AGENTS:
         if on_disk:
             warn(f"{name!r} means the built-in agent here. For the run or file of that name, write ./{name}")
         return _built_in(name, rules, sample, solver_positions if name == "solver" else hint_positions)
@@ -90,8 +101,8 @@ def load_agent(
 
 def _built_in(name: str, rules: Rules, sample: bool, positions: int) -> Agent:
     game = rules.built_in
-    if name in ("random", "greedy"):
-        return _from_object(name, RandomPolicy() if name == "random" else GreedyPolicy(rules), rules, sample)
+    if name in _UNTRAINED:
+        return _from_object(name, _UNTRAINED[name](rules), rules, sample)
     if name in ("hint", "solver"):
         guide = "rules of thumb" if game is None else "a self-play net"
         return _hint_agent(name, rules, HintPlayer(name == "solver", positions), guide)
