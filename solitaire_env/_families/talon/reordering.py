@@ -47,7 +47,7 @@ def _reorder(states: Array, packed: Array, line: Array, length: int, trial: Arra
             # A tie goes to the quicker move, which often lets a later one be played in passing.
             if move_cost < first_cost and length < len(line):
                 rest, count = _follow(after, rules, line[done:length], trial, working, cost - move_cost)
-                if move_cost + rest <= cost:
+                if rest < _FAILED and move_cost + rest <= cost:  # a line with take-backs may itself have failed
                     line[done], length, cost, first_cost = move, done + 1 + count, move_cost + rest, move_cost
                     for index in range(count):
                         line[done + 1 + index] = trial[index]
