@@ -1,6 +1,8 @@
 """Training and evaluating solitaire agents. The public API is the names in `__all__`."""
 
+from solitaire_agents._benchmark import BENCHMARK, BenchmarkTask
 from solitaire_agents._evaluation.audit import merge_reports, verify_report
+from solitaire_agents._evaluation.benchmark import benchmark
 from solitaire_agents._evaluation.run import evaluate
 from solitaire_agents._policies.agent import Agent, Planner, Player, Policy
 from solitaire_agents._policies.loading import load_agent
@@ -9,7 +11,9 @@ from solitaire_agents._runs.config import ChooserConfig, PpoConfig, SelfplayConf
 from solitaire_agents._training.loop import TrainProgress, train
 
 __all__ = [
+    "BENCHMARK",
     "Agent",
+    "BenchmarkTask",
     "ChooserConfig",
     "Lookahead",
     "Planner",
@@ -19,6 +23,7 @@ __all__ = [
     "SelfplayConfig",
     "TrainConfig",
     "TrainProgress",
+    "benchmark",
     "evaluate",
     "load_agent",
     "merge_reports",

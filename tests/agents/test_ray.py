@@ -4,8 +4,10 @@ import json
 
 import pytest
 
-from solitaire_agents import evaluate, train
+from solitaire_agents import TrainConfig, evaluate, train
 from solitaire_agents._commands import solve
+from solitaire_agents._runs.run_folder import RunFolder
+from solitaire_agents._training.suite import configs_for, train_all
 from solitaire_env._core.weights import read_weights
 from support.playing import assert_same
 from support.reports import games_of
@@ -44,3 +46,12 @@ def test_a_cluster_gives_the_results_of_one_worker_even_when_a_node_dies(cluster
     evaluate(**plan, hint_positions=100, out=tmp_path / "there", ray=cluster.address, on_progress=kill_a_node)
     assert not cluster.worker_nodes
     assert games_of(tmp_path / "there") == games_of(tmp_path / "here")
+
+
+def test_a_cluster_trains_the_benchmarks_runs_as_one_worker_does(cluster, tmp_path):
+    config = TrainConfig(steps=64, validation_deals=1, validations=1, ppo={"games": 8, "rollout_steps": 4})
+    here, there = (configs_for(config, [0], tmp_path / name)[4:7] for name in ("here", "there"))
+    assert [*train_all(here, 1, None), *train_all(there, 1, cluster.address)] == [*here, *there]
+    for one, other in zip(here, there, strict=True):
+        assert_same(*(RunFolder(run.out).playing_weights().tensors for run in (one, other)))
+        assert RunFolder(other.out).read_description()[0] == other

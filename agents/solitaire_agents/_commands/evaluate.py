@@ -4,14 +4,17 @@ import dataclasses
 from typing import Literal
 
 from solitaire_agents._commands.progress_bar import progress_bar
-from solitaire_agents._commands.shell import command, read_flags
+from solitaire_agents._commands.shell import command, read_flags, refuse_flags
 from solitaire_agents._evaluation.audit import merge_reports, verify_report
+from solitaire_agents._evaluation.benchmark import benchmark
+from solitaire_agents._evaluation.formats import as_text
 from solitaire_agents._evaluation.playing import AgentError
 from solitaire_agents._evaluation.run import evaluate
 from solitaire_agents._evaluation.summary import Summary
-from solitaire_agents._evaluation.tables import as_text
 from solitaire_agents._policies.loading import USUAL_AGENTS
 from solitaire_env import GAMES, HINT_POSITIONS, SOLVER_POSITIONS, SolitaireError
+
+_FIXED_BY_BENCHMARK = ("game", "deals", "split", "deal_numbers", "positions", "solver_positions", "mistakes")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -21,7 +24,7 @@ class Flags:
     game: tuple[str, ...] = ("double-minerva",)
     """Games' names or rules files, or `all`."""
     agents: tuple[str, ...] = USUAL_AGENTS
-    """Built-in agents (also random-progress and eager), runs' folders, or module:name for your own."""
+    """Built-in agents (also random-progress and eager), runs, folders of runs, or module:name for your own."""
     deals: str | None = None
     """N for the split's first N deals (100 unless told), or A:B for those from A up to B."""
     split: Literal["test", "validation", "train"] | None = None
@@ -48,6 +51,8 @@ class Flags:
     """Processes. By default, one for each core."""
     ray: str | None = None
     """Play on Ray: given alone for a local one, or with a cluster's address."""
+    benchmark: Literal["learning", "open"] | None = None
+    """Score --agents on this track of Solitaire-1M, which fixes the games and the deals."""
     verify: str | None = None
     """Instead of playing, replay every game of this report and confirm its figures."""
     merge: tuple[str, ...] = ()
@@ -57,6 +62,12 @@ class Flags:
 @command
 def main(arguments: list[str]) -> None:
     flags = read_flags(Flags, arguments)
+    if flags.benchmark is not None:
+        refuse_flags(arguments, _FIXED_BY_BENCHMARK, "--benchmark fixes the games, the deals and the solver's wins")
+        if flags.agents == USUAL_AGENTS:
+            raise SolitaireError(
+                "--benchmark needs --agents, and fair ones: a folder of runs, module:name or a built-in"
+            )
     if flags.verify is not None:
         count = verify_report(flags.verify, workers=flags.workers)
         print(f"All {count:,} games replay, and the figures in {flags.verify} follow from them.")
@@ -71,14 +82,17 @@ def main(arguments: list[str]) -> None:
 def _play(flags: Flags) -> Summary:
     if flags.positions is not None and flags.deals is not None:
         raise SolitaireError("give --deals or --positions, not both")
-    options = {key: value for key, value in vars(flags).items() if key not in ("game", "verify", "merge")}
+    options = {key: value for key, value in vars(flags).items() if key not in ("game", "benchmark", "verify", "merge")}
     options["deal_numbers"] = flags.deal_numbers or None
     if flags.deals is None and flags.positions is None and not flags.deal_numbers:
         options["deals"] = 100
     games = GAMES if flags.game == ("all",) else flags.game
     with progress_bar() as show:
         try:
-            return evaluate(games, on_progress=show, **options)
+            if flags.benchmark is None:
+                return evaluate(games, on_progress=show, **options)
+            free = {key: value for key, value in options.items() if key not in _FIXED_BY_BENCHMARK}
+            return benchmark(track=flags.benchmark, on_progress=show, **free)
         except (KeyboardInterrupt, AgentError, OSError) as stop:
             if flags.out is not None:
                 stop.add_note(f"Finished games are kept in {flags.out}, and the same command goes on from them.")

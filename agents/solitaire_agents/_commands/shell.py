@@ -60,3 +60,9 @@ def read_flags(flags: Callable[..., Flags], arguments: list[str], **options: Any
     for argument, following in zip(arguments, [*arguments[1:], "--"], strict=False):
         completed += [argument, LOCAL_RAY] if argument == "--ray" and following.startswith("--") else [argument]
     return tyro.cli(flags, args=completed, config=(tyro.conf.FlagCreatePairsOff, tyro.conf.DisallowNone), **options)
+
+
+def refuse_flags(arguments: Sequence[str], names: Sequence[str], reason: str) -> None:
+    for argument in arguments:
+        if argument.startswith("--") and argument[2:].partition("=")[0].replace("-", "_") in names:
+            raise SolitaireError(f"{reason}, so leave out {argument.partition('=')[0]}")

@@ -2,19 +2,32 @@
 
 import argparse
 import dataclasses
+import shlex
+from pathlib import Path
 
+from solitaire_agents._benchmark import FEWEST_SEEDS
 from solitaire_agents._commands.progress_bar import progress_bar
-from solitaire_agents._commands.shell import command, read_flags
+from solitaire_agents._commands.shell import command, read_flags, refuse_flags
 from solitaire_agents._evaluation.statistics import describe_rate
 from solitaire_agents._runs.config import TrainConfig, load_config
 from solitaire_agents._runs.run_folder import RunFolder
 from solitaire_agents._training.loop import TrainProgress, train
+from solitaire_agents._training.suite import configs_for, train_all
+from solitaire_agents._workers import LOCAL_RAY
+from solitaire_env import SolitaireError
 
-_DESCRIPTION = "Train an agent. `--config FILE` reads these settings from a TOML file, which flags then override."
+_DESCRIPTION = """Train an agent. `--config FILE` reads these settings from a TOML file, which flags then override.
+
+`--benchmark --seeds 0 1 2 --out FOLDER` trains an entry for Solitaire-1M's learning track: a run of ppo for each game
+and seed, on `--workers` processes or `--ray`. The same command goes on after a kill."""
 
 
 @command
 def main(arguments: list[str]) -> None:
+    if "--benchmark" in arguments:
+        _train_for_benchmark([argument for argument in arguments if argument != "--benchmark"])
+        return
+    refuse_flags(arguments, ["seeds"], "one run has one --seed, and only --benchmark trains several")
     config = _read_config(arguments)
     with progress_bar() as show:
 
@@ -31,7 +44,31 @@ def main(arguments: list[str]) -> None:
         print(f"Its best checkpoint won {describe_rate(result.best_won, result.best_played)} on validation deals.")
 
 
-def _read_config(arguments: list[str]) -> TrainConfig:
+def _train_for_benchmark(arguments: list[str]) -> None:
+    refuse_flags(
+        arguments, ["game", "seed", "minutes"], "--benchmark fixes the games and the budget, and takes --seeds"
+    )
+    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    parser.add_argument("--seeds", type=int, nargs="+", default=range(FEWEST_SEEDS))
+    parser.add_argument("--ray", nargs="?", const=LOCAL_RAY)
+    named, arguments = parser.parse_known_args(arguments)
+    # Each run keeps its last weights: few games would pick a checkpoint badly, and many would take as long as training.
+    config = _read_config(arguments, TrainConfig(validations=1, validation_deals=200))
+    if config.out is None:
+        raise SolitaireError("--benchmark needs --out, a folder for the runs")
+    configs = configs_for(config, named.seeds, Path(config.out))
+    with progress_bar() as show:
+        try:
+            for finished, _ in enumerate(train_all(configs, config.workers, named.ray), start=1):
+                show(finished / len(configs), f"{finished} of {len(configs)} runs are finished")
+        except (KeyboardInterrupt, OSError) as stop:
+            stop.add_note("The same command goes on from the last checkpoints.")
+            raise
+    print(f"All {len(configs)} runs are in {config.out}. To score them:")
+    print(f"solitaire-evaluate --benchmark learning --agents {shlex.quote(config.out)} --out reports/NAME")
+
+
+def _read_config(arguments: list[str], defaults: TrainConfig | None = None) -> TrainConfig:
     """Flags override the config file, which overrides the settings of the run that is being resumed."""
     parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
     parser.add_argument("--config")
@@ -40,7 +77,7 @@ def _read_config(arguments: list[str]) -> TrainConfig:
         parser.add_argument(flag)
     given = parser.parse_known_args(arguments)[0]
 
-    defaults = TrainConfig()
+    defaults = defaults or TrainConfig()
     if "--resume" in arguments and given.out and RunFolder(given.out).exists():
         defaults = RunFolder(given.out).resumed_config()
     if named.config:

@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from solitaire_agents._evaluation.entries import check_entries
 from solitaire_agents._evaluation.ledger import SOLVER, Ledger
 from solitaire_agents._evaluation.playing import ending_of
 from solitaire_agents._evaluation.report import check_report, write_report
@@ -55,6 +56,8 @@ def verify_report(report: PathLike, *, workers: int | None = 1) -> int:
             settings = _as_last_run(settings, stored)
         rules = {name: load_rules(game["rules"]) for name, game in settings["games"].items()}
         _check_labels(settings, rules)
+        if "benchmark" in settings:
+            check_entries(settings)
         ledger = Ledger.of(folder, settings)
         tasks = _with_mistakes(folder, ledger, settings)
         with open_workers(workers) as pool:
@@ -173,6 +176,8 @@ def _whole_settings(folder: ReportFolder) -> Settings:
     folder.read(SUMMARY)
     settings = folder.read(SETTINGS)
     with reading_report(folder.path):
+        if "benchmark" in settings:
+            raise SolitaireError("it is a benchmark's, whose deals are fixed")
         if "deals" not in settings:
             raise SolitaireError("it played a positions file, and only reports on deals can be merged")
         Ledger.of(folder, settings).check_whole(folder)

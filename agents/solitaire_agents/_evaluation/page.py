@@ -2,6 +2,7 @@
 
 import base64
 import io
+import itertools
 import json
 import re
 from collections.abc import Callable, Mapping
@@ -10,21 +11,31 @@ from pathlib import Path
 from typing import Any
 
 from solitaire_agents._evaluation import tables
+from solitaire_agents._evaluation.entries import DECLARED
 from solitaire_agents._evaluation.summary import Summary
 from solitaire_env import Game, Rules, load_rules
 from solitaire_env._plumbing.extras import MissingExtraError, needs_extra
 
 _HOME_BINS = 13
+_BOOTSTRAP = "These intervals come from a bootstrap over seeds and deals, within each game."
 
 _Draw = Callable[[Game, str, str | None], bytes]  # a position, with the solver's move and the one played
 
 
-def as_html(summary: Summary) -> str:
-    """Mistakes are pictures where the `render` extra is installed, and otherwise text."""
+def figures_for(summary: Summary) -> list[str]:
+    return [
+        *["scores", "profiles"] * ("benchmark" in summary),
+        "win-rates",
+        *["curves"] * bool(tables.curves_of(summary)),
+    ]
+
+
+def as_html(summary: Summary, figures: Mapping[str, bytes]) -> str:
+    """Mistakes are pictures where the `render` extra is installed, and otherwise text. `figures` are SVG, by name."""
     try:
-        return _page(summary, _jpeg_of)
+        return _page(summary, _jpeg_of, figures)
     except MissingExtraError:
-        return _page(summary, None)
+        return _page(summary, None, figures)
 
 
 def _jpeg_of(game: Game, suggested: str, mistaken: str | None) -> bytes:
@@ -38,11 +49,12 @@ def _jpeg_of(game: Game, suggested: str, mistaken: str | None) -> bytes:
 
 def is_page_of(summary: Summary, page: str, plain: Callable[[str], str]) -> bool:
     """Whether a page is this summary's, once both are made `plain`. Pictures' bytes vary between libraries."""
-    without_pictures = re.sub(r'(?<=src="data:image/jpeg;base64,)[A-Za-z0-9+/=]*', "", page)
-    return any(without_pictures == plain(_page(summary, draw)) for draw in (None, lambda game, good, bad: b""))
+    without_pictures = re.sub(r'(src="data:image/(?:jpeg|svg\+xml);base64,)[A-Za-z0-9+/=]*', r"\1", page)
+    ways = itertools.product((None, lambda game, good, bad: b""), ({}, dict.fromkeys(figures_for(summary), b"")))
+    return any(without_pictures == plain(_page(summary, *way)) for way in ways)
 
 
-def _page(summary: Summary, draw: _Draw | None) -> str:
+def _page(summary: Summary, draw: _Draw | None, figures: Mapping[str, bytes]) -> str:
     titles = ", ".join(game["rules"]["title"] for game in summary["games"].values())
     notes = "".join(f"<p><b>Note:</b> {escape(note)}</p>\n" for note in summary.get("notes", []))
     style = Path(__file__).with_name("page.css").read_text(encoding="utf-8")
@@ -52,7 +64,7 @@ def _page(summary: Summary, draw: _Draw | None) -> str:
 <h1>Solitaire evaluation</h1>
 <p>One attempt on each of {escape(tables.describe_starts(summary))}. A fair agent sees only what a player would;
 one that peeks sees every card. Intervals are 95% Wilson intervals; cards home, moves and seconds are means a game.</p>
-{notes}{"".join(_game_section(game, draw) for game in summary["games"].values())}
+{notes}{_across_games(summary, figures)}{"".join(_game_section(game, draw) for game in summary["games"].values())}
 {_settings_section(summary)}
 </body></html>
 """
@@ -65,9 +77,32 @@ def _table(table: tables.Table) -> str:
     return f'<div class="wide"><table>{row(table[0], "th")}{"".join(row(r, "td") for r in table[1:])}</table></div>'
 
 
+def _across_games(summary: Summary, figures: Mapping[str, bytes]) -> str:
+    def figure(name: str, heading: str, words: str) -> list[str]:
+        source = f"data:image/svg+xml;base64,{base64.b64encode(figures.get(name, b'')).decode()}"
+        return [f'{heading}<p>{words}</p><img style="max-width: 100%" alt="{name}" src="{source}">'] * (name in figures)
+
+    parts = []
+    if "benchmark" in summary:
+        parts += [f"<h2>{escape(tables.describe_benchmark(summary))}</h2>", _table(tables.scores_table(summary))]
+        parts.append(f"<p>A run's score in a game is its wins over the solver's. {_BOOTSTRAP}</p>")
+        if any(entry["training"] == DECLARED for entry in summary["scores"].values()):
+            parts.append(f"<p>A training budget that is <i>{DECLARED}</i> has not been checked.</p>")
+        parts += figure("scores", "", "The interquartile mean (IQM) is that of the middle half of all runs' scores.")
+        parts += ["<h3>Mean score in each game</h3>", _table(tables.game_scores_table(summary))]
+        parts += figure("profiles", "<h3>Performance profiles</h3>", "Bands are 95% intervals at each score.")
+        if summary["improvements"]:
+            parts += ["<h3>Probability of improvement</h3>", _table(tables.improvements_table(summary))]
+    parts += figure("curves", "<h2>Learning curves</h2>", "Means across seeds, from the lowest seed to the highest.")
+    return "".join(f"{part}\n" for part in parts)
+
+
 def _game_section(game: Mapping[str, Any], draw: _Draw | None) -> str:
     rules = load_rules(game["rules"])
     parts = [f"<h2>{escape(rules.title)}</h2>", _table(tables.results_table(game))]
+    if game.get("methods"):
+        parts += ["<h3>Methods</h3>", f"<p>{_BOOTSTRAP}</p>", _table(tables.methods_table(game))]
+        parts += [_table(tables.method_pairs_table(game))] * bool(game["method_pairs"])
     parts += ["<h3>Win rate, with its 95% interval</h3>", _interval_plot(game["agents"])]
     parts += ["<h3>Cards home at the end</h3>", _home_charts(game["agents"], rules.cards)]
     parts += ["<h3>How lost games ended</h3>", _table(tables.endings_table(game))]

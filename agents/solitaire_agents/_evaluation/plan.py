@@ -3,15 +3,18 @@
 import dataclasses
 import functools
 import itertools
+import uuid
 import warnings
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
+from solitaire_agents._evaluation.casting import Roles
 from solitaire_agents._evaluation.starts import Numbering, Spans, Start, read_starts
 from solitaire_agents._policies.agent import Agent
-from solitaire_agents._policies.loading import load_agent
-from solitaire_env import Rules, SolitaireError
+from solitaire_agents._policies.loading import MAX_POSITIONS, load_agent
+from solitaire_env import SOLVER_POSITIONS, Rules, SolitaireError
+from solitaire_env._plumbing.errors import check_flag, check_integer
 
 # A policy plays this many games side by side. The slower kinds are given fewer at a time.
 POLICY_TASK = 256
@@ -30,7 +33,7 @@ class Task(NamedTuple):
 class Cast:
     """All that a worker needs to play any task."""
 
-    sources: Mapping[str, Any]  # by agent name, what `load_agent` takes
+    roles: Roles
     seed: int
     sample: bool
     hint_positions: int
@@ -39,6 +42,19 @@ class Cast:
     # For workers: by game and agent, the `training` of the agent that the report describes.
     described: Mapping[tuple[str, str], Any] | None = None
 
+    @classmethod
+    def checked(
+        cls, roles: Roles, *, seed: int, sample: bool, hint_positions: int, solver_positions: int = SOLVER_POSITIONS
+    ) -> Self:
+        return cls(
+            roles=roles,
+            seed=check_integer("seed", seed, 0),
+            sample=check_flag("sample", sample),
+            hint_positions=check_integer("hint_positions", hint_positions, 1, MAX_POSITIONS),
+            solver_positions=check_integer("solver_positions", solver_positions, 1, MAX_POSITIONS),
+            token=uuid.uuid4().hex,
+        )
+
     def agent(self, rules: Rules, name: str) -> Agent:
         loaded = _loaded_agents(self.token)
         if (rules.name, name) not in loaded:
@@ -46,7 +62,7 @@ class Cast:
             with warnings.catch_warnings():
                 if self.described is not None:
                     warnings.simplefilter("ignore")  # the first process has given them
-                agent = load_agent(self.sources[name], rules, sample=self.sample, **budgets)
+                agent = load_agent(self.roles[rules.name, name].source, rules, sample=self.sample, **budgets)
             if self.described is not None and agent.training != self.described[rules.name, name]:
                 raise SolitaireError(f"the weights of {name} changed during the evaluation: let its training finish")
             loaded[rules.name, name] = dataclasses.replace(agent, name=name)
@@ -61,7 +77,7 @@ class Plan:
     positions: Path | None  # a checked copy of the user's file, which may be a pipe, or change
 
     def pairs(self) -> list[tuple[Rules, str]]:
-        return list(itertools.product(self.games, self.cast.sources))
+        return [(rules, name) for rules in self.games for game, name in self.cast.roles if game == rules.name]
 
     def starts(self, rules: Rules) -> Iterator[Start]:
         if self.positions is not None:

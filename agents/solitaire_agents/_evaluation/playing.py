@@ -62,7 +62,7 @@ def play_player(agent: Agent, start: Start, seed: int) -> Record:
     player, game = agent.player, start.game(agent.rules)
     assert player is not None
     moves: list[str] = []
-    illegal, gave_up = 0, False
+    illegal, gave_up, counted = 0, False, Simulator.total_steps
     with _stopwatch() as seconds:
         with _blaming(agent, [start]):
             if hasattr(player, "seed"):
@@ -84,6 +84,7 @@ def play_player(agent: Agent, start: Start, seed: int) -> Record:
             except SolitaireError:
                 illegal += 1
     record = _record(agent, start, game, moves, gave_up, illegal, seconds())
+    record |= {"simulator_steps": taken} if (taken := Simulator.total_steps - counted) else {}
     return record | ({"verdict": "won" if game.won else verdict} if verdict and agent._trusted else {})
 
 
@@ -105,7 +106,11 @@ def play_batch(agent: Agent, starts: Sequence[Start], seed: int) -> list[Record]
     shares = seconds() * (episodes.steps + 1) / (episodes.steps + 1).sum()
     return [
         _record(agent, start, simulator.game(last_states[n]), lines[n], not next_moves[n], illegal[n], shares[n])
-        | ({} if agent.planner is None else {"simulator_steps": int(asker.simulator_steps[n])})
+        | (
+            {"simulator_steps": int(asker.simulator_steps[n])}
+            if agent.planner is not None or asker.simulator_steps[n]
+            else {}
+        )
         for n, start in enumerate(starts)
     ]
 

@@ -3,23 +3,41 @@
 A report of any format must verify for good, so whatever a later format adds is drawn only where a summary holds it.
 """
 
-from solitaire_agents._evaluation.page import as_html, is_page_of
-from solitaire_agents._evaluation.report_folder import CSV, MARKDOWN, PAGE, SUMMARY, ReportFolder
+from solitaire_agents._evaluation.formats import as_csv, as_latex, as_markdown
+from solitaire_agents._evaluation.page import as_html, figures_for, is_page_of
+from solitaire_agents._evaluation.report_folder import CSV, FIGURES, LATEX, MARKDOWN, PAGE, SUMMARY, ReportFolder
 from solitaire_agents._evaluation.summary import Summary
-from solitaire_agents._evaluation.tables import as_csv, as_markdown
 from solitaire_env import SolitaireError
 from solitaire_env._plumbing.errors import warn
+from solitaire_env._plumbing.extras import MissingExtraError
 from solitaire_env._plumbing.files import as_text, write_atomically, write_json
 
 
 def write_report(folder: ReportFolder, summary: Summary) -> Summary:
     write_json(folder.path / SUMMARY, summary)
-    for name, render in ((CSV, as_csv), (MARKDOWN, as_markdown), (PAGE, as_html)):
+    figures = _figure_files(summary)
+    if figures:
+        (folder.path / FIGURES).mkdir(exist_ok=True)
+    page = as_html(summary, {name: content for (name, kind), content in figures.items() if kind == "svg"})
+    files: dict[str, str | bytes] = {CSV: as_csv(summary), MARKDOWN: as_markdown(summary), LATEX: as_latex(summary)}
+    files |= {PAGE: page} | {f"{FIGURES}/{name}.{kind}": content for (name, kind), content in figures.items()}
+    for name, content in files.items():
         try:
-            write_atomically(folder.path / name, render(summary))
+            write_atomically(folder.path / name, content)
         except OSError as error:
             warn(f"{error.strerror}, so it is missing or out of date. Close it, and run the same command again.")
     return summary
+
+
+def _figure_files(summary: Summary) -> dict[tuple[str, str], bytes]:
+    names = figures_for(summary)
+    try:
+        from solitaire_agents._evaluation.figures import draw_figures
+    except MissingExtraError as error:
+        if names != ["win-rates"]:  # which the page draws for itself
+            warn(f"the report has no figures: {error}")
+        return {}
+    return {(name, kind): content for name, kind, content in draw_figures(summary, names)}
 
 
 def check_report(folder: ReportFolder, summary: Summary) -> None:
@@ -34,6 +52,7 @@ def check_report(folder: ReportFolder, summary: Summary) -> None:
     checks = {
         CSV: lambda text: same_table(text, as_csv(summary)),
         MARKDOWN: lambda text: text == plain(as_markdown(summary)),
+        LATEX: lambda text: summary["format"] < 3 or text == plain(as_latex(summary)),
         PAGE: lambda text: is_page_of(summary, text, plain),
     }
     for name, follows in checks.items():

@@ -2,7 +2,7 @@
 
 settings.json    what is being played; a different evaluation is refused the folder
 games.jsonl      a line for each game, and mistakes.jsonl for each lost game that the solver won
-summary.json     the figures, also shown by report.html, table.csv and table.md
+summary.json     the figures, also shown by report.html, table.csv, table.md, table.tex and figures/
 """
 
 import contextlib
@@ -26,11 +26,13 @@ from solitaire_env._plumbing.files import (
     write_json,
 )
 
-# Format 2 adds `notes`, each agent's `made`, and `unproved` beside the mistakes. Lines are as in format 1.
-REPORT_FORMAT = 2
+# Format 2 adds `notes`, each agent's `made`, and `unproved` beside the mistakes. Format 3 adds methods, curves, the
+# benchmark, LaTeX and figures. Lines are as in format 1.
+REPORT_FORMAT = 3
 LINE_FORMAT = 1
 SETTINGS, SUMMARY, GAMES, MISTAKES = "settings.json", "summary.json", "games.jsonl", "mistakes.jsonl"
-CSV, MARKDOWN, PAGE = "table.csv", "table.md", "report.html"
+CSV, MARKDOWN, LATEX, PAGE, FIGURES = "table.csv", "table.md", "table.tex", "report.html", "figures"
+FIGURE_NAMES, FIGURE_KINDS = ("scores", "profiles", "win-rates", "curves"), ("svg", "pdf")
 
 Record = dict[str, Any]
 
@@ -53,7 +55,8 @@ class ReportFolder:
         """Record what is about to be played. Earlier figures go, so that none outlasts the games that it came from."""
         for name in (SUMMARY, *((GAMES, MISTAKES) if afresh else ())):
             (self.path / name).unlink(missing_ok=True)
-        for name in (CSV, MARKDOWN, PAGE):
+        drawn = [f"{FIGURES}/{figure}.{kind}" for figure in FIGURE_NAMES for kind in FIGURE_KINDS]
+        for name in (CSV, MARKDOWN, LATEX, PAGE, *drawn):
             with contextlib.suppress(OSError):
                 (self.path / name).unlink()
         write_json(self.path / SETTINGS, settings)
@@ -106,7 +109,8 @@ def _line_of(record: Record) -> bytes:
 
 
 def same_play(one: Record, other: Record) -> bool:
-    return {**one, "seconds": 0} == {**other, "seconds": 0}
+    costs = {"seconds": 0, "simulator_steps": 0}  # earlier releases counted only a planner's steps
+    return {**one, **costs} == {**other, **costs}
 
 
 def name_of(record: Record) -> str:

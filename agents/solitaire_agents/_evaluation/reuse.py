@@ -15,7 +15,7 @@ START_AFRESH = "Choose another --out, or discard them with --reuse none (from Py
 _SECONDS = 10  # games that took no longer than this are all played again
 _LEAST_SHARE, _FEWEST_GAMES = 10, 16  # of each agent's: one in ten, and sixteen
 
-Play = Callable[[str, Iterable[Task]], Iterator[Record]]
+Play = Callable[[Rules, str, Iterable[Task]], Iterator[Record]]
 
 
 def replay_sample(plan: Plan, folder: ReportFolder, ledger: Ledger, play: Play) -> int:
@@ -23,7 +23,7 @@ def replay_sample(plan: Plan, folder: ReportFolder, ledger: Ledger, play: Play) 
     seconds_each = _SECONDS / max(1, sum(tally.played > 0 for tally in ledger.tallies.values()))
     stored, replayed = folder.records(GAMES), 0
     for rules, name in plan.pairs():
-        for record in play(name, _sample(plan, rules, name, ledger.tallies[rules.name, name], seconds_each)):
+        for record in play(rules, name, _sample(plan, rules, name, ledger.tallies[rules.name, name], seconds_each)):
             place = ledger.place_of(record)
             if not same_play(record, next(old for old in stored if ledger.place_of(old) == place)):
                 raise SolitaireError(

@@ -1,17 +1,16 @@
 """`evaluate`: play every agent on the same deals, and write the report."""
 
-import collections
 import dataclasses
 import json
 import os
 import sys
 import tempfile
-import uuid
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from solitaire_agents._evaluation.ledger import SOLVER, Ledger
+from solitaire_agents._evaluation.casting import Role, roles_of
+from solitaire_agents._evaluation.ledger import Ledger
 from solitaire_agents._evaluation.mistakes import find_mistake, lost_games
 from solitaire_agents._evaluation.plan import Cast, Plan, Task
 from solitaire_agents._evaluation.playing import AgentError, play_task
@@ -21,11 +20,10 @@ from solitaire_agents._evaluation.reuse import REUSE, START_AFRESH, replay_sampl
 from solitaire_agents._evaluation.settings import Settings, difference_in_play, settings_of
 from solitaire_agents._evaluation.starts import SPLITS, Spans, deal_range, read_starts, spans_of, split_of
 from solitaire_agents._evaluation.summary import Summary, summarise
-from solitaire_agents._policies.agent import Agent
-from solitaire_agents._policies.loading import BUILT_IN_AGENTS, MAX_POSITIONS
+from solitaire_agents._policies.loading import USUAL_AGENTS, Imported
 from solitaire_agents._workers import Workers, open_workers
 from solitaire_env import HINT_POSITIONS, SOLVER_POSITIONS, Rules, RulesSource, SolitaireError, load_rules
-from solitaire_env._plumbing.errors import check_choice, check_flag, check_integer, warn
+from solitaire_env._plumbing.errors import check_choice, check_flag, warn
 from solitaire_env._plumbing.files import PathLike
 
 OnProgress = Callable[[float, str], object]
@@ -54,7 +52,8 @@ def evaluate(
 
     Args:
         game: A game's name, rules file or `Rules`, or a list of them.
-        agents: A list of whatever `load_agent` takes, or a dict from names to those.
+        agents: A list of whatever `load_agent` takes, or a dict from names to those. In such a dict, a list is several
+            runs of one method, and a dict gives an agent or a list of runs for each game.
         deals: A count (1,000 unless told), or "A:B" or a range. These count from the start of `split`.
         split: "test" (unless told), "validation" or "train".
         deal_numbers: These very deals, in place of `deals`.
@@ -76,23 +75,27 @@ def evaluate(
     """
     listed: Sequence[Any] = game if isinstance(game, list | tuple) else [game]
     games = tuple(map(load_rules, listed))
-    _check_distinct("game", [rules.name for rules in games])
-    reuse, mistakes = check_choice("reuse", reuse, REUSE), check_flag("mistakes", mistakes)
-    cast = Cast(
-        sources=_named(agents) | ({SOLVER: SOLVER} if mistakes else {}),
-        seed=check_integer("seed", seed, 0),
-        sample=check_flag("sample", sample),
-        hint_positions=check_integer("hint_positions", hint_positions, 1, MAX_POSITIONS),
-        solver_positions=check_integer("solver_positions", solver_positions, 1, MAX_POSITIONS),
-        token=uuid.uuid4().hex,
-    )
+    mistakes = check_flag("mistakes", mistakes)
+    budgets = {"hint_positions": hint_positions, "solver_positions": solver_positions}
+    cast = Cast.checked(roles_of(games, agents, with_solver=mistakes), seed=seed, sample=sample, **budgets)
     spans = _deals_to_play(deals, split, deal_numbers, positions)
-    show = on_progress or (lambda done, words: None)
-
     with tempfile.TemporaryDirectory() as scratch:
         copied = None if positions is None else _copy_positions(positions, games, Path(scratch) / "starts.jsonl")
         plan = Plan(games=games, cast=cast, deals=spans, positions=copied)
-        settings = settings_of(plan, mistakes)
+        return play_and_report(plan, settings_of(plan, mistakes), out, reuse, workers, ray, on_progress)
+
+
+def play_and_report(
+    plan: Plan,
+    settings: Settings,
+    out: PathLike | None,
+    reuse: str,
+    workers: int | None,
+    ray: str | None,
+    on_progress: OnProgress | None,
+) -> Summary:
+    reuse, show = check_choice("reuse", reuse, REUSE), on_progress or (lambda done, words: None)
+    with tempfile.TemporaryDirectory() as scratch:
         folder = ReportFolder(out or Path(scratch) / "report")
         with open_workers(workers, ray) as pool, folder.held() as earlier:
             table = _Table(plan, pool, for_cluster=ray is not None)
@@ -103,9 +106,10 @@ def evaluate(
                 show(0, "checking the earlier games")
                 ledger = _take_over(plan, folder, earlier, settings, table if reuse == "checked" else None)
             _play_missing(plan, folder, ledger, table, show)
-            if mistakes:
+            if settings["mistakes"]:
                 _find_mistakes(plan, folder, ledger, pool, show)
-            return write_report(folder, summarise(settings, ledger, folder))
+            summary = summarise(settings, ledger, folder)
+            return write_report(folder, summary) if out else summary
 
 
 def _deals_to_play(deals: Any, split: str | None, deal_numbers: Any, positions: PathLike | None) -> Spans | None:
@@ -134,60 +138,33 @@ def _copy_positions(path: PathLike, games: Sequence[Rules], copy: Path) -> Path:
     return copy
 
 
-def _named(agents: Any) -> dict[str, Any]:
-    def name_of(source: Any) -> str:
-        if isinstance(source, str):
-            return source
-        if isinstance(source, os.PathLike):
-            path = os.fspath(source)
-            is_taken = path == SOLVER or any(isinstance(other, str) and other == path for other in listed)
-            return f"./{path}" if is_taken and path in BUILT_IN_AGENTS else path
-        return source.name if isinstance(source, Agent) else getattr(source, "__name__", type(source).__name__)
-
-    if isinstance(agents, Mapping):
-        named = [(str(name), source) for name, source in agents.items()]
-    else:
-        listed = agents if isinstance(agents, list | tuple) else [agents]
-        named = [(name_of(source), source) for source in listed]
-    _check_distinct("agent", [name for name, _ in named])
-    if any(name == SOLVER and source != SOLVER for name, source in named):
-        raise SolitaireError(f"the name {SOLVER!r} is kept for the built-in solver, which others are compared with")
-    return dict(named)
-
-
-def _check_distinct(what: str, names: list[str]) -> None:
-    if not names:
-        raise SolitaireError(f"give at least one {what}")
-    name, times = collections.Counter(names).most_common(1)[0]
-    if times > 1:
-        raise SolitaireError(f"the {what} {name!r} is given {times} times: each needs a name of its own")
-
-
 class _Table:
     """Where tasks are played: by the workers, or for a live object, in this process."""
 
     def __init__(self, plan: Plan, pool: Workers, *, for_cluster: bool) -> None:
         self._cast, self._pool = plan.cast, pool
         self.remembered = 0  # games that came from the solver's cache
-        sources = {name: source for name, source in plan.cast.sources.items() if isinstance(source, str | os.PathLike)}
-        portable: dict[str, Any] = dict(sources)
-        for name, source in sources.items():
-            agent = plan.cast.agent(plan.games[0], name)
-            if for_cluster and source not in BUILT_IN_AGENTS and agent.training:
-                portable[name] = agent  # other nodes don't have the path
+        portable = {}
+        for rules, name in plan.pairs():
+            role, agent = plan.cast.roles[rules.name, name], plan.cast.agent(rules, name)
+            if isinstance(role.source, str | os.PathLike | Imported):
+                is_local = for_cluster and role.source not in USUAL_AGENTS and agent.training
+                portable[rules.name, name] = Role(agent) if is_local else role  # other nodes don't have the path
         described = {(rules.name, name): plan.cast.agent(rules, name).training for rules, name in plan.pairs()}
-        self._portable = dataclasses.replace(plan.cast, sources=portable, described=described)
+        self._portable = dataclasses.replace(plan.cast, roles=portable, described=described)
 
-    def batches(self, name: str, tasks: Iterable[Task]) -> Iterator[list[Record]]:
-        pool, cast = (self._pool, self._portable) if name in self._portable.sources else (Workers(), self._cast)
+    def batches(self, rules: Rules, name: str, tasks: Iterable[Task]) -> Iterator[list[Record]]:
+        pool, cast, key = Workers(), self._cast, (rules.name, name)
+        if key in self._portable.roles:
+            pool, cast = self._pool, dataclasses.replace(self._portable, roles={key: self._portable.roles[key]})
         for played in pool.map(play_task, cast, tasks):
             self.remembered += played.remembered
             yield played.records
             if played.failure:
                 raise AgentError(played.failure)
 
-    def games(self, name: str, tasks: Iterable[Task]) -> Iterator[Record]:
-        return (record for records in self.batches(name, tasks) for record in records)
+    def games(self, rules: Rules, name: str, tasks: Iterable[Task]) -> Iterator[Record]:
+        return (record for records in self.batches(rules, name, tasks) for record in records)
 
 
 def _take_over(plan: Plan, folder: ReportFolder, earlier: Settings, settings: Settings, table: _Table | None) -> Ledger:
@@ -220,7 +197,7 @@ def _play_missing(plan: Plan, folder: ReportFolder, ledger: Ledger, table: _Tabl
     pairs, table.remembered = plan.pairs(), 0
     for finished, (rules, name) in enumerate(pairs):
         tally = ledger.tallies[rules.name, name]
-        for records in table.batches(name, plan.tasks(rules, name, tally.lacks)):
+        for records in table.batches(rules, name, plan.tasks(rules, name, tally.lacks)):
             folder.append(GAMES, records)
             for record in records:
                 ledger.add(record)

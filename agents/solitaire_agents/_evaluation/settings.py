@@ -26,7 +26,7 @@ def settings_of(plan: Plan, mistakes: bool) -> Settings:
     notes = [note for rules in plan.games for note in _borrowed_name(rules)]
     for rules, name in plan.pairs():
         agent = plan.cast.agent(rules, name)
-        games[rules.name]["agents"][name] = _describe(agent)
+        games[rules.name]["agents"][name] = _describe(agent, plan.cast.roles[rules.name, name].method)
         notes += [f"{name} on {rules.name}: {assumption}" for assumption in agent.assumed]
     settings = {"seed": plan.cast.seed, "mistakes": mistakes, "versions": versions(), "notes": notes, "games": games}
     return json.loads(json.dumps({"format": REPORT_FORMAT, **starts, **settings}))
@@ -40,12 +40,13 @@ def describe_positions(positions: Iterable[Any]) -> dict[str, Any]:
     return {"count": count, "sha256": digest.hexdigest()}
 
 
-def _describe(agent: Agent) -> dict[str, Any]:
+def _describe(agent: Agent, method: str | None) -> dict[str, Any]:
     simulator = Simulator(agent.rules, **agent.env_options)
     limit = {"step_limit": simulator.layout.step_limit}
     env_options = simulator.env_options | limit if agent.player is None else limit
     described = {"peeks": agent.peeks, "budget": agent.budget, "made": agent.made}
     described |= {} if agent.planner is None else {"plans": True}
+    described |= {key: value for key, value in (("method", method), ("curve", agent._curve)) if value}
     return {**described, "env_options": env_options, "training": agent.training}
 
 
@@ -76,6 +77,8 @@ def difference_in_play(stored: Mapping[str, Any], wanted: Mapping[str, Any]) -> 
         for game in kept["games"].values():
             for agent in game["agents"].values():
                 agent.pop("made", None)
+                agent.pop("curve", None)
+        kept.get("benchmark", {}).pop("references", None)
         deals = kept.get("deals") and in_order(kept["deals"])
         return {**kept, "deals": deals, "format": None, "versions": None, "notes": None}
 

@@ -9,7 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from solitaire_agents._evaluation.entries import check_no_search
 from solitaire_agents._evaluation.ledger import SOLVER, Ledger, Tally
+from solitaire_agents._evaluation.methods import across_games, in_one_game
 from solitaire_agents._evaluation.playing import ENDINGS
 from solitaire_agents._evaluation.report_folder import MISTAKES, Record, ReportFolder
 from solitaire_agents._evaluation.statistics import exact_paired_p, paired_interval, wilson_interval
@@ -28,20 +30,28 @@ def summarise(settings: Mapping[str, Any], ledger: Ledger, folder: ReportFolder)
             name: {**described["agents"][name], **_figures(tally, played.get(SOLVER))} for name, tally in played.items()
         }
         for name, agent in agents.items():
-            if agent.get("plans"):
+            if agent.get("plans") or played[name].simulator_steps:
                 agent["simulator_steps"] = played[name].simulator_steps
                 agent["mean_simulator_steps"] = played[name].simulator_steps / played[name].played
         if SOLVER in agents:
             agents[SOLVER]["verdicts"] = {v: played[SOLVER].words[f"verdict {v}"] for v in ("won", "lost", "unknown")}
+        alone = [name for name, agent in agents.items() if "method" not in agent]
         games[game] = {
             "rules": described["rules"],
             "agents": agents,
-            "pairs": [_pair(*names, played) for names in itertools.combinations(played, 2)],
-            "seeds": _spread_across_seeds(agents),
+            "pairs": [_pair(*names, played) for names in itertools.combinations(alone, 2)],
+            "seeds": _spread_across_seeds({name: agents[name] for name in alone}),
         }
+        if settings["format"] > 2:
+            games[game] |= in_one_game(agents, {name: tally.won for name, tally in played.items()})
         if settings["mistakes"]:
             games[game]["mistakes"] = _mistakes(folder.records(MISTAKES, game), apart=settings["format"] > 1)
-    return {**settings, "games": games}
+    summary = {**settings, "games": games}
+    if "benchmark" in settings:
+        summary |= across_games(settings, games, {pair: tally.won for pair, tally in ledger.tallies.items()})
+        summary["benchmark"] = {key: value for key, value in settings["benchmark"].items() if key != "references"}
+        check_no_search(summary)
+    return summary
 
 
 def _rate(won: int, played: int) -> dict[str, Any]:

@@ -1,16 +1,16 @@
-"""A summary's table: for a terminal, as Markdown, and as CSV."""
+"""What a summary's tables hold."""
 
-import csv
-import io
-import re
-from collections.abc import Iterator, Mapping, Sequence
+import itertools
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from solitaire_agents._evaluation.playing import ENDINGS
 from solitaire_agents._evaluation.summary import Summary
+from solitaire_env import load_rules
 
 _MOST_SPANS = 6
-_WORDY_COLUMNS = ("Budget", "Made")
+_PAIRS = ("pairs", "method_pairs")
+_REFERENCE = " (reference)"
 
 Table = list[list[str]]  # the first row is the heading
 
@@ -45,8 +45,9 @@ def results_table(game: Mapping[str, Any]) -> Table:
         wins = [f"{agent['won']:,}/{agent['played']:,}", f"{agent['win_rate']:.1%}", _interval(agent)]
         means = [f"{agent['mean_home']:.1f}", f"{agent['mean_moves']:.0f}", f"{agent['mean_seconds']:.4f}"]
         table.append([name, "peeks" if agent["peeks"] else "fair", *wins, *means])
-    if any(agent.get("plans") for agent in game["agents"].values()):
-        steps = (f"{one['mean_simulator_steps']:,.0f}" if one.get("plans") else "" for one in game["agents"].values())
+    means = [agent.get("mean_simulator_steps") for agent in game["agents"].values()]
+    if any(mean is not None for mean in means):
+        steps = ("" if mean is None else f"{mean:,.0f}" for mean in means)
         table = [[*row, cell] for row, cell in zip(table, ["Simulator steps", *steps], strict=True)]
     return _with_made(table, game)
 
@@ -91,69 +92,77 @@ def unproved_table(found: Mapping[str, Any]) -> Table:
     return table
 
 
-def as_text(summary: Summary) -> str:
-    parts = []
-    for game in summary["games"].values():
-        parts.append(f"{game['rules']['title']}, {describe_starts(summary)}")
-        tables = (results_table(game), endings_table(game), pairs_table(game), seeds_table(game))
-        parts += ["\n".join(_aligned(table)) for table in tables if len(table) > 1]
-    return "\n\n".join([*parts, *(f"Note: {_harmless(note)}" for note in summary.get("notes", []))])
+def methods_table(game: Mapping[str, Any]) -> Table:
+    table = [["Method", "Runs", "Won", "Mean rate", "95% interval", "Lowest", "Highest"]]
+    for name, method in game.get("methods", {}).items():
+        wins = [f"{method['won']:,}/{method['played']:,}", f"{method['win_rate']:.1%}", _interval(method)]
+        table.append([name, str(len(method["agents"])), *wins, f"{method['lowest']:.1%}", f"{method['highest']:.1%}"])
+    return table
 
 
-def _harmless(text: str) -> str:
-    """Control characters in a name would move a terminal's cursor."""
-    return re.sub("[\x00-\x1f\x7f-\x9f]", lambda found: repr(found[0])[1:-1], text)
+def method_pairs_table(game: Mapping[str, Any]) -> Table:
+    rows = (
+        [p["first"], p["second"], f"{p['difference']:+.1%}", _interval(p, "+")] for p in game.get("method_pairs", [])
+    )
+    return [["First", "Second", "Difference in mean rate", "95% interval"], *rows]
 
 
-def _aligned(table: Table) -> Iterator[str]:
-    table = [list(map(_harmless, row)) for row in table]
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    for row in (table[0], ["-" * width for width in widths], *table[1:]):
-        cells = (cell.ljust(widths[i]) if _is_words(table, i) else cell.rjust(widths[i]) for i, cell in enumerate(row))
-        yield "  ".join(cells).rstrip()
+def with_neighbours_only(game: Mapping[str, Any]) -> dict[str, Any]:
+    """A game's results with only the pairs that decide its ranking: each agent or method, and the next best."""
+    rates = {name: agent for name, agent in game["agents"].items() if "method" not in agent} | game.get("methods", {})
+    ranked = sorted(rates, key=lambda name: -rates[name]["win_rate"])
+    neighbours = [set(pair) for pair in itertools.pairwise(ranked)]
+    pairs = {key: [p for p in game.get(key, []) if {p["first"], p["second"]} in neighbours] for key in _PAIRS}
+    return {**game, **pairs}
 
 
-def _is_words(table: Table, column: int) -> bool:
-    return column < 2 or table[0][column] in _WORDY_COLUMNS
+def describe_benchmark(summary: Summary) -> str:
+    benchmark = summary["benchmark"]
+    return f"{benchmark['name']}, version {benchmark['version']}, {benchmark['track']} track"
 
 
-def as_markdown(summary: Summary) -> str:
-    def plain(text: str) -> str:
-        return re.sub(r"([\\`*_\[\]<>|~&#$])", r"\\\1", " ".join(text.split()))
-
-    def line(cells: Sequence[str]) -> str:
-        return f"| {' | '.join(cells)} |"
-
-    lines = []
-    for game in summary["games"].values():
-        budgets = ["Budget", *(agent["budget"] for agent in game["agents"].values())]
-        table = [[*row, budget] for row, budget in zip(results_table(game), budgets, strict=True)]
-        rows = [line([plain(cell) for cell in row]) for row in table]
-        rows.insert(1, line(["---" if _is_words(table, column) else "---:" for column in range(len(table[0]))]))
-        lines += [f"**{plain(game['rules']['title'])}**, {describe_starts(summary)}", "", *rows, ""]
-    return "\n".join([*lines, *(f"Note: {plain(note)}\n" for note in summary.get("notes", []))])
+def ranked_entries(summary: Summary) -> dict[str, Any]:
+    """The report's own entries and the references, best first."""
+    entries = {f"{name}{_REFERENCE}": entry for name, entry in summary["references"].items()} | summary["scores"]
+    return dict(sorted(entries.items(), key=lambda named: -named[1]["iqm"]))
 
 
-def as_csv(summary: Summary) -> str:
-    def plain(text: str) -> str:
-        """Spreadsheets would run a cell that starts like a formula."""
-        return f"'{text}" if text.startswith(("=", "+", "-", "@", "\t", "\r")) else text
+def _score(value: float, interval: Sequence[float]) -> str:
+    return f"{value:.3f} ({interval[0]:.3f} to {interval[1]:.3f})"
 
-    def line(cells: list[Any]) -> str:
-        text = io.StringIO()
-        csv.writer(text).writerow(cells)  # its own line end, CRLF, makes every Python quote a cell that holds either
-        return text.getvalue().removesuffix("\r\n") + "\n"
 
-    copied = ("peeks", "played", "won", "win_rate", "mean_home", "mean_moves", "mean_seconds", "illegal")
-    made = ["made"] * (summary["format"] > 1)
-    plans = any(agent.get("plans") for game in summary["games"].values() for agent in game["agents"].values())
-    planned = ["mean_simulator_steps"] * plans
-    named = ["format", "game", "agent", "budget", *copied, "interval_low", "interval_high"]
-    lines = [line([*named, *ENDINGS[1:], *made, *planned])]
-    for game_name, game in summary["games"].items():
-        for name, agent in game["agents"].items():
-            figures = [*(agent[key] for key in copied), *agent["interval"], *(agent["endings"][e] for e in ENDINGS[1:])]
-            words = map(plain, (game_name, name, agent["budget"]))
-            later = [*(plain(agent[key]) for key in made), *(agent.get(key, "") for key in planned)]
-            lines.append(line([summary["format"], *words, *figures, *later]))
-    return "".join(lines)
+def scores_table(summary: Summary) -> Table:
+    is_open = summary["benchmark"]["track"] == "open"
+    costs = ["Seconds a game", "Simulator steps a game", "Search"] if is_open else ["Training budget"]
+    table = [["Entry", "Seeds", "IQM (95% interval)", "Mean (95% interval)", *costs, "Made"]]
+    for name, entry in ranked_entries(summary).items():
+        scores = [_score(entry["iqm"], entry["interval"]), _score(entry["mean"], entry["mean_interval"])]
+        spent = [f"{entry['mean_seconds']:.4f}", f"{entry['mean_simulator_steps']:,.0f}", entry["search"]]
+        table.append([name, str(entry["seeds"]), *scores, *(spent if is_open else [entry["training"]]), entry["made"]])
+    return table
+
+
+def game_scores_table(summary: Summary) -> Table:
+    entries = ranked_entries(summary)
+    table = [["Game", "Solver's wins", *entries]]
+    for game, most in summary["benchmark"]["solver_wins"].items():
+        scores = (f"{entry['games'][game]['score']:.3f}" for entry in entries.values())
+        table.append([load_rules(game).title, f"{most:,}", *scores])
+    return table
+
+
+def improvements_table(summary: Summary) -> Table:
+    table = [["First", "Second", "Probability that the first is better (95% interval)"]]
+    for pair in summary["improvements"]:
+        second = pair["second"] + _REFERENCE * pair["is_reference"]
+        table.append([pair["first"], second, _score(pair["probability"], pair["interval"])])
+    return table
+
+
+def curves_of(summary: Summary) -> dict[str, dict[str, Any]]:
+    """By game, the learning curve of each agent or method that has one, and of each reference."""
+    curves = {name: dict(game.get("curves", {})) for name, game in summary["games"].items()}
+    for name, entry in summary.get("references", {}).items():
+        for game, curve in entry["curves"].items():
+            curves[game][name + _REFERENCE] = curve
+    return {game: own for game, own in curves.items() if own}

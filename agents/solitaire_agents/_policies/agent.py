@@ -10,8 +10,9 @@ from solitaire_env._plumbing.arrays import Array
 class Policy(Protocol):
     """Chooses actions for a batch of games from what an environment shows.
 
-    It may also have `env_options`, a dict; `budget` and `made`, strings for the report; `seed(seed)`, which is called
-    before each batch; and `reset(slots)`, which is called when those rows start games, and makes rows stay put.
+    It may also have `env_options`, a dict; `budget` and `made`, strings for the report; `metrics`, the path of a
+    `metrics.jsonl` to draw its learning curve from; `seed(seed)`, which is called before each batch; and
+    `reset(slots)`, which is called when those rows start games, and makes rows stay put.
     """
 
     def __call__(self, observations: Array, masks: Array, /) -> Any:
@@ -31,7 +32,7 @@ class Planner(Protocol):
 
 @runtime_checkable
 class Player(Protocol):
-    """Chooses moves for one game at a time. It may also have `budget`, `made` and `seed(seed)`, as a `Policy` may."""
+    """Chooses moves for one game at a time. It may have `budget`, `made`, `metrics` and `seed`, as a `Policy` may."""
 
     def choose(self, game: Game) -> str | None:
         """The move to play, or None to give up. `game` is a copy, whose unseen cards have been shuffled."""
@@ -66,6 +67,9 @@ class Agent:
     made: str = "not stated"
     assumed: tuple[str, ...] = ()
     training: dict[str, Any] = dataclasses.field(default_factory=dict)
+    # What our own trainer recorded, as far as that is known: `steps`, `imitation` and whether it `finished`.
+    _record: dict[str, Any] = dataclasses.field(default_factory=dict, repr=False)
+    _curve: dict[str, Any] = dataclasses.field(default_factory=dict, repr=False)
     # Our own players are handed the game itself, so that the solver can peek. Any other gets a resampled copy.
     _trusted: bool = dataclasses.field(default=False, repr=False)
 

@@ -16,6 +16,7 @@ from solitaire_agents._policies.baselines import EagerPolicy, GreedyPolicy, Hint
 from solitaire_agents._policies.ppo_policy import PpoPolicy
 from solitaire_agents._policies.sb3_model import Sb3Policy, is_sb3_model
 from solitaire_agents._runs.config import recipe_of
+from solitaire_agents._runs.curves import curve_of, read_metrics
 from solitaire_agents._runs.run_folder import RunFolder
 from solitaire_env import (
     HINT_POSITIONS,
@@ -29,19 +30,27 @@ from solitaire_env import (
 )
 from solitaire_env._core.weights import Weights, read_weights
 from solitaire_env._plumbing.errors import brief, check_flag, check_integer, check_keys, did_you_mean, warn
-from solitaire_env._plumbing.files import blame, read_json
+from solitaire_env._plumbing.files import PathLike, blame, read_json
 
 USUAL_AGENTS = ("random", "greedy", "ppo", "hint", "solver")
 BUILT_IN_AGENTS = (*USUAL_AGENTS, "random-progress", "eager")
 SHIPPED_POLICIES = Path(__file__).parent.parent / "data" / "ppo"
 MAX_POSITIONS = 2**31 - 2  # the most that `hint` and `solve` take
-_UNTRAINED: dict[str, Callable[[Rules], Any]] = {
+UNTRAINED_AGENTS: dict[str, Callable[[Rules], Any]] = {
     "random": lambda rules: RandomPolicy(),
     "random-progress": lambda rules: RandomPolicy(actions="progress"),
     "eager": EagerPolicy,
     "greedy": GreedyPolicy,
 }
 _IMPORT_PATH = re.compile(r"[\w.]+:[\w.]+")
+
+
+@dataclasses.dataclass(frozen=True)
+class Imported:
+    """A member of the lists and dicts that `module:name` holds."""
+
+    path: str
+    keys: tuple[Any, ...]
 
 
 def load_agent(
@@ -76,11 +85,14 @@ def load_agent(
     if isinstance(source, Agent):
         _check_rules(source.name, source.rules, rules)
         return source
+    if isinstance(source, Imported):
+        budgets = {"hint_positions": hint_positions, "solver_positions": solver_positions}
+        return load_agent(import_named(source), rules, sample=sample, **budgets)
     if not isinstance(source, str | os.PathLike):
         return _from_object(getattr(source, "__name__", type(source).__name__), source, rules, sample)
     name, is_text = os.fspath(source), isinstance(source, str)
     on_disk = os.path.exists(name)  # noqa: PTH110 (never raises)
-    if is_text and name in BUILT_IN_AGENTS and name not in USUAL_AGENTS and RunFolder(name).exists():
+    if is_text and name in BUILT_IN_AGENTS and name not in USUAL_AGENTS and RunFolder(name).holds_run():
         warn(f"{name!r} means the run of that name here, not the built-in agent")  # as it did before there was one
     elif is_text and name in BUILT_IN_AGENTS:
         if on_disk:
@@ -88,7 +100,7 @@ def load_agent(
         return _built_in(name, rules, sample, solver_positions if name == "solver" else hint_positions)
     if is_text and _IMPORT_PATH.fullmatch(name):
         if not on_disk:
-            return _from_object(name, _import(name), rules, sample)
+            return _from_object(name, import_named(Imported(name, ())), rules, sample)
         warn(f"{name!r} means the run or file of that name here, and nothing is imported")
     if os.path.isdir(name):  # noqa: PTH112
         return _from_run(name, rules, sample, hint_positions)
@@ -101,10 +113,11 @@ def load_agent(
 
 def _built_in(name: str, rules: Rules, sample: bool, positions: int) -> Agent:
     game = rules.built_in
-    if name in _UNTRAINED:
-        return _from_object(name, _UNTRAINED[name](rules), rules, sample)
+    if name in UNTRAINED_AGENTS:
+        return _from_object(name, UNTRAINED_AGENTS[name](rules), rules, sample)
     if name in ("hint", "solver"):
-        guide = "rules of thumb" if game is None else "a self-play net"
+        hides_cards = rules.stock > 0 or "D" in "".join(rules.piles)  # else the solver is quicker without its net
+        guide = "a self-play net" if game is not None and hides_cards else "rules of thumb"
         return _hint_agent(name, rules, HintPlayer(name == "solver", positions), guide)
     if game is None:
         raise SolitaireError(f"no ppo agent ships for {rules.name}: train one, and give its folder as the agent")
@@ -136,7 +149,15 @@ def _from_run(name: str, rules: Rules, sample: bool, hint_positions: int) -> Age
     agent = _from_weights(name, weights, rules, sample, hint_positions)
     recipe = {**recipe_of(config), "budget": config.steps or f"{config.minutes:g} minutes"}
     training = {"recipe": hashlib.sha256(json.dumps(recipe).encode()).hexdigest()[:12], "seed": config.seed}
-    return dataclasses.replace(agent, training=agent.training | training)
+    made = agent.made + ("" if config.deals is None else f" on {len(set(config.deals)):,} deals")
+    agent = dataclasses.replace(agent, made=made, training=agent.training | training)
+    try:
+        counters = folder.read_counters()
+        record = {} if counters is None else {"steps": counters.steps, "finished": counters.share_of(config) == 1}
+        return dataclasses.replace(agent, _record=agent._record | record, _curve=curve_of(folder.read_metrics()))
+    except SolitaireError as error:
+        warn(f"{name} plays, but without its record and its learning curve: {error}")
+        return agent
 
 
 def _from_weights(name: str, weights: Weights, rules: Rules, sample: bool, hint_positions: int) -> Agent:
@@ -148,8 +169,10 @@ def _from_weights(name: str, weights: Weights, rules: Rules, sample: bool, hint_
         else:
             agent = _from_object(name, PpoPolicy(weights, sample=sample), rules, sample)
     digest = hashlib.sha256(b"".join(weights.tensors[key].tobytes() for key in sorted(weights.tensors)))
-    made = (agent.made if weights.agent == "selfplay" else _ppo_method(weights)) + _length_of_training(weights)
-    return dataclasses.replace(agent, made=made, training={"weights": digest.hexdigest()[:12]})
+    made = agent.made if weights.agent == "selfplay" else _ppo_method(weights)
+    made += "" if _steps_of(weights) is None else f"; {_steps_of(weights):,} steps"
+    record = {"imitation": bool(weights.details.get("imitation")), "steps": _steps_of(weights) or 0}
+    return dataclasses.replace(agent, made=made, training={"weights": digest.hexdigest()[:12]}, _record=record)
 
 
 def _ppo_method(weights: Weights) -> str:
@@ -160,10 +183,14 @@ def _ppo_method(weights: Weights) -> str:
     return "imitated the hint, then PPO" if weights.details["imitation"] else "PPO from scratch"
 
 
-def _length_of_training(weights: Weights) -> str:
+def _steps_of(weights: Weights) -> int | None:
     counted = weights.details.get("validation") or weights.details.get("counters")
     steps = counted.get("steps") if isinstance(counted, dict) else None
-    return f"; {steps:,} steps" if isinstance(steps, int) else ""
+    return steps if isinstance(steps, int) else None
+
+
+def is_agent(thing: Any) -> bool:
+    return callable(thing) or isinstance(thing, Player | Planner)
 
 
 def _from_object(name: str, thing: Any, rules: Rules, sample: bool) -> Agent:
@@ -172,9 +199,12 @@ def _from_object(name: str, thing: Any, rules: Rules, sample: bool) -> Agent:
             thing = thing()
         except Exception as error:
             raise SolitaireError(f"{name} is a class, and making one without arguments raised {error!r}") from error
+    metrics = getattr(thing, "metrics", None)
+    curve = curve_of(read_metrics(metrics)) if isinstance(metrics, str | os.PathLike) and _is_curve(metrics) else {}
     if is_sb3_model(thing) and not isinstance(thing, Player | Planner):
         thing = Sb3Policy(thing, rules, sample=sample)
     described: dict[str, Any] = {"name": name, "rules": rules, "made": str(getattr(thing, "made", "not stated"))}
+    described["_curve"] = curve
     if isinstance(thing, Player):
         return Agent(**described, player=thing, budget=str(getattr(thing, "budget", "not stated")))
     plans = isinstance(thing, Planner)
@@ -198,14 +228,26 @@ def _from_object(name: str, thing: Any, rules: Rules, sample: bool) -> Agent:
     return Agent(**described, policy=thing, env_options=options, budget=budget, assumed=assumed)
 
 
-def _import(path: str) -> Any:
+def _is_curve(metrics: PathLike) -> bool:
+    """An agent may well have `metrics` for purposes of its own."""
+    return os.fspath(metrics).endswith(".jsonl")
+
+
+def names_import(name: str) -> bool:
+    return bool(_IMPORT_PATH.fullmatch(name)) and not os.path.exists(name)  # noqa: PTH110 (never raises)
+
+
+def import_named(imported: Imported) -> Any:
+    path, keys = imported.path, imported.keys
     module, _, attributes = path.partition(":")
     if str(Path.cwd()) not in sys.path:  # an installed command doesn't look there, unlike `python evaluate.py`
         sys.path.append(str(Path.cwd()))
     try:
-        thing = importlib.import_module(module)
+        thing: Any = importlib.import_module(module)
         for attribute in attributes.split("."):
             thing = getattr(thing, attribute)
+        for key in keys:
+            thing = thing[key]
     except Exception as error:
         raise SolitaireError(f"cannot load the agent {path}: {type(error).__name__}: {error}") from error
     return thing

@@ -2,12 +2,14 @@
 
 import dataclasses
 import functools
+import hashlib
+import itertools
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, Literal
 
-from solitaire_env import SolitaireError
+from solitaire_env import TRAINING_DEALS, SolitaireError
 from solitaire_env._plumbing.errors import (
     brief,
     check_choice,
@@ -21,6 +23,7 @@ from solitaire_env._plumbing.errors import (
 from solitaire_env._plumbing.files import PathLike, blame, read_toml
 
 CONFIG_FORMAT = 1
+_MOST_DEALS = 100_000
 
 
 class _Unstated(float):
@@ -161,6 +164,7 @@ class TrainConfig:
         steps: A budget in environment steps (ppo), turns (selfplay) or pairs of stops (chooser). Unlike minutes,
             it repeats exactly.
         seed: For the weights, the deals and the exploration.
+        deals: Train on these training deals only, up to 100,000 of them. By default, on any.
         out: The run's folder. By default runs/GAME-AGENT-SEED.
         resume: Go on from the folder's last checkpoint, or start the run if there is none.
         device: For ppo: cpu, cuda, cuda:1, mps, or auto for a CUDA GPU where there is one.
@@ -179,6 +183,7 @@ class TrainConfig:
     minutes: float = _DEFAULT_MINUTES
     steps: int | None = None
     seed: int = 0
+    deals: tuple[int, ...] | None = None
     out: str | None = None
     resume: bool = False
     device: str = "auto"
@@ -207,6 +212,8 @@ class TrainConfig:
             if getattr(self, name) is not None:
                 check(name, check_integer, 1)
         check("seed", check_integer, 0, 2**63 - 1)
+        if self.deals is not None:
+            check("deals", _check_deals)
         check("resume", check_flag)
         check("validation_deals", check_integer, 1, 1_000_000)
         check("validations", check_integer, 1)
@@ -252,11 +259,23 @@ def states_budget(config: TrainConfig) -> bool:
 def recipe_of(config: TrainConfig) -> dict[str, Any]:
     """The settings that shape what is learnt, apart from the game, the seed and the budget."""
     section = dataclasses.asdict(getattr(config, config.agent))
-    return {"agent": config.agent} | {f"{config.agent}.{name}": value for name, value in section.items()}
+    recipe = {"agent": config.agent} | {f"{config.agent}.{name}": value for name, value in section.items()}
+    if config.deals is not None:
+        recipe["deals"] = f"{len(config.deals):,} ({hashlib.sha256(repr(config.deals).encode()).hexdigest()[:12]})"
+    return recipe
 
 
 def _names(config_class: Any) -> list[str]:
     return [field.name for field in dataclasses.fields(config_class)]
+
+
+def _check_deals(what: str, deals: Any) -> tuple[int, ...]:
+    is_list = isinstance(deals, Iterable) and not isinstance(deals, str | bytes | Mapping)
+    listed = list(itertools.islice(deals, _MOST_DEALS + 1)) if is_list else []
+    if not 0 < len(listed) <= _MOST_DEALS:
+        raise SolitaireError(f"{what} must list from 1 to {_MOST_DEALS:,} deal numbers, not {brief(deals)}")
+    first, last = TRAINING_DEALS[0], TRAINING_DEALS[-1]
+    return tuple(check_integer(f"each of {what}, being a training deal,", deal, first, last) for deal in listed)
 
 
 def _check_text(what: str, value: Any) -> str:

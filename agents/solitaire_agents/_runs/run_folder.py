@@ -8,22 +8,20 @@ metrics.jsonl            the learning curve, also drawn in curve.png and logged 
 
 import dataclasses
 import json
-import math
 from pathlib import Path
 from typing import Any
 
 from solitaire_agents._locking import check_unclaimed
 from solitaire_agents._runs.config import TrainConfig, load_config, recipe_of
+from solitaire_agents._runs.curves import METRICS_FORMAT, read_metrics
 from solitaire_agents._versions import versions
 from solitaire_env import Rules, SolitaireError, ValueNet, load_rules
 from solitaire_env._core.weights import Tensors, Weights, read_weights, write_weights
-from solitaire_env._plumbing.errors import check_format, check_keys, check_number
+from solitaire_env._plumbing.errors import check_format, check_keys
 from solitaire_env._plumbing.files import (
     PathLike,
-    blame,
     drop_unfinished_line,
     read_json,
-    read_json_lines,
     write_atomically,
     write_json,
 )
@@ -41,6 +39,10 @@ class Counters:
     games: int = 0
     seconds: float = 0.0
 
+    def share_of(self, config: TrainConfig) -> float:
+        """How much of its budget this is."""
+        return min(1.0, self.steps / config.steps if config.steps else self.seconds / (60 * config.minutes))
+
 
 class RunFolder:
     def __init__(self, path: PathLike) -> None:
@@ -52,6 +54,10 @@ class RunFolder:
 
     def exists(self) -> bool:
         return self._description.exists()
+
+    def holds_run(self) -> bool:
+        """Or at least its weights."""
+        return any(path.exists() for path in (self._description, self._best, self._checkpoint))
 
     def read_description(self) -> tuple[TrainConfig, Rules]:
         stored = read_json(self._description)
@@ -74,9 +80,10 @@ class RunFolder:
         if stored_rules != rules:
             raise SolitaireError(f"cannot resume {self.path}: it was trained on other rules ({stored_rules.name})")
         stored, asked = ({"seed": each.seed, **recipe_of(each)} for each in (stored_config, config))
-        for name, value in asked.items():
-            if stored.get(name) != value:
-                raise SolitaireError(f"cannot resume {self.path}: it has {name} = {stored.get(name)}, not {value}")
+        for name in asked | stored:
+            if stored.get(name) != asked.get(name):
+                settings = f"{name} = {stored.get(name)}, not {asked.get(name)}"
+                raise SolitaireError(f"cannot resume {self.path}: it has {settings}")
 
     def write_description(self, config: TrainConfig, rules: Rules) -> None:
         stored = {"config": dataclasses.asdict(config), "rules": rules.to_dict(), "versions": versions()}
@@ -86,7 +93,9 @@ class RunFolder:
         self, weights: Weights, optimiser: Tensors, counters: Counters, history: list[Metrics]
     ) -> None:
         # Metrics go first: rows ahead of the checkpoint are dropped on resuming, but missing ones would be lost.
-        write_atomically(self._metrics, "".join(json.dumps({"format": RUN_FORMAT, **row}) + "\n" for row in history))
+        write_atomically(
+            self._metrics, "".join(json.dumps({"format": METRICS_FORMAT, **row}) + "\n" for row in history)
+        )
         tensors = {**weights.tensors, **{_OPTIMISER + name: tensor for name, tensor in optimiser.items()}}
         details = {**weights.details, "counters": dataclasses.asdict(counters)}
         write_weights(self._checkpoint, dataclasses.replace(weights, tensors=tensors, details=details))
@@ -105,13 +114,14 @@ class RunFolder:
 
     def read_history(self, up_to_steps: int) -> list[Metrics]:
         drop_unfinished_line(self._metrics)
-        rows = []
-        for where, row in read_json_lines(self._metrics) if self._metrics.exists() else ():
-            with blame(where):
-                check_keys("the line", row, None, required=["steps"])
-                check_number("steps", row["steps"], 0, math.inf)
-            rows.append(row)
-        return [{k: v for k, v in row.items() if k != "format"} for row in rows if row["steps"] <= up_to_steps]
+        return [row for row in self.read_metrics() if row["steps"] <= up_to_steps]
+
+    def read_metrics(self) -> list[Metrics]:
+        return list(read_metrics(self._metrics)) if self._metrics.exists() else []
+
+    def read_counters(self) -> Counters | None:
+        checkpoint = self.read_checkpoint()
+        return checkpoint and checkpoint[2]
 
     def best_validation(self) -> dict[str, Any] | None:
         return read_weights(self._best).details["validation"] if self._best.exists() else None

@@ -130,8 +130,7 @@ class _Run:
 
     @property
     def done(self) -> float:
-        config, counters = self._config, self._counters
-        return min(1.0, counters.steps / config.steps if config.steps else counters.seconds / (60 * config.minutes))
+        return self._counters.share_of(self._config)
 
     def learn_a_round(self) -> None:
         counters, before = self._counters, self.done

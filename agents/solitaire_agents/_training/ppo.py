@@ -47,7 +47,7 @@ def open_ppo_learner(rules: Rules, config: TrainConfig) -> Iterator["PpoLearner"
 
 class PpoLearner:
     def __init__(self, rules: Rules, config: TrainConfig) -> None:
-        self._rules, self._seed = rules, config.seed
+        self._rules, self._seed, self._deals = rules, config.seed, config.deals or "train"
         self._settings = settings = config.ppo
         observation = POLICY_OBSERVATIONS[settings.policy]
         self._env_options: dict[str, Any] = {"actions": settings.actions, "observation": observation}
@@ -88,6 +88,7 @@ class PpoLearner:
     def _new_games(self, round_number: int) -> Collector:
         """Seeded by the round, so that a resumed run doesn't meet its first deals again."""
         options = {"autoreset_mode": "SameStep", "reward": self._settings.reward, **self._env_options}
+        options["deals"] = self._deals
         self._model.set_random_seed(self._seed_for(round_number))
         return Collector(SolitaireVectorEnv(self._rules, self._settings.games, **options), self._seed_for(round_number))
 

@@ -19,7 +19,7 @@ _GAMES_PER_TASK = 16
 
 class SelfplayLearner:
     def __init__(self, rules: Rules, config: TrainConfig, workers: Workers) -> None:
-        self._rules, self._seed, self._workers = rules, config.seed, workers
+        self._rules, self._seed, self._deals, self._workers = rules, config.seed, config.deals, workers
         self._settings = config.chooser if config.agent == "chooser" else config.selfplay
         self._net = _first_net(rules, config)
         self._optimiser: dict[str, Array] = {}
@@ -27,6 +27,7 @@ class SelfplayLearner:
     def learn(self, round_number: int, done: float, steps_left: int = sys.maxsize) -> Round:
         settings, rng = self._settings, np.random.default_rng([self._seed, round_number])
         deals = rng.integers(TRAINING_DEALS.start, TRAINING_DEALS.stop - 1, settings.games)
+        deals = deals if self._deals is None else np.array(self._deals)[deals % len(self._deals)]
         played = list(self._play(deals, compare=isinstance(settings, ChooserConfig)))
         turns = min(sum(part.turns for part in played), steps_left)  # turns past the budget are not learnt from
         rate = settings.learning_rate * (1 - done)

@@ -1,0 +1,58 @@
+"""Statistics over runs, deals and games, after Agarwal and others (2021), with a stratified bootstrap.
+
+`wins` is a bool array of (runs, deals) for one game, and `scores` is of (..., games, runs).
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from solitaire_env._plumbing.arrays import Array
+
+RESAMPLES = 2000
+THRESHOLDS = np.arange(51) / 50  # of a performance profile
+
+
+def new_generator() -> np.random.RandomState:
+    """RandomState, unlike Generator, promises the same numbers in every NumPy, so reports verify for good."""
+    return np.random.RandomState(0)
+
+
+def resampled_rates(methods: Sequence[Array], rng: np.random.RandomState) -> list[Array]:
+    """For each method's `wins` in one game, win rates of (RESAMPLES, runs), on deals that are redrawn for all alike.
+
+    Of n runs it draws n - 1, which makes the variance of their mean unbiased: drawing n would be too sure.
+    """
+    # Deals that the same runs won are drawn as one kind, so the work does not grow with their number.
+    wins = np.concatenate(methods)
+    kinds, counts = np.unique(wins, axis=1, return_counts=True)
+    rates = rng.multinomial(wins.shape[1], counts / counts.sum(), RESAMPLES).astype(float) @ kinds.T / wins.shape[1]
+    each = np.split(rates, np.cumsum([len(method) for method in methods[:-1]], dtype=int), axis=1)
+    picks = [rng.randint(len(method), size=(RESAMPLES, max(1, len(method) - 1)), dtype=np.int64) for method in methods]
+    return [np.take_along_axis(own, picked, axis=1) for own, picked in zip(each, picks, strict=True)]
+
+
+def interval_of(resampled: Array) -> list:
+    """The 95% percentile interval, along the first axis."""
+    return np.percentile(resampled, [2.5, 97.5], axis=0).tolist()
+
+
+def interquartile_mean(scores: Array) -> Array:
+    """The mean of all scores but the lowest and highest quarters, each rounded down, as in SciPy's `trim_mean`."""
+    ordered = np.sort(scores.reshape(*scores.shape[:-2], -1))
+    quarter = ordered.shape[-1] // 4
+    return ordered[..., quarter : ordered.shape[-1] - quarter].mean(axis=-1)
+
+
+def mean_score(scores: Array) -> Array:
+    return scores.mean(axis=(-2, -1))
+
+
+def performance_profile(scores: Array) -> Array:
+    """The share of all scores that is above each of THRESHOLDS."""
+    return (scores[..., None] > THRESHOLDS).mean(axis=(-3, -2))
+
+
+def probability_of_improvement(first: Array, second: Array) -> Array:
+    """That a run of the first method outscores one of the second, in a game picked at random. A tie counts half."""
+    return (np.sign(first[..., :, None] - second[..., None, :]).mean(axis=(-3, -2, -1)) + 1) / 2

@@ -1,0 +1,140 @@
+"""A summary's figures for papers. They need Matplotlib, which the `train` and `render` extras have."""
+
+import io
+import math
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from solitaire_agents._evaluation import tables
+from solitaire_agents._evaluation.bootstrap import THRESHOLDS
+from solitaire_agents._evaluation.report_folder import FIGURE_KINDS
+from solitaire_agents._evaluation.summary import Summary
+from solitaire_env._plumbing.extras import needs_extra
+
+with needs_extra("render"):
+    import matplotlib
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+    from matplotlib.lines import Line2D
+    from matplotlib.ticker import EngFormatter, PercentFormatter
+
+# Names are text, not formulas; the same figure gives the same bytes; and journals want real fonts.
+_STYLE: dict[Any, Any] = {
+    "text.parse_math": False,
+    "text.usetex": False,
+    "svg.hashsalt": "solitaire",
+    "pdf.fonttype": 42,
+}
+_STYLE |= {"font.size": 9, "axes.grid": True, "grid.alpha": 0.3, "axes.spines.top": False, "axes.spines.right": False}
+_UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
+_LONGEST_LABEL = 40
+
+
+def draw_figures(summary: Summary, names: Sequence[str]) -> Iterator[tuple[str, str, bytes]]:
+    """Each figure's name, and each kind of file with its contents."""
+    drawers = {"scores": _scores, "profiles": _profiles, "win-rates": _win_rates, "curves": _curves}
+    for name in names:
+        with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # a name may hold characters that the font lacks
+            figure, files = drawers[name](summary), {kind: io.BytesIO() for kind in FIGURE_KINDS}
+            for kind, file in files.items():
+                figure.savefig(file, format=kind, metadata=_UNDATED[kind])
+                figure.set_layout_engine("none")  # which is the slow part, and now done
+        yield from ((name, kind, file.getvalue()) for kind, file in files.items())
+
+
+def _label(name: str) -> str:
+    name = "".join(sign if sign.isprintable() else " " for sign in name)
+    return name if len(name) <= _LONGEST_LABEL else f"...{name[3 - _LONGEST_LABEL :]}"
+
+
+def _styles(names: Sequence[str]) -> dict[str, dict[str, Any]]:
+    return {name: {"color": f"C{n % 10}", "linestyle": ("-", "--", ":")[n // 10 % 3]} for n, name in enumerate(names)}
+
+
+def _add_legend(figure: Figure, styles: Mapping[str, dict[str, Any]], place: str, columns: int) -> None:
+    handles = [Line2D([], [], **style) for style in styles.values()]
+    figure.legend(handles, [f" {_label(name)}" for name in styles], loc=place, ncols=columns, frameon=False)  # type: ignore[call-overload]
+
+
+def _intervals(axes: Axes, rows: Mapping[str, tuple[float, Sequence[float]]], styles: Mapping[str, Any]) -> None:
+    for place, (name, (value, (low, high))) in enumerate(rows.items()):
+        axes.plot(
+            [low, high], [place, place], color=styles[name]["color"], linewidth=5, alpha=0.45, solid_capstyle="butt"
+        )
+        axes.plot(value, place, "o", color=styles[name]["color"], markersize=4, clip_on=False)
+    axes.set_yticks(range(len(rows)), map(_label, rows))
+    axes.set(ylim=(len(rows) - 0.5, -0.5), xlim=(0, max(1, *(high for _, (_, high) in rows.values()))))
+
+
+def _panels(count: int, height: float) -> tuple[Figure, list[Axes]]:
+    columns = min(count, 2 if count < 5 else 3)
+    rows = math.ceil(count / columns)
+    figure = Figure(figsize=(max(6, 3.6 * columns), height * rows + 0.4), layout="constrained")
+    return figure, [figure.add_subplot(rows, columns, index + 1) for index in range(count)]
+
+
+def _scores(summary: Summary) -> Figure:
+    entries = tables.ranked_entries(summary)
+    figure = Figure(figsize=(8, 1.1 + 0.3 * len(entries)), layout="constrained")
+    measures = (("Interquartile mean", "iqm", "interval"), ("Mean", "mean", "mean_interval"))
+    for axes, (title, value, interval) in zip(figure.subplots(1, 2, sharey=True), measures, strict=True):
+        _intervals(
+            axes, {name: (entry[value], entry[interval]) for name, entry in entries.items()}, _styles([*entries])
+        )
+        axes.set(title=title, xlabel="Wins over the solver's wins")
+    return figure
+
+
+def _profiles(summary: Summary) -> Figure:
+    entries, figure = tables.ranked_entries(summary), Figure(figsize=(8, 3.4), layout="constrained")
+    axes, styles = figure.subplots(), _styles([*entries])
+    for name, entry in entries.items():
+        axes.plot(THRESHOLDS, entry["profile"], **styles[name])
+        axes.fill_between(THRESHOLDS, *entry["profile_interval"], color=styles[name]["color"], alpha=0.15, linewidth=0)
+    axes.set(xlabel="Score", ylabel="Share of runs that score more", xlim=(0, 1), ylim=(0, 1.01))
+    _add_legend(figure, styles, "outside right upper", 1)
+    return figure
+
+
+def _win_rates(summary: Summary) -> Figure:
+    shown = {}
+    for name, game in summary["games"].items():
+        alone = {name + " (peeks)" * one["peeks"]: one for name, one in game["agents"].items() if "method" not in one}
+        shown[name] = {
+            name: (one["win_rate"], one["interval"]) for name, one in (game.get("methods", {}) | alone).items()
+        }
+    styles = _styles([*dict.fromkeys(name for rows in shown.values() for name in rows)])
+    figure, panels = _panels(len(shown), 0.7 + 0.22 * len(styles))
+    for axes, (name, rows) in zip(panels, shown.items(), strict=True):
+        _intervals(axes, rows, styles)
+        axes.set_title(_label(summary["games"][name]["rules"]["title"]))
+        axes.xaxis.set_major_formatter(PercentFormatter(1))
+    figure.supxlabel(f"Won, with 95% intervals: {tables.describe_starts(summary)}", fontsize=9)
+    return figure
+
+
+def _curves(summary: Summary) -> Figure:
+    shown = tables.curves_of(summary)
+    styles = _styles([*dict.fromkeys(name for curves in shown.values() for name in curves)])
+    figure, panels = _panels(len(shown), 2.2)
+    for axes, (game, curves) in zip(panels, shown.items(), strict=True):
+        for name, curve in curves.items():
+            if "train" in curve:
+                steps, mean, lowest, highest = np.transpose(curve["train"])
+                axes.plot(steps, mean, **styles[name])
+                axes.fill_between(steps, lowest, highest, color=styles[name]["color"], alpha=0.2, linewidth=0)
+            if "validation" in curve:
+                steps, mean, lowest, highest = np.transpose(curve["validation"])
+                spread = np.abs([mean - lowest, highest - mean])
+                axes.errorbar(steps, mean, spread, fmt="o", markersize=3, color=styles[name]["color"])
+        axes.set(title=_label(summary["games"][game]["rules"]["title"]), xlim=(0, None), xlabel="Steps")
+        axes.set_ylim(0, max(0.05, axes.get_ylim()[1]))
+        axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+        axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    figure.supylabel("Won: training (lines), validation (dots)", fontsize=9)
+    _add_legend(figure, styles, "outside upper center", min(len(styles), 3))
+    return figure

@@ -1,0 +1,137 @@
+"""A summary's tables as text: for a terminal, and as Markdown, LaTeX and CSV."""
+
+import csv
+import functools
+import io
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from solitaire_agents._evaluation import tables
+from solitaire_agents._evaluation.playing import ENDINGS
+from solitaire_agents._evaluation.summary import Summary
+from solitaire_agents._evaluation.tables import Table, describe_starts, results_table
+
+_WORDY_COLUMNS = ("Budget", "Made", "Training budget", "Search")
+_FEW_AGENTS = 4
+_LATEX_WORDS = {"\\": "backslash", "~": "asciitilde", "^": "asciicircum", "<": "less", ">": "greater", "|": "bar"}
+
+
+def as_text(summary: Summary) -> str:
+    """With many agents, only the main tables and the pairs that matter."""
+    parts = []
+    for heading, listed in _benchmark_sections(summary) or map(
+        functools.partial(_for_terminal, summary), summary["games"]
+    ):
+        parts += [_harmless(heading), *("\n".join(_aligned(table)) for table in listed if len(table) > 1)]
+    return "\n\n".join([*parts, *(f"Note: {_harmless(note)}" for note in summary.get("notes", []))])
+
+
+def _for_terminal(summary: Summary, name: str) -> tuple[str, list[Table]]:
+    game = summary["games"][name]
+    is_crowded = len(game["agents"]) > _FEW_AGENTS
+    listed = [results_table(game), tables.methods_table(game), *[tables.endings_table(game)] * (not is_crowded)]
+    compared = tables.with_neighbours_only(game) if is_crowded else game
+    listed += [tables.pairs_table(compared), tables.method_pairs_table(compared), tables.seeds_table(game)]
+    return f"{game['rules']['title']}, {describe_starts(summary)}", listed
+
+
+def _benchmark_sections(summary: Summary) -> list[tuple[str, list[Table]]]:
+    if "benchmark" not in summary:
+        return []
+    listed = [tables.scores_table(summary), tables.game_scores_table(summary), tables.improvements_table(summary)]
+    return [(tables.describe_benchmark(summary), listed)]
+
+
+def _printed_sections(summary: Summary) -> Iterator[tuple[str, list[Table]]]:
+    yield from _benchmark_sections(summary)
+    for game in summary["games"].values():
+        budgets = ["Budget", *(agent["budget"] for agent in game["agents"].values())]
+        table = [[*row, budget] for row, budget in zip(results_table(game), budgets, strict=True)]
+        yield game["rules"]["title"], [table, tables.methods_table(game)]
+
+
+def _harmless(text: str) -> str:
+    """Control characters in a name would move a terminal's cursor."""
+    return re.sub("[\x00-\x1f\x7f-\x9f]", lambda found: repr(found[0])[1:-1], text)
+
+
+def _aligned(table: Table) -> Iterator[str]:
+    table = [list(map(_harmless, row)) for row in table]
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    for row in (table[0], ["-" * width for width in widths], *table[1:]):
+        cells = (cell.ljust(widths[i]) if _is_words(table, i) else cell.rjust(widths[i]) for i, cell in enumerate(row))
+        yield "  ".join(cells).rstrip()
+
+
+def _is_words(table: Table, column: int) -> bool:
+    return column < 2 or table[0][column] in _WORDY_COLUMNS
+
+
+def _markdown_text(text: str) -> str:
+    return re.sub(r"([\\`*_\[\]<>|~&#$])", r"\\\1", " ".join(text.split()))
+
+
+def markdown_table(table: Table) -> str:
+    rows = [list(map(_markdown_text, row)) for row in table]
+    rows.insert(1, ["---" if _is_words(table, column) else "---:" for column in range(len(table[0]))])
+    return "".join(f"| {' | '.join(row)} |\n" for row in rows)
+
+
+def as_markdown(summary: Summary) -> str:
+    parts = []
+    for title, listed in _printed_sections(summary):
+        parts.append(f"**{_markdown_text(title)}**, {describe_starts(summary)}\n")
+        parts += [markdown_table(table) for table in listed if len(table) > 1]
+    return "\n".join([*parts, *(f"Note: {_markdown_text(note)}\n" for note in summary.get("notes", []))])
+
+
+def as_latex(summary: Summary) -> str:
+    """A `tabular` for each table, in the style of the booktabs package."""
+
+    def escaped(found: re.Match[str]) -> str:
+        sign = found[0]
+        return (
+            f"\\text{_LATEX_WORDS[sign]}{{}}"
+            if sign in _LATEX_WORDS
+            else f"{{{sign}}}"
+            if sign in "[]*"
+            else f"\\{sign}"
+        )
+
+    def line(cells: Sequence[str]) -> str:
+        return " & ".join(re.sub(r"[\\~^<>|&%$#_{}\[\]*]", escaped, _harmless(cell)) for cell in cells) + r" \\"
+
+    lines = [r"% These tables need \usepackage{booktabs}."]
+    for title, listed in _printed_sections(summary):
+        for table in (table for table in listed if len(table) > 1):
+            columns = "".join("l" if _is_words(table, column) else "r" for column in range(len(table[0])))
+            lines += ["", f"% {_harmless(title)}, {describe_starts(summary)}", rf"\begin{{tabular}}{{{columns}}}"]
+            lines += [r"\toprule", line(table[0]), r"\midrule", *map(line, table[1:]), r"\bottomrule", r"\end{tabular}"]
+    return "\n".join([*lines, *(f"% Note: {_harmless(note)}" for note in summary.get("notes", [])), ""])
+
+
+def as_csv(summary: Summary) -> str:
+    def plain(text: str) -> str:
+        """Spreadsheets would run a cell that starts like a formula."""
+        return f"'{text}" if text.startswith(("=", "+", "-", "@", "\t", "\r")) else text
+
+    def line(cells: list[Any]) -> str:
+        text = io.StringIO()
+        csv.writer(text).writerow(cells)  # its own line end, CRLF, makes every Python quote a cell that holds either
+        return text.getvalue().removesuffix("\r\n") + "\n"
+
+    copied = ("peeks", "played", "won", "win_rate", "mean_home", "mean_moves", "mean_seconds", "illegal")
+    made = ["made"] * (summary["format"] > 1)
+    stated = {key for game in summary["games"].values() for agent in game["agents"].values() for key in agent}
+    made += ["method"] * ("method" in stated)
+    planned = ["mean_simulator_steps"] * ("mean_simulator_steps" in stated)
+    named = ["format", "game", "agent", "budget", *copied, "interval_low", "interval_high"]
+    lines = [line([*named, *ENDINGS[1:], *made, *planned])]
+    for game_name, game in summary["games"].items():
+        for name, agent in game["agents"].items():
+            figures = [*(agent[key] for key in copied), *agent["interval"], *(agent["endings"][e] for e in ENDINGS[1:])]
+            words = map(plain, (game_name, name, agent["budget"]))
+            later = [*(plain(agent.get(key, "")) for key in made), *(agent.get(key, "") for key in planned)]
+            lines.append(line([summary["format"], *words, *figures, *later]))
+    return "".join(lines)

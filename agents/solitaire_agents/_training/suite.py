@@ -1,0 +1,87 @@
+"""Training a run for each of the benchmark's games and several seeds, side by side."""
+
+import dataclasses
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from solitaire_agents._benchmark import BENCHMARK
+from solitaire_agents._locking import sole_writer
+from solitaire_agents._runs.config import TrainConfig
+from solitaire_agents._runs.run_folder import RunFolder
+from solitaire_agents._training.loop import train
+from solitaire_agents._workers import open_workers
+from solitaire_env import SolitaireError, load_rules
+from solitaire_env._plumbing.errors import warn
+from solitaire_env._plumbing.files import write_atomically
+
+Files = dict[str, bytes]  # by path within a run's folder
+
+
+def configs_for(config: TrainConfig, seeds: Sequence[int], out: Path) -> list[TrainConfig]:
+    """A run's config for each game and seed. Those that take longest come first, so that the cores finish together."""
+    if config.agent != "ppo":
+        raise SolitaireError(f"--benchmark trains policies, so --agent must be ppo, not {config.agent}")
+    if len(set(seeds)) < len(seeds) or not seeds:
+        raise SolitaireError("--seeds must name each seed once, and at least one")
+    too_long = config.steps is not None and config.steps > BENCHMARK[0].steps
+    if config.ppo.imitation or config.ppo.actions != "progress" or too_long:
+        warn("these runs will break the learning track's rules, and so can enter only the open track")
+    configs = []
+    for task in reversed(BENCHMARK):
+        steps = config.steps or task.steps  # PPO steps all its games at once, so whole steps must fit
+        steps = max(steps - steps % config.ppo.games, 1)
+        run = dataclasses.replace(config, game=task.game, steps=steps, resume=True, workers=None)
+        configs += [dataclasses.replace(run, seed=seed, out=str(out / task.game / str(seed))) for seed in seeds]
+    return configs
+
+
+def train_all(configs: Sequence[TrainConfig], workers: int | None, ray: str | None) -> Iterator[TrainConfig]:
+    """Yield each config once its run is finished. What is finished already stays, and the rest goes on."""
+    waiting = []
+    for config in configs:
+        folder = RunFolder(str(config.out))
+        folder.check_usable(config, load_rules(config.game))
+        counters = folder.read_counters()
+        if counters and counters.share_of(config) == 1:
+            yield config
+        else:
+            waiting.append(config)
+    if not waiting:
+        return
+    with open_workers(workers, ray) as pool:
+        if ray is None:
+            yield from pool.map(_train_here, None, waiting)
+            return
+        sent = ((config, _files_of(Path(str(config.out)))) for config in waiting)
+        for config, files in zip(waiting, pool.map(_train_elsewhere, None, sent), strict=True):
+            with sole_writer(Path(str(config.out))):
+                _write_files(Path(str(config.out)), files)
+            yield config
+
+
+def _train_here(shared: None, config: TrainConfig) -> TrainConfig:
+    train(config)
+    return config
+
+
+def _train_elsewhere(shared: None, task: tuple[TrainConfig, Files]) -> Files:
+    """Other nodes don't have the folder, so it travels with the task."""
+    config, files = task
+    with tempfile.TemporaryDirectory() as scratch:
+        _write_files(Path(scratch), files)
+        train(dataclasses.replace(config, out=scratch))
+        RunFolder(scratch).write_description(config, load_rules(config.game))
+        return _files_of(Path(scratch))
+
+
+def _files_of(folder: Path) -> Files:
+    paths = (path for path in folder.rglob("[!.]*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+
+
+def _write_files(folder: Path, files: Files) -> None:
+    # The description makes the folder a run, and the checkpoint says how far that has come.
+    for name in sorted(files, key=lambda name: (name != "run.json", name.startswith("checkpoint"))):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(folder / name, files[name])
