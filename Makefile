@@ -7,12 +7,13 @@ SCRIPTS := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
 BIN := .venv/$(SCRIPTS)
 LIBRARIES_BIN := .venv-libraries/$(SCRIPTS)
 GAMES := $(basename $(notdir $(wildcard solitaire_env/games/*.toml)))
+BASELINES := random random-progress eager greedy
 
-.PHONY: run test test-all benchmark results weights winnable
+.PHONY: run test test-all benchmark results references weights winnable
 
 run: .venv/trains
 	$(BIN)/python train.py --config configs/quick.toml --out runs/quick --resume
-	$(BIN)/python evaluate.py --game double-minerva --agents random greedy runs/quick ppo hint solver \
+	$(BIN)/python evaluate.py --game double-minerva --agents $(BASELINES) runs/quick ppo hint solver \
 		--deals 100 --solver-positions 100000
 
 test: .venv/installed
@@ -30,24 +31,36 @@ benchmark: .venv/installed
 	$(BIN)/pip install -q -c constraints.txt open-spiel
 	$(BIN)/python benchmarks/speed.py
 
+# A report that is there already is checked and kept: delete a game's when its weights or the search change.
 results: .venv/installed
-	$(BIN)/python evaluate.py --game all --deals 1000 --out reports/results
+	for game in $(GAMES); do \
+		$(BIN)/python evaluate.py --game $$game --agents $(BASELINES) ppo hint solver --deals 1000 \
+			--out reports/results/$$game || exit 1; \
+	done
+	for game in double-minerva double-rail forty-thieves klondike klondike-draw3; do \
+		$(BIN)/python evaluate.py --game $$game --agents hint --hint-positions 100000 --deals 1000 \
+			--out reports/results/larger/$$game || exit 1; \
+	done
 	$(BIN)/python tools/write_results.py reports/results
 
-# PPO comes second, since it may learn from the hint that the new nets guide.
-weights: .venv/installed
-	for agent in selfplay ppo; do for game in $(GAMES); do \
-		$(BIN)/python train.py --config configs/$$agent/$$game.toml --out runs/$$agent/$$game --resume && \
-		$(BIN)/python tools/ship_weights.py runs/$$agent/$$game || exit 1; \
-	done; done
+references: .venv/installed
+	$(BIN)/python tools/make_references.py
 
-# Each list needs 1,000 deals, so the hardest games are given more to try.
+# Choosers and policies come after the value nets, since they learn from those.
+weights: .venv/installed
+	for config in configs/selfplay/*.toml configs/chooser/*.toml configs/ppo/*.toml; do \
+		run=runs/$$(basename $$(dirname $$config))/$$(basename $$config .toml); \
+		$(BIN)/python train.py --config $$config --out $$run --resume && \
+		$(BIN)/python tools/ship_weights.py $$run || exit 1; \
+	done
+
+# Only for a new game: a list that has shipped is part of its id. Each needs 1,000 deals, so raise DEALS if it is hard.
+DEALS ?= 2000
 winnable: .venv/installed
 	for game in $(GAMES); do \
-		case $$game in minerva|forty-thieves) deals=4000;; spider) deals=4600;; \
-			spider-*|yukon|freecell|bakers-game) deals=1400;; *) deals=2000;; esac; \
-		$(BIN)/solitaire-solve --game $$game --split train --deals $$deals --positions 20000 \
-			--save-winnable solitaire_env/data/winnable/$$game.json > /dev/null || exit 1; \
+		list=solitaire_env/data/winnable/$$game.json; \
+		[ -e $$list ] || $(BIN)/solitaire-solve --game $$game --split train --deals $(DEALS) --positions 20000 \
+			--save-winnable $$list > /dev/null || exit 1; \
 	done
 
 .venv/trains: pyproject.toml constraints.txt

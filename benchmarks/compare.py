@@ -1,6 +1,6 @@
 """Every speed, over that of another commit, in one run: python benchmarks/compare.py 2f7dad4 [WORD ...]
 
-Each version runs in a process of its own, and they take each measure in turn. Words pick the measures that hold them.
+Each version runs in a process of its own, and they take each measure in turn. Words pick the measures that hold one.
 """
 
 import compileall
@@ -21,7 +21,10 @@ from solitaire_agents import evaluate, train
 from solitaire_env import VALIDATION_DEALS, Game, solve
 
 ROOT = Path(__file__).parent.parent
-TURNS, SLOW_TURNS = 15, 5
+TURNS, SLOW_TURNS, FEW_TURNS = 15, 5, 3
+HEADLINE_GAMES = ("Double Minerva", "Double Rail")
+SOLVE_AND_HINT = "from solitaire_env import *; game = Game('double-rail', 2_000_001); solve(game); hint(game)"
+later = functools.partial
 
 
 def per_second(work: Callable[[], object]) -> speed.Measure:
@@ -36,7 +39,8 @@ def per_second(work: Callable[[], object]) -> speed.Measure:
 
 
 def solving(game: str) -> speed.Measure:
-    return per_second(lambda: [solve(Game(game, deal), 30_000) for deal in VALIDATION_DEALS[:8]])
+    """Its time is for the same wins only if `benchmarks/solver.py` shows no fewer."""
+    return per_second(lambda: [solve(Game(game, deal)) for deal in VALIDATION_DEALS[:6]])
 
 
 def evaluating(game: str, agent: str, deals: int) -> speed.Measure:
@@ -55,17 +59,28 @@ def training(game: str, agent: str) -> speed.Measure:
     return measure
 
 
-def starting(env_id: str, *, cold: bool) -> speed.Measure:
+def starting(script: str, *, cold: bool) -> speed.Measure:
     def measure() -> float:
         with tempfile.TemporaryDirectory() as empty:
-            return 1 / speed.start_up(env_id, empty if cold else os.environ["SOLITAIRE_CACHE_DIR"])
+            return 1 / speed.seconds_to_run(script, empty if cold else os.environ["SOLITAIRE_CACHE_DIR"])
 
-    measure()
+    if not cold:
+        measure()
     return measure
 
 
+def measures() -> dict[str, tuple[Callable[[], speed.Measure], int]]:
+    listed = {f"{name}: {game}": measure for game in HEADLINE_GAMES for name, measure in measures_of(game).items()}
+    return dict(sorted(listed.items())) | {
+        "Solver: Double Rail": (later(solving, "double-rail"), FEW_TURNS),
+        "Solver: Forty Thieves": (later(solving, "forty-thieves"), FEW_TURNS),
+        "Training PPO: Klondike": (later(training, "klondike", "ppo"), SLOW_TURNS),
+        "First `solve` and `hint` ever: Double Rail": (later(starting, SOLVE_AND_HINT, cold=True), FEW_TURNS),
+    }
+
+
 def measures_of(game: str) -> dict[str, tuple[Callable[[], speed.Measure], int]]:
-    env_id, later = speed.IDS[game], functools.partial
+    env_id = speed.IDS[game]
     return {
         "Vector env, 1,024 games": (later(speed.vector, env_id, 1024), TURNS),
         "Vector env, progress actions": (later(speed.vector, env_id, 1024, actions="progress"), TURNS),
@@ -75,21 +90,20 @@ def measures_of(game: str) -> dict[str, tuple[Callable[[], speed.Measure], int]]
         "Vector env, 65,536 games": (later(speed.vector, env_id, 65_536), TURNS),
         "One env": (later(speed.single, env_id), TURNS),
         "Frames": (later(speed.frames, env_id), TURNS),
-        "Solver": (later(solving, game), TURNS),
         "Evaluating `hint`": (later(evaluating, game, "hint", 3), TURNS),
         "Evaluating `ppo`": (later(evaluating, game, "ppo", 512), TURNS),
         "Training PPO": (later(training, game, "ppo"), SLOW_TURNS),
         "Training by self-play": (later(training, game, "selfplay"), SLOW_TURNS),
-        "Start, warm cache": (later(starting, env_id, cold=False), TURNS),
-        "Start, first time ever": (later(starting, env_id, cold=True), 3),
+        "First step, warm cache": (later(starting, speed.first_step(env_id), cold=False), TURNS),
+        "First step ever": (later(starting, speed.first_step(env_id), cold=True), FEW_TURNS),
     }
 
 
 def serve() -> None:
     """Take whichever measure each line of input names."""
-    prepare = functools.lru_cache(maxsize=1)(lambda game, name: measures_of(game)[name][0]())
+    prepare = functools.lru_cache(maxsize=1)(lambda name: measures()[name][0]())
     for line in sys.stdin:
-        print(prepare(*line.strip().split("|"))(), flush=True)
+        print(prepare(line.strip())(), flush=True)
 
 
 def start_server(tree: Path, cache: Path) -> subprocess.Popen[str]:
@@ -100,15 +114,15 @@ def start_server(tree: Path, cache: Path) -> subprocess.Popen[str]:
     return subprocess.Popen([sys.executable, __file__], cwd=tree, env=os.environ | variables, **streams)
 
 
-def ratio(servers: list[subprocess.Popen[str]], game: str, name: str) -> str:
+def ratio(servers: list[subprocess.Popen[str]], name: str) -> str:
     """The median of each turn's ratio, since the two halves of a turn meet the machine in the same mood."""
 
     def ask(server: subprocess.Popen[str]) -> float:
-        print(f"{game}|{name}", file=server.stdin, flush=True)
+        print(name, file=server.stdin, flush=True)
         return float(server.stdout.readline())
 
     ratios = []
-    for turn in range(measures_of(game)[name][1]):
+    for turn in range(measures()[name][1]):
         rates = {server: ask(server) for server in (servers if turn % 2 else servers[::-1])}
         ratios.append(rates[servers[0]] / rates[servers[1]])
     return f"{statistics.median(ratios):.2f}"
@@ -122,9 +136,9 @@ def main(commit: str, *words: str) -> None:
             files.extractall(other, filter="data")
         cache = Path(os.environ.get("SOLITAIRE_CACHE_DIR", folder))
         with start_server(ROOT, cache) as ours, start_server(other, cache) as theirs:
-            names = [name for name in measures_of("Double Rail") if not words or any(word in name for word in words)]
-            rows = [[name, *(ratio([ours, theirs], game, name) for game in speed.IDS)] for name in names]
-    print_table([f"Speed over {commit}'s", *speed.IDS], rows)
+            names = [name for name in measures() if not words or any(word in name for word in words)]
+            rows = [[name, ratio([ours, theirs], name)] for name in names]
+    print_table(["Measure", f"Speed over {commit}'s"], rows)
 
 
 if __name__ == "__main__":

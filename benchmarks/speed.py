@@ -12,6 +12,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from typing import Any
+from unittest import mock
 
 import gymnasium
 import numpy as np
@@ -20,7 +21,9 @@ import solitaire_env
 from measuring import medians, print_table, random_actions
 from solitaire_agents import train
 
-IDS = {name: f"Solitaire/{name.replace(' ', '')}-v0" for name in ("Double Minerva", "Double Rail")}
+IDS = {
+    name: f"Solitaire/{name.replace(' ', '')}-v0" for name in ("Double Minerva", "Double Rail", "FreeCell", "Spider")
+}
 SECONDS, ROUNDS = 0.15, 9
 now = time.perf_counter
 
@@ -156,32 +159,26 @@ def frames(env_id: str) -> Measure:
 
 
 def share_of_ppo(game: str) -> float:
-    """The share of the default recipe's training time that passes inside the SB3 adapter and the environment."""
-    adapter, inside = type(solitaire_env.sb3.make_vec_env(game)), [0.0]
+    """The share of the default recipe's training time that passes inside the environment."""
+    step, inside, marks = solitaire_env.SolitaireVectorEnv.step, [0.0], []
 
-    def timed(method: Callable[..., Any]) -> Callable[..., Any]:
-        def wrapper(*args: Any, **kwargs: Any) -> Any:
-            began = now()
-            result = method(*args, **kwargs)
-            inside[0] += now() - began
-            return result
+    def timed(*args: Any) -> Any:
+        began = now()
+        result = step(*args)
+        inside[0] += now() - began
+        return result
 
-        return wrapper
-
-    originals = {name: getattr(adapter, name) for name in ("step", "env_method")}
-    marks: list[tuple[float, float]] = []
-    with tempfile.TemporaryDirectory() as folder:
-        for name, method in originals.items():
-            setattr(adapter, name, timed(method))
-        config = {"game": game, "steps": 300_000, "out": folder, "validations": 1, "validation_deals": 1}
+    with tempfile.TemporaryDirectory() as folder, mock.patch.object(solitaire_env.SolitaireVectorEnv, "step", timed):
+        config = {"game": game, "steps": 150_000, "out": folder, "validations": 1, "validation_deals": 1}
         train(config, lambda progress: marks.append((inside[0], now())))
-    for name, method in originals.items():
-        setattr(adapter, name, method)
     return (marks[-1][0] - marks[0][0]) / (marks[-1][1] - marks[0][1])
 
 
-def start_up(env_id: str, cache: str) -> float:
-    script = f"import gymnasium; env = gymnasium.make('solitaire_env:{env_id}'); env.reset(); env.step(0)"
+def first_step(env_id: str) -> str:
+    return f"import gymnasium; env = gymnasium.make('solitaire_env:{env_id}'); env.reset(); env.step(0)"
+
+
+def seconds_to_run(script: str, cache: str) -> float:
     variables = {**os.environ, "SOLITAIRE_CACHE_DIR": cache}
     began = now()
     subprocess.run([sys.executable, "-c", script], env=variables, check=True, capture_output=True)
@@ -208,8 +205,8 @@ def column(name: str) -> dict[str, str]:
         ROUNDS,
     )
     with tempfile.TemporaryDirectory() as cache:
-        cold = start_up(env_id, cache)
-        warm = medians({"warm": functools.partial(start_up, env_id, cache)}, 7)["warm"]
+        cold = seconds_to_run(first_step(env_id), cache)
+        warm = medians({"warm": functools.partial(seconds_to_run, first_step(env_id), cache)}, 7)["warm"]
 
     def over(ours: str, peer: str, digits: int) -> str:
         return f"{rate[ours]:,.0f} (**{rate[ours] / rate[peer]:.{digits}f}x**)"
@@ -225,7 +222,7 @@ def column(name: str) -> dict[str, str]:
         "Time a step at 65,536 games over 1,024": f"**{rate['moves'] / rate['large']:.2f}x**",
         "`CartPole-v1` through `gymnasium.make`, steps/s": f"{rate['cartpole']:,.0f}",
         "One env through `gymnasium.make` (over CartPole)": over("single", "cartpole", 2),
-        "Share of PPO's training time in the env and its adapter": f"{share_of_ppo(name):.1%}",
+        "Share of PPO's training time in the env": f"{share_of_ppo(name):.1%}",
         "`rgb_array` frames a second": f"{rate['frames']:,.0f}",
         "Import, make and first step, warm cache": f"{warm:.2f} s",
         "The same, first time ever": f"{cold:.1f} s",

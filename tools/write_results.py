@@ -1,14 +1,15 @@
-"""Write docs/results.md, and the README's table, from a report on all the games. `make results` runs it."""
+"""Write docs/results.md, and the README's table, from a folder with a report for each game. `make results` runs it."""
 
-import re
 from pathlib import Path
 
+from marked import replace_marked
 from solitaire_agents._commands.shell import command
+from solitaire_agents._evaluation.formats import as_markdown
 from solitaire_agents._evaluation.report_folder import ReportFolder
 from solitaire_agents._evaluation.statistics import wilson_interval
 from solitaire_agents._evaluation.summary import Summary
-from solitaire_agents._evaluation.tables import as_markdown, describe_starts
-from solitaire_env import SolitaireError
+from solitaire_agents._evaluation.tables import describe_starts
+from solitaire_env import GAMES, SolitaireError
 from solitaire_env._plumbing.files import write_atomically
 
 ROOT = Path(__file__).parent.parent
@@ -20,12 +21,18 @@ PAGE = """# Results
 
 `make results` plays these games and writes this page. Each agent has one attempt, with no undo, at each of the
 {starts}. Intervals are 95% Wilson intervals. Cards home, moves and seconds are means a game,
-and seconds are on one core of the machine in [performance](performance.md).
+and seconds are on one core of the machine in [performance](performance.md), with the other busy.
 [Evaluation](evaluation.md#agents) describes the agents.
 
 ## Win rates
 
 {wins}
+
+## The hint with a larger budget
+
+The same deals, with `--hint-positions` raised, at under a second a game.
+
+{larger}
 
 ## Which deals can be won
 
@@ -63,11 +70,35 @@ def _wins(summary: Summary, games: tuple[str, ...]) -> str:
     return f"{_table(summary, heading, cells)}\n\n{IMITATED}"
 
 
+def _larger_budgets(summary: Summary, folder: Path) -> str:
+    cells = {}
+    for game in (game for game in GAMES if (folder / game).exists()):
+        both = (
+            each["games"][game]["agents"]["hint"]
+            for each in (summary, ReportFolder(folder / game).read("summary.json"))
+        )
+        usual, larger = (
+            [_share(one["won"], one["played"]), f"{one['mean_seconds']:.2f}", one["budget"]] for one in both
+        )
+        cells[game] = [*usual[:2], larger[2], *larger[:2]]
+    return _table(summary, ["By default", "Seconds", "Larger budget", "Won", "Seconds"], cells)
+
+
+def _joined(summaries: list[Summary]) -> Summary:
+    """Each game has its own report, so that new weights for one need not have the others played again."""
+    for summary in summaries:
+        for key in ("deals", "versions", "seed"):
+            if summary[key] != summaries[0][key]:
+                raise SolitaireError(f"the reports differ in their {key}: play the older ones again")
+    games = {name: game for summary in summaries for name, game in summary["games"].items()}
+    return {**summaries[0], "games": games, "notes": [note for summary in summaries for note in summary["notes"]]}
+
+
 @command
 def main(arguments: list[str]) -> None:
     if len(arguments) != 1:
-        raise SolitaireError("give the folder of a report on all the games")
-    summary = ReportFolder(arguments[0]).read("summary.json")
+        raise SolitaireError("give the folder that holds a report for each game")
+    summary = _joined([ReportFolder(Path(arguments[0]) / game).read("summary.json") for game in GAMES])
     solvers = {game: results["agents"]["solver"] for game, results in summary["games"].items()}
     verdicts = {
         game: [_share(count, solver["played"]) for count in solver["verdicts"].values()]
@@ -76,15 +107,14 @@ def main(arguments: list[str]) -> None:
     page = PAGE.format(
         starts=describe_starts(summary),
         wins=_wins(summary, tuple(solvers)),
+        larger=_larger_budgets(summary, Path(arguments[0]) / "larger"),
         budget=solvers[HEADLINE_GAMES[0]]["budget"],
         verdicts=_table(summary, ["Won", "Lost", "Unknown"], verdicts),
         games=as_markdown(summary),
         versions=", ".join(f"{name} {version}" for name, version in summary["versions"].items()),
     )
     write_atomically(ROOT / "docs" / "results.md", page)
-    readme = (ROOT / "README.md").read_text(encoding="utf-8")
-    marked = re.compile(r"(?<=<!-- results -->\n).*?(?=<!-- end of results -->)", re.DOTALL)
-    write_atomically(ROOT / "README.md", marked.sub(_wins(summary, HEADLINE_GAMES) + "\n", readme))
+    replace_marked(ROOT / "README.md", "results", _wins(summary, HEADLINE_GAMES) + "\n")
 
 
 if __name__ == "__main__":

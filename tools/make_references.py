@@ -1,0 +1,105 @@
+"""Make the benchmark's reference entries, ship them, and rewrite the leaderboard in docs/benchmark.md.
+
+python tools/make_references.py [NAME ...]
+
+Without names it makes them all. Each command goes on from whatever it has done before.
+"""
+
+import json
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from marked import replace_marked
+from solitaire_agents import _benchmark
+from solitaire_agents._commands.shell import command
+from solitaire_agents._evaluation import tables
+from solitaire_agents._evaluation.entries import REFERENCES
+from solitaire_agents._evaluation.figures import draw_figures
+from solitaire_agents._evaluation.formats import markdown_table
+from solitaire_agents._evaluation.ledger import Ledger
+from solitaire_agents._evaluation.methods import entry_of, read_entry, score_entries, written_entry
+from solitaire_agents._evaluation.report_folder import SETTINGS, SUMMARY, ReportFolder
+from solitaire_env import load_rules
+from solitaire_env._plumbing.errors import check_choice
+from solitaire_env._plumbing.files import read_json, write_atomically
+
+DOCS = Path(__file__).parent.parent / "docs"
+
+
+class Recipe(NamedTuple):
+    commands: list[str]
+    report: str
+    tracks: tuple[str, ...]
+
+
+def _trained(name: str, flags: str) -> Recipe:
+    runs, report = f"runs/reference/{name}", f"reports/reference/{name}"
+    training = f"python train.py --benchmark --seeds 0 1 2 3 4 {flags} --out {runs}"
+    return Recipe(
+        [training, f"python evaluate.py --benchmark learning --agents {runs} --out {report}"], report, ("learning",)
+    )
+
+
+def _built_in(name: str, *tracks: str) -> Recipe:
+    report = f"reports/reference/{name}"
+    return Recipe([f"python evaluate.py --benchmark open --agents {name} --out {report}"], report, tracks)
+
+
+_STARTER = "runs/reference/starter"
+RECIPES = {
+    "ppo-scorer": _trained("ppo-scorer", "--ppo.policy scorer"),
+    "ppo-mlp": _trained("ppo-mlp", "--ppo.policy mlp"),
+    "starter": Recipe([f"python examples/masked_ppo.py benchmark 3 {_STARTER}"], f"{_STARTER}/report", ("learning",)),
+    **{name: _built_in(name, "learning", "open") for name in ("random-progress", "eager", "greedy")},
+    **{name: _built_in(name, "open") for name in ("random", "ppo", "hint")},
+}
+
+
+@command
+def main(arguments: list[str]) -> None:
+    for name in [check_choice("a reference", name, RECIPES) for name in arguments] or RECIPES:
+        for line in RECIPES[name].commands:
+            subprocess.run([sys.executable, *shlex.split(line)[1:]], check=True)
+        ship(name, RECIPES[name])
+    write_leaderboards()
+
+
+def ship(name: str, recipe: Recipe) -> None:
+    folder = ReportFolder(recipe.report)
+    summary = folder.read(SUMMARY)
+    wins = {pair: tally.won for pair, tally in Ledger.of(folder, folder.read(SETTINGS)).tallies.items()}
+    ((entered, about),) = summary["benchmark"]["entries"].items()
+    entry = written_entry(entry_of(entered, about, summary["games"], wins))
+    entry["curves"] = json.loads(json.dumps(entry["curves"]), parse_float=lambda text: round(float(text), 4))
+    stored = read_json(REFERENCES)
+    for track in recipe.tracks:
+        stored[track][name] = {"commands": recipe.commands, "versions": summary["versions"], **entry}
+    write_atomically(REFERENCES, json.dumps(stored, separators=(",", ":")) + "\n")
+
+
+def write_leaderboards() -> None:
+    stored, solver_wins = read_json(REFERENCES), {task.game: task.solver_wins for task in _benchmark.BENCHMARK}
+    for track in (track for track in _benchmark.TRACKS if stored[track]):
+        scored = score_entries([*map(read_entry, stored[track].values())], solver_wins)
+        scores = {name: figures for name, (figures, _, _) in zip(stored[track], scored, strict=True)}
+        summary: dict[str, Any] = {"benchmark": {"track": track, "solver_wins": solver_wins}, "references": {}}
+        summary["scores"], summary["games"] = scores, {game: _curves_in(game, scores) for game in solver_wins}
+        listed = (tables.scores_table(summary), tables.game_scores_table(summary))
+        replace_marked(DOCS / "benchmark.md", track, "\n".join(map(markdown_table, listed)))
+        if track == "learning":
+            replace_marked(DOCS.parent / "README.md", track, markdown_table([row[:3] for row in listed[0]]))
+            for name, kind, content in draw_figures(summary, ["scores", *["curves"] * bool(tables.curves_of(summary))]):
+                if kind == "svg":
+                    write_atomically(DOCS / f"benchmark-{name}.svg", content)
+
+
+def _curves_in(game: str, scores: dict[str, Any]) -> dict[str, Any]:
+    curves = {name: entry["curves"][game] for name, entry in scores.items() if game in entry["curves"]}
+    return {"rules": load_rules(game).to_dict(), "curves": curves}
+
+
+if __name__ == "__main__":
+    main()
