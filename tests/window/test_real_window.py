@@ -3,10 +3,11 @@
 import json
 import shutil
 import subprocess
+import sys
 
 import pytest
 
-from solitaire_env._core.moves import STOCK, WASTE
+from solitaire_env._core.moves import CELL, STOCK, WASTE
 from solitaire_env._view.picture import SUGGESTED
 from solitaire_env._view.scene import Spot
 from solitaire_env._view.session import Session
@@ -34,28 +35,63 @@ def test_a_game_by_mouse_and_keyboard(display):
     assert json.loads(output)[:2] == ["draw", "w>t1"]
 
 
-def play_in_a_window():
-    from solitaire_env._view.app import App, pygame
+def test_games_on_ordered_piles_by_mouse(display):
+    output = output_of(start_python(__file__, "piles", DISPLAY=display, SDL_VIDEODRIVER="x11"))
+    assert output.split() == ["FreeCell", "Spider", "Yukon"]
 
-    game = built("klondike", "KS QH | KH", stock="JH QS")
-    session = Session(Store(), Table(game, Settings()))
+
+def open_game(game, settings):
+    """The window, its session, and ways to drive it."""
+    from solitaire_env._view.app import App
+
+    session = Session(Store(), Table(game, settings))
     app = App(session)
 
     def do(*commands, until):
         subprocess.run(["xdotool", *map(str, commands)], check=True)
-        wait_until(lambda: app.advance() or until(), seconds=120)
+        wait_until(lambda: app.advance() or until(), seconds=60)
 
     def over(spot):
         x, y = app.scene.carried_by(spot)[0].corner
-        return "mousemove", app.window.position[0] + x + 20, app.window.position[1] + app.table_top + y + 12
+        return "mousemove", app.window.position[0] + x + 20, app.window.position[1] + app.table_top + y + 8
+
+    def moves_are(*moves):
+        return lambda: session.table.moves == list(moves)
+
+    return app, session, do, over, moves_are
+
+
+def play_on_piles():
+    from solitaire_env._view.app import pygame
+
+    run = " ".join(f"{rank}S" for rank in "KQJT98765432A")
+    others = " | ".join(["9C", "9D", "9H", "KC", "KD", "KH", "QD"])
+    freecell = built("freecell", "KS QH | KD JS | KC | KH | QS | QC | QD | JH JD TC JC", stock="")
+    in_freecell = [(Spot(0), None, "t0>t2"), (Spot(7), Spot(2), "t7>t2")]
+    in_freecell += [(Spot(5), Spot(CELL), "t5>c0"), (Spot(CELL), Spot(3), "c0>t3")]
+    spider = built("spider", f"2C {run} | 5H 8H 7H | 8D | {others}")
+    in_spider = [(Spot(1, 2), None, "t1>t5x2"), (Spot(0, 13), None, "t0>fx13"), (Spot(STOCK), None, "draw")]
+    yukon = built("yukon", "#KS QH JD KH | KC | KD QS JS JH | QC JC QD", stock="")
+    scripts = [(freecell, in_freecell), (spider, in_spider), (yukon, [(Spot(0, 3), Spot(1), "t0>t1x3")])]
+    for game, steps in scripts:
+        app, _, do, over, moves_are = open_game(game, Settings())
+        do(*over(steps[0][0]), until=pygame.mouse.get_focused)
+        for count, (source, target, _) in enumerate(steps, start=1):
+            action = ("click", 1) if target is None else ("mousedown", 1, *over(target), "mouseup", 1)
+            do(*over(source), *action, until=moves_are(*(move for *_, move in steps[:count])))
+        print(game.rules.title)
+        app.window.destroy()
+
+
+def play_klondike():
+    from solitaire_env._view.app import pygame
+
+    app, session, do, over, moves_are = open_game(built("klondike", "KS QH | KH", stock="JH QS"), Settings())
 
     def highlighted():
         return pygame.mask.from_threshold(
             app.window.get_surface().subsurface(20, 60, 900, 400), SUGGESTED, (1, 1, 1)
         ).count()
-
-    def moves_are(*moves):
-        return lambda: session.table.moves == list(moves)
 
     do(*over(Spot(STOCK)), until=lambda: pygame.mouse.get_focused())
     do("click", 1, until=moves_are("draw"))
@@ -75,4 +111,4 @@ def play_in_a_window():
 
 
 if __name__ == "__main__":
-    play_in_a_window()
+    play_on_piles() if sys.argv[1:] else play_klondike()
