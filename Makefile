@@ -70,11 +70,11 @@ winnable: .venv/installed
 	touch $@
 
 .venv/installed: .venv/trains
-	$(BIN)/pip install -q -c constraints.txt -e ".[train,render,ray,dev]"
+	$(BIN)/pip install -q -c constraints.txt -e ".[train,render,ray,minari,dev]"
 	touch $@
 
 .venv-libraries/installed: pyproject.toml examples/requirements.txt
 	$(PYTHON) -m venv .venv-libraries
 	$(LIBRARIES_BIN)/pip install -q $(if $(TORCH_INDEX),--index-url $(TORCH_INDEX)) torch==2.13.0
-	$(LIBRARIES_BIN)/pip install -q -r examples/requirements.txt -e ".[train,render,dev]"
+	$(LIBRARIES_BIN)/pip install -q -r examples/requirements.txt -e ".[train,render,minari,dev]"
 	touch $@

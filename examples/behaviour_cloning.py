@@ -1,22 +1,22 @@
-"""Fit a policy to the solver's winning lines. The teacher peeks, but the pupil sees only what a fair player does."""
+"""Fit a policy to a Minari dataset of the fair hint's games. It needs the `minari` extra."""
 
-import gymnasium
+import minari
 import numpy as np
 import torch
 from torch import nn
 
-from solitaire_agents import evaluate
-from solitaire_env import solve
+from solitaire_agents import evaluate, export_dataset
 
-OPTIONS = {"actions": "progress"}
-env = gymnasium.make("solitaire_env:Solitaire/DoubleMinerva-v0", deals="winnable", illegal="raise", **OPTIONS)
-lessons = []
-for seed in range(150):
-    observation, info = env.reset(seed=seed)
-    for action in env.unwrapped.actions_of(solve(env.unwrapped.game).moves):
-        lessons.append((observation, info["action_mask"].astype(bool), action))
-        observation, _, _, _, info = env.step(action)
-observations, masks, actions = (torch.as_tensor(np.array(column)) for column in zip(*lessons, strict=True))
+GAME, DATASET, OPTIONS = "double-minerva", "solitaire/double-minerva/hint-v0", {"actions": "progress"}
+if DATASET not in minari.list_local_datasets():
+    evaluate(GAME, "hint", deals=300, split="train", hint_positions=512, out="reports/teacher")
+    print(export_dataset("reports/teacher", DATASET, **OPTIONS))
+
+episodes = list(minari.load_dataset(DATASET))
+# An episode has one more observation and mask than it has actions: those of its end.
+observations = torch.as_tensor(np.concatenate([episode.observations[:-1] for episode in episodes]))
+masks = torch.as_tensor(np.concatenate([episode.infos["action_mask"][:-1] for episode in episodes])).bool()
+actions = torch.as_tensor(np.concatenate([episode.actions for episode in episodes]))
 
 torch.manual_seed(0)
 network = nn.Sequential(nn.Linear(observations.shape[1], 128), nn.ReLU(), nn.Linear(128, masks.shape[1]))
@@ -35,6 +35,6 @@ def pupil(observations, masks):
 
 
 pupil.env_options = OPTIONS
-figures = evaluate("double-minerva", pupil, deals=200, split="validation")["games"]["double-minerva"]["agents"]["pupil"]
+figures = evaluate(GAME, pupil, deals=200, split="validation")["games"][GAME]["agents"]["pupil"]
 print(f"The pupil won {figures['won']} of {figures['played']}, with {figures['illegal']} illegal actions")
 print(f"Trained for {10 * len(actions)} steps.")

@@ -14,6 +14,7 @@ from solitaire_env._envs.registry import register_environments as _register_envi
 from solitaire_env._envs.simulator import PackedObservations, Simulator, Successors
 from solitaire_env._envs.vector_env import SolitaireVectorEnv
 from solitaire_env._game.game import Game
+from solitaire_env._game.reading import read_position
 from solitaire_env._plumbing.errors import SolitaireError
 from solitaire_env._search.hint import HINT_POSITIONS, Advice, hint
 from solitaire_env._search.net import Experience, ValueNet
@@ -49,6 +50,7 @@ __all__ = [
     "load_rules",
     "microsoft_deal",
     "open_window",
+    "read_position",
     "solve",
 ]
 

@@ -1,4 +1,4 @@
-"""Wrappers that put the action mask in the observation, under the key names that a library expects."""
+"""Wrappers that put the action mask in the observation as a library expects it, or turn a game into a conversation."""
 
 from typing import Any, Literal
 
@@ -7,10 +7,11 @@ import numpy as np
 from gymnasium.spaces import Box, Dict
 from gymnasium.vector.utils import batch_space
 
+from solitaire_env._envs.text_play import TextPlay
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._plumbing.errors import check_choice
 
-__all__ = ["MaskInObservation", "VectorMaskInObservation"]
+__all__ = ["MaskInObservation", "TextPlay", "VectorMaskInObservation"]
 
 _Library = Literal["rllib", "tianshou", "torchrl"]
 _Observation = dict[str, Array]

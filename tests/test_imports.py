@@ -94,11 +94,11 @@ def test_the_public_names():
         *("GAMES", "TEST_DEALS", "TRAINING_DEALS", "VALIDATION_DEALS", "Rules", "load_rules", "SolitaireError"),
         *("Game", "solve", "Solution", "hint", "Advice", "ValueNet", "SolitaireEnv", "SolitaireVectorEnv"),
         *("Simulator", "Successors", "PackedObservations", "Layout", "Field", "Action", "RulesSource", "Experience"),
-        *("HINT_POSITIONS", "SOLVER_POSITIONS", "daily_deal", "microsoft_deal", "open_window"),
+        *("HINT_POSITIONS", "SOLVER_POSITIONS", "daily_deal", "microsoft_deal", "open_window", "read_position"),
     }
     assert set(solitaire_agents.__all__) == {
         *("Agent", "load_agent", "train", "TrainConfig", "TrainProgress", "evaluate", "merge_reports", "verify_report"),
         *("Policy", "Planner", "Player", "Lookahead", "PpoConfig", "SelfplayConfig", "ChooserConfig"),
-        *("BENCHMARK", "BenchmarkTask", "benchmark"),
+        *("BENCHMARK", "BenchmarkTask", "benchmark", "TextAgent", "export_dataset", "ExportedDataset"),
     }
     assert {module for module in SOURCES if "._" not in module} == {"solitaire_env.sb3", "solitaire_env.wrappers"}

@@ -3,8 +3,9 @@
 from solitaire_agents._benchmark import BENCHMARK, BenchmarkTask
 from solitaire_agents._evaluation.audit import merge_reports, verify_report
 from solitaire_agents._evaluation.benchmark import benchmark
+from solitaire_agents._evaluation.datasets import ExportedDataset, export_dataset
 from solitaire_agents._evaluation.run import evaluate
-from solitaire_agents._policies.agent import Agent, Planner, Player, Policy
+from solitaire_agents._policies.agent import Agent, Planner, Player, Policy, TextAgent
 from solitaire_agents._policies.loading import load_agent
 from solitaire_agents._policies.lookahead import Lookahead
 from solitaire_agents._runs.config import ChooserConfig, PpoConfig, SelfplayConfig, TrainConfig
@@ -15,16 +16,19 @@ __all__ = [
     "Agent",
     "BenchmarkTask",
     "ChooserConfig",
+    "ExportedDataset",
     "Lookahead",
     "Planner",
     "Player",
     "Policy",
     "PpoConfig",
     "SelfplayConfig",
+    "TextAgent",
     "TrainConfig",
     "TrainProgress",
     "benchmark",
     "evaluate",
+    "export_dataset",
     "load_agent",
     "merge_reports",
     "train",

@@ -16,7 +16,7 @@ from solitaire_env._envs.recycling import Recycler
 from solitaire_env._envs.simulating import resample_all
 from solitaire_env._envs.slot import NO_DEAL, NO_STREAM
 from solitaire_env._envs.threads import run_split
-from solitaire_env._game.position import read_position
+from solitaire_env._game.position import board_from
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._plumbing.errors import SolitaireError, brief, check_choice, check_integer, check_keys
 
@@ -76,9 +76,9 @@ class Batch:
             raise SolitaireError(f"deals must name a split, or list deal numbers or positions, not {brief(deals)}")
         else:
             for deal in deals:
-                if isinstance(deal, Mapping):
-                    boards.append(read_position(self.rules, deal))
-                numbers.append(-len(boards) if isinstance(deal, Mapping) else check_deal(deal))
+                if isinstance(deal, Mapping | str):
+                    boards.append(board_from(self.rules, deal, "an environment"))
+                numbers.append(-len(boards) if isinstance(deal, Mapping | str) else check_deal(deal))
         self.listed_deals = np.array(numbers, np.int64)
         states = bytearray(b"".join(board.state.data for board in boards))
         self.listed_states = np.frombuffer(states, self.blueprint.state_dtype)
@@ -111,7 +111,7 @@ class Batch:
 
     def _start(self, kind: str, given: Any) -> tuple[int, Board]:
         if kind == "position":
-            return NO_DEAL, read_position(self.rules, given)
+            return NO_DEAL, board_from(self.rules, given, "an environment")
         return check_deal(given), Board.dealt(self.rules, int(given))
 
     def reset(self, seed: Seed = None, options: Mapping[str, Any] | None = None) -> Results:

@@ -18,8 +18,8 @@ from solitaire_env._envs import simulating
 from solitaire_env._envs.blueprint import LISTS, Blueprint, random_streams
 from solitaire_env._envs.options import ActionSpace, Observation, OnIllegal, Options, Reward, suggests_options
 from solitaire_env._envs.slot import NO_DEAL, NO_STREAM
-from solitaire_env._game.game import Game
-from solitaire_env._game.position import read_position
+from solitaire_env._game.game import Game, board_of
+from solitaire_env._game.position import board_from
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._plumbing.errors import SolitaireError, brief
 from solitaire_env._search.net import ValueNet
@@ -146,7 +146,7 @@ class Simulator:
         """Transitions made so far: one for each row that `step` or `successors` has returned."""
         return self._steps
 
-    def start(self, starts: Iterable[int | Mapping[str, Any] | Game]) -> Array:
+    def start(self, starts: Iterable[int | Mapping[str, Any] | str | Game]) -> Array:
         """States of shape (N,) for N deal numbers, positions or `Game`s, in any mix. A wrong one raises."""
         if isinstance(starts, str | Mapping) or not isinstance(starts, Iterable):
             raise SolitaireError(f"start takes a list of deal numbers or positions, such as [7], not {brief(starts)}")
@@ -158,7 +158,7 @@ class Simulator:
         else:
             listed = list(starts)
             slots = self._blueprint.new_slots(len(listed))
-            slots["deal"] = [NO_DEAL if isinstance(one, Mapping | Game) else check_deal(one) for one in listed]
+            slots["deal"] = [NO_DEAL if isinstance(one, Mapping | str | Game) else check_deal(one) for one in listed]
             for index in np.flatnonzero(slots["deal"] == NO_DEAL):
                 slots["state"][index] = self._board_for(listed[index]).state[0]
         simulating.deal_all(self._setup, slots)
@@ -167,7 +167,8 @@ class Simulator:
     def _board_for(self, start: Any) -> Board:
         if isinstance(start, Game) and start.rules != self.rules:
             raise SolitaireError(f"a game of {start.rules.name} cannot start in a simulator of {self.rules.name}")
-        return start._board if isinstance(start, Game) else read_position(self.rules, start)
+        use = "a simulator"
+        return board_of(start, use) if isinstance(start, Game) else board_from(self.rules, start, use)
 
     def observe(self, states: Array) -> Array:
         """What an environment would show: shape (N, *observation_space.shape)."""

@@ -10,7 +10,9 @@ import numpy as np
 from solitaire_env._core.board import Board
 from solitaire_env._core.deals import TRAINING_DEALS, check_deal
 from solitaire_env._core.rules import Rules, RulesSource, load_rules
-from solitaire_env._game.position import Position, read_position, write_position
+from solitaire_env._game.board_text import to_board_text
+from solitaire_env._game.position import Position, lay_out, write_position
+from solitaire_env._game.unknown import UNKNOWN, Unknown
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._plumbing.errors import SolitaireError, brief, check_flag, check_integer
 from solitaire_env._plumbing.extras import MissingExtraError
@@ -28,6 +30,8 @@ class Game:
     Raises:
         SolitaireError: For unknown or invalid rules, or a deal number out of range.
     """
+
+    _unknown = Unknown()
 
     def __init__(self, rules: RulesSource, deal: int | None = None) -> None:
         if deal is None:
@@ -53,9 +57,16 @@ class Game:
         return game
 
     @staticmethod
-    def from_position(rules: RulesSource, position: Mapping[str, Any]) -> "Game":
-        """Start from any position with the right cards and shape, reachable or not. Others raise `SolitaireError`."""
-        return Game._of(read_position(load_rules(rules), position))
+    def from_position(rules: RulesSource, position: Mapping[str, Any] | str) -> "Game":
+        """Start from any position with the right cards and shape, reachable or not. Others raise `SolitaireError`.
+
+        It may be in any format that `read_position` reads, as data or as text. With "??" for unseen cards, the fair
+        hint still answers, but whatever would peek at those or reveal one raises.
+        """
+        board, unknown = lay_out(load_rules(rules), position)
+        game = Game._of(board)
+        game._unknown = unknown
+        return game
 
     @property
     def rules(self) -> Rules:
@@ -80,11 +91,16 @@ class Game:
     @property
     def stuck(self) -> bool:
         """Whether no card can move, now or after any draws and redeals. This peeks."""
+        self._unknown.refuse("`stuck`")
         return self._board.stuck
 
     def position(self) -> Position:
         """The position as JSON data. This peeks."""
-        return write_position(self._board)
+        return self._unknown.mask(write_position(self._board))
+
+    def board_text(self) -> str:
+        """The position as the board text of PySolFC and fc-solve. This peeks."""
+        return to_board_text(self.position())
 
     def legal_moves(self) -> list[str]:
         """Every move that the rules allow; none once the game is won."""
@@ -93,9 +109,14 @@ class Game:
     def play(self, move: str) -> str:
         """Play a move, and return it as `legal_moves` writes it. An illegal one raises `SolitaireError`, saying why."""
         engine_move, step = self._board.legal_move(move)
+        after = self._board.copy()
+        after.play(engine_move)
+        if self._unknown and not self._unknown.is_unseen_in(after):
+            raise SolitaireError(
+                f"{step} shows a card that is {UNKNOWN}: play it where the game is, and give what you see"
+            )
         self._earlier.append(self._board)
-        self._board = self._board.copy()
-        self._board.play(engine_move)
+        self._board = after
         return str(step)
 
     def undo(self) -> None:
@@ -107,7 +128,7 @@ class Game:
     def copy(self) -> "Game":
         """An independent game with the same position and moves to undo."""
         game = Game._of(self._board.copy(), self.deal)
-        game._earlier = self._earlier.copy()
+        game._earlier, game._unknown = self._earlier.copy(), self._unknown
         game._plans, game._origin = self._plans.copy(), weakref.ref(self)
         return game
 
@@ -148,7 +169,8 @@ class Game:
 
         marks = [None if move is None else str(self._board.legal_move(move)[1]) for move in (suggested, mistaken)]
         width = check_integer("card_width", card_width, 16, 300)
-        return pixels_of(self._board, check_flag("peek", peek), width, *marks)
+        board = board_of(self, "a picture that peeks" if check_flag("peek", peek) else None)
+        return pixels_of(board, bool(peek), width, *marks)
 
     def _repr_png_(self) -> bytes | None:
         """A picture for notebooks, where the `render` extra is installed."""
@@ -165,7 +187,10 @@ class Game:
         return self.copy()
 
 
-def board_of(game: Game) -> Board:
+def board_of(game: Game, peeker: str | None) -> Board:
+    """`peeker` names whatever is to read its unseen cards, if anything is."""
     if not isinstance(game, Game):
         raise SolitaireError(f"expected a Game, such as Game('double-rail', deal=7), not {brief(game)}")
+    if peeker is not None:
+        game._unknown.refuse(peeker)
     return game._board

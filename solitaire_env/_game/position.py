@@ -1,5 +1,6 @@
-"""Positions as JSON, to and from a `Board`."""
+"""Positions as JSON, to and from a `Board`. Other programs' formats are first turned into ours."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping
 from typing import Any
@@ -10,15 +11,20 @@ from solitaire_env._core.family import family_of
 from solitaire_env._core.moves import RESERVE, STOCK, WASTE
 from solitaire_env._core.rules import Rules
 from solitaire_env._core.state import FACE_DOWN
+from solitaire_env._game.board_text import from_board_text
+from solitaire_env._game.digits import from_digits
 from solitaire_env._game.solvitaire import SOLVITAIRE_PILES, from_solvitaire
+from solitaire_env._game.unknown import UNKNOWN, Unknown
 from solitaire_env._plumbing.errors import SolitaireError, brief, check_format, check_integer, check_keys, plain_name
-from solitaire_env._plumbing.files import blame
+from solitaire_env._plumbing.files import blame, checked_text, parse_json
 
 POSITION_FORMAT = 1
 _KEYS = ("format", "game", "tableau", "cells", "reserve", "stock", "waste", "foundations", "redeals_used")
 _MAX_REDEALS = 10**9
+_UNKNOWN = 2 * FACE_DOWN  # until the missing cards are known
 
 Position = dict[str, Any]
+PositionSource = Mapping[str, Any] | str
 
 
 def write_position(board: Board) -> Position:
@@ -38,10 +44,33 @@ def write_position(board: Board) -> Position:
     }
 
 
-def read_position(rules: Rules, position: Mapping[str, Any]) -> Board:
-    """Check a position, reachable or not, and lay it out. Any place that it leaves out is empty."""
-    if isinstance(position, Mapping) and SOLVITAIRE_PILES in position:
-        position = from_solvitaire(position, rules._copies)
+def board_from(rules: Rules, position: PositionSource, use: str) -> Board:
+    """For a use that must know every card."""
+    board, unknown = lay_out(rules, position)
+    unknown.refuse(use)
+    return board
+
+
+def _in_our_format(rules: Rules, position: Any, *, may_be_line: bool = True) -> Any:
+    if isinstance(position, str):
+        text = checked_text(position, "the position").lstrip("\ufeff")
+        if text.lstrip().startswith("{"):
+            return _in_our_format(rules, parse_json(text, "the position"), may_be_line=may_be_line)
+        if re.fullmatch(r"\s*[0-9][0-9\s]*", text):
+            return from_digits("".join(text.split()), rules)
+        if len(text.split()) < 2:
+            raise SolitaireError(f"{brief(position)} is not a position. To read a file, use read_position(path, game)")
+        return from_board_text(text, rules)
+    if may_be_line and isinstance(position, Mapping) and "start" in position:
+        _check_game(rules, position.get("game"))  # its other keys are notes, as in a report's games.jsonl
+        return _in_our_format(rules, position["start"], may_be_line=False)
+    is_solvitaires = isinstance(position, Mapping) and SOLVITAIRE_PILES in position
+    return from_solvitaire(position, rules) if is_solvitaires else position
+
+
+def lay_out(rules: Rules, source: PositionSource) -> tuple[Board, Unknown]:
+    """Check a position in any format, reachable or not. Any place that it leaves out is empty."""
+    position = _in_our_format(rules, source)
     check_keys("the position", position, _KEYS, required=["tableau"])
     check_format("the position", position, POSITION_FORMAT)
     _check_game(rules, position.get("game"))
@@ -57,10 +86,21 @@ def read_position(rules: Rules, position: Mapping[str, Any]) -> Board:
 
     home = [rank * 4 + suit for suit in range(4) for height in heights[suit] for rank in range(height)]
     in_cells = [card for card in cells if card is not None]
-    _check_pack(rules, [c % FACE_DOWN for cards in (*tableau, in_cells, reserve, stock, waste, home) for c in cards])
+    placed = [card for cards in (*tableau, in_cells, reserve, stock, waste, home) for card in cards]
+    missing = _check_pack(rules, [card % FACE_DOWN for card in placed if card != _UNKNOWN], placed.count(_UNKNOWN))
+    unknown = Unknown(
+        tuple((pile, at) for pile, cards in enumerate(tableau) for at, card in enumerate(cards) if card == _UNKNOWN),
+        tuple(at for at, card in enumerate(stock) if card == _UNKNOWN),
+    )
+    if unknown.stock and redeals:
+        raise SolitaireError(f"after a redeal the whole stock has been seen, so it cannot hold {UNKNOWN}")
+    for pile, height in unknown.tableau:
+        tableau[pile][height] = missing.pop() + FACE_DOWN
+    for height in unknown.stock:
+        stock[height] = missing.pop()
     board = Board(rules)
     board.family.lay_out(board, Places(tableau, reserve, stock, waste, heights, redeals, cells))
-    return board
+    return board, unknown
 
 
 def _check_game(rules: Rules, game: Any) -> None:
@@ -74,6 +114,11 @@ def _read_cards(place: str, names: Any, *, may_be_face_down: bool = False) -> li
         raise SolitaireError(f"{place} must be a list of cards, not {brief(names)}")
     cards = []
     for index, name in enumerate(names):
+        if isinstance(name, str) and name.strip().removeprefix("#") == UNKNOWN:
+            if not may_be_face_down and place != "stock":
+                raise SolitaireError(f"{place}, card {index}: only the stock and face-down cards can be {UNKNOWN}")
+            cards.append(_UNKNOWN)
+            continue
         face_down = isinstance(name, str) and name.strip().startswith("#")
         if face_down and not may_be_face_down:
             raise SolitaireError(f"{place}, card {index}: only a tableau card is marked face down, not {brief(name)}")
@@ -118,13 +163,18 @@ def _read_foundations(rules: Rules, foundations: Any) -> list[list[int]]:
     return heights
 
 
-def _check_pack(rules: Rules, cards: list[int]) -> None:
+def _check_pack(rules: Rules, cards: list[int], unknown: int) -> list[int]:
+    """Returns the cards that are missing, one for each that is unknown."""
     counts, copies = Counter(cards), rules._copies
-    missing = [name for card, name in enumerate(CARD_NAMES) if counts[card] < copies[card % 4]]
+    absent = [card for card in range(52) for _ in range(copies[card % 4] - counts[card])]
+    missing = [CARD_NAMES[card] for card in dict.fromkeys(absent) if not unknown]
     extra = [f"{CARD_NAMES[card]} ({counts[card]} times)" for card in range(52) if counts[card] > copies[card % 4]]
     faults = [f"{fault}: {', '.join(names)}" for fault, names in (("missing", missing), ("too often", extra)) if names]
+    if unknown and unknown != len(absent):
+        faults.append(f"it has {UNKNOWN} for {unknown} cards, but lacks {len(absent)}")
     if faults:
         card = {4: "card", 2: "heart and spade", 1: "spade"}[rules.suits]
         raise SolitaireError(
             f"the position must hold {copies[-1]} of each {card}, foundations included; {'; '.join(faults)}"
         )
+    return absent

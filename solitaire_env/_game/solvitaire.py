@@ -1,43 +1,68 @@
-"""The deal format of the Solvitaire solver, where a lower-case suit means face down."""
+"""The deal format of the Solvitaire solver, which lonelybot writes too."""
 
+import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
-from solitaire_env._core.cards import SUITS, parse_card
+from solitaire_env._core.cards import RANKS, SUITS, parse_card
+from solitaire_env._core.rules import Rules
 from solitaire_env._plumbing.errors import SolitaireError, brief, check_keys
 from solitaire_env._plumbing.files import blame
 
 SOLVITAIRE_PILES = "tableau piles"
+_PLACES = ("stock", "waste", "reserve", "cells")
 
 
-def from_solvitaire(deal: Mapping[str, Any], decks: Sequence[int]) -> dict[str, Any]:
-    """The same position in our format, for `read_position` to check. `decks` counts the copies of each suit."""
-    check_keys("the Solvitaire deal", deal, (SOLVITAIRE_PILES, "stock", "waste", "reserve", "foundations"))
-    piles = deal[SOLVITAIRE_PILES]
-    return {
-        "tableau": [_marked(pile) for pile in piles] if isinstance(piles, list) else piles,
-        "stock": deal.get("stock", []),
-        "waste": _marked(deal.get("waste", [])),
-        "reserve": _marked(deal.get("reserve", [])),
-        "foundations": _heights(deal.get("foundations", []), decks),
-    }
+def from_solvitaire(deal: Mapping[str, Any], rules: Rules) -> dict[str, Any]:
+    """The same position in our format, for `lay_out` to check."""
+    check_keys("the Solvitaire deal", deal, (SOLVITAIRE_PILES, *_PLACES, "foundations", "foundation"))
+    if "foundations" in deal and "foundation" in deal:
+        raise SolitaireError("the Solvitaire deal has both foundations and foundation: give one")
+    piles, hides = deal[SOLVITAIRE_PILES], "D" in "".join(rules.piles)
+    position = {place: _cards(deal.get(place, [])) for place in _PLACES}
+    position["tableau"] = [_cards(pile, hides) for pile in piles] if isinstance(piles, list) else piles
+    if isinstance(position["cells"], list):
+        position["cells"] = [card or None for card in position["cells"]] + [None] * (
+            rules.cells - len(position["cells"])
+        )
+    tableau = position["tableau"] if isinstance(piles, list) else []
+    lists = [cards for cards in (*tableau, *(position[place] for place in _PLACES)) if isinstance(cards, list)]
+    missing = rules.cards - sum(card is not None for cards in lists for card in cards)
+    return position | {"foundations": _heights(deal.get("foundations", deal.get("foundation", [])), rules, missing)}
 
 
-def _marked(cards: Any) -> Any:
+def _cards(cards: Any, lower_case_hides: bool = False) -> Any:
+    """Whatever is no list of cards is left for `lay_out` to complain of."""
+
+    def named(card: str) -> str:
+        lettered = re.sub(r"^1[123]?(?=\D)", lambda rank: RANKS[int(rank[0]) - 1], card.strip())
+        return "#" * (lower_case_hides and lettered[-1:].islower()) + lettered
+
     if not isinstance(cards, list):
-        return cards
-    return [f"#{card}" if isinstance(card, str) and card.strip()[-1:].islower() else card for card in cards]
+        return [] if cards == "" else cards
+    return [named(card) if isinstance(card, str) else card for card in cards]
 
 
-def _heights(cards: Any, decks: Sequence[int]) -> dict[str, list[int]]:
-    if not isinstance(cards, list):
-        raise SolitaireError(f"Solvitaire's foundations list every card that is home, not {brief(cards)}")
+def _heights(given: Any, rules: Rules, missing: int) -> dict[str, list[int]]:
+    """Foundations list every card or only the top ones. The number of cards that are nowhere else tells which."""
+    given = _cards(given)
+    if not isinstance(given, list):
+        raise SolitaireError(
+            f"Solvitaire's foundations must be a list of cards, or of lists of them, not {brief(given)}"
+        )
+    listed = [card for part in given for card in (_cards(part) if isinstance(part, list) else [part]) if card != ""]
     with blame("foundations"):
-        copies = Counter(map(parse_card, cards))
-    if any(count > (copies[card - 4] if card >= 4 else decks[card]) for card, count in copies.items()):
-        raise SolitaireError("Solvitaire's foundations must list every card that is home, from the Aces up")
+        cards = list(map(parse_card, listed))
+    copies, decks = Counter(cards), rules._copies
+    is_every_card = all(count <= (copies[card - 4] if card >= 4 else decks[card]) for card, count in copies.items())
+    tops = [[card // 4 + 1 for card in cards if card % 4 == suit] for suit in range(4)]
+    are_tops = all(len(heights) <= most for heights, most in zip(tops, decks, strict=True))
+    if are_tops and (not is_every_card or sum(map(sum, tops)) == missing):
+        return {suit: tops[n] + [0] * (decks[n] - len(tops[n])) for n, suit in enumerate(SUITS)}
+    if not is_every_card:
+        raise SolitaireError("Solvitaire's foundations must list every card that is home, or only each top card")
     return {
-        suit: [sum(copies[card] > deck for card in range(index, 52, 4)) for deck in range(decks[index])]
-        for index, suit in enumerate(SUITS)
+        suit: [sum(copies[card] > deck for card in range(n, 52, 4)) for deck in range(decks[n])]
+        for n, suit in enumerate(SUITS)
     }

@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import itertools
 import json
 import os
 import re
@@ -38,7 +39,7 @@ def _open_text(path: PathLike) -> Iterator[TextIO]:
         raise SolitaireError(f"{path} is not text in UTF-8 or UTF-16: save it again as UTF-8") from None
 
 
-def _checked(text: str, where: object) -> str:
+def checked_text(text: str, where: object) -> str:
     """Text within the limits. Web pages and word processors put in no-break spaces, which become plain ones."""
     if len(text) > MAX_CHARACTERS:
         raise SolitaireError(f"{where} is longer than the limit of {MAX_CHARACTERS:,} characters")
@@ -53,7 +54,7 @@ def _checked(text: str, where: object) -> str:
 
 def _read_text(path: PathLike) -> str:
     with _open_text(path) as file:
-        return _checked(file.read(MAX_CHARACTERS + 1), path)
+        return checked_text(file.read(MAX_CHARACTERS + 1), path)
 
 
 def read_toml(path: PathLike) -> dict[str, Any]:
@@ -67,20 +68,43 @@ def read_toml(path: PathLike) -> dict[str, Any]:
 
 
 def read_json(path: PathLike) -> Any:
-    return _parse_json(_read_text(path), path)
+    return parse_json(_read_text(path), path)
 
 
 def read_json_lines(path: PathLike) -> Iterator[tuple[str, Any]]:
     """Each line's place, for messages, and its value. Blank lines are skipped, and the file may be of any length."""
     with _open_text(path) as file:
-        for number, line in enumerate(iter(lambda: file.readline(MAX_CHARACTERS + 1), ""), start=1):
-            where = f"{path}, line {number}"
-            # Files that were joined end to end keep their byte-order marks.
-            if text := _checked(line, where).lstrip("\ufeff").strip():
-                yield where, _parse_json(text, where)
+        yield from ((where, parse_json(text, where)) for where, text in _lines(file, path))
 
 
-def _parse_json(text: str, where: object) -> Any:
+def read_entries(path: PathLike) -> Iterator[tuple[str, Any]]:
+    """As `read_json_lines`, or for a file of another kind: its JSON, each line of its long numbers, or its text."""
+    with _open_text(path) as file:
+        lines = _lines(file, path)
+        where, first = next(lines, ("", ""))
+        if re.fullmatch("[0-9]{100,}", first):
+            yield from itertools.chain([(where, first)], lines)
+        elif first.startswith("{") and _is_whole(first):
+            yield from ((place, parse_json(text, place)) for place, text in itertools.chain([(where, first)], lines))
+        elif first:
+            text = checked_text(f"{first}\n{file.read(MAX_CHARACTERS + 1)}", path)
+            text = "\n" * (int(where.rpartition(" ")[2]) - 1) + text  # so that messages count lines as an editor does
+            yield str(path), parse_json(text, path) if first[0] in "{[" else text
+
+
+def _is_whole(line: str) -> bool:
+    return sum((token[0] in "[{") - (token[0] in "]}") for token in _BRACKET_OR_QUOTED.finditer(line)) == 0
+
+
+def _lines(file: TextIO, path: PathLike) -> Iterator[tuple[str, str]]:
+    for number, line in enumerate(iter(lambda: file.readline(MAX_CHARACTERS + 1), ""), start=1):
+        where = f"{path}, line {number}"
+        # Files that were joined end to end keep their byte-order marks.
+        if text := checked_text(line, where).lstrip("\ufeff").strip():
+            yield where, text
+
+
+def parse_json(text: str, where: object) -> Any:
     def table_of(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         table = dict(pairs)
         if len(table) < len(pairs):

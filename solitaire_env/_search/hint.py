@@ -62,8 +62,8 @@ def hint(game: Game, peek: bool = False, positions: int | None = None, *, net: V
     Raises:
         SolitaireError: For a budget out of range, or a net of another game.
     """
-    board = board_of(game)
     peek = check_flag("peek", peek)
+    board = board_of(game, "a hint that peeks" if peek else None)
     if positions is None:
         positions = SOLVER_POSITIONS if peek else HINT_POSITIONS
     positions = check_integer("positions", positions, 1, MAX_POSITIONS)

@@ -65,7 +65,7 @@ def solve(
     Raises:
         SolitaireError: For a budget out of range, or a net of another game.
     """
-    board = board_of(game)
+    board = board_of(game, "the solver")
     positions = check_integer("positions", positions, 1, MAX_POSITIONS)
     megabytes = check_integer("megabytes", megabytes, 8)
     if seconds is not None and not (isinstance(seconds, numbers.Real) and seconds > 0):

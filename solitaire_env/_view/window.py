@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from solitaire_env._core.rules import RulesSource, load_rules
-from solitaire_env._game.game import Game
+from solitaire_env._game.game import Game, board_of
 from solitaire_env._plumbing.errors import SolitaireError, check_flag
 
 
@@ -39,6 +39,7 @@ def open_window(
     if isinstance(game, Game):
         if deal is not None:
             raise SolitaireError("give a Game or a deal number, not both")
+        board_of(game, "the window")
         table = Table(game, settings)
     else:
         saved = store.table(settings) if replay is None else None

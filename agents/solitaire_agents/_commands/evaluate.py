@@ -7,14 +7,38 @@ from solitaire_agents._commands.progress_bar import progress_bar
 from solitaire_agents._commands.shell import command, read_flags, refuse_flags
 from solitaire_agents._evaluation.audit import merge_reports, verify_report
 from solitaire_agents._evaluation.benchmark import benchmark
+from solitaire_agents._evaluation.datasets import export_dataset
 from solitaire_agents._evaluation.formats import as_text
 from solitaire_agents._evaluation.playing import AgentError
-from solitaire_agents._evaluation.run import evaluate
+from solitaire_agents._evaluation.run import CONCURRENCY, evaluate
 from solitaire_agents._evaluation.summary import Summary
 from solitaire_agents._policies.loading import USUAL_AGENTS
 from solitaire_env import GAMES, HINT_POSITIONS, SOLVER_POSITIONS, SolitaireError
 
-_FIXED_BY_BENCHMARK = ("game", "deals", "split", "deal_numbers", "positions", "solver_positions", "mistakes")
+_FIXED_BY_BENCHMARK: tuple[str, ...] = (
+    "game",
+    "deals",
+    "split",
+    "deal_numbers",
+    "positions",
+    "solver_positions",
+    "mistakes",
+)
+_FIXED_BY_BENCHMARK += ("max_steps", "max_bad_replies")
+_NOT_FOR_PLAY = ("game", "benchmark", "verify", "merge", "export", "dataset")
+
+
+@dataclasses.dataclass(frozen=True)
+class DatasetFlags:
+    """For --export: the dataset's id, and the options of the environment that it is for."""
+
+    id: str | None = None
+    """Such as solitaire/klondike/hint-v0."""
+    actions: Literal["moves", "progress"] = "moves"
+    observation: Literal["features", "cards", "actions"] = "features"
+    reward: Literal["shaped", "cards", "win"] = "shaped"
+    repeats: bool = False
+    peek: bool = False
 
 
 @dataclasses.dataclass(frozen=True)
@@ -32,7 +56,7 @@ class Flags:
     deal_numbers: tuple[int, ...] = ()
     """These very deals, in place of --deals and --split."""
     positions: str | None = None
-    """A JSON Lines file: play each line's `start` position instead of deals."""
+    """A file of positions, in any format, to play instead of deals."""
     seed: int = 0
     """For agents that play at random."""
     out: str | None = None
@@ -47,6 +71,12 @@ class Flags:
     """The solver's budget for each deal."""
     mistakes: bool = False
     """Find where each game that the solver wins was thrown away. This adds the solver to the agents."""
+    max_steps: int | None = None
+    """Cut each game short after so many actions, moves or replies."""
+    max_bad_replies: int | None = None
+    """End a game after so many bad replies or illegal actions in a row. For a text agent it is 3 unless told."""
+    concurrency: int = CONCURRENCY
+    """How many games a text agent plays at once."""
     workers: int | None = None
     """Processes. By default, one for each core."""
     ray: str | None = None
@@ -57,6 +87,9 @@ class Flags:
     """Instead of playing, replay every game of this report and confirm its figures."""
     merge: tuple[str, ...] = ()
     """Instead of playing, join these reports on separate deals into --out."""
+    export: str | None = None
+    """Instead of playing, turn this report's games into the Minari dataset --dataset.id: one --game's, by one agent."""
+    dataset: DatasetFlags = dataclasses.field(default_factory=DatasetFlags)
 
 
 @command
@@ -72,6 +105,9 @@ def main(arguments: list[str]) -> None:
         count = verify_report(flags.verify, workers=flags.workers)
         print(f"All {count:,} games replay, and the figures in {flags.verify} follow from them.")
         return
+    if flags.export is not None:
+        _export(flags.export, flags, arguments)
+        return
     if flags.merge and flags.out is None:
         raise SolitaireError("--merge needs --out, a folder for the joined report")
     print(as_text(merge_reports(flags.merge, flags.out) if flags.merge and flags.out else _play(flags)))
@@ -79,10 +115,26 @@ def main(arguments: list[str]) -> None:
         print(f"\nThe report is {flags.out}/report.html")
 
 
+def _export(report: str, flags: Flags, arguments: list[str]) -> None:
+    chosen = {}
+    for flag, key, values in (("--game", "game", flags.game), ("--agents", "agent", flags.agents)):
+        if any(argument.partition("=")[0] == flag for argument in arguments):
+            if len(values) != 1:
+                raise SolitaireError(f"a dataset is of one {key}, so give {flag} only one")
+            chosen[key] = values[0]
+    options = dataclasses.asdict(flags.dataset)
+    if (dataset_id := options.pop("id")) is None:
+        raise SolitaireError("--export needs --dataset.id, such as solitaire/klondike/hint-v0")
+    with progress_bar() as show:
+        made = export_dataset(report, dataset_id, on_progress=show, **chosen, **options)
+    print(f"{made.dataset_id} has {made.episodes:,} games and {made.steps:,} steps, in {made.path}")
+    print(f"Its teacher {'peeks' if made.teacher_peeks else 'is fair'}. Left out: {made.left_out:,} games.")
+
+
 def _play(flags: Flags) -> Summary:
     if flags.positions is not None and flags.deals is not None:
         raise SolitaireError("give --deals or --positions, not both")
-    options = {key: value for key, value in vars(flags).items() if key not in ("game", "benchmark", "verify", "merge")}
+    options = {key: value for key, value in vars(flags).items() if key not in _NOT_FOR_PLAY}
     options["deal_numbers"] = flags.deal_numbers or None
     if flags.deals is None and flags.positions is None and not flags.deal_numbers:
         options["deals"] = 100

@@ -5,6 +5,8 @@ import random
 from pathlib import Path
 
 from solitaire_agents._commands.shell import command, read_flags
+from solitaire_agents._evaluation.conversing import converse
+from solitaire_agents._evaluation.plan import Limits
 from solitaire_agents._evaluation.playing import play_batch, play_player
 from solitaire_agents._evaluation.report_folder import GAMES, Record, ReportFolder, read_records
 from solitaire_agents._evaluation.starts import Start, microsoft_start
@@ -78,7 +80,12 @@ def _watch(flags: Flags) -> tuple[Rules, Record]:
     agent, deal = load_agent(flags.watch, flags.game or "double-minerva"), _chosen_deal(flags)
     start = Start(random.randrange(TRAINING_DEALS.start, 10**9) if deal is None else deal)  # short enough to pass on
     start = start if flags.microsoft is None else microsoft_start(agent.rules, flags.microsoft)
-    record = play_batch(agent, [start], 0)[0] if agent.player is None else play_player(agent, start, 0)
+    if agent.text is not None:
+        record = converse(agent, start, Limits()).record
+    elif agent.player is not None:
+        record = play_player(agent, start, 0, Limits())
+    else:
+        record = play_batch(agent, [start], 0, Limits())[0]
     return agent.rules, {**record, "peeks": agent.peeks}
 
 

@@ -2,25 +2,25 @@
 
 import collections
 import dataclasses
-import functools
 import inspect
+import itertools
 import json
 import re
 import shlex
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
 import tyro
 
 from solitaire_agents._commands.progress_bar import progress_bar
 from solitaire_agents._commands.shell import command, read_flags
-from solitaire_agents._evaluation.starts import Start, deal_range, microsoft_start
+from solitaire_agents._evaluation.starts import Start, deal_range, microsoft_start, starts_of
 from solitaire_agents._evaluation.statistics import describe_rate
 from solitaire_agents._workers import open_workers
-from solitaire_env import SOLVER_POSITIONS, Game, Rules, SolitaireError, ValueNet, load_rules, solve
+from solitaire_env import SOLVER_POSITIONS, Game, Rules, SolitaireError, ValueNet, hint, load_rules, solve
 from solitaire_env._plumbing.errors import brief
-from solitaire_env._plumbing.files import blame, check_writable, read_json, write_atomically
+from solitaire_env._plumbing.files import check_writable, read_entries, write_atomically
 
 SOLUTION_FORMAT = 1
 
@@ -30,7 +30,7 @@ class Flags:
     """Find out whether deals can be won. The solver peeks at every card."""
 
     file: tyro.conf.Positional[str | None] = None
-    """A position file, ours or Solvitaire's."""
+    """A file of one or more positions, in any format. One with ?? for unseen cards gets the fair hint's move."""
     game: str | None = None
     """A game's name or rules file. A position file may name its own."""
     deal: int | None = None
@@ -50,6 +50,8 @@ class Flags:
     """A self-play run's best.safetensors, to order the search in place of the shipped net."""
     json: bool = False
     """Print a line of JSON for each deal, with its winning moves."""
+    board: bool = False
+    """Instead of solving, print the board text that PySolFC and fc-solve use."""
     save_winnable: str | None = None
     """Write the deals that were won to this JSON file."""
     workers: int | None = None
@@ -67,31 +69,39 @@ def main(arguments: list[str]) -> None:
         raise SolitaireError("--save-winnable needs --deals")
     if flags.save_winnable:
         check_writable(flags.save_winnable)
-    position = None if flags.file is None else read_json(flags.file)
-    game = flags.game or (position.get("game") if isinstance(position, dict) else None)
+    entries = iter(()) if flags.file is None else read_entries(flags.file)
+    first = list(itertools.islice(entries, 2))
+    if flags.file is not None and not first:
+        raise SolitaireError(f"{flags.file} holds no position")
+    game = flags.game or (first[0][1].get("game") if first and isinstance(first[0][1], dict) else None)
     if game is None:
         raise SolitaireError("say which game with --game")
     rules = load_rules(game)
     net = None if flags.net is None else ValueNet.load(flags.net)
     budget = {"positions": flags.positions, "seconds": flags.seconds, "megabytes": flags.megabytes, "net": net}
 
-    if flags.deals is not None:
-        _solve_range(rules, budget, deal_range(flags.deals, flags.split), Start, flags, arguments)
-        return
-    if flags.microsoft is not None:
-        numbers, start_of = _microsoft_numbers(flags.microsoft), functools.partial(microsoft_start, rules)
-        start_of(numbers[-1])  # which refuses a number that is too large
-        if ":" in flags.microsoft:
-            _solve_range(rules, budget, numbers, start_of, flags, arguments)
-            return
-        start = start_of(numbers[0])
-    elif flags.deal is not None:
-        start = Start(flags.deal)
+    starts: Iterable[Start]
+    if flags.file is not None:  # all are checked before any is solved
+        starts = list(starts_of(itertools.chain(first, entries), rules, may_be_unknown=True))
+        count = len(starts)
+    elif flags.microsoft is not None:
+        numbers = _microsoft_numbers(flags.microsoft)
+        microsoft_start(rules, numbers[-1])  # which refuses a number that is too large
+        starts, count = (microsoft_start(rules, number) for number in numbers), len(numbers)
+    elif flags.deals is not None:
+        numbers = deal_range(flags.deals, flags.split)
+        starts, count = map(Start, numbers), len(numbers)
     else:
-        with blame(flags.file):
-            start = Start(0, Game.from_position(rules, position).position())  # type: ignore[arg-type]
-    result = _solve((rules, budget), start)
-    print(json.dumps(result) if flags.json else f"{_describe(result, flags)}\n{' '.join(result['moves'])}".strip())
+        starts, count = [Start(flags.deal or 0)], 1
+
+    if flags.board:
+        for start in starts:
+            print(start.game(rules).board_text(), end="\n" * (count > 1))
+    elif count > 1 or flags.deals is not None or ":" in (flags.microsoft or ""):
+        _solve_many(rules, budget, starts, count, flags, arguments)
+    else:
+        result = _solve((rules, budget), next(iter(starts)))
+        print(json.dumps(result) if flags.json else f"{_describe(result, flags)}\n{' '.join(result['moves'])}".strip())
 
 
 def _microsoft_numbers(text: str) -> range:
@@ -105,47 +115,55 @@ def _microsoft_numbers(text: str) -> range:
 def _solve(shared: tuple[Rules, Mapping[str, Any]], start: Start) -> dict[str, Any]:
     rules, budget = shared
     game = start.game(rules)
+    named = {"format": SOLUTION_FORMAT, "game": rules.name, **start.keys()}
+    if start.has_unknown_cards():
+        advice = hint(game, net=budget["net"])
+        return {
+            **named,
+            "verdict": "unknown",
+            "positions": 0,
+            "seconds": 0,
+            "moves": [],
+            "hint": advice and advice.move,
+        }
     solve(game, 1)  # loads the kernels, off the clock
     began = time.perf_counter()
     solution = solve(game, **budget)
     figures = {"positions": solution.positions, "seconds": round(time.perf_counter() - began, 4)}
-    named = {"format": SOLUTION_FORMAT, "game": rules.name, **start.keys()}
     return {**named, "verdict": solution.verdict, **figures, "moves": solution.moves}
 
 
-def _describe(result: Mapping[str, Any], flags: Flags) -> str:
+def _describe(result: Mapping[str, Any], flags: Flags, *, numbered: bool = False) -> str:
     verdict = {
         "won": f"won in {len(result['moves'])} moves",
         "lost": "lost (proved)",
         "unknown": "unknown (out of budget)",
     }
-    where = f"deal {result['deal']}" if "deal" in result else "position"
+    where = f"deal {result['deal']}" if "deal" in result else "position" + f" {result['index']}" * numbered
     where = f"Microsoft deal {result['index']}" if flags.microsoft else where
+    if "hint" in result:
+        advice = f"suggests {result['hint']}" if result["hint"] else "finds no way to make progress"
+        return f"{result['game']} {where}: it has ?? cards, so it cannot be solved. The fair hint {advice}"
     effort = f"{result['positions']:,} positions, {result['seconds']:.2f} s"
     return f"{result['game']} {where}: {verdict[result['verdict']]}, {effort}"
 
 
-def _solve_range(
-    rules: Rules,
-    budget: Mapping[str, Any],
-    deals: range,
-    start_of: Callable[[int], Start],
-    flags: Flags,
-    arguments: list[str],
+def _solve_many(
+    rules: Rules, budget: Mapping[str, Any], starts: Iterable[Start], count: int, flags: Flags, arguments: list[str]
 ) -> None:
     verdicts: collections.Counter[str] = collections.Counter()
     winnable = []
-    solve(start_of(deals[0]).game(rules), **{**budget, "positions": 1})  # so that workers find the kernels compiled
+    solve(Game(rules, 0), **{**budget, "positions": 1})  # which refuses a wrong budget before any worker starts
     # Processes, since Ctrl-C cannot stop a thread's search.
     with open_workers(flags.workers, flags.ray) as workers, progress_bar() as show:
-        for result in workers.map(_solve, (rules, budget), map(start_of, deals)):
-            print(json.dumps(result) if flags.json else _describe(result, flags), flush=True)
+        for result in workers.map(_solve, (rules, budget), starts):
+            print(json.dumps(result) if flags.json else _describe(result, flags, numbered=True), flush=True)
             verdicts[result["verdict"]] += 1
             if flags.save_winnable and result["verdict"] == "won":
                 winnable.append(result["deal"])
-            show(verdicts.total() / len(deals), f"{verdicts['won']:,} of {verdicts.total():,} won")
+            show(verdicts.total() / count, f"{verdicts['won']:,} of {verdicts.total():,} won")
     if flags.save_winnable:
         saved = {"format": SOLUTION_FORMAT, "game": rules.name, "command": shlex.join(["solitaire-solve", *arguments])}
         write_atomically(flags.save_winnable, json.dumps({**saved, "deals": winnable}, separators=(",", ":")) + "\n")
     if not flags.json:
-        print("", *(f"{v}: {describe_rate(verdicts[v], len(deals))}" for v in ("won", "lost", "unknown")), sep="\n")
+        print("", *(f"{v}: {describe_rate(verdicts[v], count)}" for v in ("won", "lost", "unknown")), sep="\n")

@@ -89,7 +89,8 @@ def _check_labels(settings: Settings, rules: Mapping[str, Rules]) -> None:
         if rules[game].name != game:
             raise SolitaireError(f"the game {game} has the rules of {rules[game].name}")
         for name, agent in described["agents"].items():
-            sees_cards = agent["env_options"].get("peek") and not agent.get("plans")  # a planner sees only guesses
+            # A planner sees only guesses, and a text agent only prompts.
+            sees_cards = agent["env_options"].get("peek") and not {"plans", "text"} & agent.keys()
             if not agent["peeks"] and (name == SOLVER or sees_cards):
                 raise SolitaireError(f"{name} peeks, but is labelled fair")
 
@@ -168,6 +169,8 @@ def merge_reports(reports: Sequence[PathLike], out: PathLike) -> Summary:
         for name in (GAMES, MISTAKES) if settings["mistakes"] else (GAMES,):
             records = (record for folder in (*folders, merged) for record in folder.records(name))
             merged.write_in_order(name, records, Ledger(settings).place_of)
+        for folder in folders:
+            merged.copy_transcripts_from(folder)
         merged.begin(settings)
         return write_report(merged, summarise(settings, Ledger.of(merged, settings), merged))
 

@@ -5,8 +5,8 @@ from typing import Any
 from solitaire_agents import _benchmark
 from solitaire_agents._evaluation.casting import roles_of
 from solitaire_agents._evaluation.entries import describe_entries
-from solitaire_agents._evaluation.plan import Cast, Plan
-from solitaire_agents._evaluation.run import OnProgress, play_and_report
+from solitaire_agents._evaluation.plan import Cast, Limits, Plan
+from solitaire_agents._evaluation.run import CONCURRENCY, OnProgress, play_and_report
 from solitaire_agents._evaluation.settings import settings_of
 from solitaire_agents._evaluation.summary import Summary
 from solitaire_env import HINT_POSITIONS, load_rules
@@ -23,6 +23,7 @@ def benchmark(
     reuse: str = "checked",
     sample: bool = False,
     hint_positions: int = HINT_POSITIONS,
+    concurrency: int = CONCURRENCY,
     workers: int | None = 1,
     ray: str | None = None,
     on_progress: OnProgress | None = None,
@@ -37,6 +38,7 @@ def benchmark(
         reuse: What becomes of games that are already in `out`: "checked", "all" or "none".
         sample: Have trained policies draw their actions, not take the best.
         hint_positions: The fair hint's budget for each turn.
+        concurrency: How many games a text agent plays at once.
         workers: Processes for agents that are given by name or path; None for every core.
         ray: "local" or a cluster's address, to play on Ray.
         on_progress: Called with the share done and a few words.
@@ -46,8 +48,10 @@ def benchmark(
     """
     track = check_choice("track", track, _benchmark.TRACKS)
     games = tuple(load_rules(task.game) for task in _benchmark.BENCHMARK)
-    cast = Cast.checked(roles_of(games, agents), seed=seed, sample=sample, hint_positions=hint_positions)
-    plan = Plan(games=games, cast=cast, deals=[[0, _benchmark.DEALS]], positions=None)
+    cast = Cast.checked(
+        roles_of(games, agents), seed=seed, sample=sample, hint_positions=hint_positions, limits=Limits()
+    )
+    plan = Plan(games=games, cast=cast, deals=[[0, _benchmark.DEALS]], positions=None, concurrency=concurrency)
     settings = settings_of(plan, mistakes=False)
     settings["benchmark"] = describe_entries(plan, settings, track)
     return play_and_report(plan, settings, out, reuse, workers, ray, on_progress)

@@ -53,7 +53,7 @@ def _check_training(agents: Sequence[Sequence[Agent]]) -> str:
     """Whatever our own trainer recorded must be within the rules, and the rest is taken on trust."""
     for task, runs in zip(BENCHMARK, agents, strict=True):
         for agent in runs:
-            record, run = agent._record, f"{agent.name} on {task.game}"
+            record, run = agent._trained, f"{agent.name} on {task.game}"
             if record.get("imitation"):
                 raise SolitaireError(f"{run} learnt from the hint, not from scratch")
             if record.get("steps", 0) > task.steps:
@@ -68,7 +68,7 @@ def _check_training(agents: Sequence[Sequence[Agent]]) -> str:
             raise SolitaireError(f"two of its runs on {task.game} are the same object")
         if len({agent.training["recipe"] for agent in runs if "recipe" in agent.training}) > 1:
             raise SolitaireError(f"its runs on {task.game} differ in more than their seeds")
-    return CHECKED if all("finished" in agent._record for runs in agents for agent in runs) else DECLARED
+    return CHECKED if all("finished" in agent._trained for runs in agents for agent in runs) else DECLARED
 
 
 def check_entries(settings: Settings) -> None:
@@ -93,7 +93,7 @@ def check_entries(settings: Settings) -> None:
 def _check_play(run: str, agent: Mapping[str, Any], *, learns: bool) -> None:
     if agent["peeks"]:
         raise SolitaireError(f"{run} peeks")
-    if learns and (agent.get("plans") or "actions" not in agent["env_options"]):
+    if learns and (agent.get("plans") or "text" in agent or "actions" not in agent["env_options"]):
         raise SolitaireError(f"{run} is not a policy, and there is no search at test time: use the open track")
     if learns and agent["env_options"]["actions"] != "progress":
         raise SolitaireError(f"{run} does not play progress actions: give it env_options = {{'actions': 'progress'}}")

@@ -28,6 +28,7 @@ class Tally:
     illegal: int = 0
     microseconds: int = 0
     simulator_steps: int = 0
+    calls: int = 0
 
     def has(self, place: int) -> bool:
         return place < len(self.outcomes) and self.outcomes[place] != _MISSING
@@ -46,6 +47,8 @@ class Tally:
         self.illegal += record["illegal"]
         self.microseconds += round(record["seconds"] * 1e6)
         self.simulator_steps += record.get("simulator_steps", 0)
+        self.calls += record.get("calls", 0)
+        self.words[f"stopped by {record.get('stopped_by')}"] += 1
 
     @property
     def won(self) -> np.ndarray[Any, Any]:

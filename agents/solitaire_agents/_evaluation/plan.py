@@ -20,6 +20,20 @@ from solitaire_env._plumbing.errors import check_flag, check_integer
 POLICY_TASK = 256
 PLANNER_TASK = 128
 PLAYER_TASK = 4
+BAD_REPLIES = 3  # for a text agent, unless told
+
+
+class Limits(NamedTuple):
+    """Where a game is cut short. None leaves that to the game's own step limit."""
+
+    steps: int | None = None
+    bad_replies: int | None = None  # or illegal actions, in a row
+
+    def env_options_for(self, agent: Agent) -> dict[str, Any]:
+        return agent.env_options | ({} if self.steps is None else {"step_limit": self.steps})
+
+    def for_agent(self, agent: Agent) -> "Limits":
+        return self._replace(bad_replies=self.bad_replies or (None if agent.text is None else BAD_REPLIES))
 
 
 class Task(NamedTuple):
@@ -38,20 +52,30 @@ class Cast:
     sample: bool
     hint_positions: int
     solver_positions: int
+    limits: Limits
     token: str  # tells this evaluation's loaded agents from an earlier one's
     # For workers: by game and agent, the `training` of the agent that the report describes.
     described: Mapping[tuple[str, str], Any] | None = None
 
     @classmethod
     def checked(
-        cls, roles: Roles, *, seed: int, sample: bool, hint_positions: int, solver_positions: int = SOLVER_POSITIONS
+        cls,
+        roles: Roles,
+        *,
+        seed: int,
+        sample: bool,
+        hint_positions: int,
+        solver_positions: int = SOLVER_POSITIONS,
+        limits: Limits,
     ) -> Self:
+        caps = {"max_steps": limits.steps, "max_bad_replies": limits.bad_replies}
         return cls(
             roles=roles,
             seed=check_integer("seed", seed, 0),
             sample=check_flag("sample", sample),
             hint_positions=check_integer("hint_positions", hint_positions, 1, MAX_POSITIONS),
             solver_positions=check_integer("solver_positions", solver_positions, 1, MAX_POSITIONS),
+            limits=Limits(*(None if cap is None else check_integer(name, cap, 1) for name, cap in caps.items())),
             token=uuid.uuid4().hex,
         )
 
@@ -75,6 +99,10 @@ class Plan:
     cast: Cast
     deals: Spans | None
     positions: Path | None  # a checked copy of the user's file, which may be a pipe, or change
+    concurrency: int  # of a text agent's games
+
+    def __post_init__(self) -> None:
+        check_integer("concurrency", self.concurrency, 1, 1024)
 
     def pairs(self) -> list[tuple[Rules, str]]:
         return [(rules, name) for rules in self.games for game, name in self.cast.roles if game == rules.name]
@@ -91,7 +119,7 @@ class Plan:
         policy or planner plays its whole batch, since its rows may affect each other.
         """
         agent = self.cast.agent(rules, name)
-        one_by_one = agent.player is not None
+        one_by_one = agent.player is not None or agent.text is not None
         size = PLAYER_TASK if one_by_one else POLICY_TASK if agent.planner is None else PLANNER_TASK
         offset = self.deals[0][0] if self.deals and len(self.deals) == 1 else 0
         for _, group in itertools.groupby(enumerate(self.starts(rules)), lambda placed: (placed[0] + offset) // size):

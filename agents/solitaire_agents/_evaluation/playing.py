@@ -12,7 +12,7 @@ import numba.core.event
 import numpy as np
 
 from solitaire_agents._evaluation.ledger import SOLVER
-from solitaire_agents._evaluation.plan import Cast, Task
+from solitaire_agents._evaluation.plan import Cast, Limits, Task
 from solitaire_agents._evaluation.report_folder import LINE_FORMAT, Record
 from solitaire_agents._evaluation.solver_cache import remembered
 from solitaire_agents._evaluation.starts import Start
@@ -42,12 +42,12 @@ def play_task(cast: Cast, task: Task) -> Played:
     records, from_cache = [], 0
     try:
         if agent.player is None:
-            played = zip(task.starts, play_batch(agent, task.starts, cast.seed), strict=True)
+            played = zip(task.starts, play_batch(agent, task.starts, cast.seed, cast.limits), strict=True)
             records = [record for start, record in played if start.number in task.wanted]
         else:
             for start in task.starts:
-                play = functools.partial(play_player, agent, start, cast.seed)
-                if task.agent == SOLVER:
+                play = functools.partial(play_player, agent, start, cast.seed, cast.limits)
+                if task.agent == SOLVER and cast.limits.steps is None:
                     record, cached = remembered(task.rules, start, cast.solver_positions, play)
                 else:
                     record, cached = play(), False
@@ -58,32 +58,37 @@ def play_task(cast: Cast, task: Task) -> Played:
     return Played(records, from_cache, None)
 
 
-def play_player(agent: Agent, start: Start, seed: int) -> Record:
+def play_player(agent: Agent, start: Start, seed: int, limits: Limits) -> Record:
     player, game = agent.player, start.game(agent.rules)
     assert player is not None
     moves: list[str] = []
-    illegal, gave_up, counted = 0, False, Simulator.total_steps
+    illegal, in_a_row, gave_up, counted = 0, 0, False, Simulator.total_steps
     with _stopwatch() as seconds:
-        with _blaming(agent, [start]):
+        with blaming(agent, [start]):
             if hasattr(player, "seed"):
                 player.seed(_task_seed(seed, start))
         verdict = player.verdict(game) if isinstance(player, HintPlayer) and player.peek else None
-        for step in range(_step_limit(agent.rules)):
+        for step in range(limits.steps or _step_limit(agent.rules)):
             if game.won or not (agent._trusted or game.legal_moves()):
                 gave_up = True
                 break
             # The guess owes nothing to the deal number, so not even a player that undid the shuffle could peek.
             shown = game if agent._trusted else game.resample(seed << 32 | step)
-            with _blaming(agent, [start]):
+            with blaming(agent, [start]):
                 move = player.choose(shown)
             if move is None:
                 gave_up = True
                 break
             try:
                 moves.append(game.play(move))
+                in_a_row = 0
             except SolitaireError:
-                illegal += 1
-    record = _record(agent, start, game, moves, gave_up, illegal, seconds())
+                illegal, in_a_row = illegal + 1, in_a_row + 1
+            if gave_up := in_a_row == limits.bad_replies:
+                break
+    record = record_of(agent, start, game, moves, gave_up, illegal, seconds())
+    record |= {"stopped_by": "bad_replies"} if in_a_row == limits.bad_replies else {}
+    verdict = "unknown" if verdict == "won" and not game.won else verdict  # its line was cut short
     record |= {"simulator_steps": taken} if (taken := Simulator.total_steps - counted) else {}
     return record | ({"verdict": "won" if game.won else verdict} if verdict and agent._trusted else {})
 
@@ -93,26 +98,25 @@ def _step_limit(rules: Rules) -> int:
     return Simulator(rules).layout.step_limit
 
 
-def play_batch(agent: Agent, starts: Sequence[Start], seed: int) -> list[Record]:
+def play_batch(agent: Agent, starts: Sequence[Start], seed: int, limits: Limits) -> list[Record]:
     with _stopwatch() as seconds:
-        simulator = Simulator(agent.rules, **agent.env_options)
+        simulator = Simulator(agent.rules, **limits.env_options_for(agent))
         first_states = simulator.start([start.position or start.number for start in starts])
         asker = _Asker(agent, starts, seed, simulator, first_states)
-        episodes = play_out(simulator, first_states, asker.choose)
+        episodes = play_out(simulator, first_states, asker.choose, limits.bad_replies)
         lines = simulator.moves_of(first_states, episodes.actions)
     last_states, illegal = episodes.last_states, episodes.steps - (episodes.actions >= 0).sum(axis=1)
     # A mask with no legal action allows a placeholder, which stands for no move.
     next_moves = simulator.moves_of(last_states, simulator.masks(last_states).argmax(axis=1))
     shares = seconds() * (episodes.steps + 1) / (episodes.steps + 1).sum()
-    return [
-        _record(agent, start, simulator.game(last_states[n]), lines[n], not next_moves[n], illegal[n], shares[n])
-        | (
-            {"simulator_steps": int(asker.simulator_steps[n])}
-            if agent.planner is not None or asker.simulator_steps[n]
-            else {}
-        )
-        for n, start in enumerate(starts)
-    ]
+    records = []
+    for n, start in enumerate(starts):
+        stopped, simulated = bool(episodes.stopped[n]), int(asker.simulator_steps[n])
+        game = simulator.game(last_states[n])
+        records.append(record_of(agent, start, game, lines[n], stopped or not next_moves[n], illegal[n], shares[n]))
+        records[-1] |= {"simulator_steps": simulated} if agent.planner is not None or simulated else {}
+        records[-1] |= {"stopped_by": "bad_replies"} if stopped else {}
+    return records
 
 
 class _Asker:
@@ -125,7 +129,7 @@ class _Asker:
         # Only an agent with memory needs its rows to stay put; any other is spared the games that have ended.
         self._every_state = states.copy() if hasattr(self._chooser, "reset") else None
         self.simulator_steps = np.zeros(len(starts), np.int64)
-        with _blaming(agent, starts):
+        with blaming(agent, starts):
             if hasattr(self._chooser, "seed"):
                 self._chooser.seed(_task_seed(seed, starts[0]))
             if hasattr(self._chooser, "reset"):
@@ -159,7 +163,7 @@ class _Asker:
             seeds = simulator.keys(states) ^ _task_seed(self._seed, Start(step))
             question = functools.partial(self._chooser.plan, simulator.resample(states, seeds), simulator)
         try:
-            with _blaming(self._agent, (self._starts[game] for game in games)):
+            with blaming(self._agent, (self._starts[game] for game in games)):
                 answer = question()
                 actions = np.asarray(answer.cpu() if hasattr(answer, "cpu") else answer)
                 if actions.shape != games.shape or actions.dtype.kind not in "iu":
@@ -183,7 +187,7 @@ def _stopwatch() -> Iterator[Callable[[], float]]:
 
 
 @contextlib.contextmanager
-def _blaming(agent: Agent, starts: Iterable[Start]) -> Iterator[None]:
+def blaming(agent: Agent, starts: Iterable[Start]) -> Iterator[None]:
     try:
         yield
     except Exception as error:
@@ -209,7 +213,7 @@ def ending_of(game: Game, out_of_actions: bool) -> str:
     return "stuck" if game.stuck else "out_of_actions" if out_of_actions else "out_of_steps"
 
 
-def _record(
+def record_of(
     agent: Agent, start: Start, game: Game, moves: list[str], out_of_actions: bool, illegal: int, seconds: float
 ) -> Record:
     return {

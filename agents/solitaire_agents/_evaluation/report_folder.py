@@ -2,12 +2,14 @@
 
 settings.json    what is being played; a different evaluation is refused the folder
 games.jsonl      a line for each game, and mistakes.jsonl for each lost game that the solver won
+transcripts/     a file for each of a text agent's games
 summary.json     the figures, also shown by report.html, table.csv, table.md, table.tex and figures/
 """
 
 import contextlib
 import itertools
 import json
+import shutil
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
@@ -32,6 +34,7 @@ REPORT_FORMAT = 3
 LINE_FORMAT = 1
 SETTINGS, SUMMARY, GAMES, MISTAKES = "settings.json", "summary.json", "games.jsonl", "mistakes.jsonl"
 CSV, MARKDOWN, LATEX, PAGE, FIGURES = "table.csv", "table.md", "table.tex", "report.html", "figures"
+TRANSCRIPTS = "transcripts"
 FIGURE_NAMES, FIGURE_KINDS = ("scores", "profiles", "win-rates", "curves"), ("svg", "pdf")
 
 Record = dict[str, Any]
@@ -55,6 +58,8 @@ class ReportFolder:
         """Record what is about to be played. Earlier figures go, so that none outlasts the games that it came from."""
         for name in (SUMMARY, *((GAMES, MISTAKES) if afresh else ())):
             (self.path / name).unlink(missing_ok=True)
+        if afresh:
+            shutil.rmtree(self.path / TRANSCRIPTS, ignore_errors=True)
         drawn = [f"{FIGURES}/{figure}.{kind}" for figure in FIGURE_NAMES for kind in FIGURE_KINDS]
         for name in (CSV, MARKDOWN, LATEX, PAGE, *drawn):
             with contextlib.suppress(OSError):
@@ -79,6 +84,16 @@ class ReportFolder:
     def append(self, name: str, records: Iterable[Record]) -> None:
         with (self.path / name).open("ab") as file:
             file.writelines(map(_line_of, records))
+
+    def add_transcript(self, name: str, transcript: Record) -> None:
+        (self.path / name).parent.mkdir(parents=True, exist_ok=True)
+        write_json(self.path / name, transcript)
+
+    def copy_transcripts_from(self, other: "ReportFolder") -> None:
+        for path in other.path.glob(f"{TRANSCRIPTS}/*/*.json"):
+            copy = self.path / path.relative_to(other.path)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            write_atomically(copy, path.read_bytes())
 
     def write_in_order(self, name: str, records: Iterable[Record], place_of: Callable[[Record], int]) -> None:
         """Replace a file by these records, sorted, and without repeats. They wait on disk, to keep memory small."""

@@ -23,6 +23,8 @@ def replay_sample(plan: Plan, folder: ReportFolder, ledger: Ledger, play: Play) 
     seconds_each = _SECONDS / max(1, sum(tally.played > 0 for tally in ledger.tallies.values()))
     stored, replayed = folder.records(GAMES), 0
     for rules, name in plan.pairs():
+        if plan.cast.agent(rules, name).text is not None:  # its calls cost money, and seldom repeat
+            continue
         for record in play(rules, name, _sample(plan, rules, name, ledger.tallies[rules.name, name], seconds_each)):
             place = ledger.place_of(record)
             if not same_play(record, next(old for old in stored if ledger.place_of(old) == place)):

@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from solitaire_agents._evaluation.casting import Role, roles_of
+from solitaire_agents._evaluation.conversing import converse_all
 from solitaire_agents._evaluation.ledger import Ledger
 from solitaire_agents._evaluation.mistakes import find_mistake, lost_games
-from solitaire_agents._evaluation.plan import Cast, Plan, Task
+from solitaire_agents._evaluation.plan import Cast, Limits, Plan, Task
 from solitaire_agents._evaluation.playing import AgentError, play_task
 from solitaire_agents._evaluation.report import write_report
 from solitaire_agents._evaluation.report_folder import GAMES, MISTAKES, Record, ReportFolder, reading_report
@@ -25,6 +26,8 @@ from solitaire_agents._workers import Workers, open_workers
 from solitaire_env import HINT_POSITIONS, SOLVER_POSITIONS, Rules, RulesSource, SolitaireError, load_rules
 from solitaire_env._plumbing.errors import check_choice, check_flag, warn
 from solitaire_env._plumbing.files import PathLike
+
+CONCURRENCY = 8
 
 OnProgress = Callable[[float, str], object]
 
@@ -44,6 +47,9 @@ def evaluate(
     hint_positions: int = HINT_POSITIONS,
     solver_positions: int = SOLVER_POSITIONS,
     mistakes: bool = False,
+    max_steps: int | None = None,
+    max_bad_replies: int | None = None,
+    concurrency: int = CONCURRENCY,
     workers: int | None = 1,
     ray: str | None = None,
     on_progress: OnProgress | None = None,
@@ -57,7 +63,7 @@ def evaluate(
         deals: A count (1,000 unless told), or "A:B" or a range. These count from the start of `split`.
         split: "test" (unless told), "validation" or "train".
         deal_numbers: These very deals, in place of `deals`.
-        positions: A JSON Lines file whose `start` positions are played, in place of deals.
+        positions: A file of positions in any format, such as JSON Lines with a `start` each, in place of deals.
         seed: For agents that play at random.
         out: A folder for the report. Games are written as they come, and the same call goes on from them.
         reuse: What becomes of games that are already in `out`. "checked" keeps them if a sample plays the same again,
@@ -66,6 +72,10 @@ def evaluate(
         hint_positions: The fair hint's budget for each turn.
         solver_positions: The solver's budget for each deal.
         mistakes: Find where each game that the solver wins was thrown away. This adds the solver to the agents.
+        max_steps: Cut each game short after so many actions, moves or replies, in place of its own step limit.
+        max_bad_replies: End a game after so many bad replies or illegal actions in a row. It is 3 for a text agent
+            unless told, and otherwise there is no such limit.
+        concurrency: How many games a text agent plays at once, each in a thread of this process.
         workers: Processes for agents that are given by name or path; None for every core. Live objects play here.
         ray: "local" or a cluster's address, to play on Ray.
         on_progress: Called with the share done and a few words.
@@ -77,11 +87,14 @@ def evaluate(
     games = tuple(map(load_rules, listed))
     mistakes = check_flag("mistakes", mistakes)
     budgets = {"hint_positions": hint_positions, "solver_positions": solver_positions}
-    cast = Cast.checked(roles_of(games, agents, with_solver=mistakes), seed=seed, sample=sample, **budgets)
+    limits = Limits(max_steps, max_bad_replies)
+    cast = Cast.checked(
+        roles_of(games, agents, with_solver=mistakes), seed=seed, sample=sample, limits=limits, **budgets
+    )
     spans = _deals_to_play(deals, split, deal_numbers, positions)
     with tempfile.TemporaryDirectory() as scratch:
         copied = None if positions is None else _copy_positions(positions, games, Path(scratch) / "starts.jsonl")
-        plan = Plan(games=games, cast=cast, deals=spans, positions=copied)
+        plan = Plan(games=games, cast=cast, deals=spans, positions=copied, concurrency=concurrency)
         return play_and_report(plan, settings_of(plan, mistakes), out, reuse, workers, ray, on_progress)
 
 
@@ -185,6 +198,12 @@ def _take_over(plan: Plan, folder: ReportFolder, earlier: Settings, settings: Se
         notes += [f"{count:,} earlier games were reused {how}."] * bool(count)
     else:
         how = f"of which {replay_sample(plan, folder, ledger, table.games):,} were played again, and went the same"
+        talkers = {
+            name
+            for rules, name in plan.pairs()
+            if plan.cast.agent(rules, name).text and ledger.tallies[rules.name, name].played
+        }
+        notes += [f"Earlier games of {name} were reused without asking it again." for name in sorted(talkers)]
     if count and version != settings["versions"]["solitaire-env"]:
         notes.append(f"{count:,} games were played by solitaire-env {version} or earlier.")
     settings["notes"] = list(dict.fromkeys([*settings["notes"], *notes]))
@@ -197,7 +216,10 @@ def _play_missing(plan: Plan, folder: ReportFolder, ledger: Ledger, table: _Tabl
     pairs, table.remembered = plan.pairs(), 0
     for finished, (rules, name) in enumerate(pairs):
         tally = ledger.tallies[rules.name, name]
-        for records in table.batches(rules, name, plan.tasks(rules, name, tally.lacks)):
+        tasks, is_text = plan.tasks(rules, name, tally.lacks), plan.cast.agent(rules, name).text is not None
+        for records in (
+            _conversations(plan, folder, rules, name, tasks) if is_text else table.batches(rules, name, tasks)
+        ):
             folder.append(GAMES, records)
             for record in records:
                 ledger.add(record)
@@ -206,6 +228,15 @@ def _play_missing(plan: Plan, folder: ReportFolder, ledger: Ledger, table: _Tabl
     ledger.put_in_order(folder)
     if table.remembered:
         print(f"Reused {table.remembered:,} of the solver's games from its cache, with their times.", file=sys.stderr)
+
+
+def _conversations(
+    plan: Plan, folder: ReportFolder, rules: Rules, name: str, tasks: Iterable[Task]
+) -> Iterator[list[Record]]:
+    starts = (start for task in tasks for start in task.starts)
+    for record, transcript in converse_all(plan.cast.agent(rules, name), starts, plan.cast.limits, plan.concurrency):
+        folder.add_transcript(record["transcript"], transcript)
+        yield [record]
 
 
 def _find_mistakes(plan: Plan, folder: ReportFolder, ledger: Ledger, pool: Workers, show: OnProgress) -> None:

@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from solitaire_agents._evaluation.plan import Plan
+from solitaire_agents._evaluation.plan import Limits, Plan
 from solitaire_agents._evaluation.report_folder import REPORT_FORMAT
 from solitaire_agents._evaluation.starts import in_order, split_of
 from solitaire_agents._policies.agent import Agent
@@ -24,9 +24,11 @@ def settings_of(plan: Plan, mistakes: bool) -> Settings:
         starts = {"split": split_of(plan.deals), "deals": plan.deals}
     games: Settings = {rules.name: {"rules": rules.to_dict(), "agents": {}} for rules in plan.games}
     notes = [note for rules in plan.games for note in _borrowed_name(rules)]
+    if plan.cast.limits.steps is not None:
+        notes.append(f"Each game was cut short after {plan.cast.limits.steps:,} steps.")
     for rules, name in plan.pairs():
         agent = plan.cast.agent(rules, name)
-        games[rules.name]["agents"][name] = _describe(agent, plan.cast.roles[rules.name, name].method)
+        games[rules.name]["agents"][name] = _describe(agent, plan.cast.roles[rules.name, name].method, plan.cast.limits)
         notes += [f"{name} on {rules.name}: {assumption}" for assumption in agent.assumed]
     settings = {"seed": plan.cast.seed, "mistakes": mistakes, "versions": versions(), "notes": notes, "games": games}
     return json.loads(json.dumps({"format": REPORT_FORMAT, **starts, **settings}))
@@ -40,12 +42,14 @@ def describe_positions(positions: Iterable[Any]) -> dict[str, Any]:
     return {"count": count, "sha256": digest.hexdigest()}
 
 
-def _describe(agent: Agent, method: str | None) -> dict[str, Any]:
-    simulator = Simulator(agent.rules, **agent.env_options)
+def _describe(agent: Agent, method: str | None, limits: Limits) -> dict[str, Any]:
+    simulator, limits = Simulator(agent.rules, **limits.env_options_for(agent)), limits.for_agent(agent)
     limit = {"step_limit": simulator.layout.step_limit}
+    limit |= {} if limits.bad_replies is None else {"max_bad_replies": limits.bad_replies}
     env_options = simulator.env_options | limit if agent.player is None else limit
     described = {"peeks": agent.peeks, "budget": agent.budget, "made": agent.made}
     described |= {} if agent.planner is None else {"plans": True}
+    described |= {} if agent.text is None else {"text": {"legal_moves": bool(getattr(agent.text, "legal_moves", True))}}
     described |= {key: value for key, value in (("method", method), ("curve", agent._curve)) if value}
     return {**described, "env_options": env_options, "training": agent.training}
 

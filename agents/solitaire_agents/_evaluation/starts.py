@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from solitaire_env import TEST_DEALS, TRAINING_DEALS, VALIDATION_DEALS, Game, Rules, SolitaireError, microsoft_deal
 from solitaire_env._plumbing.errors import brief, check_choice, check_integer, check_keys, warn
-from solitaire_env._plumbing.files import PathLike, blame, read_json_lines
+from solitaire_env._plumbing.files import PathLike, blame, read_entries
 
 SPLITS = {"train": TRAINING_DEALS, "validation": VALIDATION_DEALS, "test": TEST_DEALS}
 
@@ -23,6 +23,13 @@ class Start(NamedTuple):
 
     def game(self, rules: Rules) -> Game:
         return Game(rules, self.number) if self.position is None else Game.from_position(rules, self.position)
+
+    def reset_options(self) -> dict[str, Any]:
+        return {"deal": self.number} if self.position is None else {"position": self.position}
+
+    def has_unknown_cards(self) -> bool:
+        position = self.position or {"stock": [], "tableau": []}
+        return any("??" in cards for cards in (position["stock"], *position["tableau"]))
 
     def keys(self) -> dict[str, Any]:
         """How a line of `games.jsonl` names it."""
@@ -117,11 +124,16 @@ def split_of(spans: Spans) -> str:
 
 
 def read_starts(path: PathLike, rules: Rules) -> Iterator[Start]:
-    """The `start` of each line of a JSON Lines file, checked. Other keys are notes, as in a `games.jsonl`."""
-    for index, (where, line) in enumerate(read_json_lines(path)):
+    """Each position of a file in any format, checked."""
+    return starts_of(read_entries(path), rules)
+
+
+def starts_of(entries: Iterable[tuple[str, Any]], rules: Rules, *, may_be_unknown: bool = False) -> Iterator[Start]:
+    for index, (where, entry) in enumerate(entries):
         with blame(where):
-            check_keys("the line", line, None, required=["start"])
-            position = Game.from_position(rules, line["start"]).position()
-            if "game" in line:
-                Game.from_position(rules, {**position, "game": line["game"]})  # which refuses another game's name
-        yield Start(index, position)
+            if isinstance(entry, Mapping) and not any(key.startswith("tableau") for key in entry):
+                check_keys("the line", entry, None, required=["start"])
+            start = Start(index, Game.from_position(rules, entry).position())
+            if start.has_unknown_cards() and not may_be_unknown:
+                raise SolitaireError("agents can play only where every card is known, and this position has ??")
+        yield start

@@ -33,6 +33,10 @@ def summarise(settings: Mapping[str, Any], ledger: Ledger, folder: ReportFolder)
             if agent.get("plans") or played[name].simulator_steps:
                 agent["simulator_steps"] = played[name].simulator_steps
                 agent["mean_simulator_steps"] = played[name].simulator_steps / played[name].played
+            if "text" in agent:
+                agent["calls"] = played[name].calls
+            if "max_bad_replies" in agent["env_options"]:
+                agent["stopped_by_bad_replies"] = played[name].words["stopped by bad_replies"]
         if SOLVER in agents:
             agents[SOLVER]["verdicts"] = {v: played[SOLVER].words[f"verdict {v}"] for v in ("won", "lost", "unknown")}
         alone = [name for name, agent in agents.items() if "method" not in agent]

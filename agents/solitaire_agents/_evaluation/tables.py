@@ -34,6 +34,12 @@ def _with_made(table: Table, game: Mapping[str, Any]) -> Table:
     return [[*row, cell] for row, cell in zip(table, ["Made", *made], strict=True)] if made else table
 
 
+def _with_counts(table: Table, game: Mapping[str, Any], heading: str, key: str) -> Table:
+    """A table of agents with a column for a figure that only some have, if any does."""
+    cells = [f"{agent[key]:,.0f}" if key in agent else "" for agent in game["agents"].values()]
+    return [[*row, cell] for row, cell in zip(table, [heading, *cells], strict=True)] if any(cells) else table
+
+
 def _interval(figures: Mapping[str, Any], sign: str = "") -> str:
     low, high = figures["interval"]
     return f"{low:{sign}.1%} to {high:{sign}.1%}"
@@ -45,10 +51,8 @@ def results_table(game: Mapping[str, Any]) -> Table:
         wins = [f"{agent['won']:,}/{agent['played']:,}", f"{agent['win_rate']:.1%}", _interval(agent)]
         means = [f"{agent['mean_home']:.1f}", f"{agent['mean_moves']:.0f}", f"{agent['mean_seconds']:.4f}"]
         table.append([name, "peeks" if agent["peeks"] else "fair", *wins, *means])
-    means = [agent.get("mean_simulator_steps") for agent in game["agents"].values()]
-    if any(mean is not None for mean in means):
-        steps = ("" if mean is None else f"{mean:,.0f}" for mean in means)
-        table = [[*row, cell] for row, cell in zip(table, ["Simulator steps", *steps], strict=True)]
+    for heading, key in (("Simulator steps", "mean_simulator_steps"), ("Calls", "calls")):
+        table = _with_counts(table, game, heading, key)
     return _with_made(table, game)
 
 
@@ -61,7 +65,7 @@ def endings_table(game: Mapping[str, Any]) -> Table:
             f"{share['won']:,}/{share['played']:,}, {share['win_rate']:.1%} ({_interval(share)})" if share else ""
         )
         table.append([name, agent["budget"], *counts, of_solver])
-    return table
+    return _with_counts(table, game, "Stopped by bad replies", "stopped_by_bad_replies")
 
 
 def pairs_table(game: Mapping[str, Any]) -> Table:

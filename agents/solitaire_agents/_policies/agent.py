@@ -1,4 +1,4 @@
-"""What an agent is: a policy over observations, a planner with a simulator, or a player of moves."""
+"""What an agent is: a policy over observations, a planner with a simulator, a player of moves, or a text agent."""
 
 import dataclasses
 from typing import Any, Protocol, runtime_checkable
@@ -38,9 +38,21 @@ class Player(Protocol):
         """The move to play, or None to give up. `game` is a copy, whose unseen cards have been shuffled."""
 
 
+@runtime_checkable
+class TextAgent(Protocol):
+    """Plays through `TextPlay`, as a language model does. Several games call it at once, each from its own thread.
+
+    It may have `env_options`, where `actions="progress"` gives numbered choices; `legal_moves = False`, to leave those
+    out of the prompts; and `budget`, `made` and `metrics`, as a `Policy` may.
+    """
+
+    def reply(self, messages: list[dict[str, str]]) -> str:
+        """From one game's whole conversation, as a "role" and "content" each, to a free reply that states a move."""
+
+
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Agent:
-    """An agent loaded for one game. It has one of a `policy`, a `planner` and a `player`.
+    """An agent loaded for one game. It has one of a `policy`, a `planner`, a `player` and a `text` agent.
 
     Attributes:
         name: For reports.
@@ -48,7 +60,8 @@ class Agent:
         policy: Its `Policy`, or None.
         planner: Its `Planner`, or None.
         player: Its `Player`, or None.
-        env_options: Of the environment that a policy reads, or the simulator that a planner uses.
+        text: Its `TextAgent`, or None.
+        env_options: Of the environment that a policy or a text agent reads, or the simulator that a planner uses.
         peeks: Whether it sees unseen cards.
         budget: How much it searches, in words.
         made: How it was made, in a few words.
@@ -61,6 +74,7 @@ class Agent:
     policy: Policy | None = None
     planner: Planner | None = None
     player: Player | None = None
+    text: TextAgent | None = None
     env_options: dict[str, Any] = dataclasses.field(default_factory=dict)
     peeks: bool = False
     budget: str = "no search"
@@ -68,12 +82,12 @@ class Agent:
     assumed: tuple[str, ...] = ()
     training: dict[str, Any] = dataclasses.field(default_factory=dict)
     # What our own trainer recorded, as far as that is known: `steps`, `imitation` and whether it `finished`.
-    _record: dict[str, Any] = dataclasses.field(default_factory=dict, repr=False)
+    _trained: dict[str, Any] = dataclasses.field(default_factory=dict, repr=False)
     _curve: dict[str, Any] = dataclasses.field(default_factory=dict, repr=False)
     # Our own players are handed the game itself, so that the solver can peek. Any other gets a resampled copy.
     _trusted: bool = dataclasses.field(default=False, repr=False)
 
     def __post_init__(self) -> None:
-        # A planner that peeks sees only a guess at the unseen cards.
-        peeks = self.peeks or (self.planner is None and self.env_options.get("peek"))
+        # A planner that peeks sees only a guess at the unseen cards, and a prompt never shows them.
+        peeks = self.peeks or (self.planner is None and self.text is None and self.env_options.get("peek"))
         object.__setattr__(self, "peeks", bool(peeks))

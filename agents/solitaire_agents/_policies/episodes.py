@@ -16,19 +16,26 @@ class Episodes(NamedTuple):
     last_states: Array
     actions: Array  # a row for each game, with -1 for an illegal action and after the end
     steps: Array
+    stopped: Array  # which games ended on too many illegal actions in a row
 
 
-def play_out(simulator: Simulator, starts: Array, choose: Choose) -> Episodes:
+def play_out(simulator: Simulator, starts: Array, choose: Choose, most_illegal: int | None = None) -> Episodes:
     """Games that have ended are dropped from what `choose` is asked."""
     last_states, steps = starts.copy(), np.zeros(len(starts), np.int64)
     history: list[Array] = []
+    stopped = np.zeros(len(starts), bool)
     games, states = np.arange(len(starts)), starts
     while True:
-        if (ended := simulator.ended(states)).any():
+        ended = simulator.ended(states)
+        if most_illegal is not None and len(history) >= most_illegal:
+            stopped[games] = (np.array(history[-most_illegal:])[:, games] < 0).all(axis=0)
+            ended |= stopped[games]
+        if ended.any():
             last_states[games[ended]], steps[games[ended]] = states[ended], len(history)
             games, states = games[~ended], states[~ended]
         if len(games) == 0:
-            return Episodes(last_states, np.array(history, np.int16).reshape(len(history), len(starts)).T, steps)
+            actions = np.array(history, np.int16).reshape(len(history), len(starts)).T
+            return Episodes(last_states, actions, steps, stopped)
         masks = simulator.masks(states)
         chosen = choose(games, states, masks, len(history))
         if chosen.view(np.uint64).max() >= masks.shape[1]:  # as unsigned, negative numbers are huge

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from solitaire_agents._policies.agent import Agent, Planner, Player
+from solitaire_agents._policies.agent import Agent, Planner, Player, TextAgent
 from solitaire_agents._policies.baselines import EagerPolicy, GreedyPolicy, HintPlayer, RandomPolicy
 from solitaire_agents._policies.ppo_policy import PpoPolicy
 from solitaire_agents._policies.sb3_model import Sb3Policy, is_sb3_model
@@ -65,8 +65,8 @@ def load_agent(
 
     Args:
         source: "random", "random-progress", "eager", "greedy", "ppo", "hint" or "solver"; a run's folder or weights
-            file; "module:name"; or a `Policy`, `Planner`, `Player` or Stable-Baselines3 model itself. A `Path` is
-            never taken for a name.
+            file; "module:name"; or a `Policy`, `Planner`, `Player`, `TextAgent` or Stable-Baselines3 model itself.
+            A `Path` is never taken for a name.
         game: A game's name, the path of its rules file, or its `Rules`.
         sample: Whether trained policies draw their actions, rather than take the best.
         hint_positions: The fair hint's budget for each turn, and a self-play run's.
@@ -154,7 +154,7 @@ def _from_run(name: str, rules: Rules, sample: bool, hint_positions: int) -> Age
     try:
         counters = folder.read_counters()
         record = {} if counters is None else {"steps": counters.steps, "finished": counters.share_of(config) == 1}
-        return dataclasses.replace(agent, _record=agent._record | record, _curve=curve_of(folder.read_metrics()))
+        return dataclasses.replace(agent, _trained=agent._trained | record, _curve=curve_of(folder.read_metrics()))
     except SolitaireError as error:
         warn(f"{name} plays, but without its record and its learning curve: {error}")
         return agent
@@ -172,7 +172,7 @@ def _from_weights(name: str, weights: Weights, rules: Rules, sample: bool, hint_
     made = agent.made if weights.agent == "selfplay" else _ppo_method(weights)
     made += "" if _steps_of(weights) is None else f"; {_steps_of(weights):,} steps"
     record = {"imitation": bool(weights.details.get("imitation")), "steps": _steps_of(weights) or 0}
-    return dataclasses.replace(agent, made=made, training={"weights": digest.hexdigest()[:12]}, _record=record)
+    return dataclasses.replace(agent, made=made, training={"weights": digest.hexdigest()[:12]}, _trained=record)
 
 
 def _ppo_method(weights: Weights) -> str:
@@ -190,7 +190,7 @@ def _steps_of(weights: Weights) -> int | None:
 
 
 def is_agent(thing: Any) -> bool:
-    return callable(thing) or isinstance(thing, Player | Planner)
+    return callable(thing) or isinstance(thing, Player | Planner | TextAgent)
 
 
 def _from_object(name: str, thing: Any, rules: Rules, sample: bool) -> Agent:
@@ -208,10 +208,10 @@ def _from_object(name: str, thing: Any, rules: Rules, sample: bool) -> Agent:
     if isinstance(thing, Player):
         return Agent(**described, player=thing, budget=str(getattr(thing, "budget", "not stated")))
     plans = isinstance(thing, Planner)
-    if not plans and not callable(thing):
+    if not is_agent(thing):
         raise SolitaireError(
             f"{name} is neither a policy(observations, masks), a planner with plan(states, simulator), "
-            "nor a player with choose(game)"
+            "a player with choose(game), nor a text agent with reply(messages)"
         )
     options = getattr(thing, "env_options", {})
     check_keys(f"the env_options of {name}", options, Simulator(rules).env_options)
@@ -220,6 +220,9 @@ def _from_object(name: str, thing: Any, rules: Rules, sample: bool) -> Agent:
     if plans:
         budget = str(getattr(thing, "budget", "not stated"))
         return Agent(**described, planner=thing, env_options=options, budget=budget)
+    if isinstance(thing, TextAgent) and callable(thing.reply):
+        check_flag(f"the legal_moves of {name}", getattr(thing, "legal_moves", True))
+        return Agent(**described, text=thing, env_options=options, budget=str(getattr(thing, "budget", "not stated")))
     sampled = sample and isinstance(thing, PpoPolicy | Sb3Policy)
     budget = str(getattr(thing, "budget", "no search, sampled" if sampled else "no search"))
     assumed = tuple(thing.assumed) if isinstance(thing, Sb3Policy) else ()

@@ -1,0 +1,50 @@
+"""A real language model as a text agent, through `transformers`. One this small wins nothing; it shows the wiring.
+
+python examples/chat_model.py [MODEL] [DEALS] [REPLIES A GAME]
+"""
+
+import sys
+import threading
+
+import torch
+from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM, AutoTokenizer
+
+from solitaire_agents import evaluate
+
+MODEL, DEALS, REPLIES = [*sys.argv[1:], *["HuggingFaceTB/SmolLM2-135M-Instruct", 2, 10][len(sys.argv) - 1 :]]
+
+
+class ChatModel:
+    made = MODEL
+
+    def __init__(self):
+        self.env_options = {"actions": "progress"}  # numbered choices
+        self.continues = not AutoConfig.from_pretrained(MODEL).is_encoder_decoder
+        self.model = (AutoModelForCausalLM if self.continues else AutoModelForSeq2SeqLM).from_pretrained(MODEL)
+        self.tokenizer = AutoTokenizer.from_pretrained(MODEL)
+        self.turn = threading.Lock()  # games are played in threads, and a tokenizer serves one at a time
+
+    @torch.no_grad()
+    def reply(self, messages):
+        # Each prompt holds the whole position, so a short memory needs only the rules and the latest exchange.
+        rules = messages[0]["content"].partition("\n\n")[0]
+        kept = (
+            messages if len(messages) == 1 else [{"role": "user", "content": f"{rules}\n\n{messages[-1]['content']}"}]
+        )
+        with self.turn:
+            if self.tokenizer.chat_template:
+                text = self.tokenizer.apply_chat_template(kept, add_generation_prompt=True, tokenize=False) + "Move:"
+            else:
+                text = kept[0]["content"]
+            prompt = self.tokenizer(text, return_tensors="pt")
+            written = self.model.generate(**prompt, max_new_tokens=4, do_sample=False)[0]
+            answer = written[prompt["input_ids"].shape[1] :] if self.continues else written
+            return "Move: " + self.tokenizer.decode(answer, skip_special_tokens=True)
+
+
+options = {"split": "validation", "max_steps": int(REPLIES), "out": "reports/chat-model", "reuse": "none"}
+figures = evaluate("single-rail", {"model": ChatModel()}, int(DEALS), **options)["games"]["single-rail"]["agents"][
+    "model"
+]
+print(f"{MODEL} made {figures['calls']} replies, {figures['illegal']} of them bad, and won {figures['won']}.")
+print("Its transcripts are in reports/chat-model/transcripts.")

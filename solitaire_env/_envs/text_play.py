@@ -1,0 +1,167 @@
+"""An environment as a conversation."""
+
+import itertools
+import string
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from solitaire_env._envs.env import SolitaireEnv
+from solitaire_env._game.game import Game
+from solitaire_env._plumbing.errors import SolitaireError, brief, check_flag, check_integer
+from solitaire_env._view.replies import stated_in
+
+_LONGEST_TEXT = 1_000_000
+_PLACES = {"w": "waste", "r": "reserve"}
+
+
+class TextPlay(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstructorArgs):
+    """Observations become prompts, and actions free replies, for a language model. No prompt shows an unseen card.
+
+    The first prompt gives the rules, and each gives the position. With `actions="progress"` it offers numbered choices,
+    and otherwise takes single moves. A bad reply earns nothing and moves nothing, and the next prompt says why.
+
+    Info gains `moves`, those that the reply played; `reason`, why it was bad, or ""; and `bad_replies`, in a row.
+
+    Args:
+        env: A solitaire environment.
+        legal_moves: Whether prompts list the legal moves. Numbered choices are always listed.
+        max_bad_replies: So many in a row terminate the episode.
+
+    Raises:
+        SolitaireError: For any other kind of environment.
+    """
+
+    def __init__(self, env: gymnasium.Env[Any, Any], legal_moves: bool = True, max_bad_replies: int = 3) -> None:
+        gymnasium.utils.RecordConstructorArgs.__init__(self, legal_moves=legal_moves, max_bad_replies=max_bad_replies)
+        if not isinstance(getattr(env, "unwrapped", None), SolitaireEnv):
+            raise SolitaireError(f"TextPlay wraps one solitaire environment, from gymnasium.make, not {brief(env)}")
+        super().__init__(env)
+        self._numbered = self._table.env_options["actions"] == "progress"
+        self._lists_moves = check_flag("legal_moves", legal_moves)
+        self._max_bad_replies = check_integer("max_bad_replies", max_bad_replies, 1)
+        signs = frozenset(string.printable + self._table.rules.title)
+        self.observation_space = gymnasium.spaces.Text(_LONGEST_TEXT, charset=signs)
+        self.action_space = gymnasium.spaces.Text(1000, min_length=0, charset=frozenset(string.printable))
+        self._bad_replies, self._info = 0, dict[str, Any]()
+
+    @property
+    def _table(self) -> SolitaireEnv:
+        return self.env.unwrapped  # type: ignore[return-value]
+
+    def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[str, dict[str, Any]]:
+        """Deal a game, and return the first prompt and the info."""
+        _, self._info = self.env.reset(seed=seed, options=options)
+        self._bad_replies = 0
+        return self._prompt(self._table.game.describe()), self._info_after([], "")
+
+    def step(self, action: str) -> tuple[str, Any, bool, bool, dict[str, Any]]:
+        """Play the last move that a reply states, and return the next prompt, reward, terminated, truncated and info.
+
+        Raises:
+            SolitaireError: If the reply is not text.
+        """
+        if not isinstance(action, str):
+            raise SolitaireError(f"TextPlay takes a reply as text, not {brief(action)}")
+        choices = self._choices()
+        if not choices and self._bad_replies < self._max_bad_replies:  # the episode is over, or was from the start
+            _, reward, terminated, truncated, self._info = self.env.step(0)
+            return self._prompt(""), reward, terminated, truncated, self._info_after([], "")
+        try:
+            chosen = self._action_for(action, choices)
+        except SolitaireError as error:
+            reason = str(error).encode("ascii", "replace").decode()
+            self._bad_replies += 1
+            gives_up = self._bad_replies >= self._max_bad_replies
+            return self._prompt(f"Nothing was played: {reason}."), 0.0, gives_up, False, self._info_after([], reason)
+        _, reward, terminated, truncated, self._info = self.env.step(chosen)
+        self._bad_replies = 0
+        prompt = self._prompt(f"Played {_in_short(choices[chosen])}.")
+        return prompt, reward, terminated, truncated, self._info_after(choices[chosen], "")
+
+    def _info_after(self, moves: list[str], reason: str) -> dict[str, Any]:
+        info = {**self._info, "action_mask": self._table.action_masks().astype(np.int8), "illegal": bool(reason)}
+        return info | {"moves": moves, "reason": reason, "bad_replies": self._bad_replies}
+
+    def _choices(self) -> dict[int, list[str]]:
+        """Each legal action's moves."""
+        table = self._table
+        if table.ended or self._bad_replies >= self._max_bad_replies:
+            return {}
+        return {action: table.moves_of(action) for action in np.flatnonzero(table.action_masks()).tolist()}
+
+    def _prompt(self, opening: str) -> str:
+        game, choices = self._table.game, self._choices()
+        if self._bad_replies >= self._max_bad_replies:
+            closing = f"After {self._bad_replies} bad replies in a row, the game is over."
+        elif not choices:
+            closing = "You have won." if game.won else "The game is over."
+        elif self._numbered:
+            lines = (f"{number}. {_described(game, moves)}" for number, moves in enumerate(choices.values(), start=1))
+            closing = "\n".join(["Choices:", *lines, 'End your reply with "Move:" and the number of one choice.'])
+        else:
+            listed = f"Legal moves: {', '.join(move for (move,) in choices.values())}\n" * self._lists_moves
+            closing = f'{listed}End your reply with "Move:" and one move.'
+        return "\n\n".join(filter(None, [opening, str(game), closing]))
+
+    def _action_for(self, reply: str, choices: dict[int, list[str]]) -> int:
+        if not choices:
+            raise SolitaireError("the game is over")
+        if self._numbered:
+            return _chosen_by_number(reply, choices)
+        table = self._table
+        legal = table.game.legal_moves()
+        move = table.game.copy().play(stated_in(reply, lambda said: _with_count(said, legal), numbered=False))
+        if [move] in choices.values():
+            return next(action for action, moves in choices.items() if moves == [move])
+        try:
+            actions = table.actions_of([move])  # another empty pile or free cell than the leftmost comes to the same
+        except SolitaireError:
+            raise SolitaireError(f"{move} would only go back to a recent position") from None
+        if not actions:
+            raise SolitaireError(f"{move} would only shift a whole pile to an empty one")
+        return actions[0]
+
+
+def _with_count(move: str, legal: list[str]) -> str:
+    """A move that leaves out how many cards it takes, if only one number would do."""
+    longer = [each for each in legal if each.startswith(f"{move}x")]
+    return longer[0] if move not in legal and len(longer) == 1 else move.removesuffix("x1")
+
+
+def _chosen_by_number(reply: str, choices: dict[int, list[str]]) -> int:
+    numbers = {str(number): action for number, action in enumerate(choices, start=1)}
+
+    def number_of(said: str) -> str:
+        """A choice may also be named by its last move, if no other has that."""
+        named = _with_count(said, [moves[-1] for moves in choices.values()])
+        fitting = [number for number, action in numbers.items() if choices[action][-1] == named]
+        return fitting[0] if len(fitting) == 1 else said
+
+    number = stated_in(reply, number_of, numbered=True)
+    if number not in numbers:
+        raise SolitaireError(f"{number} does not name one choice: give a number from 1 to {len(numbers)}")
+    return numbers[number]
+
+
+def _in_short(moves: list[str]) -> str:
+    repeats = ((move, len(list(group))) for move, group in itertools.groupby(moves))
+    return ", ".join(move if times == 1 else f"{move} ({times} times)" for move, times in repeats)
+
+
+def _described(game: Game, moves: list[str]) -> str:
+    """With the card that leads the last move. Those before it reveal nothing, so that card has been seen."""
+    source, _, rest = moves[-1].partition(">")
+    if not rest or source.startswith("f"):
+        return _in_short(moves)
+    before = game.copy()
+    for move in moves[:-1]:
+        before.play(move)
+    position, count = before.position(), int(rest.partition("x")[2] or 1)
+    if source[0] == "c":
+        card = position["cells"][int(source[1:])]
+    else:
+        cards = position["tableau"][int(source[1:])] if source[0] == "t" else position[_PLACES[source]]
+        card = cards[-count]
+    return f"{_in_short(moves)} (moves {card})"

@@ -1,0 +1,248 @@
+"""Other programs' deals, and positions with cards that nobody has seen."""
+
+import contextlib
+import json
+import random
+import shutil
+import subprocess
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from solitaire_agents import evaluate
+from solitaire_agents._commands import solve as solve_command
+from solitaire_env import GAMES, Game, Simulator, SolitaireEnv, SolitaireError, hint, load_rules, read_position, solve
+from support import reference
+from support.positions import built, piles_rules, random_position, random_rules
+
+KLONDIKE = Game("klondike", 5)
+
+
+def digits_of(position):
+    dealt = [pile[row] for row in range(7) for pile in position["tableau"][row:]] + position["stock"][::-1]
+    return "".join(f"{'A23456789TJQK'.index(card[-2]) + 1:02}{'CDHS'.index(card[-1]) + 1}" for card in dealt)
+
+
+def with_unknown(position, *, stock=True):
+    hidden = [["??" if card[0] == "#" else card for card in pile] for pile in position["tableau"]]
+    return position | {"tableau": hidden, "stock": ["??" if stock else card for card in position["stock"]]}
+
+
+def test_the_other_programs_own_files(peer_cases):
+    files = peer_cases / "files"
+    for name in ("klondike-5.board", "klondike-5.digits"):
+        assert read_position(files / name, "klondike") == KLONDIKE.position()
+    assert read_position(files / "freecell-midgame.board", "freecell") == read_position(
+        files / "freecell-midgame.position.json"
+    )
+    unknown = read_position(files / "klondike-5.unknown.json", "klondike")
+    assert unknown == with_unknown(KLONDIKE.position(), stock=False)
+
+
+@pytest.mark.parametrize(
+    "rules", [*GAMES, *map(random_rules, range(12)), *piles_rules(12)], ids=lambda r: load_rules(r).name
+)
+def test_board_text_keeps_any_position(rules):
+    rules, rng = load_rules(rules), random.Random(0)
+    for cards_out in (0, 9, 30, rules.cards):
+        game = Game.from_position(rules, random_position(rules, rng, cards_out))
+        assert Game.from_position(rules, game.board_text()).position() == game.position()
+
+
+@pytest.mark.skipif(shutil.which("fc-solve") is None, reason="it needs fc-solve")
+def test_fc_solve_reads_our_board_text():
+    game = Game("freecell", 1_000_000)
+    for move in solve(game).moves[:30]:
+        game.play(move)
+    answer = subprocess.run(["fc-solve", "-l", "lg"], input=game.board_text(), capture_output=True, text=True)
+    assert "This game is solveable" in answer.stdout, answer.stderr
+
+
+@pytest.mark.parametrize(
+    ("line", "cells"),
+    [
+        ("Freecells:  4D      JS", ["4D", None, "JS", None]),
+        ("Freecells: 4D JS", ["4D", "JS", None, None]),
+        ("FC: - - js 4d", [None, None, "JS", "4D"]),
+    ],
+)
+def test_free_cells_are_blanks_or_dashes(line, cells):
+    lines = built("freecell", "KS | QS | 5D 6D 7D 8D 9D TD JD QD KD", stock="", cells="4D JS").board_text().splitlines()
+    text = "\r\n".join(line if each.startswith("Freecells") else each for each in lines)
+    assert Game.from_position("freecell", text).position()["cells"] == cells
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        KLONDIKE.board_text(),
+        "\n\n" + KLONDIKE.board_text().replace(": <", "<").replace("T", "10").replace("10alon", "talon").lower(),
+        digits_of(KLONDIKE.position()),
+        "\n".join(digits_of(KLONDIKE.position())[start : start + 60] for start in (0, 60, 120)),
+        json.dumps(KLONDIKE.position(), indent=2),
+        json.dumps({"game": "klondike", "start": KLONDIKE.board_text(), "note": 1}),
+    ],
+    ids=["board", "typed board", "digits", "wrapped digits", "JSON", "a line"],
+)
+def test_every_format_is_read_wherever_a_position_is(text, encoding, tmp_path, capsys):
+    path, expected = tmp_path / "deal.txt", KLONDIKE.position()
+    path.write_text(text, encoding=encoding, newline="\r\n")
+    assert read_position(path, "klondike") == Game.from_position("klondike", text).position() == expected
+    for env in (SolitaireEnv("klondike", deals=[text]), SolitaireEnv("klondike")):
+        env.reset(options=None if env._batch.listed_deals.size else {"position": text})
+        assert env.game.position() == expected
+    simulator = Simulator("klondike")
+    assert simulator.game(simulator.start([text])[0]).position() == expected
+    assert evaluate("klondike", "eager", positions=path)["positions"]["count"] == 1
+    solve_command.main(["--game", "klondike", str(path), "--board"])
+    assert capsys.readouterr().out == KLONDIKE.board_text()
+
+
+@pytest.mark.parametrize("write", [digits_of, lambda position: json.dumps({"game": "klondike", "start": position})])
+def test_solve_takes_a_file_of_several_positions(write, tmp_path, capsys):
+    games, path = [Game("klondike", deal) for deal in (2_000_000, 2_000_001, 2_000_002)], tmp_path / "deals"
+    path.write_text("".join(f"{write(game.position())}\n" for game in games))
+    solve_command.main(["--game", "klondike", str(path), "--json", "--workers", "1"])
+    results = [json.loads(line) for line in capsys.readouterr().out.splitlines()]
+    assert [(one["index"], one["moves"]) for one in results] == [(n, solve(game).moves) for n, game in enumerate(games)]
+    with pytest.raises(SolitaireError, match="holds several positions"):
+        read_position(path, "klondike")
+
+
+@pytest.mark.parametrize(
+    "foundations",
+    [
+        {"foundations": ["QC", "13D", "12H", "10S"]},
+        {
+            "foundation": [
+                [f"{rank}{suit}" for rank in range(1, top + 1)]
+                for suit, top in zip("CDHS", (12, 13, 12, 10), strict=True)
+            ]
+        },
+    ],
+    ids=["top cards", "lonelybot's lists"],
+)
+def test_solvitaires_ways_to_write_ranks_foundations_and_nothing(foundations):
+    deal = {
+        "tableau piles": [["13c", "11S"], "", [], ["12S"], [], [], []],
+        "stock": ["13H"],
+        "waste": ["Ks"],
+        "reserve": "",
+    }
+    expected = built("klondike", "#KC JS | | | QS", stock="KH", waste="KS")
+    assert Game.from_position("klondike", deal | foundations).position() == expected.position()
+
+
+def test_with_two_decks_the_other_cards_tell_top_cards_from_every_card():
+    for heights in ([2, 0], [2, 1]):
+        position = built("forty-thieves", "KS", home={"H": heights}).position()
+        deal = {
+            "tableau piles": [["Ks"], *position["tableau"][1:]],
+            "stock": position["stock"],
+            "foundations": ["AH", "2H"],
+        }
+        assert Game.from_position("forty-thieves", deal).position() == position  # and its King is not face down
+
+
+def test_solvitaires_cells():
+    deal = {"tableau piles": [["KS"], *[[]] * 7], "cells": ["", "QS"], "foundations": ["KC", "KD", "KH", "JS"]}
+    assert Game.from_position("freecell", deal).position()["cells"] == [None, "QS", None, None]
+
+
+@pytest.mark.parametrize(
+    ("game", "text", "cause"),
+    [
+        ("klondike", digits_of(KLONDIKE.position())[:-3], "has 156 digits, and this has 153"),
+        ("klondike", "141" + digits_of(KLONDIKE.position())[3:], "card 0, 141, must be a rank"),
+        ("yukon", digits_of(KLONDIKE.position()), "does not fit Yukon"),
+        ("klondike", "deal.txt", r"use read_position\(path, game\)"),
+        ("klondike", "Tallon: AS\n: 2S", "line 1: 'Tallon: AS' is no line of board text"),
+        ("klondike", "Talon: AS\nStock: 2S", "line 2: Stock: is given twice"),
+        ("klondike", "Foundations: H-14\n: AS", "'H-14' is not a foundation"),
+        ("klondike", KLONDIKE.board_text().replace("8C", "??"), "pile 0 has a face-down card on top"),
+        ("klondike", KLONDIKE.board_text().replace("Talon:", "Talon: ??"), r"has \?\? for 1 cards, but lacks 0"),
+        ("klondike", "Waste: ??\n" + KLONDIKE.board_text(), r"only the stock and face-down cards can be \?\?"),
+        ("klondike", "Redeals: 1\n" + KLONDIKE.board_text().replace("3C", "??"), "the whole stock has been seen"),
+    ],
+)
+def test_a_wrong_position_is_explained(game, text, cause):
+    with pytest.raises(SolitaireError, match=cause):
+        Game.from_position(game, text)
+
+
+def edits(text):
+    pieces = st.text('0123456789AKTSHh<>?#:- \n{}"', max_size=4)
+    return st.builds(
+        lambda at, cut, new: text[:at] + new + text[at + cut :], st.integers(0, len(text)), st.integers(0, 5), pieces
+    )
+
+
+@given(
+    edits(KLONDIKE.board_text())
+    | edits(digits_of(KLONDIKE.position()))
+    | edits(Game("freecell", 0).board_text())
+    | st.text()
+)
+def test_any_text_gives_a_whole_pack_or_our_error(text):
+    for game in ("klondike", "freecell"):
+        with contextlib.suppress(SolitaireError):
+            assert len(reference.every_card(Game.from_position(game, text).resample(0).position())) == 52
+
+
+def test_text_has_the_limits_that_files_have(tmp_path):
+    for text, cause in ((": AS\n" * 1_000_000, "longer than the limit"), ('{"a":' * 50, "nested deeper")):
+        (tmp_path / "deal").write_text(text)
+        for read in (
+            lambda: read_position(tmp_path / "deal", "klondike"),
+            lambda t=text: Game.from_position("klondike", t),
+        ):
+            with pytest.raises(SolitaireError, match=cause):
+                read()
+
+
+@pytest.mark.parametrize("name", ["klondike", "double-rail", "spider", "yukon"])
+def test_the_fair_hint_guides_a_game_that_is_played_elsewhere(name):
+    real = Game(name, 11)
+    for _ in range(40):
+        position = real.position()
+        told = with_unknown(position, stock=not position["redeals_used"])
+        ours = Game.from_position(name, told)
+        advice = hint(ours, positions=600)
+        assert advice == hint(Game.from_position(name, position), positions=600) and str(ours) == str(real)
+        assert ours.position() == told == Game.from_position(name, ours.board_text()).position()
+        if advice is None:
+            break
+        real.play(advice.move)
+        if with_unknown(real.position(), stock=not position["redeals_used"]) == real.position():
+            break
+        if str(real).splitlines()[-1] == str(ours).splitlines()[-1]:  # the same cards are unseen
+            ours.play(advice.move)
+            assert str(ours) == str(real)
+        else:
+            with pytest.raises(SolitaireError, match=r"shows a card that is \?\?"):
+                ours.play(advice.move)
+            assert ours.position() == told
+
+
+def test_whatever_must_peek_refuses_unknown_cards(tmp_path, capsys):
+    position, path = with_unknown(KLONDIKE.position()), tmp_path / "deal.json"
+    game = Game.from_position("klondike", position).copy()
+    path.write_text(json.dumps(position))
+    peeks = [
+        lambda: solve(game),
+        lambda: hint(game, peek=True),
+        lambda: game.stuck,
+        lambda: game.picture(peek=True),
+        lambda: SolitaireEnv("klondike").reset(options={"position": position}),
+        lambda: SolitaireEnv("klondike", deals=[position]),
+        lambda: Simulator("klondike").start([game]),
+        lambda: evaluate("klondike", "eager", positions=path),
+    ]
+    for peek in peeks:
+        with pytest.raises(SolitaireError, match=r"every card.*\?\?"):
+            peek()
+    assert solve(game.resample(0), 100).positions > 0 and game.picture().any()
+    solve_command.main(["--game", "klondike", str(path)])
+    assert "cannot be solved. The fair hint suggests draw" in capsys.readouterr().out
