@@ -28,13 +28,7 @@ and seconds are on one core of the machine in [performance](performance.md), wit
 
 {wins}
 
-## The hint with a larger budget
-
-The same deals, with `--hint-positions` raised, at under a second a game.
-
-{larger}
-
-## Which deals can be won
+{larger}## Which deals can be won
 
 The solver's verdicts, peeking, within {budget}. A win is a line that replays, and a loss is proved.
 
@@ -81,7 +75,8 @@ def _larger_budgets(summary: Summary, folder: Path) -> str:
             [_share(one["won"], one["played"]), f"{one['mean_seconds']:.2f}", one["budget"]] for one in both
         )
         cells[game] = [*usual[:2], larger[2], *larger[:2]]
-    return _table(summary, ["By default", "Seconds", "Larger budget", "Won", "Seconds"], cells)
+    table = _table(summary, ["By default", "Seconds", "Larger budget", "Won", "Seconds"], cells)
+    return f"## The hint with a larger budget\n\nOn the same deals.\n\n{table}\n\n" if cells else ""
 
 
 def _joined(summaries: list[Summary]) -> Summary:

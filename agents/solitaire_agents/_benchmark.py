@@ -35,14 +35,14 @@ BENCHMARK = tuple(
     BenchmarkTask(game, f"solitaire_env:Solitaire/{name}-v0", solver_wins)
     for game, name, solver_wins in (
         ("double-minerva", "DoubleMinerva", 1000),
-        ("double-rail", "DoubleRail", 758),
+        ("double-rail", "DoubleRail", 757),
         ("single-rail", "SingleRail", 869),
-        ("forty-thieves", "FortyThieves", 513),
+        ("forty-thieves", "FortyThieves", 524),
         ("klondike", "Klondike", 906),
         ("klondike-draw3", "KlondikeDraw3", 822),
-        ("freecell", "FreeCell", 1000),
+        ("freecell", "FreeCell", 999),
         ("spider-1suit", "Spider1Suit", 1000),
-        ("spider", "Spider", 1000),
-        ("yukon", "Yukon", 1000),
+        ("spider", "Spider", 992),
+        ("yukon", "Yukon", 898),
     )
 )

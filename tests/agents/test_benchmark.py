@@ -19,7 +19,6 @@ from support.user_methods import BY_GAME, FixedOrder, entry
 
 DEALS = 6
 TINY = ["--steps", "70", "--ppo.games", "8", "--ppo.rollout-steps", "4", "--validation-deals", "1"]
-SOLVER_WINS = {task.game: task.solver_wins for task in BENCHMARK}  # TO FIX
 SHIPPED = entries.read_references
 
 
@@ -53,7 +52,10 @@ def runs(tmp_path_factory):
 
 
 def test_version_1_is_frozen():
-    assert {task.game: task.solver_wins for task in BENCHMARK} == SOLVER_WINS
+    games = "double-minerva double-rail single-rail forty-thieves klondike klondike-draw3 "
+    games += "freecell spider-1suit spider yukon"
+    assert " ".join(task.game for task in BENCHMARK) == games
+    assert [task.solver_wins for task in BENCHMARK] == [1000, 757, 869, 524, 906, 822, 999, 1000, 992, 898]
     for task in BENCHMARK:
         env = gymnasium.make(task.env_id, **task.env_options).unwrapped
         assert (env.rules.name, env.env_options["actions"], task.steps) == (task.game, "progress", 1_000_000)

@@ -66,7 +66,7 @@ def play_on_piles():
 
     run = " ".join(f"{rank}S" for rank in "KQJT98765432A")
     others = " | ".join(["9C", "9D", "9H", "KC", "KD", "KH", "QD"])
-    freecell = built("freecell", "KS QH | KD JS | KC | KH | QS | QC | QD | JH JD TC JC", stock="")
+    freecell = built("freecell", "KS QH | JS QS | KC | KH | KD | QC | QD | JH JD TC JC", stock="")
     in_freecell = [(Spot(0), None, "t0>t2"), (Spot(7), Spot(2), "t7>t2")]
     in_freecell += [(Spot(5), Spot(CELL), "t5>c0"), (Spot(CELL), Spot(3), "c0>t3")]
     spider = built("spider", f"2C {run} | 5H 8H 7H | 8D | {others}")
