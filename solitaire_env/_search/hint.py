@@ -70,8 +70,8 @@ def hint(game: Game, peek: bool = False, positions: int | None = None, *, net: V
     settings = (positions, net)
     key = board.key(peek=peek)
     plan: _Plan | None = game._plans.get(peek)
-    if plan is not None and key not in plan.moves:
-        plan = _by_way_of_leftmost_pile(plan, peek)
+    if plan is not None:
+        plan = _by_way_of_leftmost_pile(plan, peek, key)
     if plan is None or plan.settings != settings or key not in plan.moves:
         found = _plan_whole_game(board, net, positions, peek=True) if peek else _plan_fairly(board, net, positions)
         plan = _Plan(settings, *found)
@@ -85,16 +85,24 @@ def hint(game: Game, peek: bool = False, positions: int | None = None, *, net: V
     return Advice(str(board.steps_of([move])[0]), plan.verdict == "won", plan.verdict == "lost")
 
 
-def _by_way_of_leftmost_pile(plan: _Plan, peek: bool) -> _Plan:
-    """The plan as it goes on if its last move went to the leftmost empty pile, which is all that environments offer."""
-    assert plan.advised is not None
-    planned, actual = plan.advised.copy(), plan.advised.copy()
+def _by_way_of_leftmost_pile(plan: _Plan, peek: bool, key: int) -> _Plan:
+    """The plan as it goes on if its last move went to the leftmost empty pile, which is all that environments offer.
+
+    That position, which has this key, may be one that the plan passed earlier: going on from there would never end.
+    """
+    planned = plan.advised
+    assert planned is not None
     move, empty_piles = plan.moves[planned.key(peek=peek)], planned.empty_piles()
     target = None if move is None else places_of(move)[1]
     # A row that is still to be drawn would fall on other cards.
     if target is None or target not in empty_piles[1:] or (planned.rules.draw == "row" and planned.places().stock):
         return plan
     swapped = {target: empty_piles[0], empty_piles[0]: target}
+    assert move is not None
+    planned, actual, moved = planned.copy(), planned.copy(), planned.copy()
+    moved.play(relabelled(move, swapped))
+    if moved.key(peek=peek) != key:
+        return plan
     moves: _Moves = {}
     while move is not None:
         moves[actual.key(peek=peek)] = relabelled(move, swapped)

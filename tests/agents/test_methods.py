@@ -64,6 +64,8 @@ def test_a_folder_of_runs_is_a_method_with_a_learning_curve(tmp_path, monkeypatc
     assert game["curves"]["runs"]["validation"][-1][0] == 2048
     assert merge_reports(["0", "4"], "whole")["games"]["klondike"]["curves"] == game["curves"]
     assert verify_report("whole") == 16 and 'alt="curves"' in (tmp_path / "whole" / "report.html").read_text()
+    train(TINY | {"steps": 512, "out": "runs/short"})
+    assert "differ in more than their seeds" in evaluate("klondike", "runs", 1)["notes"][0]
     (tmp_path / "runs" / "2" / "metrics.jsonl").write_text("{")
     with pytest.warns(UserWarning, match="without its record and its learning curve"):
         assert load_agent("runs/2", "klondike").policy

@@ -5,6 +5,7 @@ import json
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from solitaire_agents._evaluation.methods import runs_by_method
 from solitaire_agents._evaluation.plan import Limits, Plan
 from solitaire_agents._evaluation.report_folder import REPORT_FORMAT
 from solitaire_agents._evaluation.starts import in_order, split_of
@@ -30,6 +31,7 @@ def settings_of(plan: Plan, mistakes: bool) -> Settings:
         agent = plan.cast.agent(rules, name)
         games[rules.name]["agents"][name] = _describe(agent, plan.cast.roles[rules.name, name].method, plan.cast.limits)
         notes += [f"{name} on {rules.name}: {assumption}" for assumption in agent.assumed]
+    notes += [note for name, game in games.items() for note in _mixed_methods(name, game["agents"])]
     settings = {"seed": plan.cast.seed, "mistakes": mistakes, "versions": versions(), "notes": notes, "games": games}
     return json.loads(json.dumps({"format": REPORT_FORMAT, **starts, **settings}))
 
@@ -52,6 +54,15 @@ def _describe(agent: Agent, method: str | None, limits: Limits) -> dict[str, Any
     described |= {} if agent.text is None else {"text": {"legal_moves": bool(getattr(agent.text, "legal_moves", True))}}
     described |= {key: value for key, value in (("method", method), ("curve", agent._curve)) if value}
     return {**described, "env_options": env_options, "training": agent.training}
+
+
+def _mixed_methods(game: str, agents: Mapping[str, Any]) -> list[str]:
+    """Any folder of runs is taken for one method, though they may differ in more than their seeds."""
+    notes = []
+    for method, runs in runs_by_method(agents).items():
+        if len({agents[run]["training"].get("recipe") for run in runs} - {None}) > 1:
+            notes.append(f"The runs of {method} on {game} count as one method, but differ in more than their seeds.")
+    return notes
 
 
 def _borrowed_name(rules: Rules) -> list[str]:
