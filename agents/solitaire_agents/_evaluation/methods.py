@@ -84,8 +84,8 @@ def entry_of(name: str, about: Figures, games: Mapping[str, Any], wins: Mapping[
     steps = [agent.get("mean_simulator_steps", 0) for agent in agents]
     return {
         **about,
-        "made": "; ".join(dict.fromkeys(agent["made"].split(";")[0] for agent in agents)),
-        "search": "; ".join(dict.fromkeys(agent["budget"] for agent in agents)),
+        "made": "; or ".join(dict.fromkeys(agent["made"].split(";")[0] for agent in agents)),
+        "search": "; or ".join(dict.fromkeys(agent["budget"] for agent in agents)),
         "mean_seconds": float(np.mean([agent["mean_seconds"] for agent in agents])),
         "mean_simulator_steps": float(np.mean(steps)),
         "curves": {game: results["curves"][name] for game, results in games.items() if name in results["curves"]},
