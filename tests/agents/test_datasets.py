@@ -90,6 +90,7 @@ def test_misuse_is_explained_and_loses_nothing(report, tmp_path):
     for dataset_id, options, cause in (
         ("taken-v0", chosen, "is already in"),
         ("../up-v0", chosen, "id looks like"),
+        ("a/short-v0", chosen, "id looks like"),
         ("new-v0", {"agent": "hint"}, "say which game to export: klondike, freecell"),
         ("new-v0", chosen | {"agent": "hnit"}, "Did you mean 'hint'"),
         ("new-v0", chosen | {"action": "progress"}, "Did you mean 'actions'"),

@@ -24,7 +24,7 @@ from solitaire_env._plumbing.files import PathLike
 DATASET_FORMAT = 1
 _GAMES_AT_ONCE = 128
 _OPTIONS = ("actions", "repeats", "observation", "peek", "reward", "step_limit")
-_DATASET_ID = re.compile(r"(?:[-\w]+/)*[-\w]+-v[0-9]+", re.ASCII)
+_DATASET_ID = re.compile(r"(?:[-\w]{2,}/)*[-\w]+-v[0-9]+", re.ASCII)  # Minari refuses a namespace of one letter
 
 
 @dataclasses.dataclass(frozen=True)
