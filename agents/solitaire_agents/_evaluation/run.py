@@ -201,7 +201,7 @@ def _take_over(plan: Plan, folder: ReportFolder, earlier: Settings, settings: Se
         talkers = {
             name
             for rules, name in plan.pairs()
-            if plan.cast.agent(rules, name).text and ledger.tallies[rules.name, name].played
+            if plan.cast.agent(rules, name).text is not None and ledger.tallies[rules.name, name].played
         }
         notes += [f"Earlier games of {name} were reused without asking it again." for name in sorted(talkers)]
     if count and version != settings["versions"]["solitaire-env"]:

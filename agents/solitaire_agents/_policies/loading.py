@@ -170,8 +170,9 @@ def _from_weights(name: str, weights: Weights, rules: Rules, sample: bool, hint_
             agent = _from_object(name, PpoPolicy(weights, sample=sample), rules, sample)
     digest = hashlib.sha256(b"".join(weights.tensors[key].tobytes() for key in sorted(weights.tensors)))
     made = agent.made if weights.agent == "selfplay" else _ppo_method(weights)
-    made += "" if _steps_of(weights) is None else f"; {_steps_of(weights):,} steps"
-    record = {"imitation": bool(weights.details.get("imitation")), "steps": _steps_of(weights) or 0}
+    steps = _steps_of(weights)
+    made += "" if steps is None else f"; {steps:,} steps"
+    record = {"imitation": bool(weights.details.get("imitation")), "steps": steps or 0}
     return dataclasses.replace(agent, made=made, training={"weights": digest.hexdigest()[:12]}, _trained=record)
 
 
