@@ -289,7 +289,7 @@ def shaped_score(state: AnyState, rules: AnyRules) -> int:
 
 @hook
 def observe_features(state: AnyState, rules: AnyRules, peek: bool, mask: Array, out: Array) -> None:
-    """Write `observation="features"` into zeros."""
+    """Write all of `observation="features"`."""
 
 
 @hook

@@ -7,6 +7,7 @@ import numpy as np
 from solitaire_env._core.cards import rank_of, suit_of
 from solitaire_env._core.state import MAX_CARDS
 from solitaire_env._jit.declare import kernel, record_dtype, vectorised
+from solitaire_env._jit.intrinsics import clear
 from solitaire_env._plumbing.arrays import Array
 
 
@@ -25,6 +26,10 @@ def fractions(whole: int) -> Array:
     return np.minimum(np.arange(MAX_CARDS + 1) / whole, 1).astype(np.float32)
 
 
+# Each card's first columns in the "features" observation.
+RANK_AND_SUIT = np.array([(fractions(13)[card // 4 + 1], *np.eye(4)[card % 4]) for card in range(52)], np.float32)
+
+
 @kernel
 @vectorised
 def write_mask_features(mask: Array, out: Array, at: int) -> None:
@@ -34,7 +39,8 @@ def write_mask_features(mask: Array, out: Array, at: int) -> None:
 
 @kernel
 def write_hidden_features(hidden: Hidden, count: int, piles: int, out: Array) -> None:
-    """Each card's rank, suit and pile, from 0 to 1."""
+    """Each card's rank, suit and pile, from 0 to 1, and then zeros."""
+    clear(out[3 * count :])
     for index in range(count):
         out[3 * index] = (rank_of(hidden.cards[index]) + 1) / 13
         out[3 * index + 1] = (suit_of(hidden.cards[index]) + 1) / 4

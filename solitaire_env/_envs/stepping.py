@@ -96,7 +96,6 @@ def step_kernels(space: str, observation: str) -> tuple[Callable[..., Any], Call
             slot, action = slots[index], actions[index]
             prefetch(slots, index + 1, 1)
             prefetch(offers, (index + 1) * offers.shape[1], 16)
-            prefetch(masks, index * masks.shape[1], masks.shape[1])
             if action == DEAL or (action >= 0 and slot.ended and setup.reset_next_step):
                 _deal_next(slot, setup, listed_deals, listed_states)
                 action = BEGIN

@@ -84,7 +84,6 @@ def write_mask(offers: Array, mask: Array) -> None:
 
 @kernel
 def _observe_features(slot: Slot, setup: Setup, offers: Array, mask: Array, out: Array) -> None:
-    clear(out)
     family.observe_features(slot.state, setup.rules, setup.peek, mask, out)
 
 

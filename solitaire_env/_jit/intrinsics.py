@@ -69,6 +69,17 @@ def record_at(typing_context: Any, dtype: Any, values: Any, start: Any) -> Any:
 
 
 @intrinsic
+def eight_bytes(typing_context: Any, values: Any, start: Any) -> Any:
+    """Part of a contiguous int8 array as one integer, with the first value lowest. Nothing checks that it fits."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        first = builder.gep(context.make_array(values)(context, builder, args[0]).data, [args[1]])
+        return builder.load(builder.bitcast(first, ir.IntType(64).as_pointer()), align=1)
+
+    return (types.int64(values, types.int64), generate) if values.layout == "C" else None
+
+
+@intrinsic
 def copy_record(typing_context: Any, target: Any, source: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         cgutils.raw_memmove(builder, args[0], args[1], context.get_constant(types.intp, source.size), 1)
@@ -100,6 +111,26 @@ def slide(typing_context: Any, values: Any, start: Any, count: Any, distance: An
         return context.get_dummy_value()
 
     return types.none(values, types.int64, types.int64, types.int64), generate
+
+
+@intrinsic
+def write_row(typing_context: Any, out: Any, start: Any, table: Any, row: Any) -> Any:
+    """`out[start : start + width] = table[row]`. For a constant table, that is one load and one store."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        into, rows = (context.make_array(kind)(context, builder, args[n]) for n, kind in ((0, out), (2, table)))
+        height, width = cgutils.unpack_tuple(builder, rows.shape)
+        if context.enable_boundscheck:
+            cgutils.do_boundscheck(context, builder, args[3], height)
+            cgutils.do_boundscheck(
+                context, builder, builder.add(args[1], builder.sub(width, width.type(1))), into.nitems
+            )
+        source = builder.gep(rows.data, [builder.mul(args[3], width)])
+        cgutils.raw_memcpy(builder, builder.gep(into.data, [args[1]]), source, width, rows.itemsize)
+        return context.get_dummy_value()
+
+    fits = out.layout == table.layout == "C" and out.dtype == table.dtype
+    return (types.none(out, types.int64, table, types.int64), generate) if fits else None
 
 
 @intrinsic

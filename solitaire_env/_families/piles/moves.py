@@ -8,16 +8,12 @@ from solitaire_env._core.cards import rank_of
 from solitaire_env._core.moves import CELL, DRAW, FOUNDATION, STOCK, WASTE, is_pile, make_move, source_of, target_of
 from solitaire_env._core.state import FACE_DOWN, MAX_CARDS, MAX_PILES, NO_PILE, Spelling, is_won
 from solitaire_env._families.piles.state import (
-    GROUPS,
     JOINED,
     NO_CARD,
-    ONE_CARD,
-    SAME_SUIT_RUNS,
     STATE,
     SUPERMOVES,
     PackedRules,
     State,
-    builds_on,
     card_at,
     count_empty_piles,
     is_joined,
@@ -27,16 +23,17 @@ from solitaire_env._families.piles.state import (
     stock_card,
 )
 from solitaire_env._jit.declare import kernel, record_dtype
-from solitaire_env._jit.intrinsics import clear_record, copy_record, count_bits, scratch, slide, trailing_zeros
+from solitaire_env._jit.intrinsics import copy_record, count_bits, scratch, slide, trailing_zeros
 from solitaire_env._jit.lanes import lanes_meeting
 from solitaire_env._plumbing.arrays import Array
 
 
-class _Targets(Protocol):
+class _Notes(Protocol):
     guests: Annotated[Array, np.int64, MAX_PILES]  # of each pile's top card
+    lifts: Annotated[Array, np.int32, MAX_CARDS + MAX_PILES + 1]  # moves home, and moves with no target yet
 
 
-_TARGETS = record_dtype(_Targets)
+_NOTES = record_dtype(_Notes)
 
 
 @kernel
@@ -66,13 +63,7 @@ def liftable(state: State, rules: PackedRules, pile: int) -> int:
     """How many of a pile's top cards could move together, given room for a supermove."""
     size = size_of(state, pile)
     for depth in range(1, size):
-        above, card = card_at(state, pile, depth - 1), card_at(state, pile, depth)
-        if rules.moves == GROUPS:
-            goes_along = card < FACE_DOWN
-        else:
-            in_suit = rules.moves != SAME_SUIT_RUNS or above + 4 == card
-            goes_along = rules.moves != ONE_CARD and in_suit and builds_on(rules, above, card)
-        if not goes_along:
+        if lie_of(rules, card_at(state, pile, depth - 1), card_at(state, pile, depth)) > rules.loosest_lie:
             return depth
     return size
 
@@ -107,11 +98,13 @@ def list_moves(state: State, rules: PackedRules, moves: Array, every: bool) -> i
     moves[0] = DRAW
     count = int(can_draw(state, rules))
 
-    targets = scratch(_TARGETS)
-    clear_record(targets)
-    empty_piles = free_cells = 0
+    notes = scratch(_NOTES)
+    for pile in range(MAX_PILES):
+        notes.guests[pile] = 0
+    taken = empty_piles = free_cells = 0
     for pile in range(rules.piles):
-        targets.guests[pile] = rules.guests[card_at(state, pile, 0)] if size_of(state, pile) else 0
+        notes.guests[pile] = rules.guests[card_at(state, pile, 0)] if size_of(state, pile) else 0
+        taken |= notes.guests[pile]
         empty_piles |= int(size_of(state, pile) == 0) << pile
     for cell in range(rules.cells):
         free_cells |= int(state.cells[cell] == NO_CARD) << cell
@@ -124,18 +117,25 @@ def list_moves(state: State, rules: PackedRules, moves: Array, every: bool) -> i
     for cell in range(rules.cells):
         card = state.cells[cell]
         if card != NO_CARD:
-            places = lanes_meeting(targets.guests, 1 << card) | empty_piles * (rules.fills_empty >> card & 1)
+            places = lanes_meeting(notes.guests, 1 << card) | empty_piles * (rules.fills_empty >> card & 1)
             places |= int(is_wanted(state, rules, card)) << FOUNDATION
             count = _add(moves, count, CELL + cell, places, 1)
+    # Few cards have anywhere to go, and which is too irregular to branch on, so they are gathered first.
+    placeable = -1 if free_cells else taken | (rules.fills_empty if empty_piles else 0)
+    found = 0
     for pile in range(rules.piles):
         homeward = homeward_count(state, rules, pile)
-        count = _add(moves, count, pile, int(homeward > 0) << FOUNDATION, homeward)
+        notes.lifts[found] = make_move(pile, FOUNDATION, homeward)
+        found += int(homeward > 0)
         for cards in range(1, min(liftable(state, rules, pile), most_onto_card) + 1):
-            card = card_at(state, pile, cards - 1)
-            places = lanes_meeting(targets.guests, 1 << card) & ~(1 << pile)
-            if rules.fills_empty >> card & 1 and cards <= most_into_empty and (every or cards < size_of(state, pile)):
-                places |= empty_piles
-            count = _add(moves, count, pile, places | free_cells * int(cards == 1) << CELL, cards)
+            notes.lifts[found] = make_move(pile, 0, cards)
+            found += placeable >> card_at(state, pile, cards - 1) & 1
+    for lift in notes.lifts[:found]:
+        pile, cards, card = source_of(lift), count_of(lift), lead_card(state, lift)
+        places = lanes_meeting(notes.guests, 1 << card) & ~(1 << pile) | free_cells * int(cards == 1) << CELL
+        if rules.fills_empty >> card & 1 and cards <= most_into_empty and (every or cards < size_of(state, pile)):
+            places |= empty_piles
+        count = _add(moves, count, pile, 1 << FOUNDATION if target_of(lift) == FOUNDATION else places, cards)
     return count
 
 

@@ -4,16 +4,15 @@ from typing import Annotated, Protocol
 
 import numpy as np
 
-from solitaire_env._core.cards import rank_of, suit_of
 from solitaire_env._core.layout import Field, side_by_side
-from solitaire_env._core.observing import HIDDEN, fractions, write_hidden_features, write_mask_features
+from solitaire_env._core.observing import HIDDEN, RANK_AND_SUIT, fractions, write_hidden_features, write_mask_features
 from solitaire_env._core.rules import Rules
 from solitaire_env._core.state import FACE_DOWN
 from solitaire_env._families.piles.hidden import list_hidden
 from solitaire_env._families.piles.state import NO_CARD, PackedRules, State, builds_on, card_at, size_of
 from solitaire_env._families.piles.survey import SURVEY, Survey, take_survey
 from solitaire_env._jit.declare import Int64, kernel, record_dtype, vectorised
-from solitaire_env._jit.intrinsics import scratch
+from solitaire_env._jit.intrinsics import clear, scratch, write_row
 from solitaire_env._jit.lanes import write_shares
 from solitaire_env._plumbing.arrays import Array
 
@@ -63,6 +62,7 @@ def feature_fields(rules: Rules, actions: int, peek: bool) -> dict[str, Field]:
 
 @kernel
 def observe_features(state: State, rules: PackedRules, peek: bool, mask: Array, out: Array) -> None:
+    clear(out[: rules.piles * _PILE + rules.cells * _CARD])  # the other fields are always written whole
     notes = scratch(_NOTES)
     survey = notes.survey
     take_survey(state, rules, survey)
@@ -109,7 +109,6 @@ def _note_nearness(notes: _Notes) -> None:
 
 @kernel
 def _write_card(notes: _Notes, card: int, out: Array, at: int) -> None:
-    out[at] = _THIRTEENTHS[rank_of(card) + 1]
-    out[at + 1 + suit_of(card)] = 1
+    write_row(out, at, RANK_AND_SUIT, card)
     out[at + 5] = _THIRTEENTHS[notes.survey.gap[card]]
     out[at + 6] = _HALVES[(notes.fitting >> card & 1) << (notes.in_suit >> card & 1)]

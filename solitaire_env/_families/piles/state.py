@@ -32,6 +32,7 @@ class PackedRules(Protocol):
     stock: Int16
     face_down: Int16  # as dealt
     moves: Int16
+    loosest_lie: Int16  # of a card on another, for the two to move together
     runs_go_home: Flag
     suits_matter: Flag  # whether building in suit is better than merely building
     pack: Annotated[Array, np.int8, 52]  # the cards of one deck
@@ -76,6 +77,7 @@ def pack_rules(rules: Rules) -> Array:
     packed["piles"], packed["stock"] = len(rules.piles), rules.stock
     packed["cells"], packed["cells_dealt"] = rules.cells, rules.cells_dealt
     packed["moves"] = ("one-card", "runs", "supermoves", "same-suit-runs", "groups").index(rules.moves)
+    packed["loosest_lie"] = {"one-card": -1, "same-suit-runs": JOINED, "groups": BREAK}.get(rules.moves, OFF_SUIT)
     packed["runs_go_home"] = rules.home == "runs"
     packed["suits_matter"] = rules.home == "runs" or rules.moves == "same-suit-runs"
     lies = packed["lies"][0]

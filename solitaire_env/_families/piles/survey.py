@@ -4,7 +4,7 @@ from typing import Annotated, Protocol
 
 import numpy as np
 
-from solitaire_env._core.state import FACE_DOWN, MAX_PILES
+from solitaire_env._core.state import FACE_DOWN, MAX_CARDS, MAX_PILES
 from solitaire_env._families.piles.state import (
     BREAK,
     IS_FACE_DOWN,
@@ -16,10 +16,11 @@ from solitaire_env._families.piles.state import (
     lie_of,
 )
 from solitaire_env._jit.declare import Int64, kernel, record_dtype
-from solitaire_env._jit.intrinsics import clear_record, trailing_zeros
+from solitaire_env._jit.intrinsics import clear_record, eight_bytes, trailing_zeros
 from solitaire_env._plumbing.arrays import Array
 
 OUT_OF_SIGHT = 127
+_EACH_FACE_DOWN = FACE_DOWN * 0x0101010101010101
 _RANKS = (np.arange(52) // 4).astype(np.int8)
 
 
@@ -62,9 +63,7 @@ def take_survey(state: State, rules: PackedRules, survey: Survey) -> None:
         if top < bottom:
             survey.empty_piles += 1
             continue
-        first = bottom
-        while first <= top and state.cards[first] >= FACE_DOWN:
-            first += 1
+        first = _first_face_up(state, bottom, top)
         # This loop has no branch: a byte of `lies` counts each way that cards lie.
         lies, base, beneath = first - bottom << 8 * IS_FACE_DOWN, first, FACE_DOWN
         for index in range(first, top + 1):
@@ -80,6 +79,17 @@ def take_survey(state: State, rules: PackedRules, survey: Survey) -> None:
             survey.run[pile] = top + 1 - base
             survey.tops |= 1 << beneath
             survey.bases |= 1 << state.cards[base]
+
+
+@kernel
+def _first_face_up(state: State, bottom: int, top: int) -> int:
+    """Its index in `cards`, or `top + 1`. Eight cards are tested at once, which spares most piles a branch."""
+    first = bottom
+    if bottom + 8 <= MAX_CARDS:
+        first = min(bottom + (trailing_zeros(~eight_bytes(state.cards, bottom) & _EACH_FACE_DOWN) >> 3), top + 1)
+    while first <= top and state.cards[first] >= FACE_DOWN:
+        first += 1
+    return first
 
 
 @kernel

@@ -15,18 +15,20 @@ from solitaire_env._core.moves import (
     make_offer,
     source_of,
     target_of,
+    turns_stock,
 )
 from solitaire_env._core.rules import Rules
-from solitaire_env._core.state import Recent
-from solitaire_env._families.talon.cardsets import ALL_CARDS, tail_from
-from solitaire_env._families.talon.moves import card_of, list_moves, run_at
+from solitaire_env._core.state import MAX_PILES, Recent
+from solitaire_env._families.talon.cardsets import ALL_CARDS, lowest, tail_from
+from solitaire_env._families.talon.moves import card_of, list_moves
 from solitaire_env._families.talon.observe_actions import action_fields
 from solitaire_env._families.talon.observe_features import feature_fields
 from solitaire_env._families.talon.progress import list_progress, waste_size_of
-from solitaire_env._families.talon.repeats import is_repeat
+from solitaire_env._families.talon.repeats import is_shift_a_repeat, is_turn_a_repeat
 from solitaire_env._families.talon.state import UNLIMITED, PackedRules, State, copies_home
 from solitaire_env._jit.declare import kernel
 from solitaire_env._jit.intrinsics import count_bits
+from solitaire_env._jit.lanes import lanes_equal_to
 from solitaire_env._plumbing.arrays import Array
 
 
@@ -73,25 +75,35 @@ def step_limit(rules: Rules) -> int:
 
 @kernel
 def offer_moves(state: State, rules: PackedRules, numbers: ActionNumbers, recent: Recent, offers: Array) -> int:
-    allow_repeats = recent.count == 0
-    while True:
-        kept = 0
-        for index in range(list_moves(state, rules, offers, False)):
-            move = offers[index]
-            source, target, card = source_of(move), target_of(move), card_of(move)
-            to_empty = is_pile(target) & (run_at(state, target) == 0)
-            action = numbers.first[source, EMPTY_PILE if to_empty else target]
-            if not (rules.fills_empty == ALL_CARDS and to_empty):
-                action += suit_of(card) * int(source == FOUNDATION)
-            elif source == FOUNDATION:
-                action += suit_of(card) * rules.decks + copies_home(state, rules, card) - 1
-            elif is_pile(source):
-                action += count_bits(tail_from(state.run[source], card)) - 1
-            offers[kept] = make_offer(action, move)
-            kept += int(allow_repeats or not is_repeat(state, rules, recent, move))
-        if kept or allow_repeats:
-            return kept
-        allow_repeats = True
+    count = list_moves(state, rules, offers, False)
+    empty = lowest(lanes_equal_to(state.run, 0) & (1 << rules.piles) - 1)  # the only one that is a target
+    is_detailed = rules.fills_empty == ALL_CARDS and empty < MAX_PILES
+    kept = turns = int(count > 0 and turns_stock(offers[0]))
+    if turns:
+        kept -= int(is_turn_a_repeat(state, rules, recent, offers[0]))
+        offers[0] = make_offer(numbers.first[source_of(offers[0]), target_of(offers[0])], offers[0])
+    for index in range(turns, count):
+        move = offers[index]
+        source, target = source_of(move), target_of(move)
+        action = numbers.first[source, EMPTY_PILE if target == empty else target]
+        if is_detailed and target == empty:
+            action += _detail_of(state, rules, move)
+        else:
+            action += suit_of(card_of(move)) * int(source == FOUNDATION)
+        # Repeats gather behind the others, in case nothing else is legal.
+        offers[index] = offers[kept]
+        offers[kept] = make_offer(action, move)
+        kept += int(not is_shift_a_repeat(state, recent, move))
+    return kept or count
+
+
+@kernel
+def _detail_of(state: State, rules: PackedRules, move: int) -> int:
+    """Which of its source's actions a move to an empty pile is, where that takes anything."""
+    source, card = source_of(move), card_of(move)
+    if source == FOUNDATION:
+        return suit_of(card) * rules.decks + copies_home(state, rules, card) - 1
+    return count_bits(tail_from(state.run[source], card)) - 1 if is_pile(source) else 0
 
 
 @kernel

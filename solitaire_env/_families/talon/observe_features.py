@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from solitaire_env._core.cards import rank_of, suit_of
+from solitaire_env._core.cards import rank_of
 from solitaire_env._core.layout import Field, side_by_side
-from solitaire_env._core.observing import HIDDEN, fractions, write_hidden_features, write_mask_features
+from solitaire_env._core.observing import HIDDEN, RANK_AND_SUIT, fractions, write_hidden_features, write_mask_features
 from solitaire_env._core.rules import Rules
 from solitaire_env._core.state import FACE_DOWN, MAX_DECKS
 from solitaire_env._families.talon.cardsets import CLUBS, highest, lowest
@@ -15,7 +15,6 @@ from solitaire_env._families.talon.state import (
     State,
     buried_card,
     foundation_height,
-    gap_of,
     reserve_card,
     stock_is_known,
     stock_size,
@@ -23,8 +22,8 @@ from solitaire_env._families.talon.state import (
     wanted_cards,
     waste_card,
 )
-from solitaire_env._jit.declare import kernel
-from solitaire_env._jit.intrinsics import count_bits, scratch
+from solitaire_env._jit.declare import kernel, vectorised
+from solitaire_env._jit.intrinsics import clear, count_bits, scratch, write_row
 from solitaire_env._jit.lanes import write_shares
 from solitaire_env._plumbing.arrays import Array
 
@@ -36,9 +35,15 @@ _PILE_COLUMNS = (
 _COUNT_COLUMNS = ("stock", "waste", "reserve", "home", "face_down", "redeals_left")
 _CARD, _PILE, _COUNTS = len(_CARD_COLUMNS), len(_PILE_COLUMNS), len(_COUNT_COLUMNS)
 _WASTE_SHOWN, _RESERVE_SHOWN, _STOCK_SHOWN = 4, 3, 3
-_BITS, _EIGHTHS, _THIRTEENTHS = map(fractions, (1, 8, 13))
+_MOST_STACK_COLUMNS = (_WASTE_SHOWN + _RESERVE_SHOWN + _STOCK_SHOWN) * _CARD + 13
+_EIGHTHS, _THIRTEENTHS = map(fractions, (8, 13))
 _SHARES = np.array([fractions(4 * max(decks, 1))[: 4 * MAX_DECKS + 1] for decks in range(MAX_DECKS + 1)])  # of a rank
 _EVEN_RANKS = 0x01010101010101
+_SUIT_UP_TO = np.array([CLUBS << card % 4 & (2 << card) - 1 for card in range(52)])
+# Two columns are looked up at once: by a card, which gives zeros if face down, or by 4 times a gap; and by its fit.
+_RANK_AND_FIT, _GAP_AND_FIT = np.zeros((2, 2 * (FACE_DOWN + 52), 2), np.float32)
+_RANK_AND_FIT[: 2 * 52] = [(_THIRTEENTHS[card // 4 + 1], fits) for card in range(52) for fits in (0, 1)]
+_GAP_AND_FIT[: 2 * 52] = [(_THIRTEENTHS[distance // 4], fits) for distance in range(52) for fits in (0, 1)]
 
 
 def feature_fields(rules: Rules, actions: int, peek: bool) -> dict[str, Field]:
@@ -63,6 +68,7 @@ def feature_fields(rules: Rules, actions: int, peek: bool) -> dict[str, Field]:
 
 @kernel
 def observe_features(state: State, rules: PackedRules, peek: bool, mask: Array, out: Array) -> None:
+    clear(out[: rules.piles * _PILE + _MOST_STACK_COLUMNS])  # the later fields are always written whole
     wanted = wanted_cards(state, rules)
     fits = 0
     for pile in range(rules.piles):
@@ -71,24 +77,18 @@ def observe_features(state: State, rules: PackedRules, peek: bool, mask: Array, 
     # A byte for each rank counts its cards in runs, the even ranks in one word and the odd in another.
     even_ranks = odd_ranks = 0
     for pile in range(rules.piles):
-        run, at = state.run[pile], pile * _PILE + _CARD
+        run, buried, at = state.run[pile], state.buried[pile], pile * _PILE + _CARD
         if run == 0:
             continue
         _write_card(out, pile * _PILE, lowest(run), wanted, fits)
-        out[at] = _THIRTEENTHS[rank_of(highest(run)) + 1]
-        out[at + 1] = _BITS[fits >> highest(run) & 1]
+        _write_rank_and_fit(out, at, highest(run), fits)
         out[at + 2] = _THIRTEENTHS[count_bits(run)]
-        if state.buried[pile]:
-            out[at + 3] = _EIGHTHS[state.buried_face_down[pile]]
-            out[at + 4] = _EIGHTHS[state.buried[pile]]
-            beneath = buried_card(state, pile, 0)
-            shown = int(beneath < FACE_DOWN) | int(peek)
-            beneath &= FACE_DOWN - 1
-            out[at + 5] = _THIRTEENTHS[shown * (rank_of(beneath) + 1)]
-            out[at + 6] = _BITS[shown & fits >> beneath]
-        ranks = (run | run >> 1 | run >> 2 | run >> 3) & CLUBS
-        even_ranks += ranks & _EVEN_RANKS
-        odd_ranks += ranks >> 4 & _EVEN_RANKS
+        if buried:
+            out[at + 3], out[at + 4] = _EIGHTHS[state.buried_face_down[pile]], _EIGHTHS[buried]
+            _write_rank_and_fit(out, at + 5, buried_card(state, pile, 0) & ~(FACE_DOWN * int(peek)), fits)
+        as_clubs = run + 7 * CLUBS >> 3  # with one card of a rank at most, adding 7 carries it to the rank's last bit
+        even_ranks += as_clubs & _EVEN_RANKS
+        odd_ranks += as_clubs >> 4 & _EVEN_RANKS
     at = rules.piles * _PILE
 
     for depth in range(min(state.waste_size, _WASTE_SHOWN)):
@@ -108,14 +108,11 @@ def observe_features(state: State, rules: PackedRules, peek: bool, mask: Array, 
     at += 13
 
     for deck in range(rules.decks):
-        for suit in range(4):
-            out[at + suit * rules.decks + deck] = _THIRTEENTHS[foundation_height(state, suit, deck)]
+        _write_heights(state, rules.decks, deck, out, at)
     at += 4 * rules.decks
     _write_counts(state, rules, out, at)
     at += _COUNTS
-
-    for rank in range(13):
-        out[at + rank] = _SHARES[rules.decks, (odd_ranks if rank & 1 else even_ranks) >> (rank >> 1) * 8 & 0xFF]
+    _write_run_ranks(even_ranks, odd_ranks, rules.decks, out, at)
     at += 13
     write_shares(out, at, state.unseen, rules.decks)
     at += 52
@@ -127,10 +124,27 @@ def observe_features(state: State, rules: PackedRules, peek: bool, mask: Array, 
 
 @kernel
 def _write_card(out: Array, at: int, card: int, wanted: int, fits: int) -> None:
-    out[at] = _THIRTEENTHS[rank_of(card) + 1]
-    out[at + 1 + suit_of(card)] = 1
-    out[at + 5] = _THIRTEENTHS[gap_of(wanted, card)]
-    out[at + 6] = _BITS[fits >> card & 1]
+    write_row(out, at, RANK_AND_SUIT, card)
+    write_row(out, at + 5, _GAP_AND_FIT, 2 * (card - highest(wanted & _SUIT_UP_TO[card])) + (fits >> card & 1))
+
+
+@kernel
+def _write_rank_and_fit(out: Array, at: int, card: int, fits: int) -> None:
+    write_row(out, at, _RANK_AND_FIT, 2 * card + (fits >> (card & FACE_DOWN - 1) & 1))
+
+
+@kernel
+@vectorised
+def _write_heights(state: State, decks: int, deck: int, out: Array, at: int) -> None:
+    for suit in range(4):
+        out[at + suit * decks + deck] = _THIRTEENTHS[foundation_height(state, suit, deck)]
+
+
+@kernel
+@vectorised
+def _write_run_ranks(even_ranks: int, odd_ranks: int, decks: int, out: Array, at: int) -> None:
+    for rank in range(13):
+        out[at + rank] = _SHARES[decks, (odd_ranks if rank & 1 else even_ranks) >> (rank >> 1) * 8 & 0xFF]
 
 
 @kernel

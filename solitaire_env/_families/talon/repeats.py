@@ -23,14 +23,21 @@ _SHIFTS = (_WEIGHTS[None, :] - _WEIGHTS[:, None]).copy()  # by source, target an
 @kernel
 def remember_position(state: State, rules: PackedRules, recent: Recent, move: int) -> None:
     if _can_reverse(state, rules, move):
-        leave_position(recent, _change_in_key(state, rules, move))
+        leave_position(recent, _turn_change(state, rules, move) if turns_stock(move) else _shift_change(state, move))
     else:
         clear_record(recent)
 
 
 @kernel
-def is_repeat(state: State, rules: PackedRules, recent: Recent, move: int) -> bool:
-    return was_recent(recent, _change_in_key(state, rules, move))
+def is_turn_a_repeat(state: State, rules: PackedRules, recent: Recent, move: int) -> bool:
+    """For a draw or a redeal."""
+    return was_recent(recent, _turn_change(state, rules, move))
+
+
+@kernel
+def is_shift_a_repeat(state: State, recent: Recent, move: int) -> bool:
+    """For any other move."""
+    return was_recent(recent, _shift_change(state, move))
 
 
 @kernel
@@ -45,10 +52,14 @@ def _can_reverse(state: State, rules: PackedRules, move: int) -> bool:
 
 
 @kernel
-def _change_in_key(state: State, rules: PackedRules, move: int) -> int:
-    """A card in the waste weighs 1. Cards that move lose their source's weight, and gain their target's."""
-    if turns_stock(move):
-        return min(rules.draw, stock_size(state)) if move == DRAW else -state.waste_size
+def _turn_change(state: State, rules: PackedRules, move: int) -> int:
+    """A card in the waste weighs 1."""
+    return min(rules.draw, stock_size(state)) if move == DRAW else -state.waste_size
+
+
+@kernel
+def _shift_change(state: State, move: int) -> int:
+    """Cards that move lose their source's weight, and gain their target's."""
     source, target, card = source_of(move), target_of(move), card_of(move)
     carried = tail_from(run_at(state, source), card) | 1 << card
     low_half, high_half = carried & (1 << _HALF) - 1, carried >> _HALF
