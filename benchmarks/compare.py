@@ -27,8 +27,9 @@ SOLVE_AND_HINT = "from solitaire_env import *; game = Game('double-rail', 2_000_
 later = functools.partial
 
 
-def per_second(work: Callable[[], object]) -> speed.Measure:
-    work()  # loads the kernels
+def per_second(work: Callable[[], object], *, warm_up: bool = True) -> speed.Measure:
+    if warm_up:
+        work()  # loads the kernels
 
     def measure() -> float:
         began = speed.now()
@@ -38,9 +39,13 @@ def per_second(work: Callable[[], object]) -> speed.Measure:
     return measure
 
 
-def solving(game: str) -> speed.Measure:
-    """Its time is for the same wins only if `benchmarks/solver.py` shows no fewer."""
-    return per_second(lambda: [solve(Game(game, deal)) for deal in VALIDATION_DEALS[:6]])
+def solving(game: str, wins: int) -> speed.Measure:
+    """So many wins of 1,000 deals, each with the least budget that gives this version as many."""
+    games = [Game(game, deal) for deal in VALIDATION_DEALS[:1000]]
+    solutions = (solve(each, 50_000) for each in games)
+    budget = sorted(solution.positions for solution in solutions if solution.verdict == "won")[wins - 1]
+    print(f"{game}: {wins} wins take a budget of {budget:,} positions in {Path.cwd().name}", file=sys.stderr)
+    return per_second(lambda: [solve(each, budget) for each in games], warm_up=False)
 
 
 def evaluating(game: str, agent: str, deals: int) -> speed.Measure:
@@ -72,8 +77,8 @@ def starting(script: str, *, cold: bool) -> speed.Measure:
 def measures() -> dict[str, tuple[Callable[[], speed.Measure], int]]:
     listed = {f"{name}: {game}": measure for game in HEADLINE_GAMES for name, measure in measures_of(game).items()}
     return dict(sorted(listed.items())) | {
-        "Solver: Double Rail": (later(solving, "double-rail"), FEW_TURNS),
-        "Solver: Forty Thieves": (later(solving, "forty-thieves"), FEW_TURNS),
+        "Solver, for the same wins: Double Rail": (later(solving, "double-rail", 550), FEW_TURNS),
+        "Solver, for the same wins: Forty Thieves": (later(solving, "forty-thieves", 350), FEW_TURNS),
         "Training PPO: Klondike": (later(training, "klondike", "ppo"), SLOW_TURNS),
         "First `solve` and `hint` ever: Double Rail": (later(starting, SOLVE_AND_HINT, cold=True), FEW_TURNS),
     }

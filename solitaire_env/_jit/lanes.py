@@ -42,13 +42,27 @@ def add_row(typing_context: Any, target: Any, target_row: Any, source: Any, sour
 
 @intrinsic
 def lanes_equal_to(typing_context: Any, field: Any, value: Any) -> Any:
-    """A bit for each of a field's 64-bit integers that equals this value."""
+    """A bit for each of a field's integers that equals this value."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        lanes = builder.load(_row(context, builder, field, args[0]), align=8)
+        lanes = builder.load(_row(context, builder, field, args[0]), align=1)
         return _as_bits(builder, builder.icmp_signed("==", lanes, _in_every_lane(builder, args[1], field.nitems)))
 
-    return types.int64(field, types.int64), generate
+    return types.int64(field, field.dtype), generate
+
+
+@intrinsic
+def count_in_lanes(typing_context: Any, field: Any, bits: Any) -> Any:
+    """Add one to each of a field's 64 integers whose bit is set."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        counts = _row(context, builder, field, args[0])
+        lanes = builder.load(counts, align=1)
+        flags = builder.bitcast(args[1], ir.VectorType(ir.IntType(1), 64))
+        builder.store(builder.add(lanes, builder.zext(flags, lanes.type)), counts, align=1)
+        return context.get_dummy_value()
+
+    return (types.none(field, types.int64), generate) if field.nitems == 64 else None
 
 
 @intrinsic

@@ -13,7 +13,7 @@ import numpy as np
 
 from solitaire_env._core.cards import rank_of
 from solitaire_env._core.state import FACE_DOWN, MAX_CARDS, MAX_DECKS
-from solitaire_env._families.talon.cardsets import CLUBS, NO_CARD, highest, lowest, without_lowest
+from solitaire_env._families.talon.cardsets import CLUBS, NO_CARD, highest, holds, lowest, without_lowest
 from solitaire_env._families.talon.moves import can_surface
 from solitaire_env._families.talon.progress import draws_fold
 from solitaire_env._families.talon.state import (
@@ -30,6 +30,7 @@ from solitaire_env._families.talon.state import (
 from solitaire_env._families.talon.survey import SURVEY, Survey, first_peers, take_survey
 from solitaire_env._jit.declare import Int64, kernel, record_dtype
 from solitaire_env._jit.intrinsics import count_bits, scratch
+from solitaire_env._jit.lanes import lanes_equal_to
 from solitaire_env._plumbing.arrays import Array
 
 # Each kind of feature has a row for every combination of its attributes.
@@ -73,10 +74,12 @@ _LOWER_IN_SUIT = np.array([CLUBS << card % 4 & (1 << card) - 1 for card in range
 # One that builds on the card above gets 1, which depends on the rules.
 _ABOVE, _BENEATH = np.indices((NO_CARD + 1, 52))
 _RANKS_UP = _BENEATH // 4 - _ABOVE // 4
-_RELATION = (2 * (_RANKS_UP == 1) + (_ABOVE + 4 == _BENEATH) + 4 * (_RANKS_UP == 0)).astype(np.int8)
+_RELATION = 2 * (_RANKS_UP == 1) + (_ABOVE + 4 == _BENEATH) + 4 * (_RANKS_UP == 0)
+_RANK_AND_RELATION = (_BENEATH // 4 * 5 + _RELATION).astype(np.int8)
 # The two halves of a card's row, which are quicker to look up than to work out.
 _GAP, _ABOVE_LOWEST = np.indices((16, 16))
 _CARD_DISTANCE = (_CARD + (_GAP.clip(0, 7) * 4 + ((_ABOVE_LOWEST - _GAP + 1) // 2).clip(0, 3)) * 54).astype(np.int16)
+_CAPPED_GAP = (np.arange(16).clip(0, 7) * 2).astype(np.int8)
 _OUT, _IN_RUNS, _UNSEEN = np.indices((MAX_DECKS + 1, 8, 8))
 _ELSEWHERE = _OUT - _IN_RUNS - _UNSEEN
 _CARD_COPIES = (((_IN_RUNS.clip(0, 2) * 3 + _UNSEEN.clip(0, 2)) * 3 + _ELSEWHERE.clip(0, 2)) * 2).astype(np.int8)
@@ -163,22 +166,20 @@ def _add_cards(state: State, rules: PackedRules, notes: _Notes, rows: Array, cou
     """A feature for each card that is near home or in a run. This also fills in the notes."""
     survey = notes.survey
     wanted, fits, exposed = survey.wanted, survey.fits, survey.exposed & survey.in_runs
-    scarce = 0
+    counted = survey.in_runs | wanted | wanted << 4 | wanted << 8 | wanted << 12 | wanted << 16
+    notes.scarce = lanes_equal_to(state.unseen, 0) & ~survey.in_runs
     for suit in range(4):
         lowest_height = foundation_height(state, suit, rules.decks - 1)
-        gap = copies_out = 0
-        for rank in range(lowest_height, 13):
-            card = rank * 4 + suit
-            gap += 1
-            if wanted >> card & 1:
+        gap = above_lowest = copies_out = 0
+        for card in range(lowest_height * 4 + suit, 52, 4):
+            if holds(wanted, card):
                 gap, copies_out = 0, rules.decks - copies_home(state, rules, card)
-            in_runs, unseen = survey.copies_in_runs[card], state.unseen[card]
-            row = _CARD_DISTANCE[gap, rank - lowest_height] + _CARD_COPIES[copies_out, in_runs, unseen]
-            rows[count] = row + (exposed >> card & 1)
-            count += int(gap < 5) | int(in_runs > 0)
-            notes.gap_and_fit[card] = min(gap, 7) * 2 + (fits >> card & 1)
-            scarce |= int(in_runs + unseen == 0) << card
-    notes.scarce = scarce
+            copies = _CARD_COPIES[copies_out, survey.copies_in_runs[card], state.unseen[card]]
+            rows[count] = _CARD_DISTANCE[gap, above_lowest] + copies + (exposed >> card & 1)
+            count += counted >> card & 1
+            notes.gap_and_fit[card] = _CAPPED_GAP[gap] + (fits >> card & 1)
+            gap += 1
+            above_lowest += 1
     return count
 
 
@@ -235,7 +236,7 @@ def _add_stack(
             continue
         guests = rules.builds_on[above]
         band = _folded_band(state, rules, size - depth) % 4 if folded else _COARSE_BAND[depth]
-        row = ((zone * 4 + band) * 13 + rank_of(card)) * 5 + _RELATION[above, card] + (guests >> card & 1)
+        row = (zone * 4 + band) * 13 * 5 + _RANK_AND_RELATION[above, card] + (guests >> card & 1)
         rows[count] = _STACKED_RANK + row * 2 + (fits >> card & 1)
         count += 1
         if in_order:

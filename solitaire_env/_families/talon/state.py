@@ -9,7 +9,7 @@ from solitaire_env._core.cards import rank_of, suit_of
 from solitaire_env._core.rules import Rules
 from solitaire_env._core.state import MAX_CARDS, MAX_DECKS, MAX_PILES, SUITS_ON
 from solitaire_env._families.talon.cardsets import ACES, ALL_CARDS, CLUBS, KINGS, highest, holds, lowest
-from solitaire_env._jit.declare import Flag, Int16, Int32, Int64, kernel, record_dtype
+from solitaire_env._jit.declare import Flag, Int16, Int32, Int64, kernel, record_dtype, vectorised
 from solitaire_env._jit.intrinsics import count_bits
 from solitaire_env._plumbing.arrays import Array
 
@@ -93,6 +93,7 @@ def pack_rules(rules: Rules) -> Array:
 
 
 @kernel
+@vectorised
 def _in_suits(cards: int, suits: Array) -> int:
     """Each card replaced by the cards of its rank in the suits that are listed for its own."""
     replaced = 0

@@ -16,6 +16,7 @@ from solitaire_env._families.talon.state import (
 )
 from solitaire_env._jit.declare import Int64, kernel, record_dtype
 from solitaire_env._jit.intrinsics import clear_record
+from solitaire_env._jit.lanes import count_in_lanes
 from solitaire_env._plumbing.arrays import Array
 
 
@@ -27,9 +28,9 @@ class Survey(Protocol):
     exposed: Int64  # the cards with a peer that nothing lies on
     fits: Int64  # the cards that build on those
     spare_piles: Int64
-    copies_in_runs: Annotated[Array, np.int8, 52]
+    copies_in_runs: Annotated[Array, np.int8, 64]
     # These count a card and its peers together, under `rules.first_peer`.
-    peers_in_runs: Annotated[Array, np.int8, 52]
+    peers_in_runs: Annotated[Array, np.int8, 64]
     anchored_peers: Annotated[Array, np.int8, 52]
     vacancies: Annotated[Array, np.int8, 52]  # below 0 when their guests outnumber them, and so need piles
 
@@ -49,10 +50,8 @@ def take_survey(state: State, rules: PackedRules, survey: Survey) -> None:
             spare -= 1
             if run:
                 survey.anchored_peers[rules.first_peer[highest(run)]] += 1
-        while run:
-            survey.copies_in_runs[lowest(run)] += 1
-            survey.peers_in_runs[rules.first_peer[lowest(run)]] += 1
-            run = without_lowest(run)
+        count_in_lanes(survey.copies_in_runs, run)
+        count_in_lanes(survey.peers_in_runs, first_peers(run, rules))
 
     exposed = 0
     groups = first_peers(in_runs | hosts_of(in_runs, rules), rules)
