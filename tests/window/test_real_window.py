@@ -19,24 +19,27 @@ from support.positions import built
 
 @pytest.fixture
 def display():
+    """The environment for a process that opens a window."""
     if not (shutil.which("Xvfb") and shutil.which("xdotool")):
         pytest.skip("needs Xvfb and xdotool")
     command = ["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-noreset", "-screen", "0", "1400x1000x24"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
-            yield f":{server.stdout.readline().strip()}"
+            # Without the last, SDL drops a click within 10 ms of the window's gaining focus, and xdotool is that quick.
+            number = server.stdout.readline().strip()
+            yield {"DISPLAY": f":{number}", "SDL_VIDEODRIVER": "x11", "SDL_MOUSE_FOCUS_CLICKTHROUGH": "1"}
         finally:
             server.terminate()
 
 
 def test_a_game_by_mouse_and_keyboard(display):
     # A process of its own, since SDL keeps to the first video driver that it is given.
-    output = output_of(start_python(__file__, DISPLAY=display, SDL_VIDEODRIVER="x11"))
+    output = output_of(start_python(__file__, **display))
     assert json.loads(output)[:2] == ["draw", "w>t1"]
 
 
 def test_games_on_ordered_piles_by_mouse(display):
-    output = output_of(start_python(__file__, "piles", DISPLAY=display, SDL_VIDEODRIVER="x11"))
+    output = output_of(start_python(__file__, "piles", **display))
     assert output.split() == ["FreeCell", "Spider", "Yukon"]
 
 
