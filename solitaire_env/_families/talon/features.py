@@ -170,8 +170,8 @@ def _add_cards(state: State, rules: PackedRules, notes: _Notes, rows: Array, cou
     notes.scarce = lanes_equal_to(state.unseen, 0) & ~survey.in_runs
     for suit in range(4):
         lowest_height = foundation_height(state, suit, rules.decks - 1)
-        gap = above_lowest = copies_out = 0
-        for card in range(lowest_height * 4 + suit, 52, 4):
+        gap = copies_out = 0
+        for above_lowest, card in enumerate(range(lowest_height * 4 + suit, 52, 4)):
             if holds(wanted, card):
                 gap, copies_out = 0, rules.decks - copies_home(state, rules, card)
             copies = _CARD_COPIES[copies_out, survey.copies_in_runs[card], state.unseen[card]]
@@ -179,7 +179,6 @@ def _add_cards(state: State, rules: PackedRules, notes: _Notes, rows: Array, cou
             count += counted >> card & 1
             notes.gap_and_fit[card] = _CAPPED_GAP[gap] + (fits >> card & 1)
             gap += 1
-            above_lowest += 1
     return count
 
 
