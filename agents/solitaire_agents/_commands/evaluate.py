@@ -15,16 +15,10 @@ from solitaire_agents._evaluation.summary import Summary
 from solitaire_agents._policies.loading import USUAL_AGENTS
 from solitaire_env import GAMES, HINT_POSITIONS, SOLVER_POSITIONS, SolitaireError
 
-_FIXED_BY_BENCHMARK: tuple[str, ...] = (
-    "game",
-    "deals",
-    "split",
-    "deal_numbers",
-    "positions",
-    "solver_positions",
-    "mistakes",
+_FIXED_BY_BENCHMARK = (
+    *("game", "deals", "split", "deal_numbers", "positions"),
+    *("solver_positions", "mistakes", "max_steps", "max_bad_replies"),
 )
-_FIXED_BY_BENCHMARK += ("max_steps", "max_bad_replies")
 _NOT_FOR_PLAY = ("game", "benchmark", "verify", "merge", "export", "dataset")
 
 

@@ -27,8 +27,12 @@ _STYLE: dict[Any, Any] = {
     "text.usetex": False,
     "svg.hashsalt": "solitaire",
     "pdf.fonttype": 42,
+    "font.size": 9,
+    "axes.grid": True,
+    "grid.alpha": 0.3,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
 }
-_STYLE |= {"font.size": 9, "axes.grid": True, "grid.alpha": 0.3, "axes.spines.top": False, "axes.spines.right": False}
 _UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 _LONGEST_LABEL = 40
 

@@ -15,6 +15,11 @@ from solitaire_agents._evaluation.tables import Table, describe_starts, results_
 _WORDY_COLUMNS = ("Budget", "Made", "Training budget", "Search")
 _FEW_AGENTS = 4
 _LATEX_WORDS = {"\\": "backslash", "~": "asciitilde", "^": "asciicircum", "<": "less", ">": "greater", "|": "bar"}
+_LATEX_ESCAPES = str.maketrans(
+    {sign: rf"\text{word}{{}}" for sign, word in _LATEX_WORDS.items()}
+    | {sign: rf"\{sign}" for sign in "&%$#_{}"}
+    | {sign: f"{{{sign}}}" for sign in "[]*"}  # at the start of a row, the `\\` before would take these as its own
+)
 
 
 def as_text(summary: Summary) -> str:
@@ -89,18 +94,8 @@ def as_markdown(summary: Summary) -> str:
 def as_latex(summary: Summary) -> str:
     """A `tabular` for each table, in the style of the booktabs package."""
 
-    def escaped(found: re.Match[str]) -> str:
-        sign = found[0]
-        return (
-            f"\\text{_LATEX_WORDS[sign]}{{}}"
-            if sign in _LATEX_WORDS
-            else f"{{{sign}}}"
-            if sign in "[]*"
-            else f"\\{sign}"
-        )
-
     def line(cells: Sequence[str]) -> str:
-        return " & ".join(re.sub(r"[\\~^<>|&%$#_{}\[\]*]", escaped, _harmless(cell)) for cell in cells) + r" \\"
+        return " & ".join(_harmless(cell).translate(_LATEX_ESCAPES) for cell in cells) + r" \\"
 
     lines = [r"% These tables need \usepackage{booktabs}."]
     for title, listed in _printed_sections(summary):
