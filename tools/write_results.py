@@ -21,7 +21,7 @@ PAGE = """# Results
 
 `make results` plays these games and writes this page. Each agent has one attempt, with no undo, at each of the
 {starts}. Intervals are 95% Wilson intervals. Cards home, moves and seconds are means a game,
-and seconds are on one core of the machine in [performance](performance.md), with the other busy.
+and seconds are on one core of a machine in [performance](performance.md), with the other busy.
 [Evaluation](evaluation.md#agents) describes the agents.
 
 ## Win rates
