@@ -51,7 +51,10 @@ def train(game, steps, seed):
     rng, simulator, metrics = np.random.default_rng(seed), Simulator(game, illegal="raise", **OPTIONS), []
 
     def deal(count):
-        return simulator.start(rng.integers(TRAINING_DEALS.start, 2**62, count))
+        states = simulator.start(rng.integers(TRAINING_DEALS.start, 2**62, count))
+        if (over := simulator.ended(states)).any():  # a rare deal of Yukon has no move at all
+            states[over] = deal(over.sum())
+        return states
 
     network = Network(simulator)
     optimiser = torch.optim.Adam(network.parameters(), LEARNING_RATE, eps=1e-5)
