@@ -94,7 +94,7 @@ def test_bad_input_ends_in_one_line_and_writes_nothing(run, capsys, tmp_path, li
 
 @pytest.mark.parametrize(("flags", "cause"), [("--minutes 0", "minutes must be"), ("--ppo.gmes 4", "--ppo.games")])
 def test_a_wrong_flag_is_named(run, capsys, flags, cause):
-    with pytest.raises(SystemExit, match="2"):
+    with pytest.raises(SystemExit, match=r"^[12]$"):  # which one depends on tyro's version
         run(f"train {flags}")
     assert cause in capsys.readouterr().err
 

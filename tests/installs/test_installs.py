@@ -88,9 +88,9 @@ def test_with_the_train_extra_and_eight_cold_starts_at_once(wheel, tmp_path):
 
 def test_the_lowest_versions_that_we_claim(wheel, tmp_path):
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    extras = [project["optional-dependencies"][extra] for extra in ("train", "render", "ray")]
+    extras = [project["optional-dependencies"][extra] for extra in ("train", "render", "ray", "minari")]
     claimed = [requirement for listed in (project["dependencies"], *extras) for requirement in listed]
-    lowest = ["==".join(re.match(r"([\w-]+)>=([\d.]+)", requirement).groups()) for requirement in claimed]
+    lowest = ["==".join(re.match(r"([\w\[\]-]+)>=([\d.]+)", requirement).groups()) for requirement in claimed]
     environment = Environment(find_python("3.11"), tmp_path)
     if index := os.environ.get("TORCH_INDEX"):
         environment.install("--index-url", index, *(pin for pin in lowest if pin.startswith("torch==")))

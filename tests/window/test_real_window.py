@@ -107,7 +107,8 @@ def play_klondike():
     assert session.advice.wins and highlighted()
 
     card_size = app.scene.card_size
-    do("windowsize", app.window.handle, 700, 500, until=lambda: app.scene.card_size < card_size)
+    if hasattr(app.window, "handle"):  # the oldest pygame-ce that we allow has none
+        do("windowsize", app.window.handle, 700, 500, until=lambda: app.scene.card_size < card_size)
     do(*over(Spot(STOCK)), "click", 1, until=moves_are("draw", "w>t1", "draw"))
     do(*over(Spot(WASTE)), "click", 1, until=lambda: session.notice().startswith("Won"))
     print(json.dumps(Store().table(Settings()).moves))
