@@ -3,7 +3,7 @@
 import io
 import math
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -55,8 +55,15 @@ def _label(name: str) -> str:
     return name if len(name) <= _LONGEST_LABEL else f"...{name[3 - _LONGEST_LABEL :]}"
 
 
-def _styles(names: Sequence[str]) -> dict[str, dict[str, Any]]:
-    return {name: {"color": f"C{n % 10}", "linestyle": ("-", "--", ":")[n // 10 % 3]} for n, name in enumerate(names)}
+def _styles(summary: Summary, names: Iterable[str]) -> dict[str, dict[str, Any]]:
+    """An entry of a benchmark has the same one in every figure."""
+    shown = dict.fromkeys(names)
+    ranked = tables.ranked_entries(summary) if "scores" in summary else {}
+    return {
+        name: {"color": f"C{n % 10}", "linestyle": ("-", "--", ":")[n // 10 % 3]}
+        for n, name in enumerate(ranked | shown)
+        if name in shown
+    }
 
 
 def _add_legend(figure: Figure, styles: Mapping[str, dict[str, Any]], place: str, columns: int) -> None:
@@ -87,7 +94,7 @@ def _scores(summary: Summary) -> Figure:
     measures = (("Interquartile mean", "iqm", "interval"), ("Mean", "mean", "mean_interval"))
     for axes, (title, value, interval) in zip(figure.subplots(1, 2, sharey=True), measures, strict=True):
         _intervals(
-            axes, {name: (entry[value], entry[interval]) for name, entry in entries.items()}, _styles([*entries])
+            axes, {name: (entry[value], entry[interval]) for name, entry in entries.items()}, _styles(summary, entries)
         )
         axes.set(title=title, xlabel="Wins over the solver's wins")
     return figure
@@ -95,7 +102,7 @@ def _scores(summary: Summary) -> Figure:
 
 def _profiles(summary: Summary) -> Figure:
     entries, figure = tables.ranked_entries(summary), Figure(figsize=(8, 3.4), layout="constrained")
-    axes, styles = figure.subplots(), _styles([*entries])
+    axes, styles = figure.subplots(), _styles(summary, entries)
     for name, entry in entries.items():
         axes.plot(THRESHOLDS, entry["profile"], **styles[name])
         axes.fill_between(THRESHOLDS, *entry["profile_interval"], color=styles[name]["color"], alpha=0.15, linewidth=0)
@@ -111,7 +118,7 @@ def _win_rates(summary: Summary) -> Figure:
         shown[name] = {
             name: (one["win_rate"], one["interval"]) for name, one in (game.get("methods", {}) | alone).items()
         }
-    styles = _styles([*dict.fromkeys(name for rows in shown.values() for name in rows)])
+    styles = _styles(summary, (name for rows in shown.values() for name in rows))
     figure, panels = _panels(len(shown), 0.7 + 0.22 * len(styles))
     for axes, (name, rows) in zip(panels, shown.items(), strict=True):
         _intervals(axes, rows, styles)
@@ -123,7 +130,7 @@ def _win_rates(summary: Summary) -> Figure:
 
 def _curves(summary: Summary) -> Figure:
     shown = tables.curves_of(summary)
-    styles = _styles([*dict.fromkeys(name for curves in shown.values() for name in curves)])
+    styles = _styles(summary, (name for curves in shown.values() for name in curves))
     figure, panels = _panels(len(shown), 2.2)
     for axes, (game, curves) in zip(panels, shown.items(), strict=True):
         for name, curve in curves.items():
