@@ -67,15 +67,18 @@ def _wins(summary: Summary, games: tuple[str, ...]) -> str:
 def _larger_budgets(summary: Summary, folder: Path) -> str:
     cells = {}
     for game in (game for game in GAMES if (folder / game).exists()):
-        both = (
+        usual, larger = (
             each["games"][game]["agents"]["hint"]
             for each in (summary, ReportFolder(folder / game).read("summary.json"))
         )
-        usual, larger = (
-            [_share(one["won"], one["played"]), f"{one['mean_seconds']:.2f}", one["budget"]] for one in both
-        )
-        cells[game] = [*usual[:2], larger[2], *larger[:2]]
-    table = _table(summary, ["By default", "Seconds", "Larger budget", "Won", "Seconds"], cells)
+        cells[game] = [
+            _share(usual["won"], usual["played"]),
+            larger["budget"],
+            _share(larger["won"], larger["played"]),
+            f"{larger['mean_seconds']:.2f}",
+            f"{larger['mean_seconds'] / usual['mean_seconds']:.1f} times",
+        ]
+    table = _table(summary, ["Won by default", "Larger budget", "Won", "Seconds", "Time over the default's"], cells)
     return f"## The hint with a larger budget\n\nOn the same deals.\n\n{table}\n\n" if cells else ""
 
 
