@@ -48,6 +48,7 @@ def in_fresh_process(deals: int) -> tuple[float, int]:
 
 
 if __name__ == "__main__":
+    in_fresh_process(3000)  # fills the kernel cache, so that the compiler is in neither peak
     few, many = in_fresh_process(3000), in_fresh_process(30_000)  # first, as a child inherits its parent's peak
     for warm_up in (lambda: seconds_to_evaluate("hint", 2), lambda: seconds_in_bare_loop(1)):
         warm_up()
