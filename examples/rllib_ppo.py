@@ -44,7 +44,8 @@ if __name__ == "__main__":
     algorithm = (
         PPOConfig()
         .environment("double-rail", disable_env_checking=True)  # the check plays masked actions, which would raise
-        .env_runners(num_env_runners=2, num_envs_per_env_runner=4, num_cpus_per_env_runner=0.5)
+        # One env a runner keeps the count of steps exact. More are faster, but overshoot a batch by a few steps.
+        .env_runners(num_env_runners=2, num_envs_per_env_runner=1, num_cpus_per_env_runner=0.5)
         .rl_module(rl_module_spec=RLModuleSpec(module_class=MaskedModule))
         .training(train_batch_size_per_learner=2000, minibatch_size=500, num_epochs=2, lr=1e-3)
         .build_algo()
