@@ -63,8 +63,10 @@ winnable: .venv/installed
 			--save-winnable $$list > /dev/null || exit 1; \
 	done
 
+# The pip that comes with a Python may be too old to read torch's index.
 .venv/trains: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install -q --upgrade pip
 	$(BIN)/pip install -q -c constraints.txt $(if $(TORCH_INDEX),--index-url $(TORCH_INDEX)) torch==2.13.0
 	$(BIN)/pip install -q -c constraints.txt -e ".[train]"
 	touch $@
@@ -75,6 +77,7 @@ winnable: .venv/installed
 
 .venv-libraries/installed: pyproject.toml examples/requirements.txt
 	$(PYTHON) -m venv .venv-libraries
+	$(LIBRARIES_BIN)/python -m pip install -q --upgrade pip
 	$(LIBRARIES_BIN)/pip install -q $(if $(TORCH_INDEX),--index-url $(TORCH_INDEX)) torch==2.13.0
 	$(LIBRARIES_BIN)/pip install -q -r examples/requirements.txt -e ".[train,render,minari,dev]"
 	touch $@

@@ -4,6 +4,7 @@ To train beyond one machine, start a Ray cluster, set RAY_ADDRESS, and raise `nu
 """
 
 import os
+from unittest import mock
 
 import gymnasium
 import ray
@@ -38,8 +39,19 @@ class MaskedModule(TorchRLModule, ValueFunctionAPI):
         return self.critic(self.body(batch[Columns.OBS]["observations"])).squeeze(-1)
 
 
+def start_local_ray():
+    """By default Ray listens on the LAN, and its API server asks cloud metadata addresses which cloud it is on."""
+    os.environ["RAY_USAGE_STATS_ENABLED"] = os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
+    mock.patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False).start()
+    mock.patch("ray._private.node.Node.start_api_server").start()
+    ray.init("local", include_dashboard=False, resources={"TPU": 0})
+
+
 if __name__ == "__main__":
-    ray.init(os.environ.get("RAY_ADDRESS", "local"), include_dashboard=False)
+    if os.environ.get("RAY_ADDRESS", "local") == "local":
+        start_local_ray()
+    else:
+        ray.init()
     register_env("double-rail", make_env)
     algorithm = (
         PPOConfig()

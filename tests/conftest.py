@@ -7,8 +7,6 @@ os.environ["NUMBA_BOUNDSCHECK"] = "1"
 os.environ["SOLITAIRE_CACHE_DIR"] = str(Path(__file__).parent.parent / ".pytest_cache" / "solitaire-env")
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-# Ray reads these once, whichever test imports it first. On any system, the second keeps it to loopback.
-os.environ["RAY_USAGE_STATS_ENABLED"] = os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
 
 import hypothesis
 import pytest

@@ -17,15 +17,14 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from typing import Any, TypeVar
 
+from solitaire_agents._ray import connected_ray
 from solitaire_env import SolitaireError
 from solitaire_env._plumbing.errors import check_integer
-from solitaire_env._plumbing.extras import needs_extra
 
 Shared = TypeVar("Shared")
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
-LOCAL_RAY = "local"
 _TASKS_AHEAD = 8  # for each worker: enough that a slow task holds up nobody, few enough to keep memory flat
 _MOST_ON_WINDOWS = 61  # processes in a pool
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
@@ -126,27 +125,13 @@ def _start_worker(lifeline: Any) -> None:
 
 @contextlib.contextmanager
 def _ray_workers(address: str, local_count: int) -> Iterator[Workers]:
-    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
-    with needs_extra("ray"):
-        import ray
-
-    ours = not ray.is_initialized()
-    if ours:
-        local = {"num_cpus": local_count, "include_dashboard": False} if address == LOCAL_RAY else {}
+    with connected_ray(address, local_count) as ray:
+        # A task is tried again if its node dies, but not if it raises.
+        remote = functools.cache(lambda work: ray.remote(max_retries=10)(work))
         try:
-            ray.init(address, logging_level="error", **local)
-        except (OSError, ValueError, RuntimeError) as error:  # the last is for a cluster of another Ray or Python
-            ray.shutdown()
-            raise SolitaireError(f"cannot use Ray at {address}: {error}") from None
-    # A task is tried again if its node dies, but not if it raises.
-    remote = functools.cache(lambda work: ray.remote(max_retries=10)(work))
-    try:
-        cores = max(1, int(ray.cluster_resources().get("CPU", 1)))
-        yield Workers(cores, lambda work, *args: remote(work).remote(*args).future(), ray.put)
-    except ray.exceptions.RayTaskError as error:
-        raise error.cause from None
-    except ray.exceptions.RayError as error:
-        raise SolitaireError(f"Ray could not finish the work: {error}") from None
-    finally:
-        if ours:
-            ray.shutdown()
+            cores = max(1, int(ray.cluster_resources().get("CPU", 1)))
+            yield Workers(cores, lambda work, *args: remote(work).remote(*args).future(), ray.put)
+        except ray.exceptions.RayTaskError as error:
+            raise error.cause from None
+        except ray.exceptions.RayError as error:
+            raise SolitaireError(f"Ray could not finish the work: {error}") from None

@@ -30,6 +30,7 @@ class Environment:
     def __init__(self, python, folder):
         self.folder, self.scripts = folder, folder / "venv" / ("Scripts" if os.name == "nt" else "bin")
         subprocess.run([python, "-m", "venv", folder / "venv"], check=True)
+        self.install("--upgrade", "pip")
 
     def start(self, program, *arguments, **variables):
         variables = {**os.environ, "SOLITAIRE_CACHE_DIR": str(self.folder / "cache"), **variables}

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 import tyro
 
-from solitaire_agents._workers import LOCAL_RAY
+from solitaire_agents._ray import LOCAL_RAY
 from solitaire_env import SolitaireError
 from solitaire_env._plumbing.extras import MissingExtraError
 from solitaire_env._plumbing.interrupts import kernel_interrupts

@@ -9,11 +9,11 @@ from solitaire_agents._benchmark import FEWEST_SEEDS
 from solitaire_agents._commands.progress_bar import progress_bar
 from solitaire_agents._commands.shell import command, read_flags, refuse_flags
 from solitaire_agents._evaluation.statistics import describe_rate
+from solitaire_agents._ray import LOCAL_RAY
 from solitaire_agents._runs.config import TrainConfig, load_config
 from solitaire_agents._runs.run_folder import RunFolder
 from solitaire_agents._training.loop import TrainProgress, train
 from solitaire_agents._training.suite import configs_for, train_all
-from solitaire_agents._workers import LOCAL_RAY
 from solitaire_env import SolitaireError
 
 _DESCRIPTION = """Train an agent. `--config FILE` reads these settings from a TOML file, which flags then override.
