@@ -12,7 +12,7 @@ from pathlib import Path
 import gymnasium
 import numpy as np
 
-from solitaire_env import GAMES, Game, SolitaireEnv, hint, solve
+from solitaire_env import GAMES, Game, Simulator, SolitaireEnv, hint, solve
 from solitaire_env._core.family import list_features
 from solitaire_env._jit.declare import entry
 from solitaire_env._search.value import MAX_FEATURES
@@ -56,6 +56,35 @@ def roll_outs(game):
     return {" ".join(f"{key}={value}" for key, value in mix.items()): roll_out(game, **mix) for mix in mixes}
 
 
+def layouts(game):
+    """What each action and each field of an observation means, and the step limit."""
+    digest = hashlib.sha256()
+    for actions, observation in itertools.product(("moves", "progress"), ("features", "cards", "actions")):
+        layout = Simulator(game, actions=actions, observation=observation, peek=True).layout
+        fields = [(name, each.place, each.shape, each.columns) for name, each in layout.observation.items()]
+        digest.update(repr((fields, layout.actions, layout.step_limit)).encode())
+    return digest.hexdigest()[:16]
+
+
+def simulate(game, actions):
+    simulator, digest = Simulator(game, actions=actions, observation="actions"), hashlib.sha256()
+    states, rng = simulator.start(range(2_000_000, 2_000_000 + SLOTS)), np.random.RandomState(0)
+    for step in range(200):
+        children, masks = simulator.successors(states), simulator.masks(states)
+        chosen, keys = choose(masks, rng), simulator.keys(children.states)
+        digest.update(repr(simulator.moves_of(states, chosen)).encode())
+        outcomes = (children.parents, children.actions, np.rint(children.rewards * 7800), children.revealed, keys)
+        ends = (simulator.ended(states), simulator.won(states), simulator.home(states))
+        for array in (masks, *simulator.observe_packed(states), *outcomes, *ends):
+            digest.update(array.astype("<i8").tobytes())
+        states, _ = simulator.step(simulator.resample(states, step) if step % 20 == 0 else states, chosen)
+    return digest.hexdigest()[:16]
+
+
+def simulations(game):
+    return {actions: simulate(game, actions) for actions in ("moves", "progress")}
+
+
 @entry
 def _write_features(states, packed, rows):
     return list_features(states[0], packed[0], rows)
@@ -89,7 +118,7 @@ def searches(game):
     }
 
 
-MEASURES = {measure.__name__: measure for measure in (roll_outs, net_features, searches)}
+MEASURES = {measure.__name__: measure for measure in (roll_outs, layouts, simulations, net_features, searches)}
 
 if __name__ == "__main__":
     record = json.loads(RECORD.read_text()) if RECORD.exists() else {}

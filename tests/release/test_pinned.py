@@ -3,6 +3,7 @@ import json
 import numpy as np
 import pytest
 
+from release import public_names
 from release.pinned import MEASURES, RECORD, features_of
 from solitaire_env import GAMES, Game, load_rules
 from solitaire_env._search.learning import add_gradient
@@ -13,6 +14,14 @@ from solitaire_env._search.net import blank_record, record_for
 @pytest.mark.parametrize("game", GAMES)
 def test_it_is_as_released(game, kind):
     assert MEASURES[kind](game) == json.loads(RECORD.read_text())[game][kind]
+
+
+def test_every_released_name_argument_and_flag_is_still_there():
+    now = public_names.public_names()
+    for name, arguments in json.loads(public_names.RECORD.read_text()).items():
+        by_position, by_name = (part.split() for part in arguments.split("*"))
+        assert now[name].split()[: len(by_position)] == by_position, name
+        assert {word for word in by_name if not word.startswith("_")} <= set(now[name].split()), name
 
 
 def cross_entropy(layers, rows, target):

@@ -1,4 +1,4 @@
-"""What users stored with a release still opens, resumes and verifies."""
+"""What users stored with the first release still opens, resumes and verifies."""
 
 import json
 import tarfile

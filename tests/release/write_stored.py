@@ -1,6 +1,6 @@
-"""Writes `stored-COMMIT.tar.xz`: a sample of everything that users store. Run it with that release installed.
+"""Writes `stored-COMMIT.tar.xz`: a sample of all that a release added to what users store.
 
-python tests/release/write_stored.py 2f7dad4
+Run it with that release installed: PYTHONPATH=tests python tests/release/write_stored.py 5af672a
 """
 
 import contextlib
@@ -11,6 +11,7 @@ import tarfile
 import tempfile
 from pathlib import Path
 
+import solitaire_agents
 from solitaire_agents import evaluate, train
 from solitaire_agents._commands import solve
 from solitaire_env import Game, hint
@@ -20,7 +21,7 @@ from solitaire_env._view.table import Settings, Table
 QUICK = {"split": "validation", "hint_positions": 100, "solver_positions": 3000}
 
 
-def write_everything():
+def write_2f7dad4():
     run = {"game": "single-rail", "steps": 4000, "validation_deals": 20, "validations": 4, "workers": 1}
     ppo = {"games": 32, "rollout_steps": 8, "batch_size": 128, "width": 8, "imitation": 0.25}
     for agent, settings in (("ppo", ppo), ("selfplay", {"games": 8})):
@@ -48,10 +49,30 @@ def write_everything():
     Path("window-position.json").write_text(json.dumps(table.game.position()))
 
 
+def write_5af672a():
+    from release.stored_agents import Talker, benchmark_entry
+
+    run = {"steps": 4000, "validation_deals": 20, "validations": 4, "workers": 1}
+    chooser = {"game": "single-rail", "agent": "chooser", "chooser": {"games": 8}, "out": "chooser-run"}
+    train(run | chooser, lambda progress: progress.done < 0.6)
+    ppo = {"games": 32, "rollout_steps": 8, "batch_size": 128, "width": 8}
+    for seed in range(3):
+        train(run | {"game": "freecell", "ppo": ppo, "seed": seed, "out": f"method/{seed}"})
+
+    evaluate("freecell", ["method", "eager", "solver"], 6, out="method-report", mistakes=True, **QUICK)
+    for name, deals in (("early", "0:5"), ("late", "5:8")):
+        evaluate("klondike", {"random": ["random-progress"] * 3, "eager": "eager"}, deals, out=name, **QUICK)
+    evaluate("klondike", {"model": Talker()}, 4, out="text", max_steps=30, **QUICK)
+    solitaire_agents.benchmark({"mine": benchmark_entry()}, out="benchmark")
+
+    os.environ["MINARI_DATASETS_PATH"] = str(Path("datasets").resolve())
+    solitaire_agents.export_dataset("early", "solitaire/eager-v0", agent="eager", actions="progress")
+
+
 if __name__ == "__main__":
     archive = Path(__file__).resolve().with_name(f"stored-{sys.argv[1]}.tar.xz")
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-        write_everything()
+        globals()[f"write_{sys.argv[1]}"]()
         with tarfile.open(archive, "w:xz") as file:
             for name in sorted(Path().iterdir()):
                 file.add(name)

@@ -1,0 +1,77 @@
+"""What users stored with the second release still opens, resumes and verifies."""
+
+import json
+import tarfile
+from pathlib import Path
+
+import minari
+import pytest
+
+from release.stored_agents import Talker
+from solitaire_agents import evaluate, load_agent, merge_reports, train, verify_report
+from solitaire_env import Game, ValueNet, hint
+from support.reports import games_of, lines_of
+
+QUICK = {"split": "validation", "hint_positions": 100, "solver_positions": 3000}
+
+
+@pytest.fixture(autouse=True)
+def stored(tmp_path, monkeypatch):
+    with tarfile.open(Path(__file__).with_name("stored-5af672a.tar.xz")) as archive:
+        archive.extractall(tmp_path, filter="data")
+    monkeypatch.chdir(tmp_path)
+
+
+def cut_off(report, games):
+    """Leave a report as a kill would have, and return all the games that it had."""
+    whole, path = games_of(Path(report)), Path(report, "games.jsonl")
+    path.write_text("".join(path.read_text().splitlines(keepends=True)[:games]))
+    return whole
+
+
+def test_a_chooser_run_plays_and_resumes():
+    net, game = ValueNet.load("chooser-run/best.safetensors"), Game("single-rail", 1_000_002)
+    assert "chooser.hidden" in net.layers
+    assert load_agent("chooser-run", "single-rail").player.choose(game.copy()) == hint(game, net=net).move
+    before = lines_of(Path("chooser-run/metrics.jsonl"))
+    result = train(json.loads(Path("chooser-run/run.json").read_text())["config"] | {"resume": True})
+    after = lines_of(Path("chooser-run/metrics.jsonl"))
+    assert result.done == 1 and after[: len(before)] == before and after[-1]["steps"] >= 4000 > before[-1]["steps"]
+
+
+@pytest.mark.parametrize(
+    ("report", "games"), [("method-report", 30), ("early", 20), ("text", 4), ("benchmark", 30_000)]
+)
+def test_a_report_verifies(report, games):
+    assert verify_report(report) == games
+
+
+def test_a_methods_runs_play_as_they_did():
+    evaluate("freecell", ["method", "eager"], 6, out="again", **QUICK)
+    assert games_of(Path("again")) == games_of(Path("method-report"))[:24]
+
+
+def test_reports_merge():
+    merge_reports(["late", "early"], "whole")
+    assert verify_report("whole") == 32
+
+
+def test_a_method_that_plays_at_random_resumes_as_it_began():
+    whole = cut_off("early", 7)
+    evaluate("klondike", {"random": ["random-progress"] * 3, "eager": "eager"}, "0:5", out="early", **QUICK)
+    assert games_of(Path("early")) == whole and verify_report("early") == 20
+
+
+def test_a_text_agents_report_resumes_without_asking_for_a_finished_game():
+    whole, model = cut_off("text", 3), Talker()
+    evaluate("klondike", {"model": model}, 4, out="text", max_steps=30, **QUICK)
+    assert [game["moves"] for game in games_of(Path("text"))] == [game["moves"] for game in whole]
+    assert model.calls <= whole[3]["calls"] and verify_report("text") == 4
+
+
+def test_a_dataset_loads_and_replays(monkeypatch):
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(Path("datasets").resolve()))
+    dataset = minari.load_dataset("solitaire/eager-v0")
+    env, (metadata,) = dataset.recover_environment(), dataset.storage.get_episode_metadata([0])
+    env.reset(options=metadata["options"])
+    assert len(dataset) == 5 and [env.step(action)[1] for action in dataset[0].actions] == dataset[0].rewards.tolist()
