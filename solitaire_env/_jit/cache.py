@@ -73,6 +73,7 @@ class KernelCache:
             self._turn.enter_context(filelock.FileLock(self._path.with_suffix(".lock"), timeout=_PATIENCE_SECONDS))
 
     def _path_for(self, signature: Any, context: Any) -> Path:
+        # Tests and benchmarks have kernels of their own, outside the package.
         sources = _package_digest() + _file_digest(Path(self._function.__code__.co_filename))
         build = (signature, context.codegen().magic_tuple(), numba.config.BOUNDSCHECK, numba.__version__, sys.version)
         digest = hashlib.sha256(sources + repr(build).encode()).hexdigest()[:24]
@@ -81,14 +82,12 @@ class KernelCache:
 
 @functools.cache
 def _package_digest() -> bytes:
-    """Of every source that has to do with kernels, so that any kernel may call any other."""
-    sources = [path.read_bytes() for path in sorted(_PACKAGE.rglob("*.py"))]
-    return hashlib.sha256(b"".join(text for text in sources if b"._jit." in text or b"numba" in text)).digest()
+    """Of every source, since even one without a kernel can choose which kernel another calls, or set a constant."""
+    return hashlib.sha256(b"".join(map(_file_digest, sorted(_PACKAGE.rglob("*.py"))))).digest()
 
 
 @functools.cache
 def _file_digest(path: Path) -> bytes:
-    """Tests and benchmarks have kernels of their own, outside the package."""
     return hashlib.sha256(path.read_bytes()).digest()
 
 
