@@ -5,7 +5,8 @@ from typing import Annotated, Protocol
 import numpy as np
 
 from solitaire_env._jit.declare import Int16, Int32, Int64, kernel, record_dtype, vectorised
-from solitaire_env._jit.intrinsics import wrapping_add
+from solitaire_env._jit.hashing import extend, scramble
+from solitaire_env._jit.intrinsics import wrapping_add, wrapping_multiply
 from solitaire_env._jit.lanes import lanes_equal_to
 from solitaire_env._plumbing.arrays import Array
 
@@ -85,3 +86,12 @@ def leave_position(recent: Recent, change: int) -> None:
 def was_recent(recent: Recent, change: int) -> bool:
     """Whether a move that adds `change` to the key recreates a remembered position."""
     return lanes_equal_to(recent.keys, wrapping_add(recent.key, change)) != 0
+
+
+@kernel
+def with_history(key: int, recent: Recent) -> int:
+    """A key extended by all that is remembered. Positions are counted from this one, since only differences matter."""
+    key = extend(extend(key, recent.spent), recent.debt)
+    for number in range(max(recent.count - RECENT_POSITIONS, 0), recent.count):
+        key = extend(key, wrapping_add(recent.keys[number % RECENT_POSITIONS], wrapping_multiply(recent.key, -1)))
+    return scramble(key)

@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 
 from solitaire_env._core import family
 from solitaire_env._core.moves import MAX_MOVES, move_of
-from solitaire_env._core.state import SPELLING, count_unseen
+from solitaire_env._core.state import SPELLING, count_unseen, with_history
 from solitaire_env._core.topics import of_simulator
 from solitaire_env._envs.slot import NO_DEAL, Setup
 from solitaire_env._envs.transitions import OBSERVERS, SPACES, find_action, finish_step, named, score_of, write_mask
 from solitaire_env._jit.declare import entry, kernel
+from solitaire_env._jit.hashing import extend
 from solitaire_env._jit.intrinsics import copy_record, scratch, scratch_like
 from solitaire_env._plumbing.arrays import Array
 
@@ -159,6 +160,8 @@ def resample_all(setups: Array, slots: Array, seeds: Array) -> None:
 
 @entry
 @of_simulator
-def write_keys(setups: Array, slots: Array, keys: Array) -> None:
+def write_keys(setups: Array, slots: Array, of_future: bool, keys: Array) -> None:
     for index in range(len(slots)):
-        keys[index] = family.exact_key(slots[index].state, setups[0].rules, False)
+        slot = slots[index]
+        key = family.exact_key(slot.state, setups[0].rules, of_future)
+        keys[index] = with_history(extend(key, slot.steps), slot.recent) if of_future else key

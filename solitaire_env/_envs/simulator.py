@@ -212,10 +212,25 @@ class Simulator:
         return self._slots(states)["state"]["home"].astype(np.int64)
 
     def keys(self, states: Array) -> Array:
-        """Hashes that are equal where a fair player cannot tell two positions apart: int64 (N,)."""
+        """Hashes that are equal where a fair player cannot tell two positions apart: int64 (N,).
+
+        They read no unseen card, so they are safe as seeds for `resample`. They ignore how a position was reached,
+        which can change its mask, so a transposition table needs `transposition_keys` instead.
+        """
+        return self._keys(states, of_future=False)
+
+    def transposition_keys(self, states: Array) -> Array:
+        """Hashes that are equal only where every line of actions has the same results: int64 (N,).
+
+        They cover the position, the recent positions that are masked, and the count of steps. They cover the unseen
+        cards too, so a fair search takes them only of resampled states.
+        """
+        return self._keys(states, of_future=True)
+
+    def _keys(self, states: Array, *, of_future: bool) -> Array:
         slots = self._slots(states)
         keys = np.empty(len(slots), np.int64)
-        simulating.write_keys(self._setup, slots, keys)
+        simulating.write_keys(self._setup, slots, of_future, keys)
         return keys
 
     def step(self, states: Array, actions: Array) -> tuple[Array, Array]:

@@ -178,3 +178,25 @@ def test_the_best_rated_action_is_the_hints():
         states = simulator.start([game])
         (moves,) = simulator.moves_of(states, simulator.rate_actions(states, 512).argmax(axis=1))
         assert moves[0] == hint(game, positions=512).move
+
+
+@pytest.mark.parametrize("actions", ["moves", "progress"])
+def test_states_with_equal_transposition_keys_have_equal_futures(actions):
+    merged = misled = 0
+    for rules in EVERY_RULES:
+        simulator, rng = Simulator(rules, actions=actions, step_limit=30), np.random.default_rng(0)
+        levels = [np.concatenate([states := mid_game(simulator), simulator.resample(states, 0)])]
+        for _ in range(5):
+            levels.append(simulator.successors(levels[-1][:150]).states)
+        states = np.concatenate(levels)
+        _, first, group = np.unique(simulator.transposition_keys(states), return_index=True, return_inverse=True)
+        twins = states[first[group]]
+        merged += len(states) - len(first)
+        _, first, group = np.unique(simulator.keys(states), return_index=True, return_inverse=True)
+        misled += (simulator.masks(states) != simulator.masks(states[first[group]])).any()
+        for _ in range(8):
+            chosen = random_actions(simulator.masks(states), rng)
+            assert_same(*([simulator.observe(each), simulator.ended(each)] for each in (states, twins)))
+            (states, rewards), (twins, twins_rewards) = (simulator.step(each, chosen) for each in (states, twins))
+            assert_same(rewards, twins_rewards)
+    assert merged > 1000 and misled
