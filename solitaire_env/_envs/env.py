@@ -1,5 +1,7 @@
 """The Gymnasium environment for one game."""
 
+import sys
+import traceback
 from collections.abc import Iterable
 from typing import Any, get_args
 
@@ -25,7 +27,7 @@ from solitaire_env._envs.options import (
 from solitaire_env._envs.rendering import FRAMES_PER_SECOND, Renderer
 from solitaire_env._game.game import Game
 from solitaire_env._plumbing.arrays import Array
-from solitaire_env._plumbing.errors import SolitaireError, check_integer
+from solitaire_env._plumbing.errors import SolitaireError, check_integer, warn
 
 
 def required_rules(rules: RulesSource | None) -> Rules:
@@ -149,6 +151,8 @@ class SolitaireEnv(gymnasium.Env[Array, Any]):
             observation = observation.reshape(batch.observation_space.shape)
         if self.render_mode == "human":
             self.render()
+        if truncated and batch.options.step_limit is None:
+            _warn_of_longer_time_limit(self)
         info = {"action_mask": mask, "deal": deal, "home": home, "illegal": illegal, "is_success": won}
         return observation, reward, terminated, truncated, info
 
@@ -196,3 +200,15 @@ class SolitaireEnv(gymnasium.Env[Array, Any]):
     def close(self) -> None:
         """Close the window, if there is one."""
         self._renderer.close()
+
+
+def _warn_of_longer_time_limit(env: SolitaireEnv) -> None:
+    """`gymnasium.make` keeps `max_episode_steps` from the environment, so look for its wrapper among the callers."""
+    for frame, _ in traceback.walk_stack(sys._getframe()):
+        caller = frame.f_locals.get("self") if frame.f_code.co_name == "step" else None
+        if isinstance(caller, gymnasium.wrappers.TimeLimit) and caller._max_episode_steps > env.layout.step_limit:
+            warn(
+                f"an episode was truncated at the environment's own limit of {env.layout.step_limit:,} steps. "
+                "max_episode_steps can only shorten an episode: to lengthen it, "
+                f"set step_limit={caller._max_episode_steps}"
+            )

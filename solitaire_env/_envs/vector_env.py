@@ -29,7 +29,7 @@ from solitaire_env._envs.rendering import Renderer
 from solitaire_env._envs.stepping import ILLEGAL, TERMINATED, TRUNCATED, WON
 from solitaire_env._game.game import Game
 from solitaire_env._plumbing.arrays import Array
-from solitaire_env._plumbing.errors import SolitaireError, check_choice, check_integer
+from solitaire_env._plumbing.errors import SolitaireError, check_choice, check_integer, warn
 
 Info = dict[str, Any]
 
@@ -87,6 +87,8 @@ class SolitaireVectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
         self.metadata = {**self.metadata, "autoreset_mode": self.autoreset_mode}
         if max_episode_steps is not None and check_integer("max_episode_steps", max_episode_steps, -1) == -1:
             max_episode_steps = None  # as in `gymnasium.make`, it adds no limit to the environment's own
+        if None not in (step_limit, max_episode_steps) and step_limit != max_episode_steps:
+            warn(f"max_episode_steps is another name for step_limit, so only step_limit={step_limit} counts")
         step_limit = max_episode_steps if step_limit is None else step_limit
         options = Options(actions, repeats, observation, peek, reward, illegal, step_limit, render_mode)
         self._batch = batch = Batch(

@@ -204,3 +204,17 @@ def test_the_layout_says_what_each_action_does():
         else:
             assert meaning.kind == move
         env.step(action)
+
+
+def test_an_episode_that_ends_short_of_max_episode_steps_gets_a_warning(recwarn):
+    def steps_until_truncated(**limits):
+        env = gymnasium.make(IDS["klondike"], **limits)
+        env.reset(seed=0)
+        return next(steps for steps in range(1, 6000) if env.step(1)[3])  # a redeal, which is illegal
+
+    asked = [{}, {"max_episode_steps": 9}, {"max_episode_steps": 5000, "step_limit": 5000}]
+    assert [steps_until_truncated(**limits) for limits in asked] == [1640, 9, 5000] and not recwarn
+    with pytest.warns(UserWarning, match="limit of 1,640 steps.*step_limit=5000"):
+        assert steps_until_truncated(max_episode_steps=5000) == 1640
+    with pytest.warns(UserWarning, match="only step_limit=9 counts"):
+        gymnasium.make_vec(IDS["klondike"], 2, max_episode_steps=5000, step_limit=9)
