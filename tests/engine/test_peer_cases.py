@@ -1,6 +1,7 @@
 """Games and verdicts recorded from PySolFC, Solvitaire and fc-solve."""
 
 import json
+from collections import Counter
 
 import pytest
 
@@ -33,12 +34,16 @@ def test_every_move_list_and_end_position_of_pysolfc_agrees(peer_cases, name):
 
 @pytest.mark.parametrize("solver", ["solvitaire", "fc-solve"])
 def test_no_verdict_contradicts_another_solvers(peer_cases, solver):
+    decided, agreed = Counter(), Counter()
     for case in lines_of(peer_cases / f"{solver}.jsonl"):
         game = start_of(case, peer_cases)
         solution = solve(game, 50_000)
         assert case["verdict"] in ("won", "lost", "unknown")
         assert {solution.verdict, case["verdict"]} != {"won", "lost"}
         assert solution.verdict != "won" or reference.wins(game.rules, game.position(), solution.moves)
+        decided[case["verdict"]] += 1
+        agreed[case["verdict"]] += solution.verdict == case["verdict"]
+    assert agreed["won"] >= 0.9 * decided["won"] > 0 and agreed["lost"] >= 0.8 * decided["lost"] > 0
 
 
 @pytest.mark.parametrize("name", ["double-rail", "klondike-draw3"])
