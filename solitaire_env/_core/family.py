@@ -205,8 +205,8 @@ def progress_is_complete(state: AnyState, rules: AnyRules) -> bool:
 
 
 @hook
-def list_retreats(state: AnyState, rules: AnyRules, moves: Array) -> int:
-    """The moves that, with the progress moves, do reach every win."""
+def list_retreats(state: AnyState, rules: AnyRules, moves: Array, every: bool) -> int:
+    """The moves that, with the progress moves, do reach every win; unless `every`, only those that envs offer."""
 
 
 @hook

@@ -11,6 +11,8 @@ from solitaire_env._plumbing.errors import SolitaireError
 class LiveGame(Game):
     """Follows a slot as it is stepped. Only the environment may change it."""
 
+    _in_environment = True
+
     def __init__(self, batch: Batch, index: int) -> None:
         self._start(batch.board(index), None)
         self._deals = batch.slots["deal"][index : index + 1]

@@ -32,6 +32,7 @@ class Game:
     """
 
     _unknown = Unknown()
+    _in_environment = False
 
     def __init__(self, rules: RulesSource, deal: int | None = None) -> None:
         if deal is None:

@@ -48,9 +48,10 @@ class Node(Protocol):
 
 
 class Search(Protocol):
-    """Starts as zeros, apart from `budget`. Buckets hold node numbers plus one, so that zero is empty."""
+    """Starts as zeros, apart from its settings. Buckets hold node numbers plus one, so that zero is empty."""
 
     budget: Int64
+    every_move: Flag  # or only those that an environment offers
     nodes: Int64
     snapshots: Int64
     queued: Int64
@@ -70,9 +71,9 @@ class Search(Protocol):
 NODE = record_dtype(Node)
 
 
-def new_search(rules: Rules, budget: int) -> Array:
+def new_search(rules: Rules, budget: int, every_move: bool) -> Array:
     search = np.zeros(1, record_dtype(Search, state=family_of(rules).STATE))
-    search["budget"] = budget
+    search["budget"], search["every_move"] = budget, every_move
     return search
 
 
@@ -139,7 +140,7 @@ def run_search(
 def _list_options(search: Search, rules: AnyRules, state: AnyState, just_drew: bool) -> int:
     count = list_progress(state, rules, search.options)
     if search.complete:
-        count += list_retreats(state, rules, search.options[count:])
+        count += list_retreats(state, rules, search.options[count:], search.every_move)
     kept = 0
     for move in search.options[:count]:
         search.options[kept] = move

@@ -35,8 +35,15 @@ class Advice:
     lost: bool = dataclasses.field(default=False, compare=False, repr=False)
 
 
+class _Settings(NamedTuple):
+    peek: bool
+    positions: int
+    net: ValueNet | None
+    every_move: bool  # or only the moves that an environment offers
+
+
 class _Plan(NamedTuple):
-    settings: tuple[int, ValueNet | None]
+    settings: _Settings
     moves: _Moves
     verdict: Verdict  # "won" if the plan is certain to win
     advised: Board | None = None  # where it last gave a move
@@ -67,18 +74,19 @@ def hint(game: Game, peek: bool = False, positions: int | None = None, *, net: V
     if positions is None:
         positions = SOLVER_POSITIONS if peek else HINT_POSITIONS
     positions = check_integer("positions", positions, 1, MAX_POSITIONS)
-    settings = (positions, net)
     key = board.key(peek=peek)
+    # A copy hands the plan back to the game that it came from, so that asking about throwaway copies ends too.
+    origin = game._origin and game._origin()
+    keepers = (game, origin) if origin and origin._board.key(peek=peek) == key else (game,)
+    settings = _Settings(peek, positions, net, not any(keeper._in_environment for keeper in keepers))
     plan: _Plan | None = game._plans.get(peek)
     if plan is not None:
         plan = _by_way_of_leftmost_pile(plan, peek, key)
     if plan is None or plan.settings != settings or key not in plan.moves:
-        found = _plan_whole_game(board, net, positions, peek=True) if peek else _plan_fairly(board, net, positions)
+        found = _plan_whole_game(board, settings, positions) if peek else _plan_fairly(board, settings)
         plan = _Plan(settings, *found)
     move = plan.moves[key]
-    # A copy hands the plan back to the game that it came from, so that asking about throwaway copies ends too.
-    origin = game._origin and game._origin()
-    for keeper in (game, origin) if origin and origin._board.key(peek=peek) == key else (game,):
+    for keeper in keepers:
         keeper._plans[peek] = plan._replace(advised=board.copy())
     if move is None:
         return None
@@ -114,13 +122,13 @@ def _by_way_of_leftmost_pile(plan: _Plan, peek: bool, key: int) -> _Plan:
     return plan._replace(moves=moves)
 
 
-def _plan_fairly(board: Board, net: ValueNet | None, positions: int) -> tuple[_Moves, Verdict]:
+def _plan_fairly(board: Board, settings: _Settings) -> tuple[_Moves, Verdict]:
     # The search gets a guess at the unseen cards that owes nothing to their real places, so it cannot peek.
     guess = board.resampled(0)
     if np.count_nonzero(guess.unseen) <= 1:
-        return _plan_whole_game(guess, net, min(positions * _ENDGAME_TURNS, MAX_POSITIONS), peek=False)
+        return _plan_whole_game(guess, settings, min(settings.positions * _ENDGAME_TURNS, MAX_POSITIONS))
     unseen = guess.unseen.sum()
-    line = _play_turn(guess.copy(), net, positions)
+    line = _play_turn(guess.copy(), settings.net, settings.positions)
     moves: _Moves = {} if line else {guess.key(peek=False): None}
     for move in line:
         moves[guess.key(peek=False)] = move
@@ -130,9 +138,12 @@ def _plan_fairly(board: Board, net: ValueNet | None, positions: int) -> tuple[_M
     return moves, "unknown"
 
 
-def _plan_whole_game(board: Board, net: ValueNet | None, positions: int, *, peek: bool) -> tuple[_Moves, Verdict]:
+def _plan_whole_game(board: Board, settings: _Settings, positions: int) -> tuple[_Moves, Verdict]:
     """A win if the solver finds one, or else the best-ranked turns to the end, so that one solve serves the game."""
-    verdict, line, _ = solve_board(board, solver_record(board.rules, net), positions)
+    peek, net, guide = settings.peek, settings.net, solver_record(board.rules, settings.net)
+    verdict, line, _ = solve_board(board, guide, positions, every_move=settings.every_move)
+    if verdict == "lost" and not settings.every_move and solve_board(board, guide, positions)[0] != "lost":
+        verdict = "unknown"
     if verdict != "won":
         ranked = board.copy()
         while turn := _play_turn(ranked, net, min(positions, USUAL_NODES)):

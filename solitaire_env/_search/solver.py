@@ -77,13 +77,22 @@ def solve(
 
 @kernel_interrupts()
 def solve_board(
-    board: Board, net: Array, positions: int, seconds: float | None = None, megabytes: int = SOLVER_MEGABYTES
+    board: Board,
+    net: Array,
+    positions: int,
+    seconds: float | None = None,
+    megabytes: int = SOLVER_MEGABYTES,
+    *,
+    every_move: bool = True,
 ) -> tuple[Verdict, list[int], int]:
-    """The verdict, the winning line as engine moves, and the positions stored."""
+    """The verdict, the winning line as engine moves, and the positions stored.
+
+    Unless `every_move`, it keeps to the moves that an environment offers, and "lost" means only that those cannot win.
+    """
     lost, spent = board.family.prove_lost(board, min(positions // 4, _QUICK_PROOF_POSITIONS))
     if lost:
         return "lost", [], spent + 1
-    tree = _Tree(board, net, positions - spent)
+    tree = _Tree(board, net, positions - spent, every_move)
     status = tree.search(0)  # any compiling happens here, off the clock
     deadline = time.monotonic() + (np.inf if seconds is None else seconds)
     while status == best_first.SEARCHING and time.monotonic() < deadline and tree.make_room(megabytes * 10**6):
@@ -96,10 +105,10 @@ def solve_board(
 class _Tree:
     """The search's memory, which starts small so that easy deals are quick."""
 
-    def __init__(self, board: Board, net: Array, positions: int) -> None:
+    def __init__(self, board: Board, net: Array, positions: int, every_move: bool) -> None:
         self._start = board.family.search_start(board)
         self._net = net
-        self._search = best_first.new_search(board.rules, positions)
+        self._search = best_first.new_search(board.rules, positions, every_move)
         self._budget = positions
         self._nodes = np.empty(min(positions, 4 * MAX_MOVES), best_first.NODE)
         self._table = empty_table(len(self._nodes))

@@ -1,12 +1,13 @@
 import importlib
+import random
 
 import numpy as np
 import pytest
 
-from solitaire_env import GAMES, Game, SolitaireVectorEnv, hint, load_rules, solve
+from solitaire_env import GAMES, Game, SolitaireEnv, SolitaireVectorEnv, hint, load_rules, solve
 from solitaire_env._core.winnable import winnable_deals
 from support.playing import follow_hints
-from support.positions import WASTE_GAMES, built, piles_rules, random_rules, starts
+from support.positions import WASTE_GAMES, built, piles_rules, random_position, random_rules, starts, variant
 
 
 @pytest.fixture
@@ -14,7 +15,7 @@ def solves(monkeypatch):
     """Gains an entry each time that a hint calls the solver."""
     module, calls = importlib.import_module("solitaire_env._search.hint"), []
     solve_board = module.solve_board
-    monkeypatch.setattr(module, "solve_board", lambda *args: calls.append(args) or solve_board(*args))
+    monkeypatch.setattr(module, "solve_board", lambda *args, **more: calls.append(args) or solve_board(*args, **more))
     return calls
 
 
@@ -93,3 +94,20 @@ def test_following_hints_for_throwaway_copies_ends_too():
         while advice := hint(duplicate(game)):
             game.play(advice.move)
             assert (moves := moves + 1) < 2000
+
+
+@pytest.mark.parametrize("duplicate", [lambda game: game, Game.copy], ids=["own", "copy"])
+def test_in_an_environment_a_hint_keeps_to_its_moves_even_where_a_row_tells_the_piles_apart(duplicate):
+    rules, rng = variant("freecell", piles=("U",) * 3, cells=0, draw="row", moves="one-card"), random.Random(0)
+    env, need_other_moves = SolitaireEnv(rules, repeats=True), 0
+    needs_a_whole_pile_shifted = built(rules, "| JH | QH TH", stock="KH").position()
+    for position in (needs_a_whole_pile_shifted, *(random_position(rules, rng, rng.randint(4, 9)) for _ in range(200))):
+        env.reset(options={"position": position})
+        verdict, first = solve(Game.from_position(rules, position)).verdict, hint(env.game, peek=True)
+        while advice := hint(duplicate(env.game), peek=True):
+            (action,) = env.actions_of([advice.move])
+            assert env.moves_of(action) == [advice.move] and not env.step(action)[3]
+        if first:
+            assert (first.wins, first.lost) == (env.game.won, verdict == "lost")
+        need_other_moves += verdict == "won" and not env.game.won
+    assert need_other_moves > 0

@@ -73,9 +73,9 @@ def draw_again(state: State, rules: PackedRules) -> int:
 
 
 @kernel
-def list_retreats(state: State, rules: PackedRules, moves: Array) -> int:
+def list_retreats(state: State, rules: PackedRules, moves: Array, every: bool) -> int:
     """Every move. While a row is still to be drawn, it matters which empty pile takes which cards."""
-    return list_moves(state, rules, moves, state.stock_size > 0)
+    return list_moves(state, rules, moves, every and state.stock_size > 0)
 
 
 @kernel

@@ -72,7 +72,7 @@ def draw_again(state: State, rules: PackedRules) -> int:
 
 
 @kernel
-def list_retreats(state: State, rules: PackedRules, moves: Array) -> int:
+def list_retreats(state: State, rules: PackedRules, moves: Array, every: bool) -> int:
     """Take-backs, and where one card moves at a time, all single moves."""
     unsafe = ~safe_cards(state, rules)
     count = 0
