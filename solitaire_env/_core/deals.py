@@ -30,16 +30,19 @@ def microsoft_deal(number: int) -> dict[str, Any]:
     """The position of one of Microsoft's FreeCell deals, for FreeCell and any game with its layout.
 
     Args:
-        number: As people name those deals, from 0 to 2**31 - 1. It has nothing to do with our own deal numbers.
+        number: As people name those deals, from 0 to 2**33 - 1. It has nothing to do with our own deal numbers.
+            Those from 2**31 up are dealt as fc-solve and PySolFC deal them.
 
     Raises:
         SolitaireError: For a number out of range.
     """
-    state = check_integer("a Microsoft deal number", number, 0, 2**31 - 1)
+    state = number = check_integer("a Microsoft deal number", number, 0, 2**33 - 1)
+    # Each range of numbers makes its own use of the generator's output, so that no range repeats another's deals.
+    span, offset = (2**15, 0) if number < 2**31 else (2**15, 2**15) if number < 2**32 else (2**16, 1)
     cards, dealt = list(CARD_NAMES), []
     while cards:
-        state = (214013 * state + 2531011) % 2**31
-        index = (state >> 16) % len(cards)
+        state = (214013 * state + 2531011) % 2**32
+        index = ((state >> 16) % span + offset) % len(cards)
         cards[index], cards[-1] = cards[-1], cards[index]
         dealt.append(cards.pop())
     return {"tableau": [dealt[pile::8] for pile in range(8)]}

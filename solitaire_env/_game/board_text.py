@@ -1,8 +1,9 @@
 """The board text of PySolFC and fc-solve: a line for each pile, bottom first, with `<3D>` for a face-down card.
 
-They have no waste, reserve or redeals, so the lines for those are our own, and are written only where needed.
+They have no lines for a waste, reserve or redeals, so those are our own, and are written only where needed.
 """
 
+import itertools
 import re
 from collections.abc import Mapping
 from typing import Any
@@ -14,8 +15,8 @@ from solitaire_env._plumbing.files import blame
 
 _LABELS = {
     **dict.fromkeys(("talon", "stock"), "stock"),
-    **dict.fromkeys(("foundations", "founds", "decks"), "foundations"),
-    **dict.fromkeys(("freecells", "fc"), "cells"),
+    **dict.fromkeys(("foundations", "foundation", "founds", "found", "decks", "deck"), "foundations"),
+    **dict.fromkeys(("freecells", "freecell", "fc"), "cells"),
     **{"waste": "waste", "reserve": "reserve", "redeals": "redeals_used"},
 }
 _CELL_WIDTH = 4  # fc-solve leaves a free cell blank
@@ -23,44 +24,81 @@ _CELL_WIDTH = 4  # fc-solve leaves a free cell blank
 
 def from_board_text(text: str, rules: Rules) -> dict[str, Any]:
     """The same position in our format, for `lay_out` to check."""
-    position: dict[str, Any] = {"tableau": []}
+    position: dict[str, Any] = {}
+    piles: list[list[str] | None] = []  # None for a blank line
     for number, line in enumerate(text.splitlines(), start=1):
         label, colon, rest = line.partition(":")
         label, rest = (label.strip().lower(), rest) if colon else ("", line)
         with blame(f"line {number}"):
             if not label:
-                position["tableau"] += [[_card(word) for word in rest.split()]] * bool(line.strip())
-            elif label not in _LABELS:
+                piles.append([_card(word) for word in rest.split()] if line.strip() else None)
+                continue
+            if label not in _LABELS:
                 raise SolitaireError(f"{brief(line.strip())} is no line of board text, such as a pile or Talon:")
-            elif _LABELS[label] in position:
-                raise SolitaireError(f"{label.capitalize()}: is given twice")
-            else:
-                position[_LABELS[label]] = _read_line(_LABELS[label], rest, rules)
-    return position
+            for place, content in _read_line(_LABELS[label], rest, rules).items():
+                if place in position:
+                    raise SolitaireError(
+                        f"{(label if place == _LABELS[label] else place).capitalize()}: is given twice"
+                    )
+                position[place] = content
+            if all(pile is None for pile in piles):
+                piles.clear()  # blank lines above a heading are no piles
+    return position | {"tableau": _tableau(piles, rules)}
+
+
+def _tableau(lines: list[list[str] | None], rules: Rules) -> list[list[str]]:
+    """Blank lines are empty piles where the board lacks piles without them, and mere spacing otherwise."""
+    count, written = len(rules.piles), [line for line in lines if line is not None]
+    if len(written) >= count or (len(lines) < count and None not in lines[: len(written)]):
+        return written
+    # Editors add and remove blank lines at the end, so a wrong number is forgiven, unless spacing might explain it.
+    is_double_spaced = len(written) > 1 and all(None in neighbours for neighbours in itertools.pairwise(lines))
+    may_be_spaced = lines[0] is None or is_double_spaced or any(line is not None for line in lines[count:])
+    if written and len(lines) != count and may_be_spaced:
+        raise SolitaireError(
+            f"{rules.title} has {count} piles, and this has {len(written)} and {len(lines) - len(written)} blank "
+            "lines, so it is unclear which piles are empty. Write each empty pile as a line with only a colon"
+        )
+    return [line or [] for line in lines[:count]] + [[] for _ in range(len(lines), count)]
 
 
 def _card(word: str) -> str:
-    return f"#{word[1:-1]}" if word.startswith("<") and word.endswith(">") else word
+    name = f"#{word[1:-1]}" if word.startswith("<") and word.endswith(">") else word
+    return re.sub(r"^(#?)1(?=\D)", r"\1A", name)
 
 
-def _read_line(place: str, text: str, rules: Rules) -> Any:
+def _read_line(place: str, text: str, rules: Rules) -> dict[str, Any]:
     if place == "foundations":
-        return _heights(text.split(), rules)
+        return {place: _heights(text.split(), rules)}
     if place == "cells":
-        return _cells(text, rules.cells)
+        return {place: _cells(text, rules.cells)}
     if place == "redeals_used":
-        return int(text) if re.fullmatch(r"\s*[0-9]{1,10}\s*", text) else text.strip()
-    cards = [_card(word).removeprefix("#") for word in text.split()]
-    return cards[::-1] if place == "stock" else cards  # a talon lists first the card that is drawn first
+        return {place: int(text) if re.fullmatch(r"\s*[0-9]{1,10}\s*", text) else text.strip()}
+    return _talon(text) if place == "stock" else {place: _cards(text)}
+
+
+def _cards(text: str) -> list[str]:
+    return [_card(word).removeprefix("#") for word in text.split()]
+
+
+def _talon(text: str) -> dict[str, list[str]]:
+    """Top cards come first. ShootMe's solvers write the waste, and then the stock between arrows."""
+    if "=" not in text:
+        return {"stock": _cards(text)[::-1]}
+    found = re.fullmatch(r"([^=]*)==>([^=]*)<==\s*", text)
+    if not found:
+        raise SolitaireError("a talon with arrows must be the waste, then ==>, the stock and <==")
+    waste, stock = (_cards(part)[::-1] for part in found.groups())
+    return {"stock": stock, "waste": waste} if waste else {"stock": stock}
 
 
 def _heights(words: list[str], rules: Rules) -> dict[str, list[int]]:
     heights: dict[str, list[int]] = {suit: [] for suit in SUITS}
     for word in words:
-        found = re.fullmatch(r"([CDHS])-(0|10|[A2-9TJQK])", word.upper())
+        found = re.fullmatch(r"([CDHS])-(10|[A0-9TJQK])", word.upper())
         if not found:
             raise SolitaireError(f"{brief(word)} is not a foundation, such as H-5 or C-0")
-        heights[found[1]] += [] if found[2] == "0" else [parse_card(found[2] + found[1]) // 4 + 1]
+        heights[found[1]] += [] if found[2] == "0" else [parse_card(_card(found[2] + found[1])) // 4 + 1]
     return {
         suit: heights[suit] + [0] * (copies - len(heights[suit]))
         for suit, copies in zip(SUITS, rules._copies, strict=True)
@@ -69,9 +107,9 @@ def _heights(words: list[str], rules: Rules) -> dict[str, list[int]]:
 
 def _cells(text: str, count: int) -> list[str | None]:
     words = list(re.finditer(r"\S+", text))
-    cells = [None if word[0] == "-" else word[0] for word in words]
+    cells = [None if word[0] in ("-", "*") else _card(word[0]) for word in words]
     if None not in cells and all(word.end() % _CELL_WIDTH == 0 and word.end() <= count * _CELL_WIDTH for word in words):
-        by_place = {word.end() // _CELL_WIDTH - 1: word[0] for word in words}
+        by_place = {word.end() // _CELL_WIDTH - 1: _card(word[0]) for word in words}
         return [by_place.get(cell) for cell in range(count)]
     while len(cells) > count and cells[-1] is None:
         cells.pop()

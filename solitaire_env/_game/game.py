@@ -61,7 +61,8 @@ class Game:
         """Start from any position with the right cards and shape, reachable or not. Others raise `SolitaireError`.
 
         It may be in any format that `read_position` reads, as data or as text. With "??" for unseen cards, the fair
-        hint still answers, but whatever would peek at those or reveal one raises.
+        hint still answers, but whatever would peek at those or reveal one raises. A position with more face-up cards
+        out of order than play could leave gives a warning, since it was probably typed wrongly or is of another game.
         """
         board, unknown = lay_out(load_rules(rules), position)
         game = Game._of(board)

@@ -13,10 +13,19 @@ from solitaire_env._core.rules import Rules
 from solitaire_env._core.state import FACE_DOWN
 from solitaire_env._game.board_text import from_board_text
 from solitaire_env._game.digits import from_digits
+from solitaire_env._game.disorder import warn_of_disorder
 from solitaire_env._game.solvitaire import SOLVITAIRE_PILES, from_solvitaire
 from solitaire_env._game.unknown import UNKNOWN, Unknown
-from solitaire_env._plumbing.errors import SolitaireError, brief, check_format, check_integer, check_keys, plain_name
-from solitaire_env._plumbing.files import blame, checked_text, parse_json
+from solitaire_env._plumbing.errors import (
+    AlreadyRead,
+    SolitaireError,
+    brief,
+    check_format,
+    check_integer,
+    check_keys,
+    plain_name,
+)
+from solitaire_env._plumbing.files import blame, checked_text, parse_json, unfenced
 
 POSITION_FORMAT = 1
 _KEYS = ("format", "game", "tableau", "cells", "reserve", "stock", "waste", "foundations", "redeals_used")
@@ -54,8 +63,11 @@ def board_from(rules: Rules, position: PositionSource, use: str) -> Board:
 def _in_our_format(rules: Rules, position: Any, *, may_be_line: bool = True) -> Any:
     if isinstance(position, str):
         text = checked_text(position, "the position").lstrip("\ufeff")
-        if text.lstrip().startswith("{"):
+        text = unfenced(text, "the position")
+        if text.lstrip().startswith(("{", "[")):
             return _in_our_format(rules, parse_json(text, "the position"), may_be_line=may_be_line)
+        if "{" in text:
+            raise SolitaireError(f"the position has {brief(text.partition('{')[0].strip())} before its JSON")
         if re.fullmatch(r"\s*[0-9][0-9\s]*", text):
             return from_digits("".join(text.split()), rules)
         if len(text.split()) < 2:
@@ -98,8 +110,10 @@ def lay_out(rules: Rules, source: PositionSource) -> tuple[Board, Unknown]:
         tableau[pile][height] = missing.pop() + FACE_DOWN
     for height in unknown.stock:
         stock[height] = missing.pop()
-    board = Board(rules)
-    board.family.lay_out(board, Places(tableau, reserve, stock, waste, heights, redeals, cells))
+    board, places = Board(rules), Places(tableau, reserve, stock, waste, heights, redeals, cells)
+    if not isinstance(source, AlreadyRead):
+        warn_of_disorder(rules, places)
+    board.family.lay_out(board, places)
     return board, unknown
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from solitaire_env._core.cards import RANKS, SUITS, parse_card
 from solitaire_env._core.rules import Rules
+from solitaire_env._game.unknown import UNKNOWN
 from solitaire_env._plumbing.errors import SolitaireError, brief, check_keys
 from solitaire_env._plumbing.files import blame
 
@@ -21,11 +22,10 @@ def from_solvitaire(deal: Mapping[str, Any], rules: Rules) -> dict[str, Any]:
         raise SolitaireError("the Solvitaire deal has both foundations and foundation: give one")
     piles, hides = deal[SOLVITAIRE_PILES], "D" in "".join(rules.piles)
     position = {place: _cards(deal.get(place, [])) for place in _PLACES}
+    position["reserve"] = _reserve(position["reserve"])
     position["tableau"] = [_cards(pile, hides) for pile in piles] if isinstance(piles, list) else piles
     if isinstance(position["cells"], list):
-        position["cells"] = [card or None for card in position["cells"]] + [None] * (
-            rules.cells - len(position["cells"])
-        )
+        position["cells"] = [*map(_cell, position["cells"]), *[None] * (rules.cells - len(position["cells"]))]
     tableau = position["tableau"] if isinstance(piles, list) else []
     lists = [cards for cards in (*tableau, *(position[place] for place in _PLACES)) if isinstance(cards, list)]
     missing = rules.cards - sum(card is not None for cards in lists for card in cards)
@@ -36,12 +36,28 @@ def _cards(cards: Any, lower_case_hides: bool = False) -> Any:
     """Whatever is no list of cards is left for `lay_out` to complain of."""
 
     def named(card: str) -> str:
+        if card.strip() == "##":  # how Solvitaire prints any face-down card
+            return UNKNOWN
         lettered = re.sub(r"^1[123]?(?=\D)", lambda rank: RANKS[int(rank[0]) - 1], card.strip())
         return "#" * (lower_case_hides and lettered[-1:].islower()) + lettered
 
     if not isinstance(cards, list):
         return [] if cards == "" else cards
     return [named(card) if isinstance(card, str) else card for card in cards]
+
+
+def _cell(cell: Any) -> Any:
+    """Solvitaire reads a cell as a card, but writes it as a pile."""
+    return (_cards(cell)[0] if isinstance(cell, list) and len(cell) == 1 else cell) or None
+
+
+def _reserve(reserve: Any) -> Any:
+    """Solvitaire reads a reserve as cards, but writes it as a list of piles."""
+    if not isinstance(reserve, list) or not any(pile == "" or isinstance(pile, list) for pile in reserve):
+        return reserve
+    if len(reserve) > 1:
+        raise SolitaireError(f"the reserve is spread over {len(reserve)} piles, but ours is one stacked pile")
+    return _cards(reserve[0])
 
 
 def _heights(given: Any, rules: Rules, missing: int) -> dict[str, list[int]]:

@@ -19,6 +19,10 @@ class SolitaireError(ValueError):
     """Bad input: a name, option, move, action, position or file. The message names the cause."""
 
 
+class AlreadyRead(dict[str, Any]):
+    """A position that we only pass on, so that any warning about it was given when it was first read."""
+
+
 def warn(message: str) -> None:
     """A UserWarning that points at the line of the user's own code that led here."""
     frame, level = sys._getframe(), 1

@@ -24,6 +24,7 @@ MAX_NESTING = 20
 _RETRY_SECONDS = (0.05, 0.1, 0.25, 0.5, 1)
 
 _BRACKET_OR_QUOTED = re.compile(r"""[\[\]{}]|"(?:[^"\\\n]|\\.)*+"?|'[^'\n]*+'?|#.*""")
+_FENCE = re.compile(r"^[ \t]*+(?:`{3,}+|~{3,}+)[\w \t\r-]*+$\n?", re.MULTILINE)
 _LONG_DOTTED_KEY = re.compile(rf"^(?:[^.=#\n]*+\.){{{MAX_NESTING}}}", re.MULTILINE)
 
 
@@ -80,16 +81,37 @@ def read_json_lines(path: PathLike) -> Iterator[tuple[str, Any]]:
 def read_entries(path: PathLike) -> Iterator[tuple[str, Any]]:
     """As `read_json_lines`, or for a file of another kind: its JSON, each line of its long numbers, or its text."""
     with _open_text(path) as file:
-        lines = _lines(file, path)
-        where, first = next(lines, ("", ""))
-        if re.fullmatch("[0-9]{100,}", first):
-            yield from itertools.chain([(where, first)], lines)
-        elif first.startswith("{") and _is_whole(first):
-            yield from ((place, parse_json(text, place)) for place, text in itertools.chain([(where, first)], lines))
-        elif first:
-            text = checked_text(f"{first}\n{file.read(MAX_CHARACTERS + 1)}", path)
-            text = "\n" * (int(where.rpartition(" ")[2]) - 1) + text  # so that messages count lines as an editor does
-            yield str(path), parse_json(text, path) if first[0] in "{[" else text
+        yield from _entries(file, path)
+
+
+def _entries(file: TextIO, path: PathLike) -> Iterator[tuple[str, Any]]:
+    lines = _lines(file, path)
+    where, first = next(lines, ("", ""))
+    if re.fullmatch("[0-9]{100,}", first):
+        yield from itertools.chain([(where, first)], lines)
+    elif first.startswith("{") and _is_whole(first):
+        yield from ((place, parse_json(text, place)) for place, text in itertools.chain([(where, first)], lines))
+    elif first:
+        text = checked_text(f"{first}\n{file.read(MAX_CHARACTERS + 1)}", path)
+        text = "\n" * (int(where.rpartition(" ")[2]) - 1) + text  # so that messages count lines as an editor does
+        if first[0] in "{[":
+            yield str(path), parse_json(text, path)
+        elif (inside := unfenced(text, path)) != text:
+            yield from _entries(io.StringIO(inside), f"{path}, inside its fence")
+        else:
+            yield str(path), text
+
+
+def unfenced(text: str, where: object) -> str:
+    """What a Markdown code fence holds, as when text is copied from a chat. Text with no fence is left as it is."""
+    before, *parts = _FENCE.split(text)
+    if not parts:
+        return text
+    if len(parts) != 2 or before.strip() or parts[1].strip():
+        raise SolitaireError(
+            f"{where} has a Markdown code fence, so it must be one closed block with nothing around it"
+        )
+    return parts[0]
 
 
 def _is_whole(line: str) -> bool:

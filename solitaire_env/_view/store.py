@@ -11,7 +11,7 @@ import platformdirs
 from solitaire_env._core.deals import check_deal
 from solitaire_env._core.rules import load_rules
 from solitaire_env._game.game import Game
-from solitaire_env._plumbing.errors import SolitaireError, check_flag, check_format, check_keys
+from solitaire_env._plumbing.errors import AlreadyRead, SolitaireError, check_flag, check_format, check_keys
 from solitaire_env._plumbing.files import read_json, write_json
 from solitaire_env._view.table import Settings, Table
 
@@ -40,7 +40,7 @@ class Store:
             if "deal" in stored:
                 start = Game(rules, check_deal(stored["deal"]))
             else:
-                start = Game.from_position(rules, stored["start"])
+                start = Game.from_position(rules, AlreadyRead(stored["start"]))
             table = Table(start, settings, stored["moves"])
             if sorted(stored["foundations"]) != sorted(table.tops):
                 raise SolitaireError("its foundations do not follow from its moves")

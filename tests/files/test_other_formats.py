@@ -11,8 +11,20 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from solitaire_agents import evaluate
+from solitaire_agents._commands import play
 from solitaire_agents._commands import solve as solve_command
-from solitaire_env import GAMES, Game, Simulator, SolitaireEnv, SolitaireError, hint, load_rules, read_position, solve
+from solitaire_env import (
+    GAMES,
+    Game,
+    Simulator,
+    SolitaireEnv,
+    SolitaireError,
+    hint,
+    load_rules,
+    microsoft_deal,
+    read_position,
+    solve,
+)
 from support import reference
 from support.positions import built, piles_rules, random_position, random_rules
 
@@ -33,9 +45,9 @@ def test_the_other_programs_own_files(peer_cases):
     files = peer_cases / "files"
     for name in ("klondike-5.board", "klondike-5.digits"):
         assert read_position(files / name, "klondike") == KLONDIKE.position()
-    assert read_position(files / "freecell-midgame.board", "freecell") == read_position(
-        files / "freecell-midgame.position.json"
-    )
+    boards = dict.fromkeys(("freecell-midgame", "blank-pile", "ace-as-one", "singular-labels"), "freecell")
+    for name, game in (boards | {"talon-arrows": "klondike"}).items():
+        assert read_position(files / f"{name}.board", game) == read_position(files / f"{name}.position.json", game)
     unknown = read_position(files / "klondike-5.unknown.json", "klondike")
     assert unknown == with_unknown(KLONDIKE.position(), stock=False)
 
@@ -65,12 +77,95 @@ def test_fc_solve_reads_our_board_text():
         ("Freecells:  4D      JS", ["4D", None, "JS", None]),
         ("Freecells: 4D JS", ["4D", "JS", None, None]),
         ("FC: - - js 4d", [None, None, "JS", "4D"]),
+        ("Freecell: * 4D * JS", [None, "4D", None, "JS"]),
     ],
 )
 def test_free_cells_are_blanks_or_dashes(line, cells):
     lines = built("freecell", "KS | QS | 5D 6D 7D 8D 9D TD JD QD KD", stock="", cells="4D JS").board_text().splitlines()
     text = "\r\n".join(line if each.startswith("Freecells") else each for each in lines)
     assert Game.from_position("freecell", text).position()["cells"] == cells
+
+
+@pytest.mark.parametrize("label", ["Foundation", "Founds", "Found", "Decks", "Deck"])
+def test_an_ace_may_be_a_one_and_foundations_have_many_names(label):
+    game = built("spider", "#AH AS", home={"C": [13, 0]})
+    text = game.board_text().replace("Foundations", label).replace("AH", "1H").replace("AS", "1s").replace("T", "10")
+    assert Game.from_position("spider", text.replace("10alon", "Talon")).position() == game.position()
+    game = built(
+        "freecell", "KS QS JS TS 9S 8S 7S 6S 5S 4S 3S 2S | KH QH JH TH 9H 8H 7H 6H 5H 4H 3H 2H", stock="", cells="AS"
+    )
+    text = game.board_text().replace("Foundations", label).replace("H-A", "H-1").replace("AS", "1S")
+    assert Game.from_position("freecell", text).position() == game.position()
+
+
+def test_a_talon_with_arrows_has_the_waste_before_them():
+    board = "Founds: H-K C-K D-K S-8\nTalon: TS 9S ==> JS QS <==\n: KS\n" + ":\n" * 6
+    expected = built("klondike", "KS", waste="9S TS", stock="QS JS")
+    assert Game.from_position("klondike", board).position() == expected.position()
+
+
+def kings(lines):
+    """A FreeCell board with only the Kings left, from lines that end in bars."""
+    return "Founds: H-Q C-Q D-Q S-Q\n" + lines.replace("|", "\n")
+
+
+@pytest.mark.parametrize(
+    ("text", "piles"),
+    [
+        (kings("KS||KH|KC|||KD||"), "KS||KH|KC|||KD"),
+        (kings("||KS|KH|KC| |:|KD|"), "||KS|KH|KC|||KD"),
+        (kings("KS||KH|KC|||KD|||||"), "KS||KH|KC|||KD"),
+        (kings("KS||KH|KC|||KD"), "KS||KH|KC|||KD"),
+        ("\n\n" + kings("KS||KH|KC|KD||||"), "KS||KH|KC|KD"),
+        (kings("KS||KH||KC||KD||"), "KS||KH||KC||KD"),
+        (kings("|KS||KH||KC||KD||:||:||:||:||"), "KS|KH|KC|KD"),
+        (kings("KS KH KC KD||||||||||"), "KS KH KC KD"),
+    ],
+)
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_blank_lines_are_empty_piles_only_where_piles_are_lacking(text, piles, newline, tmp_path):
+    (tmp_path / "board").write_text(text, newline=newline)
+    expected = built("freecell", piles, stock="").position()
+    assert read_position(tmp_path / "board", "freecell") == expected
+    assert Game.from_position("freecell", text.replace("\n", newline)).position() == expected
+
+
+@pytest.mark.parametrize("rules", GAMES)
+def test_any_board_is_read_with_blank_lines_for_its_empty_piles(rules):
+    rules, rng = load_rules(rules), random.Random(1)
+    for cards_out in (0, 3, 9, 30):
+        game = Game.from_position(rules, random_position(rules, rng, cards_out))
+        text = "".join(line.removeprefix(":").strip() + "\n" for line in game.board_text().splitlines())
+        assert Game.from_position(rules, text).position() == game.position()
+
+
+def test_microsofts_deals_beyond_two_to_the_31(peer_cases):
+    for case in map(json.loads, (peer_cases / "microsoft-large.jsonl").read_text().splitlines()):
+        assert microsoft_deal(case["number"]) == {"tableau": case["tableau"]}
+
+
+@pytest.mark.parametrize(
+    ("number", "first_pile"),
+    [
+        (2**31, "QH 3H 7D 4D TS QD 6D"),
+        (2**32 - 1, "JS QH TC 7S KC 3H QS"),
+        (2**32, "TS 3S KC 4H 9H 3H 4D"),
+        (6_000_000_000, "2D 2C QS 8D KD 8C 4C"),
+        (2**33 - 1, "TC 8S 8C 6C 5H 5C 9C"),
+    ],
+)
+def test_large_microsoft_deals_are_as_fc_solve_deals_them(number, first_pile, capsys, monkeypatch):
+    flags, opened = ["--game", "freecell", "--microsoft", str(number)], []
+    solve_command.main([*flags, "--board"])
+    assert f"\n: {first_pile}\n" in capsys.readouterr().out
+    monkeypatch.setattr(play, "open_window", opened.append)
+    play.main(flags)
+    assert opened[0].position()["tableau"][0] == first_pile.split()
+
+
+def test_microsofts_deals_end_at_two_to_the_33():
+    with pytest.raises(SolitaireError, match="from 0 to 8589934591"):
+        microsoft_deal(2**33)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -83,8 +178,10 @@ def test_free_cells_are_blanks_or_dashes(line, cells):
         "\n".join(digits_of(KLONDIKE.position())[start : start + 60] for start in (0, 60, 120)),
         json.dumps(KLONDIKE.position(), indent=2),
         json.dumps({"game": "klondike", "start": KLONDIKE.board_text(), "note": 1}),
+        f"```json\n{json.dumps(KLONDIKE.position(), indent=2)}\n```",
+        f"\n~~~\n{KLONDIKE.board_text()}~~~\n",
     ],
-    ids=["board", "typed board", "digits", "wrapped digits", "JSON", "a line"],
+    ids=["board", "typed board", "digits", "wrapped digits", "JSON", "a line", "fenced JSON", "fenced board"],
 )
 def test_every_format_is_read_wherever_a_position_is(text, encoding, tmp_path, capsys):
     path, expected = tmp_path / "deal.txt", KLONDIKE.position()
@@ -146,9 +243,28 @@ def test_with_two_decks_the_other_cards_tell_top_cards_from_every_card():
         assert Game.from_position("forty-thieves", deal).position() == position  # and its King is not face down
 
 
-def test_solvitaires_cells():
-    deal = {"tableau piles": [["KS"], *[[]] * 7], "cells": ["", "QS"], "foundations": ["KC", "KD", "KH", "JS"]}
+@pytest.mark.parametrize("cells", [["", "QS"], ["", ["QS"], "", ""], [[], ["12S"]]])
+def test_solvitaires_cells(cells):
+    deal = {"tableau piles": [["KS"], *[[]] * 7], "cells": cells, "foundations": ["KC", "KD", "KH", "JS"]}
     assert Game.from_position("freecell", deal).position()["cells"] == [None, "QS", None, None]
+
+
+def test_solvitaire_prints_face_down_cards_without_their_names_and_the_reserve_as_a_pile():
+    position = with_unknown(Game("minerva", 5).position(), stock=False)
+    piles = [["##" if card == "??" else card for card in pile] for pile in position["tableau"]]
+    deal = {"tableau piles": piles, "reserve": [position["reserve"]], "stock": position["stock"], "waste": ""}
+    assert Game.from_position("minerva", deal | {"foundations": [""] * 4}).position() == position
+    with pytest.raises(SolitaireError, match="the reserve is spread over 11 piles"):
+        Game.from_position("minerva", deal | {"reserve": [[card] for card in position["reserve"]]})
+
+
+def test_fenced_json_may_name_its_game_and_have_several_lines(tmp_path):
+    path, line = tmp_path / "deal.md", json.dumps({"game": "klondike", **KLONDIKE.position()})
+    path.write_text(f"```json\n{line}\n```\n")
+    assert read_position(path) == KLONDIKE.position()
+    path.write_text(f"```json\n{line}\n{line}\n```\n")
+    with pytest.raises(SolitaireError, match="holds several positions"):
+        read_position(path)
 
 
 @pytest.mark.parametrize(
@@ -160,6 +276,17 @@ def test_solvitaires_cells():
         ("klondike", "deal.txt", r"use read_position\(path, game\)"),
         ("klondike", "Tallon: AS\n: 2S", "line 1: 'Tallon: AS' is no line of board text"),
         ("klondike", "Talon: AS\nStock: 2S", "line 2: Stock: is given twice"),
+        ("klondike", "Waste: AS\nTalon: 2S ==> <==", "line 2: Waste: is given twice"),
+        ("klondike", "Talon: 2S ==> 3S", "the waste, then ==>, the stock and <=="),
+        ("freecell", kings("KS|KH|KC|KD||"), "has 4 piles, but FreeCell has 8"),
+        ("freecell", kings("|KS||KH|KC|||KD||"), "unclear which piles are empty"),
+        ("freecell", kings("KS||KH||KC||KD"), "unclear which piles are empty"),
+        ("freecell", kings("KS|||KH|||KC|||KD|"), "unclear which piles are empty"),
+        ("freecell", kings("KS||KH||KC||KD||||||||||"), "unclear which piles are empty"),
+        ("klondike", 'Here it is:\n```json\n{"tableau": []}\n```', "one closed block with nothing around it"),
+        ("klondike", '```json\n{"tableau": []}', "one closed block with nothing around it"),
+        ("klondike", '```json\n{"tableau": [}\n```', "is not valid JSON"),
+        ("klondike", 'position = {"tableau": []}', "has 'position =' before its JSON"),
         ("klondike", "Foundations: H-14\n: AS", "'H-14' is not a foundation"),
         ("klondike", KLONDIKE.board_text().replace("8C", "??"), "pile 0 has a face-down card on top"),
         ("klondike", KLONDIKE.board_text().replace("Talon:", "Talon: ??"), r"has \?\? for 1 cards, but lacks 0"),

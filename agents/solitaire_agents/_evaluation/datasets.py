@@ -159,7 +159,7 @@ def _episode(env: Any, start: Start, actions: list[int] | None, record: Record) 
         return None
     # As text, since Minari stores no lists of lists among an episode's options.
     options = {"position": start.game(env.rules).board_text()} if start.position else {"deal": start.number}
-    observation, info = env.reset(options=options)
+    observation, info = env.reset(options=start.reset_options())
     steps = [env.step(action) for action in actions]
     observations, rewards, terminations, truncations, infos = zip(*steps, strict=True)
     if any(terminations[:-1]) or any(truncations[:-1]):

@@ -14,6 +14,7 @@ from solitaire_agents._evaluation import tables
 from solitaire_agents._evaluation.entries import DECLARED
 from solitaire_agents._evaluation.summary import Summary
 from solitaire_env import Game, Rules, load_rules
+from solitaire_env._plumbing.errors import AlreadyRead
 from solitaire_env._plumbing.extras import MissingExtraError, needs_extra
 
 _HOME_BINS = 13
@@ -176,7 +177,7 @@ def _mistake(rules: Rules, mistake: Mapping[str, Any], draw: _Draw | None) -> st
         f"{where}, after {mistake['move_number']} moves: {played} where the solver, peeking, plays "
         f"{mistake['solver_move']} (yellow). {after[mistake['after']]}"
     )
-    game = Game.from_position(rules, mistake["position"])
+    game = Game.from_position(rules, AlreadyRead(mistake["position"]))
     if draw is None:
         shown = f"<pre>{escape(str(game))}</pre>"
         caption = caption.replace(" (red)", "").replace(" (yellow)", "")

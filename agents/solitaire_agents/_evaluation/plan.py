@@ -109,7 +109,7 @@ class Plan:
 
     def starts(self, rules: Rules) -> Iterator[Start]:
         if self.positions is not None:
-            return read_starts(self.positions, rules)
+            return read_starts(self.positions, rules, may_warn=False)  # this is our copy of the user's file
         return map(Start, Numbering({"deals": self.deals}))
 
     def tasks(self, rules: Rules, name: str, is_wanted: Callable[[int], bool]) -> Iterator[Task]:

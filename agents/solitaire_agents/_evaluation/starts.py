@@ -3,11 +3,12 @@
 import bisect
 import itertools
 import re
+import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from solitaire_env import TEST_DEALS, TRAINING_DEALS, VALIDATION_DEALS, Game, Rules, SolitaireError, microsoft_deal
-from solitaire_env._plumbing.errors import brief, check_choice, check_integer, check_keys, warn
+from solitaire_env._plumbing.errors import AlreadyRead, brief, check_choice, check_integer, check_keys, warn
 from solitaire_env._plumbing.files import PathLike, blame, read_entries
 
 SPLITS = {"train": TRAINING_DEALS, "validation": VALIDATION_DEALS, "test": TEST_DEALS}
@@ -37,7 +38,10 @@ class Start(NamedTuple):
 
     @classmethod
     def of_record(cls, record: Mapping[str, Any]) -> "Start":
-        return cls(record["deal"]) if "deal" in record else cls(record["index"], record["start"])
+        if "deal" in record:
+            return cls(record["deal"])
+        position = record["start"]
+        return cls(record["index"], AlreadyRead(position) if isinstance(position, Mapping) else position)
 
 
 def microsoft_start(rules: Rules, number: int) -> Start:
@@ -123,17 +127,22 @@ def split_of(spans: Spans) -> str:
     return next((name for name, deals in SPLITS.items() if first in deals and last in deals), "mixed")
 
 
-def read_starts(path: PathLike, rules: Rules) -> Iterator[Start]:
+def read_starts(path: PathLike, rules: Rules, *, may_warn: bool = True) -> Iterator[Start]:
     """Each position of a file in any format, checked."""
-    return starts_of(read_entries(path), rules)
+    return starts_of(read_entries(path), rules, may_warn=may_warn)
 
 
-def starts_of(entries: Iterable[tuple[str, Any]], rules: Rules, *, may_be_unknown: bool = False) -> Iterator[Start]:
+def starts_of(
+    entries: Iterable[tuple[str, Any]], rules: Rules, *, may_be_unknown: bool = False, may_warn: bool = True
+) -> Iterator[Start]:
     for index, (where, entry) in enumerate(entries):
-        with blame(where):
+        with blame(where), warnings.catch_warnings(record=True, action="always", category=UserWarning) as doubts:
             if isinstance(entry, Mapping) and not any(key.startswith("tableau") for key in entry):
                 check_keys("the line", entry, None, required=["start"])
-            start = Start(index, Game.from_position(rules, entry).position())
+            start = Start(index, AlreadyRead(Game.from_position(rules, entry).position()))
             if start.has_unknown_cards() and not may_be_unknown:
                 raise SolitaireError("agents can play only where every card is known, and this position has ??")
+        if doubts and may_warn:
+            warn(f"{where}: {doubts[0].message}. Only a file's first such position is named")
+            may_warn = False
         yield start
