@@ -36,7 +36,8 @@ class ChatModel:
                 text = self.tokenizer.apply_chat_template(kept, add_generation_prompt=True, tokenize=False) + "Move:"
             else:
                 text = kept[0]["content"]
-            prompt = self.tokenizer(text, return_tensors="pt")
+            # A chat template has already written the special tokens, such as the one that begins the text.
+            prompt = self.tokenizer(text, add_special_tokens=not self.tokenizer.chat_template, return_tensors="pt")
             written = self.model.generate(**prompt, max_new_tokens=4, do_sample=False)[0]
             answer = written[prompt["input_ids"].shape[1] :] if self.continues else written
             return "Move: " + self.tokenizer.decode(answer, skip_special_tokens=True)

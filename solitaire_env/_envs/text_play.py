@@ -1,16 +1,20 @@
 """An environment as a conversation."""
 
+import contextlib
 import itertools
 import string
+from collections.abc import Callable
 from typing import Any
 
 import gymnasium
 import numpy as np
 
 from solitaire_env._envs.env import SolitaireEnv
+from solitaire_env._envs.prompt_space import PromptSpace
 from solitaire_env._game.game import Game
 from solitaire_env._plumbing.errors import SolitaireError, brief, check_flag, check_integer
-from solitaire_env._view.replies import stated_in
+from solitaire_env._view.move_words import named_by_answer, named_by_prose
+from solitaire_env._view.replies import split_reply
 
 _LONGEST_TEXT = 1_000_000
 _PLACES = {"w": "waste", "r": "reserve"}
@@ -22,27 +26,37 @@ class TextPlay(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordCons
     The first prompt gives the rules, and each gives the position. With `actions="progress"` it offers numbered choices,
     and otherwise takes single moves. A bad reply earns nothing and moves nothing, and the next prompt says why.
 
+    A reply's explicit answer decides: a `Move:` or `Answer:` line, an `answer`, `move` or `action` tag, a LaTeX box, a
+    JSON field, or a reply that is only the move. Without one, prose counts only if it names one move and its other
+    words are known to be harmless. Thinking never counts.
+
     Info gains `moves`, those that the reply played; `reason`, why it was bad, or ""; and `bad_replies`, in a row.
 
     Args:
         env: A solitaire environment.
         legal_moves: Whether prompts list the legal moves. Numbered choices are always listed.
         max_bad_replies: So many in a row terminate the episode.
+        strict: Whether only explicit answers count, and prose never does.
 
     Raises:
         SolitaireError: For any other kind of environment.
     """
 
-    def __init__(self, env: gymnasium.Env[Any, Any], legal_moves: bool = True, max_bad_replies: int = 3) -> None:
-        gymnasium.utils.RecordConstructorArgs.__init__(self, legal_moves=legal_moves, max_bad_replies=max_bad_replies)
+    def __init__(
+        self, env: gymnasium.Env[Any, Any], legal_moves: bool = True, max_bad_replies: int = 3, strict: bool = False
+    ) -> None:
+        gymnasium.utils.RecordConstructorArgs.__init__(
+            self, legal_moves=legal_moves, max_bad_replies=max_bad_replies, strict=strict
+        )
         if not isinstance(getattr(env, "unwrapped", None), SolitaireEnv):
             raise SolitaireError(f"TextPlay wraps one solitaire environment, from gymnasium.make, not {brief(env)}")
         super().__init__(env)
         self._numbered = self._table.env_options["actions"] == "progress"
         self._lists_moves = check_flag("legal_moves", legal_moves)
         self._max_bad_replies = check_integer("max_bad_replies", max_bad_replies, 1)
-        signs = frozenset(string.printable + self._table.rules.title)
-        self.observation_space = gymnasium.spaces.Text(_LONGEST_TEXT, charset=signs)
+        self._strict = check_flag("strict", strict)
+        signs = "".join(sorted(set(string.printable + self._table.rules.title)))  # in one order, in every process
+        self.observation_space = PromptSpace(_LONGEST_TEXT, charset=signs)
         self.action_space = gymnasium.spaces.Text(1000, min_length=0, charset=frozenset(string.printable))
         self._bad_replies, self._info = 0, dict[str, Any]()
 
@@ -56,20 +70,22 @@ class TextPlay(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordCons
         self._bad_replies = 0
         return self._prompt(self._table.game.describe()), self._info_after([], "")
 
-    def step(self, action: str) -> tuple[str, Any, bool, bool, dict[str, Any]]:
-        """Play the last move that a reply states, and return the next prompt, reward, terminated, truncated and info.
+    def step(self, action: str | None) -> tuple[str, Any, bool, bool, dict[str, Any]]:
+        """Play the move that a reply chooses, and return the next prompt, reward, terminated, truncated and info.
+
+        An empty reply is a bad one, and so is None, which some APIs give in place of one.
 
         Raises:
-            SolitaireError: If the reply is not text.
+            SolitaireError: If the reply is neither text nor None.
         """
-        if not isinstance(action, str):
+        if not isinstance(action, str | None):
             raise SolitaireError(f"TextPlay takes a reply as text, not {brief(action)}")
         choices = self._choices()
         if not choices and self._bad_replies < self._max_bad_replies:  # the episode is over, or was from the start
             _, reward, terminated, truncated, self._info = self.env.step(0)
             return self._prompt(""), reward, terminated, truncated, self._info_after([], "")
         try:
-            chosen = self._action_for(action, choices)
+            chosen = self._action_for(action or "", choices)
         except SolitaireError as error:
             reason = str(error).encode("ascii", "replace").decode()
             self._bad_replies += 1
@@ -108,11 +124,14 @@ class TextPlay(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordCons
     def _action_for(self, reply: str, choices: dict[int, list[str]]) -> int:
         if not choices:
             raise SolitaireError("the game is over")
+        if not reply.strip():
+            raise SolitaireError("the reply is empty")
         if self._numbered:
-            return _chosen_by_number(reply, choices)
+            number = _meaning_of(reply, self._strict, lambda names: _choice_named(names, list(choices.values())))
+            return list(choices)[int(number) - 1]
         table = self._table
         legal = table.game.legal_moves()
-        move = table.game.copy().play(stated_in(reply, lambda said: _with_count(said, legal), numbered=False))
+        move = table.game.copy().play(_meaning_of(reply, self._strict, lambda names: _move_named(names, legal)))
         if [move] in choices.values():
             return next(action for action, moves in choices.items() if moves == [move])
         try:
@@ -124,25 +143,51 @@ class TextPlay(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordCons
         return actions[0]
 
 
+def _meaning_of(reply: str, strict: bool, meaning: Callable[[list[str]], str]) -> str:
+    """The one thing that a reply chooses. `meaning` gives the same for two ways to name it."""
+    text, is_explicit, rivals = split_reply(reply)
+    meanings = [meaning(named_by_answer(text) if is_explicit else named_by_prose(text, strict))]
+    for rival in dict.fromkeys(rivals):
+        with contextlib.suppress(SolitaireError):
+            meanings.append(meaning(named_by_answer(rival)))
+    return _only(meanings)
+
+
+def _only(meanings: list[str]) -> str:
+    first, *others = dict.fromkeys(meanings)
+    if others:
+        raise SolitaireError(f"the reply states both {first} and {others[0]}, and only one can be played")
+    return first
+
+
 def _with_count(move: str, legal: list[str]) -> str:
     """A move that leaves out how many cards it takes, if only one number would do."""
-    longer = [each for each in legal if each.startswith(f"{move}x")]
-    return longer[0] if move not in legal and len(longer) == 1 else move.removesuffix("x1")
+    longer = {each for each in legal if each.startswith(f"{move}x")}
+    return longer.pop() if move not in legal and len(longer) == 1 else move.removesuffix("x1")
 
 
-def _chosen_by_number(reply: str, choices: dict[int, list[str]]) -> int:
-    numbers = {str(number): action for number, action in enumerate(choices, start=1)}
+def _move_named(names: list[str], legal: list[str]) -> str:
+    return _only([_with_count(name, legal) for name in names])
 
-    def number_of(said: str) -> str:
-        """A choice may also be named by its last move, if no other has that."""
-        named = _with_count(said, [moves[-1] for moves in choices.values()])
-        fitting = [number for number, action in numbers.items() if choices[action][-1] == named]
-        return fitting[0] if len(fitting) == 1 else said
 
-    number = stated_in(reply, number_of, numbered=True)
-    if number not in numbers:
-        raise SolitaireError(f"{number} does not name one choice: give a number from 1 to {len(numbers)}")
-    return numbers[number]
+def _choice_named(names: list[str], choices: list[list[str]]) -> str:
+    """The number of the choice that is named by that number, or else by its moves or by the last of them."""
+    offered = [move for moves in choices for move in moves]
+    said = _without_repeats([_with_count(name, offered) for name in names if not name.isdigit()])
+    numbered = {str(number): moves for number, moves in enumerate(choices, start=1)}
+    if numbers := [name for name in names if name.isdigit()]:
+        number = _only(numbers)
+        fitting = [number] if number in numbered and set(said) <= set(numbered[number]) else []
+    else:
+        fitting = [number for number, moves in numbered.items() if said in (moves[-1:], _without_repeats(moves))]
+    if len(fitting) != 1:
+        named = " with ".join(list(dict.fromkeys(names))[:3])
+        raise SolitaireError(f"{named} does not name one choice: give a number from 1 to {len(choices)}")
+    return fitting[0]
+
+
+def _without_repeats(moves: list[str]) -> list[str]:
+    return [move for move, _ in itertools.groupby(moves)]
 
 
 def _in_short(moves: list[str]) -> str:

@@ -1,114 +1,127 @@
-"""Finding the move in a free reply, as a language model writes one. It never guesses between two."""
+"""Finding the explicit answer in a language model's reply. It knows nothing of how moves are written."""
 
-import html
 import re
-import unicodedata
-from collections.abc import Callable
 from typing import NamedTuple
 
 from solitaire_env._plumbing.errors import SolitaireError
+from solitaire_env._view.markup import plain_text
 
-_TAIL = 20_000  # characters, after any thinking; a move that is stated before these is no answer
-_THINKING = r"(?:think|thinking|thought|reasoning|scratchpad|analysis)"
-_ARROW_SIGNS = r"[-=\u2013\u2014]*>|[\u2192\u21d2\u27f6\u2794\u27a1]\ufe0f?|\\(?:to|rightarrow)\b"
-_ARROW = rf"\s*(?:{_ARROW_SIGNS}|\b(?:to|onto)\b)\s*(?:the\s+)?"
-_PILE = r"(?:t|(?:tableau\s+)?(?:pile|column)\s*|tableau\s*)([0-9]{1,3})"
-_CELL = r"(?:c|(?:free\s*)?cell\s*)([0-9]{1,3})"
-_SOURCE = rf"{_PILE}|{_CELL}|(w)(?:aste)?|(r)(?:eserve)?|f\s?((?:10|[a2-9tjqk])[cdhs\u2660-\u2667])"
-_TARGET = rf"{_PILE}|{_CELL}|foundations?|home|f"
-_COUNT = r"(?:\s*\(?\s*[x\u00d7]\s*([0-9]{1,3})|\s*\(([0-9]{1,3})\s*cards?\))?"
-_MOVE = re.compile(rf"(?<![0-9]>)\b(?:{_SOURCE})(?:\s*\(\w{{2,3}}\))?{_ARROW}(?:{_TARGET}){_COUNT}(?![\w>])")
-_STOCK_MOVE = re.compile(r"(?<!klondike )\b(draw|re-?deal)\b")
-_NUMBER = re.compile(r"(?<![\w.>-])(?<!pile )(?<!cell )(?<!column )([0-9]{1,3})(?![\w>]|\.[0-9]|\s+(?:cards?|of)\b)")
+_NAME = r"(?:move|answer|action|choice)"
+_CHOSEN = r"(?:my|the|final|best|chosen|selected|recommended|correct|corrected|revised|here is|here's|this is)"
+_TAG = rf"(?:{_CHOSEN} ?)?{_NAME}"
+_COUNT_NAME = r"(?:count|(?:num |number of )?cards)"
 _MARKER = re.compile(
-    r"\b(?:move|answer|action|choice|option)(?:\s+is)?\s*[:=]|<(?:move|answer)>|\\boxed|\bbest move is\b"
+    rf"(?P<tag><{_TAG}(?:>| [^<>/]*>| ))|(?:\b{_CHOSEN} ){{0,3}}\b{_NAME}(?: is)? ?[:=]|^[# ]*{_TAG}$", re.MULTILINE
 )
-_RULED_OUT = re.compile(
-    r"(?:\b(?:not|never|avoid|than|instead of|without|before|after|no)|n't)(?:\s+(?:to|play|playing|do|just|an?))*\W*$"
+_CLOSING_TAG = re.compile(rf"</{_TAG}>")
+_BOX = re.compile(r"\\(?:boxed|fbox) ?(?:\{((?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+)\})?")
+_JSON_START = re.compile(r"""\{\s?["']""")
+_JSON_PART = re.compile(r""""(?:[^"\\]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?|[{}\[\],]""")
+_JSON_FIELD = re.compile(rf"""\s?["'](?:{_TAG}|({_COUNT_NAME}))["']\s?:(.*)""", re.DOTALL)
+
+# What comes before a label shows whether it is the answer ("So, Move:") or may be something else ("Bad move:").
+_CLAUSE_START = re.compile(r"(?:\A|[\n.!?;,)]|\b(?:so|therefore|thus))[^\w:]*\Z")
+_ASIDE = re.compile(r"\b(?:alternat\w+|other|backup|fallback|second|next|follow-up|previous|rejected|bad) \Z")
+_CONDITION = re.compile(
+    r"(?:\A|[\n.!?;])\W*(?:and )?(?:if|unless|otherwise|else|or|then|after that|next|later|for example|alternat\w+)\b"
+    r"[^\n.!?]*\Z"
 )
-_AS_NOUN = re.compile(r"\b(?:an?|the|each|every|next|last|that|this)\s+$")
-_CHANGE_OF_MIND = re.compile(r"\b(?:but|so|instead|actually|therefore|wait|finally)\b")
-_SENTENCE_END = re.compile(r"[.!?;](?:\s|$)|\n")
-_ONLY_JOINS = re.compile(r"\W*(?:(?:or|and|then|maybe|perhaps|else|either|alternatively|also|[0-9]+)\W*)*")
+_CORRECTION = re.compile(r"final|corrected|revised")
+_SECOND_THOUGHT = re.compile(
+    r"[\n.!,;(>\u2013\u2014-] ?(?:(?:but |hmm+ |oh |no )?(?:wait|actually)\b|no[,.!]|oops|sorry,|correction"
+    r"|scratch that|on second thought)"
+)
+_UNDECIDED = re.compile(rf"</{_TAG}> ?(?:or\b|\?)")
+_COUNT_APART = re.compile(rf"\s?\(?(?:(?:x|{_COUNT_NAME}:) ?([0-9]+)|([0-9]+) cards)\)?\.?$", re.MULTILINE)
+_LEAD_IN = 100  # characters before a marker that can bear on it
 
 
-class _Mention(NamedTuple):
-    start: int
-    end: int
-    meaning: str
+class Reply(NamedTuple):
+    """All in plain lower case."""
+
+    text: str  # the last explicit answer, or without one, the whole reply
+    is_explicit: bool
+    rivals: list[str]  # what else is offered as an answer, which must not read as a different one
 
 
-def stated_in(reply: str, meaning_of: Callable[[str], str], *, numbered: bool) -> str:
-    """The last move that a reply states, or if `numbered`, perhaps a number.
-
-    `meaning_of` gives the same for two ways to say one thing. Anything else raises, saying what is wrong.
-    """
-    text = _plain(reply)
-    mentions = [mention._replace(meaning=meaning_of(mention.meaning)) for mention in _mentions(text, numbered)]
-    for marker in reversed([*_MARKER.finditer(text)]):  # "Move: ..." outranks any talk around it
-        marked = [mention for mention in mentions if mention.start >= marker.end()]
-        if marked and not re.search(r"[.!?]\s", text[marker.end() : marked[0].start]):
-            return _settled(text, _in_one_breath(text, marked), prefer_first=True)
-    if not mentions:
-        raise SolitaireError(f"the reply states no {'choice' if numbered else 'move'}")
-    return _settled(text, _in_one_breath(text, mentions[::-1])[::-1], prefer_first=False)
-
-
-def _plain(reply: str) -> str:
-    text = re.split(rf"</{_THINKING}>", html.unescape(reply).lower())[-1]
-    text = unicodedata.normalize("NFKC", re.split(rf"<{_THINKING}>", text)[0][-_TAIL:])
-    text = re.sub(r"~~.*?~~", " ", text).replace("\u2019", "'").replace("\\>", ">")
-    return re.sub(
-        r"\s+", _one_space, re.sub(r"\\(?:texttt|text|mathrm)|[*_`${}]", "", text.replace("boxed{", "boxed "))
-    )
-
-
-def _one_space(spaces: re.Match[str]) -> str:
-    return "\n" if "\n" in spaces[0] else " "
-
-
-def _mentions(text: str, numbered: bool) -> list[_Mention]:
-    found = [_Mention(*match.span(), _as_notation(match)) for match in _MOVE.finditer(text)]
-    for match in _STOCK_MOVE.finditer(text):
-        if not _AS_NOUN.search(text[max(0, match.start() - 10) : match.start()]):
-            found.append(_Mention(*match.span(), match[0].replace("-", "")))
-    for match in _NUMBER.finditer(text) if numbered else ():
-        if not any(move.start <= match.start() < move.end for move in found):
-            found.append(_Mention(*match.span(), str(int(match[0]))))
-    return sorted(each for each in found if not _RULED_OUT.search(text[max(0, each.start - 40) : each.start]))
-
-
-def _as_notation(match: re.Match[str]) -> str:
-    pile, cell, waste, reserve, taken_back, to_pile, to_cell, *counts = match.groups()
-    source = f"t{int(pile)}" if pile else f"c{int(cell)}" if cell else waste or reserve or f"f{taken_back}"
-    target = f"t{int(to_pile)}" if to_pile else f"c{int(to_cell)}" if to_cell else "f"
-    return f"{source}>{target}" + "".join(f"x{int(count)}" for count in counts if count)
-
-
-def _in_one_breath(text: str, mentions: list[_Mention]) -> list[_Mention]:
-    """The first, and those that follow it within a sentence, or in a list."""
-    together = mentions[:1]
-    for mention in mentions[1:]:
-        earlier, later = sorted((together[-1], mention))
-        between = text[earlier.end : later.start]
-        if _SENTENCE_END.search(between) and not _ONLY_JOINS.fullmatch(between[:200]):
-            break
-        together.append(mention)
-    return together
-
-
-def _settled(text: str, together: list[_Mention], *, prefer_first: bool) -> str:
-    """After a marker, only a list is doubtful. Elsewhere two moves in a sentence are, short of a change of mind."""
-    standing = together[:1]
-    for mention in together[1:]:
-        between = text[standing[-1].end : mention.start]
-        if _CHANGE_OF_MIND.search(between) and not prefer_first:
-            standing = [mention]
-        elif prefer_first and not _ONLY_JOINS.fullmatch(between[:200]):
-            break
+def split_reply(reply: str) -> Reply:
+    """The answer on a `Move:` line, or in a tag, a box or a JSON field. One that the reply takes back raises."""
+    text = _BOX.sub(lambda box: f"<answer>{box[1] or ''}</answer>", _json_as_tags(plain_text(reply)))
+    markers = [marker for marker in _MARKER.finditer(text) if marker["tag"] or not _ASIDE.search(_before(marker))]
+    answer, start, gap = None, 0, ""  # the latest answer, where it starts, and what follows it
+    rivals, replaced = list[str](), list[str]()
+    for marker, following in zip(markers, [*markers[1:], None], strict=False):
+        value, rest = _value_and_rest(text[marker.end() : following and following.start()], bool(marker["tag"]))
+        if not _is_answer(marker, is_nested=answer is not None and marker.start() - start <= 1):
+            rivals.append(value)
+            continue
+        if answer is None or _CORRECTION.search(marker[0]) or _SECOND_THOUGHT.search(text, start, marker.start()):
+            rivals, replaced = [], []
         else:
-            standing.append(mention)
-    meanings = list(dict.fromkeys(mention.meaning for mention in standing))
-    if len(meanings) > 1:
-        raise SolitaireError(f"the reply states both {meanings[-2]} and {meanings[-1]}, and only one can be played")
-    return meanings[0]
+            replaced.append(answer)
+            if _continues_list(gap):
+                rivals.append(answer)
+            else:
+                rivals.clear()
+        answer, start, gap = value, marker.end(), rest
+    if answer is None:
+        return Reply(_CLOSING_TAG.sub("", text), False, [])
+    if _SECOND_THOUGHT.search(text, start) or _UNDECIDED.search(text, start):
+        raise SolitaireError("the reply has second thoughts after its answer")
+    # A reply that goes on after its last answer may have been weighing each of them in turn.
+    return Reply(answer, True, rivals + replaced if re.search("[a-z]", gap) else rivals)
+
+
+def _before(marker: re.Match[str]) -> str:
+    return marker.string[max(0, marker.start() - _LEAD_IN) : marker.start()]
+
+
+def _is_answer(marker: re.Match[str], is_nested: bool) -> bool:
+    if marker["tag"] or is_nested:
+        return True
+    return bool(_CLAUSE_START.search(_before(marker)) and not _CONDITION.search(_before(marker)))
+
+
+def _continues_list(gap: str) -> bool:
+    """Whether what lies between two answers makes them steps or alternatives, and not a change of mind."""
+    last_words = gap[-_LEAD_IN:].rstrip("\n .-0123456789")
+    return not re.search("[a-z]", gap) or last_words.endswith(":") or bool(_CONDITION.search(last_words))
+
+
+def _value_and_rest(said: str, is_tag: bool) -> tuple[str, str]:
+    """A label's answer is the rest of its line, or if that is empty, the lines below. A count just after it is part."""
+    ends = _CLOSING_TAG.pattern if is_tag or said.startswith("\n") else rf"\n|{_CLOSING_TAG.pattern}"
+    value, rest, *_ = *re.split(ends, said, maxsplit=1), ""
+    if count := _COUNT_APART.match(rest):
+        value, rest = f"{value} (x{count[1] or count[2]})", rest[count.end() :]
+    return value.strip(), rest
+
+
+def _json_as_tags(text: str) -> str:
+    """Each JSON object becomes a tag for each of its own fields that holds an answer, and its other fields go.
+
+    It is scanned rather than parsed, since models also write single quotes and stray commas, and get cut off.
+    """
+    pieces, done = [], 0
+    while opening := _JSON_START.search(text, done):
+        depth, field_start, fields = 0, opening.start() + 1, []
+        pieces.append(text[done : opening.start()])
+        for part in _JSON_PART.finditer(text, opening.start()):
+            if depth == 1 and part[0] in (",", "}"):
+                fields.append(_JSON_FIELD.match(text, field_start, part.start()))
+                field_start = part.end()
+            depth += (part[0] in ("{", "[")) - (part[0] in ("}", "]"))
+            if depth == 0:
+                break
+        done = len(text) if depth else part.end()
+        values = [_unescaped(field[2]) for field in fields if field and not field[1]]
+        counts = [field[2].strip("\"' \n") for field in fields if field and field[1]]
+        if depth and (not values or _MARKER.search(text, field_start) or _JSON_FIELD.match(text, field_start)):
+            values.append("")  # the answer may have been in the part that was cut off, or that could not be scanned
+        pieces += [f"<answer>{value}</answer>" for value in values] or ["(other data)"]
+        pieces += [f"x{count}\n" for count in counts if count.isdigit()]
+    return "".join([*pieces, text[done:]])
+
+
+def _unescaped(value: str) -> str:
+    return plain_text(re.sub(r"\\u([0-9a-f]{4})", lambda code: chr(int(code[1], 16)), value).replace("\\n", "\n"))

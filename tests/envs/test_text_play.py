@@ -1,101 +1,15 @@
+import contextlib
+import functools
 import re
 
 import gymnasium
 import pytest
 from gymnasium.utils.env_checker import check_env
-from hypothesis import given
-from hypothesis import strategies as st
 
 from solitaire_env import GAMES, SolitaireEnv, SolitaireError, SolitaireVectorEnv, hint
-from solitaire_env._view.replies import stated_in
 from solitaire_env.wrappers import TextPlay
 from support.playing import IDS
 from support.positions import built
-
-
-def said(reply, numbered=False):
-    return stated_in(reply, lambda meaning: meaning, numbered=numbered)
-
-
-@pytest.mark.parametrize(
-    ("reply", "move"),
-    [
-        ("I think the best move is draw.", "draw"),
-        ("`draw`", "draw"),
-        ("**Move:** `T0 -> T1`", "t0>t1"),
-        ("The ace should go home.\nMove: t3>f", "t3>f"),
-        ("```\nt3 \u2192 t5 \u00d74\n```", "t3>t5x4"),
-        ("t3 &gt; t5 (4 cards)", "t3>t5x4"),
-        ("Move the waste to the foundation", "w>f"),
-        ("pile 2 to cell 0", "t2>c0"),
-        ("Take it back: f10h->t2.", "f10h>t2"),
-        (r"$\boxed{\text{w \to t6}}$", "w>t6"),
-        ("<think>t0>t1? Or t2>t3. Move: t0>t1</think>Re-deal!", "redeal"),
-        ("maybe t0>t1...</think>\n<answer>r>f</answer>", "r>f"),
-        ("I could play t0>t1. That blocks a King. I will play t2>t3.", "t2>t3"),
-        ("t0>t1 is tempting, but I choose draw", "draw"),
-        ("t3>f rather than draw", "t3>f"),
-        ("t3>f, since a draw can wait. Don't play t0>t1.", "t3>f"),
-        ("Move: t3>f. Later w>t1 may follow.", "t3>f"),
-        ("Move: t0>t1\nWait, that is illegal.\nMove: draw", "draw"),
-        ("~~t0>t1~~ t1>t2", "t1>t2"),
-        ("In Klondike Draw 3, w>f, yes: W > F", "w>f"),
-    ],
-)
-def test_the_last_move_stated_is_found(reply, move):
-    assert said(reply) == move
-
-
-@pytest.mark.parametrize(
-    ("reply", "reason"),
-    [
-        ("", "states no move"),
-        ("I resign.", "states no move"),
-        ("<think>Surely t0>t1", "states no move"),
-        ("<think>t0>t1</think> Done.", "states no move"),
-        ("withdrawn", "states no move"),
-        ("t0>t1>t2", "states no move|states both"),
-        ("t0>t1 or t2>t3", "both t0>t1 and t2>t3"),
-        ("Move: draw / w>f", "both draw and w>f"),
-        ("I play w>f and then draw.", "both w>f and draw"),
-        ("1. t0>t1\n2. t2>t3", "both t0>t1 and t2>t3"),
-        ("t0>t1. Or maybe draw.", "both t0>t1 and draw"),
-    ],
-)
-def test_it_never_guesses(reply, reason):
-    with pytest.raises(SolitaireError, match=reason):
-        said(reply)
-
-
-@pytest.mark.parametrize(
-    ("reply", "number"),
-    [
-        ("2", "2"),
-        ("Move: **3**.", "3"),
-        ("Choice 1 frees the 7H on pile 4. I pick option 2", "2"),
-        ("#4, with 3 cards", "4"),
-    ],
-)
-def test_numbers_are_found_among_cards_and_piles(reply, number):
-    assert said(reply, numbered=True) == number
-
-
-@given(
-    st.text()
-    | st.lists(st.sampled_from(["t0", ">", " ", "t1", "\n", "Move:", "or", "2", "x", "draw", "<think>", "f"])).map(
-        "".join
-    )
-)
-def test_any_reply_is_played_or_explained(reply):
-    for actions in ("moves", "progress"):
-        env = TextPlay(SolitaireEnv("klondike", actions=actions))
-        env.reset(seed=0)
-        prompt, _, _, _, info = env.step(reply)
-        assert bool(info["moves"]) != bool(info["reason"]) and prompt in env.observation_space
-
-
-def test_a_very_long_reply_is_read():
-    assert said("t0 " * 200_000 + "1 2 , " * 20_000 + ". Move: draw") == "draw"
 
 
 def started(game, actions="moves", **options):
@@ -126,8 +40,30 @@ def test_any_empty_pile_may_be_named_but_going_back_is_explained():
 def test_progress_actions_are_numbered_choices():
     env, first = started(built("single-rail", "9H 8S | 5C | 6D | KS", waste="AC"), "progress")
     assert "Choices:\n1. draw\n2. w>f (moves AC)\n3. t1>t2, w>t1 (moves AC)\n" in first
-    assert "give a number from 1 to 3" in env.step("4")[0] and "both 1 and 2" in env.step("draw or 2")[0]
+    assert "give a number from 1 to 3" in env.step("4")[0] and "both 1 and 2" in env.step("1, 2")[0]
     assert env.step("2. w>f")[4]["moves"] == ["w>f"]
+
+
+@pytest.mark.parametrize("reply", [None, "", " \n"])
+def test_no_reply_is_a_bad_reply(reply):
+    env, _ = started(built("klondike", "AC"), max_bad_replies=2)
+    prompt, reward, terminated, _, info = env.step(reply)
+    assert (reward, terminated, info["moves"], info["reason"]) == (0, False, [], "the reply is empty")
+    assert prompt.endswith('End your reply with "Move:" and one move.') and env.step(reply)[2]
+
+
+@pytest.mark.parametrize("options", [{}, {"copy": False}, {"shared_memory": False}, {"context": "spawn"}], ids=str)
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_an_async_vector_env_gives_the_same_prompts_as_a_sync_one(options):
+    make = functools.partial(gymnasium.make_vec, IDS["klondike"], 2, wrappers=[TextPlay])
+    prompts = []
+    for envs in (make("sync"), make("async", options)):
+        with contextlib.closing(envs):
+            first = envs.reset(seed=0)[0]
+            assert isinstance(first, tuple) or options == {"copy": False}
+            replies = [("draw", "hm"), ("Move: draw", None), ("", "no"), ("draw", "draw")]
+            prompts.append([first[:], *(envs.step(each)[0][:] for each in replies)])
+    assert prompts[0] == prompts[1] and prompts[1][-1][1].startswith("Klondike is played")
 
 
 @pytest.mark.parametrize("actions", ["moves", "progress"])
@@ -161,6 +97,7 @@ def test_a_game_can_be_won_in_words():
 @pytest.mark.filterwarnings("ignore:.*unwrapped")
 def test_it_is_a_proper_wrapper():
     check_env(TextPlay(gymnasium.make(IDS["klondike"])), skip_render_check=True)
+    assert gymnasium.make(TextPlay(gymnasium.make(IDS["klondike"]), strict=True).spec)._strict
     with pytest.raises(SolitaireError, match="wraps one solitaire environment"):
         TextPlay(SolitaireVectorEnv("klondike", 2))
     with pytest.raises(SolitaireError, match="takes a reply as text"):

@@ -1,0 +1,63 @@
+"""A language model's reply as plain lower-case text, without its thinking. It knows nothing of solitaire."""
+
+import html
+import re
+
+_THINKING = r"think(?:ing)?|thoughts?|reason(?:ing)?|scratch_?pad|analysis|reflection|(?:inner_)?monologue"
+_PREFIX = r"start_|begin_of_|\w{1,20}:"
+_MARK = re.compile(
+    rf"[<\[\u25c1]\|?(/|end_of_|end_)?(?:{_PREFIX})?({_THINKING})(?: \w+=[^<>]{{0,80}})?\|?[>\]\u25b7]|(<\|end\|>)"
+)
+# Markings that are not pairs of tags, and the tag that each stands for.
+_OTHER_MARKS = {
+    r"<\|channel\|> ?(?:analysis|commentary)|\Aanalysis(?=\w)": "<analysis>",
+    r"<\|channel\|> ?final|assistantfinal": "</analysis>",
+    r"<\|channel>thought|\Ahere (?:is my thought process|are my reasoning steps):|\Athinking\.\.\.$": "<thought>",
+    r"<channel\|>|\.\.\.done thinking\.|\[begin final response\]": "</thought>",
+    r"(?s)\A(<thought>.*?)here is my response:": r"\1</thought>",
+    rf"(?s)```(?:{_THINKING})\n.*?(?:```|\Z)": "\n",
+}
+_DECORATION = {
+    r"~~[^~]*~~|<del>[^<]*</del>": " ",  # struck out
+    r"<\|\w+\|>|</s>|<end_of_turn>|\[end final response\]|</?(?:p|br|response) ?/?>|^ ?>": "\n",
+    r"```(?:json|text|txt|plaintext|markdown|latex|xml|yaml|python)?": "\n",
+    r"\\(?:long)?(?:rightarrow|to|mapsto|gt|textgreater)(?![a-z])|\\>": ">",
+    r"\\times": "x",
+    r"</?(?:b|i|em|strong|code|pre)>|\\(?:text|math)[a-z]*|\\[ ,;!()\[\]]|[*_`$]": " ",
+}
+# Full-width forms, curly quotes and invisible signs. NFKC would take quadratic time over a long run of accents.
+_PLAIN_SIGNS = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans(
+    "\u2018\u2019\u201c\u201d\u3002\r", "''\"\".\n", "\u200b\u2060\ufe0f\ufeff"
+)
+
+
+def plain_text(reply: str) -> str:
+    """What a reply says, with no Markdown, LaTeX styles, entities or special tokens, and with single spaces."""
+    text = re.sub(r"&#?\w{1,8};", lambda entity: html.unescape(entity[0]), reply)
+    text = _without_thinking(text.translate(_PLAIN_SIGNS).lower().strip())
+    for pattern, plain in _DECORATION.items():
+        text = re.sub(pattern, plain, text, flags=re.MULTILINE)
+    return re.sub(r"\s+", lambda spaces: "\n" if "\n" in spaces[0] else " ", text).strip()
+
+
+def _without_thinking(text: str) -> str:
+    for pattern, tag in _OTHER_MARKS.items():
+        text = re.sub(pattern, tag, text, flags=re.MULTILINE)
+    spoken, start, open_tags = list[str](), 0, list[str]()
+    for mark in _MARK.finditer(text):
+        closes, name, ends_message = mark.groups()
+        if ends_message:  # which closes the analysis channel, and anywhere else only ends a turn
+            if open_tags != ["analysis"]:
+                continue
+            open_tags.clear()
+        elif not closes:
+            if not open_tags:
+                spoken.append(text[start : mark.start()])
+            if open_tags[:1] in ([], [name]):
+                open_tags.append(name)
+        elif not open_tags:  # a chat template opened it, in the prompt
+            spoken.clear()
+        elif name == open_tags[-1]:
+            open_tags.pop()
+        start = mark.end()
+    return "\n".join(spoken if open_tags else [*spoken, text[start:]])
