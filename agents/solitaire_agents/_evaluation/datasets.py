@@ -2,9 +2,6 @@
 
 import dataclasses
 import itertools
-import re
-import shutil
-import warnings
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -12,11 +9,12 @@ from typing import Any
 import gymnasium
 import numpy as np
 
+from solitaire_agents._evaluation.dataset_folder import append_episodes, dataset_path, new_dataset
 from solitaire_agents._evaluation.expressing import actions_for
 from solitaire_agents._evaluation.report_folder import GAMES, SUMMARY, Record, ReportFolder, name_of, reading_report
 from solitaire_agents._evaluation.starts import Start
 from solitaire_agents._versions import versions
-from solitaire_env import Rules, Simulator, SolitaireError, load_rules
+from solitaire_env import Rules, Simulator, SolitaireEnv, SolitaireError, load_rules
 from solitaire_env._plumbing.errors import check_choice, check_keys, warn
 from solitaire_env._plumbing.extras import needs_extra
 from solitaire_env._plumbing.files import PathLike
@@ -24,7 +22,6 @@ from solitaire_env._plumbing.files import PathLike
 DATASET_FORMAT = 1
 _GAMES_AT_ONCE = 128
 _OPTIONS = ("actions", "repeats", "observation", "peek", "reward", "step_limit")
-_DATASET_ID = re.compile(r"(?:[-\w]{2,}/)*[-\w]+-v[0-9]+", re.ASCII)  # Minari refuses a namespace of one letter
 
 
 @dataclasses.dataclass(frozen=True)
@@ -60,7 +57,8 @@ def export_dataset(
     """Turn one agent's games in a report into a Minari dataset. It needs the `minari` extra.
 
     Each episode has observations, actions, rewards and endings, `action_mask` in its infos, and the options that reset
-    the recovered environment to its start. A game that the agent gave up ends as truncated.
+    the recovered environment to its start. A game that the agent gave up ends as truncated. The dataset appears
+    whole or not at all, so an export that was killed can simply be run again.
 
     Args:
         report: The report's folder.
@@ -75,15 +73,14 @@ def export_dataset(
 
     Raises:
         SolitaireError: If the id is taken or malformed, or no game can be expressed. Nothing is then left behind.
+        OSError: If the disk is full, or the dataset would pass a limit on the size of files.
     """
     with needs_extra("minari"):
         import h5py  # noqa: F401 (which Minari would ask for only halfway)
-        from minari.storage import get_dataset_path
+        import minari  # noqa: F401
 
     check_keys("export_dataset's options", env_options, _OPTIONS)
-    if not isinstance(dataset_id, str) or not _DATASET_ID.fullmatch(dataset_id):
-        raise SolitaireError(f"a dataset's id looks like 'solitaire/klondike/hint-v0', not {dataset_id!r}")
-    folder = ReportFolder(report)
+    path, folder = dataset_path(dataset_id), ReportFolder(report)
     summary = folder.read(SUMMARY)
     with reading_report(report):
         game = _only("game", game, summary["games"])
@@ -91,10 +88,8 @@ def export_dataset(
         agent = _only("agent", agent, [*agents, *summary["games"][game].get("methods", {})])
         runs = {name: run for name, run in agents.items() if agent in (name, run.get("method"))}
         total, peeks = sum(run["played"] for run in runs.values()), any(run["peeks"] for run in runs.values())
-    env = _recoverable_env(rules, env_options)
-    path = Path(get_dataset_path(dataset_id))
-    if path.exists():
-        raise SolitaireError(f"the dataset {dataset_id} is already in {path}: choose another id, or delete that one")
+    table = SolitaireEnv(rules, **env_options)
+    env_options = {name: table.env_options[name] for name in env_options}  # as plain values, which JSON can hold
     if summary.get("split") in ("test", "mixed"):
         warn("these games are of test deals, so whatever learns from them must not be scored on those")
 
@@ -102,21 +97,18 @@ def export_dataset(
     facts = {"format": DATASET_FORMAT, "game": game, "agent": agent, "teacher_peeks": peeks, "versions": versions()}
     facts |= {"split": summary.get("split"), "env_options": env_options}
     records = (record for record in folder.records(GAMES, game) if record["agent"] in runs)
-    try:
-        dataset = _new_dataset(dataset_id, env, agent, f"Games of {rules.title}, played by {teacher}.")
+    about = {"algorithm_name": agent, "description": f"Games of {rules.title}, played by {teacher}."}
+    with new_dataset(dataset_id, _recoverable_env(rules, env_options, table.layout.step_limit), about) as storage:
         with reading_report(report):
-            for done, episodes in _episodes(env, records):
-                dataset.storage.update_episodes(episodes)
+            for done, episodes in _episodes(table, records):
+                append_episodes(storage, episodes)
                 (on_progress or (lambda share, words: None))(done / total, f"{done:,} of {total:,} games")
-        episodes_kept, steps = int(dataset.storage.total_episodes), int(dataset.storage.total_steps)
+        episodes_kept, steps = int(storage.total_episodes), int(storage.total_steps)
         if episodes_kept == 0:
             raise SolitaireError(
                 f"these actions can express none of {agent}'s games: try actions='moves', repeats=True"
             )
-        dataset.storage.update_metadata({"solitaire_env": facts | {"left_out": total - episodes_kept}})
-    except BaseException:
-        shutil.rmtree(path, ignore_errors=True)
-        raise
+        storage.update_metadata({"solitaire_env": facts | {"left_out": total - episodes_kept}})
     return ExportedDataset(dataset_id, path, episodes_kept, steps, total - episodes_kept, peeks)
 
 
@@ -126,25 +118,17 @@ def _only(what: str, given: str | None, known: Any) -> str:
     return next(iter(known)) if given is None else given if given in known else check_choice(what, given, [*known])
 
 
-def _recoverable_env(rules: Rules, options: Mapping[str, Any]) -> gymnasium.Env[Any, Any]:
+def _recoverable_env(rules: Rules, options: Mapping[str, Any], step_limit: int) -> gymnasium.Env[Any, Any]:
     """One whose spec holds all that it takes to make it again, even without a user's rules file."""
     specs = (spec for spec in gymnasium.registry.values() if spec.namespace == "Solitaire" and spec.version == 0)
     built_in = [spec.id for spec in specs if rules.built_in and spec.kwargs.get("rules") == rules.built_in]
     given: dict[str, Any] = {} if built_in else {"rules": rules.to_dict()}
+    given["max_episode_steps"] = step_limit  # which changes no episode, but d3rlpy's loader needs it
     return gymnasium.make([*built_in, "Solitaire/Custom-v0"][0], disable_env_checker=True, **given, **options)
 
 
-def _new_dataset(dataset_id: str, env: gymnasium.Env[Any, Any], agent: str, description: str) -> Any:
-    import minari
-
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", r"`\w+` is set to None")  # its author and so on, which users can add
-        return minari.create_dataset_from_buffers(dataset_id, [], env, algorithm_name=agent, description=description)
-
-
-def _episodes(env: gymnasium.Env[Any, Any], records: Iterator[Record]) -> Iterator[tuple[int, Iterator[Any]]]:
+def _episodes(table: SolitaireEnv, records: Iterator[Record]) -> Iterator[tuple[int, Iterator[Any]]]:
     """A few games at a time, with how many that makes. Each episode is made only as it is written."""
-    table: Any = env.unwrapped
     simulator, done = Simulator(table.rules, **table.env_options), 0
     while some := list(itertools.islice(records, _GAMES_AT_ONCE)):
         starts, done = [Start.of_record(record) for record in some], done + len(some)
