@@ -23,6 +23,7 @@ from solitaire_env._core.rules import Rules
 from solitaire_env._core.state import AnyRules, AnyState, is_won
 from solitaire_env._core.topics import of_solver
 from solitaire_env._jit.declare import Flag, Int32, Int64, entry, kernel, record_dtype
+from solitaire_env._jit.hashing import random_below
 from solitaire_env._jit.intrinsics import copy_record, scratch_like
 from solitaire_env._jit.key_table import insert, prefetch_slot
 from solitaire_env._plumbing.arrays import Array
@@ -37,6 +38,7 @@ _SNAPSHOT_EVERY = 6  # other positions are replayed from an ancestor, which save
 _RECENT = 512  # most nodes are expanded within this many of being made, so their positions are kept that long
 _BATCH = 8  # of moves, whose keys are looked up together
 _DIVE_NODES = 5000  # until then the turn follows the best new position, which wins easy deals at once
+_NOISE = 0.6  # the most that a probe adds to a value
 _NONE = -1
 
 
@@ -52,6 +54,7 @@ class Search(Protocol):
 
     budget: Int64
     every_move: Flag  # or only those that an environment offers
+    probe: Int64  # unless 0, it seeds noise in the values, so that each probe goes its own way
     nodes: Int64
     snapshots: Int64
     queued: Int64
@@ -71,9 +74,9 @@ class Search(Protocol):
 NODE = record_dtype(Node)
 
 
-def new_search(rules: Rules, budget: int, every_move: bool) -> Array:
+def new_search(rules: Rules, budget: int, every_move: bool, probe: int) -> Array:
     search = np.zeros(1, record_dtype(Search, state=family_of(rules).STATE))
-    search["budget"], search["every_move"] = budget, every_move
+    search["budget"], search["every_move"], search["probe"] = budget, every_move, probe
     return search
 
 
@@ -130,6 +133,8 @@ def run_search(
                 copy_record(search.recent[added & _RECENT - 1], child)
                 search.recent_drew[added & _RECENT - 1] = search.batch_drew[index]
                 stage, value = _stage(child, rules), appraise(child, rules, net)
+                if search.probe:
+                    value += _NOISE * random_below(search.batch_keys[index], search.probe, 1024) / 1024
                 _push(search, nodes, added, stage, value)
                 if search.nodes < _DIVE_NODES and value > best_value:
                     best_value, search.stage = value, stage

@@ -24,6 +24,9 @@ SOLVER_POSITIONS = 1_000_000
 SOLVER_MEGABYTES = 2_000
 MAX_POSITIONS = 2**31 - 2
 _QUICK_PROOF_POSITIONS = 20_000
+_PROBE_POSITIONS = 10_000
+_PROBE_BYTES = 5 * 10**6
+_POSITIONS_BEFORE_PROBES = 20_000
 _EXPANSIONS_PER_SLICE = 2_000  # a few milliseconds, after which Python sees the clock and Ctrl-C
 
 
@@ -34,7 +37,7 @@ class Solution:
     Attributes:
         verdict: "won"; "lost", which is proved; or "unknown", where a budget ran out.
         moves: When won, the whole line; otherwise empty.
-        positions: How many distinct positions the search stored.
+        positions: How many positions the search stored.
     """
 
     verdict: Verdict
@@ -95,7 +98,20 @@ def solve_board(
     tree = _Tree(board, net, positions - spent, every_move)
     status = tree.search(0)  # any compiling happens here, off the clock
     deadline = time.monotonic() + (np.inf if seconds is None else seconds)
+    # Where most moves can be undone, one early mistake can leave millions of good-looking positions that all lose. So
+    # a long search takes turns with probes: short searches from the start, each in another order.
+    probes = 0
+    most_probes = 0 if board.family.suits_net(board.rules) else positions // 4 // _PROBE_POSITIONS
     while status == best_first.SEARCHING and time.monotonic() < deadline and tree.make_room(megabytes * 10**6):
+        is_probe_due = probes < most_probes and tree.stored >= _POSITIONS_BEFORE_PROBES + probes * _PROBE_POSITIONS
+        if is_probe_due and tree.can_spare_probe(megabytes * 10**6):
+            probes += 1
+            probe = _Tree(board, net, _PROBE_POSITIONS, every_move, probes)
+            if probe.finds_win():
+                return "won", spell_tidily(board, probe.winning_moves()), spent + tree.stored + probe.stored
+            spent += probe.stored
+            tree.cut_budget(probe.stored)
+            del probe  # its memory is the tree's again
         status = tree.search(_EXPANSIONS_PER_SLICE)
     if status == best_first.FOUND_WIN:
         return "won", spell_tidily(board, tree.winning_moves()), spent + tree.stored
@@ -105,10 +121,10 @@ def solve_board(
 class _Tree:
     """The search's memory, which starts small so that easy deals are quick."""
 
-    def __init__(self, board: Board, net: Array, positions: int, every_move: bool) -> None:
+    def __init__(self, board: Board, net: Array, positions: int, every_move: bool, probe: int = 0) -> None:
         self._start = board.family.search_start(board)
         self._net = net
-        self._search = best_first.new_search(board.rules, positions, every_move)
+        self._search = best_first.new_search(board.rules, positions, every_move, probe)
         self._budget = positions
         self._nodes = np.empty(min(positions, 4 * MAX_MOVES), best_first.NODE)
         self._table = empty_table(len(self._nodes))
@@ -122,6 +138,22 @@ class _Tree:
     def search(self, expansions: int) -> int:
         arrays = (self._search, self._start.packed, self._net, self._nodes, self._snapshots, self._table)
         return best_first.run_search(*arrays, expansions)
+
+    def finds_win(self) -> bool:
+        """Search to the end of a probe's budget."""
+        status = best_first.SEARCHING
+        while status == best_first.SEARCHING and self.make_room(_PROBE_BYTES):
+            status = self.search(_EXPANSIONS_PER_SLICE)
+        return status == best_first.FOUND_WIN
+
+    def can_spare_probe(self, byte_limit: int) -> bool:
+        """Probes try only progress moves, so they are no use once this search has tried all of those."""
+        has_budget = self.stored + _PROBE_POSITIONS <= self._budget
+        return has_budget and not self._search["complete"][0] and self.make_room(byte_limit - _PROBE_BYTES)
+
+    def cut_budget(self, positions: int) -> None:
+        self._budget -= positions
+        self._search["budget"] = self._budget
 
     def make_room(self, byte_limit: int) -> bool:
         """Grow whatever is nearly full, unless that would pass the limit."""

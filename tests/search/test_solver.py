@@ -4,7 +4,19 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from solitaire_env import GAMES, TRAINING_DEALS, Game, SolitaireEnv, SolitaireError, ValueNet, load_rules, solve
+from solitaire_env import (
+    GAMES,
+    TRAINING_DEALS,
+    Game,
+    SolitaireEnv,
+    SolitaireError,
+    Solution,
+    ValueNet,
+    hint,
+    load_rules,
+    read_position,
+    solve,
+)
 from solitaire_env._core.winnable import winnable_deals
 from solitaire_env._search.net import SHIPPED_NETS
 from support import reference
@@ -142,3 +154,38 @@ def test_with_nothing_hidden_the_solver_goes_by_rules_of_thumb_unless_given_a_ne
     games = [Game("freecell", deal) for deal in range(1_000_000, 1_000_020)]
     by_thumb, by_net = (sum(solve(g, net=net).positions for g in games) for net in (None, ValueNet.shipped("freecell")))
     assert by_thumb < by_net / 2
+
+
+def test_a_buried_ace_is_dug_out_by_the_solver_and_the_fair_hint(peer_cases):
+    start = read_position(peer_cases / "files" / "freecell-buried-ace.board", "freecell")
+    game = Game.from_position("freecell", start)
+    assert reference.wins(game.rules, start, solve(game, 10_000).moves)
+    while advice := hint(game):
+        game.play(advice.move)
+    assert game.won
+
+
+@pytest.mark.parametrize("deal", [1_603_595, 1_603_616, 1_606_556])
+def test_freecell_deals_that_need_digging_are_won_quickly(deal):
+    assert solve(Game("freecell", deal), 10_000).verdict == "won"
+
+
+@pytest.mark.parametrize(("deal", "positions"), [(1_603_660, 100_000), (1_606_549, 100_000), (1_607_716, 400_000)])
+def test_probes_win_deals_in_which_one_search_loses_its_way(deal, positions):
+    game = Game("freecell", deal)
+    solution = solve(game, positions)
+    assert solution.positions > 20_000 and reference.wins(game.rules, game.position(), solution.moves)
+    assert solve(game, positions) == solution
+
+
+def test_probes_keep_to_the_budgets():
+    game = Game({**ENDLESS, "piles": ["U" * 26] * 8, "passes": 1, "cells": 8, "build": "any-suit"}, 0)
+    for positions in (40_000, 45_678, 123_456):
+        assert solve(game, positions) == Solution("unknown", [], positions)
+    tracemalloc.start()
+    try:
+        solution = solve(game, 10**9, megabytes=12)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert solution.verdict == "unknown" and peak < 13 * 10**6

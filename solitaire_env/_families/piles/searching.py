@@ -13,12 +13,14 @@ from solitaire_env._families.piles.state import (
     count_empty_piles,
     count_free_cells,
     is_wanted,
+    size_of,
 )
 from solitaire_env._jit.declare import kernel
 from solitaire_env._plumbing.arrays import Array
 
 _NARROW = 512
 _BREAK_STAGES = 80  # how many queues share each count of rows left to draw
+_DEPTH_STAGES = 8  # and each count of blockers
 
 
 def split_budget(rules: Rules, positions: int) -> tuple[int, int]:
@@ -91,8 +93,29 @@ def rows_left(state: State, rules: PackedRules) -> int:
 @kernel
 def search_stage(state: State, rules: PackedRules) -> int:
     """Positions share a queue when as many rows are left to draw, and as many cards are not joined to their hosts."""
+    if rules.is_like_freecell:
+        return _digging_stage(state, rules)
     loose = rules.cards - state.home - state.stock_size - state.joins
     return rows_left(state, rules) * _BREAK_STAGES + min(loose, _BREAK_STAGES - 1)
+
+
+@kernel
+def _digging_stage(state: State, rules: PackedRules) -> int:
+    """By how many cards lie above a lower one, and how deep the lowest card that is wanted home lies.
+
+    Digging a card out breaks runs and fills cells, so it looks worse than countless ways to shuffle runs about, and in
+    one queue with those it would never get a turn. Shuffling seldom changes these two counts.
+    """
+    blockers, wanted_rank, wanted_depth = 0, 13, 0
+    for pile in range(rules.piles):
+        lowest_rank, depth = 13, size_of(state, pile)
+        for card in state.cards[state.starts[pile] : state.starts[pile + 1]]:
+            rank, depth = rank_of(card), depth - 1
+            blockers += int(rank > lowest_rank)
+            lowest_rank = min(lowest_rank, rank)
+            if rank <= wanted_rank and is_wanted(state, rules, card) and (rank < wanted_rank or depth < wanted_depth):
+                wanted_rank, wanted_depth = rank, depth
+    return blockers * _DEPTH_STAGES + min(wanted_depth // 2, _DEPTH_STAGES - 1)
 
 
 @kernel

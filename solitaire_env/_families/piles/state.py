@@ -35,6 +35,7 @@ class PackedRules(Protocol):
     loosest_lie: Int16  # of a card on another, for the two to move together
     runs_go_home: Flag
     suits_matter: Flag  # whether building in suit is better than merely building
+    is_like_freecell: Flag  # one deck, all in sight, with so much freedom that most moves can be undone
     pack: Annotated[Array, np.int8, 52]  # the cards of one deck
     pile_size: Annotated[Array, np.int16, MAX_PILES]  # as dealt
     dealt_face_down: Annotated[Array, np.int8, MAX_CARDS]  # for each tableau card, pile after pile
@@ -80,6 +81,9 @@ def pack_rules(rules: Rules) -> Array:
     packed["loosest_lie"] = {"one-card": -1, "same-suit-runs": JOINED, "groups": BREAK}.get(rules.moves, OFF_SUIT)
     packed["runs_go_home"] = rules.home == "runs"
     packed["suits_matter"] = rules.home == "runs" or rules.moves == "same-suit-runs"
+    is_open = rules.decks == 1 and rules.stock == 0 and "D" not in "".join(rules.piles)
+    is_free = (rules.moves, rules.empty, rules.home) == ("supermoves", "anything", "cards")
+    packed["is_like_freecell"] = is_open and is_free and rules.build != "same-suit"
     lies = packed["lies"][0]
     lies[:FACE_DOWN, :FACE_DOWN], lies[:FACE_DOWN, FACE_DOWN:], lies[FACE_DOWN:] = BREAK, ON_FACE_DOWN, IS_FACE_DOWN
     card, beneath = np.indices((52, 52))
