@@ -99,6 +99,6 @@ def test_the_public_names():
     assert set(solitaire_agents.__all__) == {
         *("Agent", "load_agent", "train", "TrainConfig", "TrainProgress", "evaluate", "merge_reports", "verify_report"),
         *("Policy", "Planner", "Player", "Lookahead", "PpoConfig", "SelfplayConfig", "ChooserConfig"),
-        *("BENCHMARK", "BenchmarkTask", "benchmark", "TextAgent", "export_dataset", "ExportedDataset"),
+        *("BENCHMARK", "BenchmarkTask", "benchmark", "TextAgent", "export_dataset", "ExportedDataset", "GiveUp"),
     }
     assert {module for module in SOURCES if "._" not in module} == {"solitaire_env.sb3", "solitaire_env.wrappers"}

@@ -2,7 +2,8 @@
 
 python tools/make_references.py [NAME ...]
 
-Without names it makes them all. Each command goes on from whatever it has done before.
+Without names it makes them all. Each command goes on from whatever it has done before. An entry that already ships is
+never replaced, since reports are verified against it: this only says whether its wins came out the same again.
 """
 
 import json
@@ -16,11 +17,11 @@ from marked import replace_marked
 from solitaire_agents import _benchmark
 from solitaire_agents._commands.shell import command
 from solitaire_agents._evaluation import tables
-from solitaire_agents._evaluation.entries import REFERENCES
 from solitaire_agents._evaluation.figures import draw_figures
 from solitaire_agents._evaluation.formats import markdown_table
 from solitaire_agents._evaluation.ledger import Ledger
 from solitaire_agents._evaluation.methods import entry_of, read_entry, score_entries, written_entry
+from solitaire_agents._evaluation.references import REFERENCES
 from solitaire_agents._evaluation.report_folder import SETTINGS, SUMMARY, ReportFolder
 from solitaire_env import load_rules
 from solitaire_env._plumbing.errors import check_choice
@@ -76,7 +77,10 @@ def ship(name: str, recipe: Recipe) -> None:
     entry["curves"] = json.loads(json.dumps(entry["curves"]), parse_float=lambda text: round(float(text), 4))
     stored = read_json(REFERENCES)
     for track in recipe.tracks:
-        stored[track][name] = {"commands": recipe.commands, "versions": summary["versions"], **entry}
+        if name in stored[track]:
+            outcome = "the same deals" if stored[track][name]["wins"] == entry["wins"] else "other deals"
+            print(f"{name} already ships on the {track} track, and stays as it is. This time it won {outcome}.")
+        stored[track].setdefault(name, {"commands": recipe.commands, "versions": summary["versions"], **entry})
     write_atomically(REFERENCES, json.dumps(stored, separators=(",", ":")) + "\n")
 
 
@@ -84,7 +88,7 @@ def write_leaderboards() -> None:
     stored, solver_wins = read_json(REFERENCES), {task.game: task.solver_wins for task in _benchmark.BENCHMARK}
     for track in (track for track in _benchmark.TRACKS if stored[track]):
         scored = score_entries([*map(read_entry, stored[track].values())], solver_wins)
-        scores = {name: figures for name, (figures, _, _) in zip(stored[track], scored, strict=True)}
+        scores = {name: each.figures for name, each in zip(stored[track], scored, strict=True)}
         summary: dict[str, Any] = {"benchmark": {"track": track, "solver_wins": solver_wins}, "references": {}}
         summary["scores"], summary["games"] = scores, {game: _curves_in(game, scores) for game in solver_wins}
         listed = (tables.scores_table(summary), tables.game_scores_table(summary))

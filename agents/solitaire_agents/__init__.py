@@ -5,7 +5,7 @@ from solitaire_agents._evaluation.audit import merge_reports, verify_report
 from solitaire_agents._evaluation.benchmark import benchmark
 from solitaire_agents._evaluation.datasets import ExportedDataset, export_dataset
 from solitaire_agents._evaluation.run import evaluate
-from solitaire_agents._policies.agent import Agent, Planner, Player, Policy, TextAgent
+from solitaire_agents._policies.agent import Agent, GiveUp, Planner, Player, Policy, TextAgent
 from solitaire_agents._policies.loading import load_agent
 from solitaire_agents._policies.lookahead import Lookahead
 from solitaire_agents._runs.config import ChooserConfig, PpoConfig, SelfplayConfig, TrainConfig
@@ -17,6 +17,7 @@ __all__ = [
     "BenchmarkTask",
     "ChooserConfig",
     "ExportedDataset",
+    "GiveUp",
     "Lookahead",
     "Planner",
     "Player",

@@ -1,4 +1,6 @@
+import hashlib
 import json
+import re
 import shutil
 import signal
 
@@ -10,27 +12,33 @@ from scipy import stats
 from solitaire_agents import BENCHMARK, Lookahead, _benchmark, benchmark, load_agent, train, verify_report
 from solitaire_agents._commands import evaluate as evaluate_command
 from solitaire_agents._commands import train as train_command
-from solitaire_agents._evaluation import entries
+from solitaire_agents._evaluation import references
 from solitaire_agents._evaluation.methods import read_entry, written_entry
+from solitaire_agents._evaluation.statistics import wilson_interval
+from solitaire_agents._policies.loading import SHIPPED_POLICIES
 from solitaire_agents._runs.run_folder import RunFolder
 from solitaire_env import Simulator, SolitaireError
+from solitaire_env._core.weights import read_weights, write_weights
 from support.playing import ROOT, start_python, wait_until
 from support.user_methods import BY_GAME, FixedOrder, entry
 
 DEALS = 6
 TINY = ["--steps", "70", "--ppo.games", "8", "--ppo.rollout-steps", "4", "--validation-deals", "1"]
-SHIPPED = entries.read_references
+SHIPPED = references.read_references
 
 
-@pytest.fixture(autouse=True)
-def few_deals(monkeypatch):
-    def references(track):
-        whole = {name: read_entry(stored) for name, stored in SHIPPED(track).items()}
-        cut = {name: {game: wins[:, :DEALS] for game, wins in one["wins"].items()} for name, one in whole.items()}
-        return {name: written_entry({**whole[name], "wins": wins}) for name, wins in cut.items()}
+def cut_references(track):
+    whole = {name: read_entry(stored) for name, stored in SHIPPED(track).items()}
+    cut = {name: {game: wins[:, :DEALS] for game, wins in one["wins"].items()} for name, one in whole.items()}
+    return {name: written_entry({**whole[name], "wins": wins}) for name, wins in cut.items()}
 
-    monkeypatch.setattr(_benchmark, "DEALS", DEALS)
-    monkeypatch.setattr(entries, "read_references", references)
+
+@pytest.fixture(autouse=True, scope="module")
+def few_deals():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(_benchmark, "DEALS", DEALS)
+        patch.setattr(references, "read_references", cut_references)
+        yield
 
 
 @pytest.fixture(scope="module")
@@ -61,6 +69,13 @@ def test_version_1_is_frozen():
         assert (env.rules.name, env.env_options["actions"], task.steps) == (task.game, "progress", 1_000_000)
 
 
+@pytest.mark.parametrize(("track", "digest"), [("learning", "a9f8c052efde"), ("open", "001b1dd231ce")])
+def test_the_first_reference_entries_never_change(track, digest):
+    keys = ("training", "made", "search", "mean_seconds", "mean_simulator_steps", "curves", "wins", "deals")
+    first = [[name, *(entry[key] for key in (*keys, "commands", "versions"))] for name, entry in SHIPPED(track).items()]
+    assert hashlib.sha256(json.dumps(first[:6]).encode()).hexdigest()[:12] == digest
+
+
 def test_scores_are_wins_over_the_solvers(tmp_path):
     summary = benchmark({"mine": BY_GAME, "eager": "eager"}, out=tmp_path)
     won = [[summary["games"][task.game]["agents"][f"mine/{run}"]["won"] for run in range(3)] for task in BENCHMARK]
@@ -76,12 +91,97 @@ def test_scores_are_wins_over_the_solvers(tmp_path):
     assert {path.stem for path in (tmp_path / "figures").iterdir()} >= {"scores", "profiles"}
     assert verify_report(tmp_path) == 40 * DEALS
 
-    for name in ("settings.json", "summary.json"):
-        stored = json.loads((tmp_path / name).read_text())
-        stored["benchmark"]["solver_wins"]["spider"] = 10
-        (tmp_path / name).write_text(json.dumps(stored))
-    with pytest.raises(SolitaireError, match="not those of Solitaire-1M"):
-        verify_report(tmp_path)
+
+class FirstPlan:
+    """A planner that takes no step of its simulator."""
+
+    def __init__(self):
+        self.env_options = {"actions": "progress"}
+
+    def plan(self, states, simulator):
+        return simulator.masks(states).argmax(axis=1)
+
+
+@pytest.fixture(scope="module")
+def reports(tmp_path_factory, few_deals):
+    folder = tmp_path_factory.mktemp("reports")
+    entered = {"planner": FirstPlan(), "policy": FixedOrder(0), "ppo": ["ppo"] * 3, "dice": ["random-progress"] * 2}
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("solitaire_agents._evaluation.report._figure_files", lambda summary: {})
+        for name, agent in entered.items():
+            benchmark({"mine": agent}, "open", out=folder / name)
+        benchmark({"mine": BY_GAME}, out=folder / "declared")
+    return folder
+
+
+def relabelled(training, track="learning", **labels):
+    def change(settings):
+        settings["benchmark"] |= {"track": track, "entries": {"mine": {"training": training}}}
+        settings["benchmark"]["references"] = cut_references(track)
+        for agent in (agent for game in settings["games"].values() for agent in game["agents"].values()):
+            agent |= labels
+            for key in [key for key, value in labels.items() if value is None]:
+                del agent[key]
+
+    return change
+
+
+def part(*keys, **changes):
+    def change(settings):
+        for key in ("benchmark", *keys):
+            settings = settings[key]
+        settings |= changes
+
+    return change
+
+
+@pytest.mark.parametrize(
+    ("report", "change", "cause"),
+    [
+        ("planner", relabelled("no training"), "is none of the untrained baselines"),
+        ("planner", relabelled("no training", plans=None), "is a planner's"),
+        ("planner", relabelled("as declared"), "is not a policy"),
+        ("planner", relabelled("not limited"), "no training there is labelled 'not limited'"),
+        ("policy", relabelled("no training", made="a fixed order of actions"), "no untrained baseline plays"),
+        ("policy", relabelled("no training", "open"), "no untrained baseline plays"),
+        ("ppo", relabelled("no training"), "is none of the untrained baselines"),
+        ("ppo", relabelled("as declared"), r"trained for 8,\d+,\d+ steps"),
+        ("ppo", relabelled("as declared", made="imitated the hint, then PPO"), "learnt from the hint"),
+        ("ppo", relabelled("as declared", made="PPO from scratch"), "has the weights of the shipped ppo"),
+        ("declared", relabelled("checked against its record"), "is no run of our trainer"),
+        ("declared", part("entries", "mine", iqm=0.9), "unknown key 'iqm'"),
+        ("declared", part(entries={}), "its entries are not the agents that played"),
+        ("declared", part("solver_wins", spider=10), "not those of Solitaire-1M"),
+        ("declared", part("references", "starter", made="luck"), "entry starter is not the shipped one: made"),
+        ("declared", part("references", "starter", iqm=0.01), "entry starter is not the shipped one: iqm"),
+        ("declared", part("references", "starter", "wins", yukon=["AA=="] * 3), "not the shipped one: wins.yukon"),
+        ("declared", part("references", weak={}), "entry weak is none that this release ships"),
+        ("declared", lambda settings: settings["benchmark"]["references"].pop("starter"), "lacks .* starter"),
+    ],
+)
+def test_verify_refuses_a_label_or_a_reference_that_was_changed(reports, tmp_path, report, change, cause):
+    copy = shutil.copytree(reports / report, tmp_path / "copy")
+    settings = json.loads((copy / "settings.json").read_text())
+    change(settings)
+    (copy / "settings.json").write_text(json.dumps(settings))
+    with pytest.raises(SolitaireError, match=cause):
+        verify_report(copy)
+
+
+def test_a_report_verifies_after_references_are_added(reports, monkeypatch):
+    later = {name: entry | {"observation": "actions"} for name, entry in cut_references("open").items()}
+    monkeypatch.setattr(references, "read_references", lambda track: later | {"tokens": later["ppo"]})
+    with pytest.warns(UserWarning, match="added later: tokens"):
+        assert verify_report(reports / "dice") == 20 * DEALS
+
+
+def test_no_figure_is_surer_than_its_deals_allow(reports):
+    summary = json.loads((reports / "dice" / "summary.json").read_text())
+    random = summary["references"]["random"]
+    assert random["bootstrap_interval"] == [0, 0] and random["interval"][1] > 0
+    assert random["games"]["spider"]["interval"] == pytest.approx(np.array(wilson_interval(0, DEALS)) * DEALS / 992)
+    assert random["profile_interval"][1][0] == 1  # it may win some deals of every game
+    assert all(low < high for low, high in (pair["interval"] for pair in summary["improvements"]))
 
 
 class Searching(FixedOrder):
@@ -117,6 +217,11 @@ def test_an_entry_that_breaks_the_rules_is_refused(track, agent, cause):
         benchmark({"solver" if agent == "solver" else "mine": agent}, track)
 
 
+def test_an_entry_cannot_take_a_references_place():
+    with pytest.raises(SolitaireError, match="would pass for that of a reference"):
+        benchmark({"starter (reference)": "eager"})
+
+
 def test_the_open_track_shows_what_an_agent_spent():
     scores = benchmark({"mine": Searching(0)}, "open")["scores"]["mine"]
     assert scores["mean_simulator_steps"] > 0 < scores["mean_seconds"] and scores["seeds"] == 1
@@ -124,8 +229,9 @@ def test_the_open_track_shows_what_an_agent_spent():
 
 def test_our_own_runs_are_checked_against_their_record(runs, tmp_path, capsys):
     assert RunFolder(runs / "spider" / "2").read_counters().steps == 64
-    evaluate_command.main(["--benchmark", "learning", "--agents", str(runs), "--workers", "1"])
-    assert "checked against its record" in capsys.readouterr().out
+    evaluate_command.main(["--benchmark", "learning", "--agents", str(runs), "--workers=1", f"--out={tmp_path}/out"])
+    assert re.search(r"mine +3 .* checked against its record", capsys.readouterr().out)
+    assert verify_report(tmp_path / "out") == 30 * DEALS
 
     copied = shutil.copytree(runs, tmp_path / "copy")
     config = json.loads((copied / "yukon" / "0" / "run.json").read_text())["config"] | {"resume": False}
@@ -141,6 +247,31 @@ def test_our_own_runs_are_checked_against_their_record(runs, tmp_path, capsys):
         with pytest.raises(SolitaireError, match=cause):
             benchmark(copied)
     assert load_agent(copied / "yukon" / "0", "yukon").policy
+
+
+@pytest.mark.filterwarnings("ignore:.*came from another run")
+def test_weights_answer_for_their_own_steps_and_recipe(runs, tmp_path):
+    copied = shutil.copytree(runs, tmp_path / "copy")
+    run, best = copied / "double-minerva" / "0", copied / "double-minerva" / "0" / "best.safetensors"
+    config = json.loads((run / "run.json").read_text())["config"]
+    shutil.copy(SHIPPED_POLICIES / "double-minerva.safetensors", best)
+    with pytest.raises(SolitaireError, match=r"trained for 8,\d+,\d+ steps"):
+        benchmark(copied)
+    with pytest.warns(UserWarning, match="its weights came from another run"):
+        assert "seed" not in load_agent(run, "double-minerva").training
+
+    for name, change in (("seed", {"seed": 9}), ("recipe", {"ppo": config["ppo"] | {"entropy": 0.5}})):
+        shutil.copy(train(config | change | {"out": tmp_path / name}).folder / "best.safetensors", best)
+        with pytest.raises(SolitaireError, match=r"weights of .*/0 on double-minerva came from another run"):
+            benchmark(copied)
+    with pytest.raises(SolitaireError, match=r"its best\.safetensors came from another run"):
+        train(config | {"out": run})
+
+    unsigned = read_weights(runs / "double-minerva" / "0" / "best.safetensors")
+    del unsigned.details["run"]  # as earlier releases wrote them
+    write_weights(best, unsigned)
+    summary = benchmark({"mine": copied})
+    assert summary["scores"]["mine"]["training"] == "as declared" and "name no run" in summary["notes"][0]
 
 
 @pytest.mark.parametrize(

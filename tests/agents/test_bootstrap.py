@@ -3,7 +3,8 @@ import pytest
 from scipy import stats
 
 from solitaire_agents._evaluation import bootstrap
-from solitaire_agents._evaluation.methods import read_entry, score_entries, written_entry
+from solitaire_agents._evaluation.methods import in_one_game, read_entry, score_entries, written_entry
+from solitaire_agents._evaluation.statistics import paired_interval, wilson_interval
 
 GAMES = [f"game {number}" for number in range(10)]
 
@@ -19,9 +20,55 @@ def test_the_figures_agree_with_scipy(runs):
     )
 
 
+def compared(first, second):
+    """The figures of two methods, a and b, from their wins by run and deal."""
+    wins = {f"{name}/{run}": won for name, runs in (("a", first), ("b", second)) for run, won in enumerate(runs)}
+    return in_one_game({name: {"method": name[0]} for name in wins}, wins)
+
+
+@pytest.mark.parametrize("runs", [1, 3])
+@pytest.mark.parametrize("won", [0, 1, 30, 59, 60])
+def test_runs_that_are_all_alike_are_no_surer_than_one(runs, won):
+    wins = np.tile(np.arange(60) < won, (runs, 1))
+    figures = compared(wins, wins)
+    (low, high), (least, most) = figures["methods"]["a"]["interval"], wilson_interval(won, 60)
+    assert 0 <= low <= least + 1e-12 and most - 1e-12 <= high <= 1
+    assert figures["method_pairs"][0]["interval"] == pytest.approx(paired_interval(0, 0, 0, 60))
+
+
+def test_a_method_that_always_wins_may_not_be_ahead_on_every_deal():
+    (pair,) = compared(np.ones((3, 60), bool), np.zeros((3, 60), bool))["method_pairs"]
+    assert pair["bootstrap_interval"] == [1, 1] and pair["interval"] == pytest.approx([1 - 2 * 0.0602, 1], abs=1e-3)
+
+
+@pytest.mark.parametrize("shared", [0, 0.7, 1], ids=["runs independent", "runs correlated", "runs alike"])
+@pytest.mark.parametrize("rate", [0.002, 0.02, 0.06, 0.5, 0.97, 0.998])
+def test_a_methods_intervals_hold_the_truth_near_0_and_1(rate, shared, monkeypatch):
+    monkeypatch.setattr(bootstrap, "RESAMPLES", 200)
+    rng, rates, held = np.random.default_rng(0), np.array([rate, rate / 2]), []
+    for _ in range(200):
+        luck = np.sqrt(shared) * rng.normal(size=60) + np.sqrt(1 - shared) * rng.normal(size=(2, 3, 60))
+        figures = compared(*(luck < stats.norm.ppf(rates)[:, None, None]))
+        intervals = (figures["methods"]["a"]["interval"], figures["method_pairs"][0]["interval"])
+        held.append([low <= true <= high for true, (low, high) in zip((rate, rate / 2), intervals, strict=True)])
+    assert np.mean(held, axis=0).min() >= 0.92
+
+
+@pytest.mark.parametrize("rate", [0.0005, 0.005, 0.995, 0.9995])
+def test_the_benchmarks_intervals_hold_the_truth_near_0_and_1(rate, monkeypatch):
+    monkeypatch.setattr(bootstrap, "RESAMPLES", 100)
+    rng, held = np.random.default_rng(0), []
+    for _ in range(60):
+        entry = {"wins": dict(zip(GAMES, rng.random((len(GAMES), 1, 100)) < rate, strict=True))}
+        figures = score_entries([entry], dict.fromkeys(GAMES, 100))[0].figures
+        intervals = (figures["interval"], figures["mean_interval"], figures["games"][GAMES[0]]["interval"])
+        held.append([low <= rate <= high for low, high in intervals])
+    assert np.mean(held, axis=0).min() >= 0.92
+
+
 def test_one_runs_interval_is_scipys_bootstrap_over_deals():
     wins = np.random.default_rng(0).random((1, 400)) < 0.3
-    ours = bootstrap.interval_of(bootstrap.resampled_rates([wins], bootstrap.new_generator())[0][:, 0])
+    ours = compared(wins, wins)["methods"]["a"]["bootstrap_interval"]
     theirs = stats.bootstrap(wins.astype(float), np.mean, method="percentile", random_state=0).confidence_interval
     assert ours == pytest.approx(theirs, abs=0.006)
 
@@ -41,7 +88,7 @@ def coverage(trials, seeds, spread):
         runs = skills + spread * rng.normal(size=(len(GAMES), seeds))
         wins = runs[..., None] > rng.normal(size=(len(GAMES), 1, 1000)) + 0.7 * rng.normal(size=(*runs.shape, 1000))
         entry = {"wins": dict(zip(GAMES, wins, strict=True))}
-        figures = score_entries([entry], dict.fromkeys(GAMES, 1000))[0][0]
+        figures = score_entries([entry], dict.fromkeys(GAMES, 1000))[0].figures
         intervals = (figures["interval"], figures["mean_interval"])
         held.append([low <= true <= high for true, (low, high) in zip(truth, intervals, strict=True)])
     return np.mean(held, axis=0)

@@ -1,5 +1,6 @@
 import csv
 import json
+import os
 import shutil
 from pathlib import Path
 
@@ -76,6 +77,13 @@ def test_a_mistake_is_the_move_after_which_the_solver_cannot_win(report):
         ("settings.json", '"validation"', '"test"', "labelled test, but are validation"),
         ("settings.json", '"peeks": true', '"peeks": false', "solver peeks, but is labelled fair"),
         ("games.jsonl", '"home"', '"hone"', "damaged"),
+        ("games.jsonl", '"illegal":', '"simulator_steps":-5,"illegal":', "simulator_steps must be"),
+        ("games.jsonl", '"illegal":', '"simulator_steps":0,"illegal":', "is a planner's"),
+        ("games.jsonl", '"illegal":', '"calls":3,"illegal":', "is a text agent's"),
+        ("games.jsonl", '"illegal":', '"verdict":"lost","illegal":', "has the solver's verdict"),
+        ("settings.json", '"step_limit": ', '"step_limit": 5, "was": ', "more moves than its limit of 5 steps"),
+        ("settings.json", '"budget"', '"of_solver_wins": 1, "budget"', "unknown key 'of_solver_wins'"),
+        ("settings.json", '"notes"', '"scores": {}, "notes"', "unknown key 'scores'"),
         ("summary.json", '"played": 12', '"played": 13', "does not follow from the games"),
         ("table.md", "/12", "/11", "does not follow from summary"),
     ],
@@ -108,6 +116,15 @@ def test_wrong_lines_are_neither_verified_nor_merged_but_resume(report, tmp_path
     evaluate(["single-rail", "klondike"], AGENTS, 12, out=copy, mistakes=True, **QUICK)
     assert games_of(copy) == games_of(report) and verify_report(copy) == 96
     assert lines_of(copy / "mistakes.jsonl") == lines_of(report / "mistakes.jsonl")
+
+
+def test_a_report_still_verifies_once_the_pages_looks_have_changed(report, tmp_path):
+    later = shutil.copytree(ROOT / "agents", tmp_path / "later", ignore=shutil.ignore_patterns("__pycache__"))
+    (style,) = later.rglob("page.css")
+    style.write_text(style.read_text().replace("#1b6b4a", "#aa0000"))
+    path = os.pathsep.join([str(later), str(ROOT)])
+    said = output_of(start_python(ROOT / "evaluate.py", "--verify", report, "--workers", 1, PYTHONPATH=path))
+    assert "All 96 games replay" in said and "page and tables were not compared" in said
 
 
 def test_an_honest_report_verifies_in_any_order_and_with_any_name(tmp_path):
@@ -173,10 +190,12 @@ def test_a_path_is_a_path_and_a_name_that_is_both_gets_a_notice(tmp_path, monkey
         assert load_rules("klondike").reserve == 0
 
 
-def test_other_rules_under_a_built_in_games_name_are_marked():
+def test_other_rules_under_a_built_in_games_name_are_marked(tmp_path):
     with pytest.warns(UserWarning, match="not those of the built-in game klondike"):
-        summary = evaluate(load_rules("klondike").to_dict() | {"draw": 2}, "greedy", 1, **QUICK)
+        summary = evaluate(load_rules("klondike").to_dict() | {"draw": 2}, "greedy", 1, out=tmp_path, **QUICK)
     assert "Note: The rules of Klondike here" in as_text(summary)
+    with pytest.warns(UserWarning, match="not those of the built-in game klondike"):
+        verify_report(tmp_path)
 
 
 def test_two_workers_and_merged_ranges_give_the_same_games(report, tmp_path):
@@ -255,6 +274,31 @@ def test_positions_are_played_instead_of_deals(tmp_path):
     games = games_of(tmp_path / "out")
     assert [(game["index"], game["start"]) for game in games] == list(enumerate(starts)) * 2
     assert games[0]["moves"] == ["t0>f"] and "deal" not in games[0] and verify_report(tmp_path / "out") == 4
+
+
+def test_positions_may_be_given_as_they_are(tmp_path):
+    def starts(positions):
+        evaluate("freecell", "greedy", positions=positions, out=tmp_path / "out", reuse="none")
+        return [game["start"] for game in games_of(tmp_path / "out")]
+
+    game, file = Game("freecell", 3), tmp_path / "one.board"
+    game.play(game.legal_moves()[0])
+    file.write_text(game.board_text())
+    position = game.position()
+    forms = [position, {"start": position}, game, game.board_text(), json.dumps(position), file, str(file)]
+    assert all(starts(form) == [position] for form in forms)
+    assert starts(forms) == starts(tuple(forms)) == starts(iter(forms)) == [position] * 7
+    assert verify_report(tmp_path / "out") == 7
+    for wrong, cause in (
+        ([], "the list holds no positions"),
+        ([position, 7], r"positions\[1\] is not a position.*deal_numbers"),
+        (7, "positions is not a position"),
+        ([position, {1: 2}], r"positions\[1\]: the key 'start' is missing"),
+        (Game("bakers-game", 3), "is a game of bakers-game"),
+        ("nowhere.jsonl", "cannot read nowhere.jsonl"),
+    ):
+        with pytest.raises(SolitaireError, match=cause):
+            starts(wrong)
 
 
 def test_runs_of_one_recipe_get_a_spread(tmp_path):

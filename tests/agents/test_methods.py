@@ -13,6 +13,7 @@ from solitaire_agents._runs.config import load_config
 from solitaire_agents._training import selfplay
 from solitaire_agents._training.ppo import PpoLearner
 from solitaire_env import GAMES, SolitaireError, load_rules
+from support.reports import games_of
 from support.user_methods import RUNS, FixedOrder
 
 SOME = {"deals": 40, "split": "validation"}
@@ -28,6 +29,18 @@ def test_a_list_is_the_runs_of_one_method(tmp_path):
     (pair,) = game["method_pairs"]
     assert pair["difference"] == pytest.approx(method["win_rate"] - game["agents"]["eager"]["win_rate"])
     assert game["pairs"] == [] and verify_report(tmp_path) == 160
+
+
+@pytest.mark.parametrize("agent", ["random-progress", "ppo", "support.user_agents:Dice"])
+def test_each_run_has_its_own_random_seed(agent, tmp_path):
+    def lines(name, agents, **options):
+        evaluate("klondike", agents, 4, split="validation", sample=True, max_steps=60, out=tmp_path / name, **options)
+        moves = [json.dumps(game["moves"]) for game in games_of(tmp_path / name)]
+        return [tuple(moves[first : first + 4]) for first in range(0, len(moves), 4)]
+
+    runs = lines("a", {"mine": [agent] * 3})
+    assert len({*runs, *lines("b", {"mine": [agent] * 3}, seed=1)}) == 6
+    assert lines("alone", agent) == runs[:1] and lines("a", {"mine": [agent] * 3}) == runs
 
 
 def test_runs_may_be_given_by_game_and_imported_by_workers():

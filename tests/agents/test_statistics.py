@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest
 
-from solitaire_agents._evaluation.statistics import exact_paired_p, paired_interval, wilson_interval
+from solitaire_agents._evaluation.statistics import deal_margins, exact_paired_p, paired_interval, wilson_interval
 
 
 @pytest.mark.parametrize(("won", "played"), [(0, 1), (0, 100), (1, 100), (81, 263), (819, 1000), (50, 50)])
-def test_the_wilson_interval_agrees_with_scipy(won, played):
-    assert wilson_interval(won, played) == pytest.approx(tuple(binomtest(won, played).proportion_ci(method="wilson")))
+def test_the_margins_of_wins_and_losses_are_wilsons(won, played):
+    assert won / played + deal_margins(np.arange(played) < won) == pytest.approx(wilson_interval(won, played))
 
 
 @pytest.mark.parametrize(("first_only", "second_only"), [(0, 1), (12, 2), (5, 5), (0, 40), (480, 520)])

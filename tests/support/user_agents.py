@@ -1,6 +1,7 @@
 """Agents as users would write them, for `module:name`."""
 
 import os
+import random
 
 import numpy as np
 
@@ -47,3 +48,13 @@ def fewest_in_waste(observations):
 
 
 planner = Lookahead(fewest_in_waste, CARDS, positions=30, guesses=2)
+
+
+class Dice:
+    """A player that draws at random."""
+
+    def seed(self, seed):
+        self.random = random.Random(seed)
+
+    def choose(self, game):
+        return self.random.choice(game.legal_moves())

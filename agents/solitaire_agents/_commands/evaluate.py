@@ -5,7 +5,7 @@ from typing import Literal
 
 from solitaire_agents._commands.progress_bar import progress_bar
 from solitaire_agents._commands.shell import command, read_flags, refuse_flags
-from solitaire_agents._evaluation.audit import merge_reports, verify_report
+from solitaire_agents._evaluation.audit import audit, merge_reports
 from solitaire_agents._evaluation.benchmark import benchmark
 from solitaire_agents._evaluation.datasets import export_dataset
 from solitaire_agents._evaluation.formats import as_text
@@ -96,8 +96,8 @@ def main(arguments: list[str]) -> None:
                 "--benchmark needs --agents, and fair ones: a folder of runs, module:name or a built-in"
             )
     if flags.verify is not None:
-        count = verify_report(flags.verify, workers=flags.workers)
-        print(f"All {count:,} games replay, and the figures in {flags.verify} follow from them.")
+        count, caveats = audit(flags.verify, flags.workers)
+        print(f"All {count:,} games replay, and the figures in {flags.verify} follow from them.", *caveats, sep="\n")
         return
     if flags.export is not None:
         _export(flags.export, flags, arguments)

@@ -2,10 +2,11 @@
 
 import dataclasses
 import random
+import threading
 from pathlib import Path
 
 from solitaire_agents._commands.shell import command, read_flags
-from solitaire_agents._evaluation.conversing import converse
+from solitaire_agents._evaluation.conversing import Transcript, converse
 from solitaire_agents._evaluation.plan import Limits
 from solitaire_agents._evaluation.playing import play_batch, play_player
 from solitaire_agents._evaluation.report_folder import GAMES, Record, ReportFolder, read_records
@@ -81,7 +82,7 @@ def _watch(flags: Flags) -> tuple[Rules, Record]:
     start = Start(random.randrange(TRAINING_DEALS.start, 10**9) if deal is None else deal)  # short enough to pass on
     start = start if flags.microsoft is None else microsoft_start(agent.rules, flags.microsoft)
     if agent.text is not None:
-        record = converse(agent, start, Limits()).record
+        record = converse(agent, start, Limits(), Transcript(), threading.Event())
     elif agent.player is not None:
         record = play_player(agent, start, 0, Limits())
     else:

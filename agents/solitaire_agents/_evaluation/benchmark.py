@@ -4,7 +4,7 @@ from typing import Any
 
 from solitaire_agents import _benchmark
 from solitaire_agents._evaluation.casting import roles_of
-from solitaire_agents._evaluation.entries import describe_entries
+from solitaire_agents._evaluation.entries import with_entries
 from solitaire_agents._evaluation.plan import Cast, Limits, Plan
 from solitaire_agents._evaluation.run import CONCURRENCY, OnProgress, play_and_report
 from solitaire_agents._evaluation.settings import settings_of
@@ -34,7 +34,7 @@ def benchmark(
         agents: As for `evaluate`: usually a dict from each entry's name to its runs by game.
         track: "learning", for policies that learnt from scratch within the budget, or "open", for any fair agent.
         out: A folder for the report. Games are written as they come, and the same call goes on from them.
-        seed: For agents that play at random.
+        seed: For agents that play at random. Each run of a method gets a seed of its own from this one.
         reuse: What becomes of games that are already in `out`: "checked", "all" or "none".
         sample: Have trained policies draw their actions, not take the best.
         hint_positions: The fair hint's budget for each turn.
@@ -52,6 +52,5 @@ def benchmark(
         roles_of(games, agents), seed=seed, sample=sample, hint_positions=hint_positions, limits=Limits()
     )
     plan = Plan(games=games, cast=cast, deals=[[0, _benchmark.DEALS]], positions=None, concurrency=concurrency)
-    settings = settings_of(plan, mistakes=False)
-    settings["benchmark"] = describe_entries(plan, settings, track)
+    settings = with_entries(settings_of(plan, mistakes=False), plan, track)
     return play_and_report(plan, settings, out, reuse, workers, ray, on_progress)

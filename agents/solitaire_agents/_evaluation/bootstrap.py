@@ -32,16 +32,18 @@ def resampled_rates(methods: Sequence[Array], rng: np.random.RandomState) -> lis
     return [np.take_along_axis(own, picked, axis=1) for own, picked in zip(each, picks, strict=True)]
 
 
-def interval_of(resampled: Array) -> list:
-    """The 95% percentile interval, along the first axis."""
-    return np.percentile(resampled, [2.5, 97.5], axis=0).tolist()
+def intervals(resampled: Array, ends: Array, key: str = "interval") -> dict[str, list]:
+    """The 95% percentile interval along the first axis, and the same widened to the two `ends` that the deals allow."""
+    low, high = np.percentile(resampled, [2.5, 97.5], axis=0)
+    widened = [np.minimum(low, ends[0]).tolist(), np.maximum(high, ends[1]).tolist()]
+    return {key: widened, f"bootstrap_{key}": [low.tolist(), high.tolist()]}
 
 
 def interquartile_mean(scores: Array) -> Array:
-    """The mean of all scores but the lowest and highest quarters, each rounded down, as in SciPy's `trim_mean`."""
-    ordered = np.sort(scores.reshape(*scores.shape[:-2], -1))
-    quarter = ordered.shape[-1] // 4
-    return ordered[..., quarter : ordered.shape[-1] - quarter].mean(axis=-1)
+    """The mean of all scores but the lowest and highest quarters."""
+    from scipy.stats import trim_mean  # which takes a second to import
+
+    return trim_mean(scores.reshape(*scores.shape[:-2], -1), 0.25, axis=-1)
 
 
 def mean_score(scores: Array) -> Array:

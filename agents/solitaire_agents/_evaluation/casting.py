@@ -17,6 +17,7 @@ from solitaire_env._plumbing.errors import brief, did_you_mean, plain_name
 class Role(NamedTuple):
     source: Any  # what `load_agent` takes
     method: str | None = None  # if it is one of a method's runs
+    run: int = 0  # its place among those
 
 
 Roles = dict[tuple[str, str], Role]  # by game and agent, in the order of play
@@ -34,7 +35,8 @@ def roles_of(games: Sequence[Rules], agents: Any, *, with_solver: bool = False) 
             elif not runs:
                 raise SolitaireError(f"{name} has no runs for {rules.name}")
             else:
-                roles += [((rules.name, f"{name}/{label}"), Role(run, name)) for label, run in runs.items()]
+                for place, (label, run) in enumerate(runs.items()):
+                    roles.append(((rules.name, f"{name}/{label}"), Role(run, name, place)))
         names = [agent for (game, agent), _ in roles if game == rules.name]
         check_distinct("agent", [*names, *{role.method for (game, _), role in roles if game == rules.name} - {None}])
     return dict(roles)

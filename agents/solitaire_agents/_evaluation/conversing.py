@@ -1,72 +1,105 @@
 """Playing a text agent's games, several at once, since each mostly waits for its model."""
 
-import hashlib
-import re
+import dataclasses
 import threading
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from typing import NamedTuple
+from typing import Any
 
 from solitaire_agents._evaluation.plan import Limits
 from solitaire_agents._evaluation.playing import blaming, record_of
-from solitaire_agents._evaluation.report_folder import TRANSCRIPTS, Record
+from solitaire_agents._evaluation.report_folder import Record
 from solitaire_agents._evaluation.starts import Start
-from solitaire_agents._policies.agent import Agent
-from solitaire_env import SolitaireEnv
+from solitaire_agents._policies.agent import Agent, GiveUp
+from solitaire_env import SolitaireEnv, SolitaireError
 from solitaire_env._plumbing.errors import brief
 from solitaire_env.wrappers import TextPlay
 
-TRANSCRIPT_FORMAT = 1
+NO_REPLY = "(no reply)"  # stands for an empty message, which some APIs refuse
 
 
-class Conversation(NamedTuple):
-    record: Record
-    transcript: Record  # for the file that the record names
+@dataclasses.dataclass
+class Transcript:
+    """One game's conversation so far."""
+
+    messages: list[dict[str, str]] = dataclasses.field(default_factory=list)
+    replies: list[dict[str, Any]] = dataclasses.field(default_factory=list)  # the `moves` and `seconds` of each
+    gave_up: str | None = None  # the agent's reason
+
+    def add(self, messages: list[dict[str, str]], replies: list[dict[str, Any]]) -> None:
+        self.messages += messages
+        self.replies += replies
+
+    def counts(self) -> Record:
+        """What its game's line must say."""
+        lines = [reply["moves"] for reply in self.replies]
+        return {"moves": [move for line in lines for move in line], "illegal": lines.count([]), "calls": len(lines)}
 
 
-def converse(agent: Agent, start: Start, limits: Limits, stop: threading.Event | None = None) -> Conversation:
-    assert agent.text is not None
+def converse(agent: Agent, start: Start, limits: Limits, transcript: Transcript, stop: threading.Event) -> Record:
+    """Play a game on from the transcript's last reply. This raises KeyboardInterrupt once `stop` is set."""
     limits = limits.for_agent(agent)
-    table = SolitaireEnv(agent.rules, **limits.env_options_for(agent))
-    env = TextPlay(table, getattr(agent.text, "legal_moves", True), limits.bad_replies or 1)
+    inner = SolitaireEnv(agent.rules, **limits.env_options_for(agent))
+    env = TextPlay(inner, max_bad_replies=limits.bad_replies or 1, **agent._text_options)
     prompt, info = env.reset(options=start.reset_options())
-    messages, moves, illegal, seconds = [{"role": "user", "content": prompt}], list[str](), 0, 0.0
-    terminated, calls = table.ended, 0
-    while not (terminated or calls == table.layout.step_limit or (stop and stop.is_set())):
+    terminated = inner.ended
+    if not transcript.messages:
+        transcript.add([{"role": "user", "content": prompt}], [])
+    for earlier in transcript.replies:
+        _, _, terminated, _, info = env.step(_plain_reply(inner, earlier["moves"]))
+        if info["moves"] != earlier["moves"]:
+            raise SolitaireError(f"the transcript of {agent.name}'s game {start.number} does not replay: delete it")
+    while not terminated and transcript.gave_up is None and len(transcript.replies) < inner.layout.step_limit:
+        if stop.is_set():
+            raise KeyboardInterrupt
         began = time.perf_counter()
-        with blaming(agent, [start]):
-            reply = agent.text.reply([dict(message) for message in messages])
-            if not isinstance(reply, str):
-                raise TypeError(f"a text agent's reply is a string, not {brief(reply)}")
-        seconds, calls = seconds + time.perf_counter() - began, calls + 1
-        prompt, _, terminated, _, info = env.step(reply)
-        messages += [{"role": "assistant", "content": reply}, {"role": "user", "content": prompt}]
-        moves, illegal = moves + info["moves"], illegal + info["illegal"]
-    record = record_of(agent, start, table.game, moves, terminated, illegal, seconds)
-    record |= {"calls": calls, "transcript": _transcript_name(agent, start)}
-    record |= {"stopped_by": "bad_replies"} if info["bad_replies"] == limits.bad_replies else {}
-    named = {"format": TRANSCRIPT_FORMAT, "game": agent.rules.name, "agent": agent.name, **start.keys()}
-    return Conversation(record, {**named, "messages": messages})
+        if (reply := _ask(agent, start, transcript)) is not None:
+            seconds = round(time.perf_counter() - began, 6)
+            prompt, _, terminated, _, info = env.step(reply)
+            said = {"role": "assistant", "content": reply if reply.strip() else NO_REPLY}
+            transcript.add([said, {"role": "user", "content": prompt}], [{"moves": info["moves"], "seconds": seconds}])
+    gave_up, seconds = transcript.gave_up is not None, sum(reply["seconds"] for reply in transcript.replies)
+    record = record_of(agent, start, inner.game, [], terminated or gave_up, 0, seconds) | transcript.counts()
+    if gave_up or info["bad_replies"] == limits.bad_replies:
+        record["stopped_by"] = "giving_up" if gave_up else "bad_replies"
+    return record
 
 
-def _transcript_name(agent: Agent, start: Start) -> str:
-    """Users' names may hold anything, and may differ only in what a file's name cannot."""
-    names = f"{agent.rules.name}-{agent.name}"
-    digest = hashlib.sha256(ascii((agent.rules.name, agent.name)).encode()).hexdigest()[:8]
-    return f"{TRANSCRIPTS}/{re.sub('[^A-Za-z0-9-]', '_', names)[:60]}-{digest}/{start.number}.json"
+def _ask(agent: Agent, start: Start, transcript: Transcript) -> str | None:
+    """The agent's next reply, or None if it gives up."""
+    assert agent.text is not None
+    with blaming(agent, [start]):
+        try:
+            reply = agent.text.reply([dict(message) for message in transcript.messages])
+        except GiveUp as reason:
+            transcript.gave_up = str(reason)
+            return None
+        if not isinstance(reply, str | None):
+            raise TypeError(f"a text agent's reply is a string, not {brief(reply)}")
+    return reply or ""
 
 
-def converse_all(agent: Agent, starts: Iterable[Start], limits: Limits, at_once: int) -> Iterator[Conversation]:
+def _plain_reply(env: SolitaireEnv, moves: list[str]) -> str:
+    """One that plays these moves. The agent's words are not read again: another release may read them otherwise."""
+    if env.env_options["actions"] == "moves":
+        return f"Move: {moves[0]}" if moves else ""
+    choices = [env.moves_of(action) for action in env.action_masks().nonzero()[0].tolist()]
+    return f"Move: {choices.index(moves) + 1}" if moves in choices else ""
+
+
+def several_at_once(
+    play: Callable[[Start, threading.Event], Record], starts: Iterable[Start], at_once: int
+) -> Iterator[Record]:
     """Each game as soon as it ends. After an error no more begin, but those under way are finished first."""
     waiting, stop = iter(starts), threading.Event()
-    running: set[Future[Conversation]] = set()
+    running: set[Future[Record]] = set()
     failure: BaseException | None = None
     pool = ThreadPoolExecutor(at_once)
     try:
         while True:
             while failure is None and len(running) < at_once and (start := next(waiting, None)) is not None:
-                running.add(pool.submit(converse, agent, start, limits, stop))
+                running.add(pool.submit(play, start, stop))
             if not running:
                 break
             ended, running = wait(running, return_when=FIRST_COMPLETED)

@@ -1,112 +1,167 @@
-"""Who may enter the benchmark, and what a report records of it."""
+"""Who may enter the benchmark, and the label that each entry's training earns."""
 
-from collections.abc import Mapping, Sequence
-from pathlib import Path
+import itertools
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from solitaire_agents import _benchmark
-from solitaire_agents._benchmark import BENCHMARK, FEWEST_SEEDS
+from solitaire_agents._benchmark import BENCHMARK, FEWEST_SEEDS, BenchmarkTask
+from solitaire_agents._evaluation import references
 from solitaire_agents._evaluation.methods import runs_by_method
-from solitaire_agents._evaluation.plan import Plan
+from solitaire_agents._evaluation.plan import POLICY_TASK, Limits, Plan
+from solitaire_agents._evaluation.playing import play_batch
+from solitaire_agents._evaluation.report_folder import Record
 from solitaire_agents._evaluation.settings import Settings
+from solitaire_agents._evaluation.starts import Start
 from solitaire_agents._policies.agent import Agent
-from solitaire_agents._policies.loading import UNTRAINED_AGENTS
+from solitaire_agents._policies.loading import UNTRAINED_AGENTS, load_agent, shipped_policy
 from solitaire_env import SolitaireError, load_rules
-from solitaire_env._plumbing.errors import check_format
-from solitaire_env._plumbing.files import blame, read_json
+from solitaire_env._plumbing.errors import check_keys
+from solitaire_env._plumbing.files import blame
 
-REFERENCES = Path(__file__).parent.parent / "data" / "benchmark" / f"references-v{_benchmark.VERSION}.json"
-REFERENCES_FORMAT = 1
 CHECKED, DECLARED, BASELINE, UNLIMITED = "checked against its record", "as declared", "no training", "not limited"
+_LABELS = {"learning": (CHECKED, DECLARED, BASELINE), "open": (UNLIMITED, BASELINE)}
+SOLVER_WINS = {task.game: task.solver_wins for task in BENCHMARK}
+
+Described = Mapping[str, Any]  # an agent, as the settings have it
 
 
-def describe_entries(plan: Plan, settings: Settings, track: str) -> Settings:
-    """The benchmark's part of the settings. It refuses any entry that breaks the track's rules."""
-    entries = {}
+def with_entries(settings: Settings, plan: Plan, track: str) -> Settings:
+    """The settings of a benchmark's report. This refuses any entry that breaks the track's rules."""
+    entries, notes = {}, list(settings["notes"])
     for name in runs_by_method(settings["games"][plan.games[0].name]["agents"]):
+        runs = [runs_by_method(settings["games"][rules.name]["agents"])[name] for rules in plan.games]
+        agents = [plan.cast.agent(rules, run) for rules, own in zip(plan.games, runs, strict=True) for run in own]
+        sources = [plan.cast.roles[agent.rules.name, agent.name].source for agent in agents]
+        if all(isinstance(source, str) and source in UNTRAINED_AGENTS for source in sources):
+            entries[name] = {"training": BASELINE}
+            continue
         with blame(f"{name} cannot enter the {track} track"):
-            runs = [runs_by_method(settings["games"][rules.name]["agents"])[name] for rules in plan.games]
-            agents = [[plan.cast.agent(rules, run) for run in own] for rules, own in zip(plan.games, runs, strict=True)]
-            sources = [plan.cast.roles[agent.rules.name, agent.name].source for own in agents for agent in own]
-            if all(isinstance(source, str) and source in UNTRAINED_AGENTS for source in sources):
-                training = BASELINE
-            else:
-                training = _check_training(agents) if track == "learning" else UNLIMITED
-        entries[name] = {"training": training}
-    fixed = {"name": _benchmark.NAME, "version": _benchmark.VERSION, "track": track, "solver_wins": _solver_wins()}
-    described = {**fixed, "entries": entries, "references": read_references(track)}
-    check_entries({**settings, "benchmark": described})
-    return described
+            entries[name] = {"training": _learning_label(agents) if track == "learning" else UNLIMITED}
+        if track == "learning" and any(agent._trained.get("own", True) is None for agent in agents):
+            notes.append(f"Weights of {name} are from an earlier release and name no run, so its budget is {DECLARED}.")
+    fixed = {"name": _benchmark.NAME, "version": _benchmark.VERSION, "track": track, "solver_wins": SOLVER_WINS}
+    described = {**fixed, "entries": entries, "references": references.read_references(track)}
+    settings = {**settings, "notes": notes, "benchmark": described}
+    check_entries(settings)
+    return settings
 
 
-def _solver_wins() -> dict[str, int]:
-    return {task.game: task.solver_wins for task in BENCHMARK}
-
-
-def read_references(track: str) -> dict[str, Any]:
-    stored = read_json(REFERENCES)
-    check_format(str(REFERENCES), stored, REFERENCES_FORMAT)
-    return stored[track]
-
-
-def _check_training(agents: Sequence[Sequence[Agent]]) -> str:
+def _learning_label(agents: Sequence[Agent]) -> str:
     """Whatever our own trainer recorded must be within the rules, and the rest is taken on trust."""
-    for task, runs in zip(BENCHMARK, agents, strict=True):
-        for agent in runs:
-            record, run = agent._trained, f"{agent.name} on {task.game}"
-            if record.get("imitation"):
-                raise SolitaireError(f"{run} learnt from the hint, not from scratch")
-            if record.get("steps", 0) > task.steps:
-                raise SolitaireError(f"{run} trained for {record['steps']:,} steps, and the budget is {task.steps:,}")
-            if not record.get("finished", True):
-                raise SolitaireError(f"{run} has not finished training: resume it")
-        for fact in ("seed", "weights"):
-            known = [agent.training[fact] for agent in runs if fact in agent.training]
-            if len(set(known)) < len(known):
-                raise SolitaireError(f"two of its runs on {task.game} have the same {fact}")
-        if len({id(agent.policy) for agent in runs}) < len(runs) and runs[0].policy is not None:
-            raise SolitaireError(f"two of its runs on {task.game} are the same object")
-        if len({agent.training["recipe"] for agent in runs if "recipe" in agent.training}) > 1:
-            raise SolitaireError(f"its runs on {task.game} differ in more than their seeds")
-    return CHECKED if all("finished" in agent._trained for runs in agents for agent in runs) else DECLARED
+    budgets = {task.game: task.steps for task in BENCHMARK}
+    for agent in agents:
+        record, run = agent._trained, f"{agent.name} on {agent.rules.name}"
+        _check_budget(run, record.get("imitation", False), record.get("steps", 0), budgets[agent.rules.name])
+        if record.get("own") is False:
+            raise SolitaireError(f"the weights of {run} came from another run")
+        if not record.get("finished", True):
+            raise SolitaireError(f"{run} has not finished training: resume it")
+        if (
+            agent.policy is not None
+            and sum(other.policy is agent.policy for other in agents if other.rules == agent.rules) > 1
+        ):
+            raise SolitaireError(f"two of its runs on {agent.rules.name} are the same object")
+    return CHECKED if all(agent._trained.get("own") and "finished" in agent._trained for agent in agents) else DECLARED
+
+
+def _check_budget(run: str, imitated: bool, steps: int, budget: int) -> None:
+    if imitated:
+        raise SolitaireError(f"{run} learnt from the hint, not from scratch")
+    if steps > budget:
+        raise SolitaireError(f"{run} trained for {steps:,} steps, and the budget is {budget:,}")
 
 
 def check_entries(settings: Settings) -> None:
     """All that can be told from a report's settings alone, which is also what `--verify` checks."""
     benchmark, games = settings["benchmark"], settings["games"]
     stated = (benchmark["name"], benchmark["version"], benchmark["solver_wins"], settings.get("deals"), [*games])
-    fixed = (_benchmark.NAME, _benchmark.VERSION, _solver_wins(), [[0, _benchmark.DEALS]], [*_solver_wins()])
+    fixed = (_benchmark.NAME, _benchmark.VERSION, SOLVER_WINS, [[0, _benchmark.DEALS]], [*SOLVER_WINS])
     if stated != fixed or any(load_rules(game["rules"]) != load_rules(name) for name, game in games.items()):
         raise SolitaireError(f"its games, deals or solver's wins are not those of {_benchmark.NAME}, version 1")
-    if benchmark["track"] not in _benchmark.TRACKS:
+    if benchmark["track"] not in _LABELS:
         raise SolitaireError(f"there is no {benchmark['track']} track")
+    if any(runs_by_method(game["agents"]).keys() != benchmark["entries"].keys() for game in games.values()):
+        raise SolitaireError("its entries are not the agents that played")
     for name, entry in benchmark["entries"].items():
         with blame(f"{name} cannot enter the {benchmark['track']} track"):
-            runs = {game: runs_by_method(played["agents"])[name] for game, played in games.items()}
-            learns = benchmark["track"] == "learning" and entry["training"] != BASELINE
-            for game, own in runs.items():
-                for run in own:
-                    _check_play(f"{run} on {game}", games[game]["agents"][run], learns=learns)
-            _check_seeds({game: len(own) for game, own in runs.items()}, FEWEST_SEEDS if learns else 1)
+            check_keys("its entry", entry, ["training"])
+            if name.endswith(references.SUFFIX):
+                raise SolitaireError("its name would pass for that of a reference entry")
+            if entry["training"] not in _LABELS[benchmark["track"]]:
+                raise SolitaireError(f"no training there is labelled {entry['training']!r}")
+            runs = {
+                game: {run: played["agents"][run] for run in runs_by_method(played["agents"])[name]}
+                for game, played in games.items()
+            }
+            for task in BENCHMARK:
+                _check_runs(task, runs[task.game], entry["training"])
+            _check_seeds({game: len(own) for game, own in runs.items()}, entry["training"])
 
 
-def _check_play(run: str, agent: Mapping[str, Any], *, learns: bool) -> None:
-    if agent["peeks"]:
-        raise SolitaireError(f"{run} peeks")
-    if learns and (agent.get("plans") or "text" in agent or "actions" not in agent["env_options"]):
-        raise SolitaireError(f"{run} is not a policy, and there is no search at test time: use the open track")
-    if learns and agent["env_options"]["actions"] != "progress":
+def _check_runs(task: BenchmarkTask, runs: Mapping[str, Described], label: str) -> None:
+    for name, agent in runs.items():
+        run = f"{name} on {task.game}"
+        is_policy = not agent.keys() & {"plans", "text"} and "actions" in agent["env_options"]
+        if agent["peeks"]:
+            raise SolitaireError(f"{run} peeks")
+        if label == BASELINE and (agent["training"] or "curve" in agent or not is_policy):
+            raise SolitaireError(f"{run} is labelled {label!r}, but is none of the untrained baselines")
+        if label in (CHECKED, DECLARED):
+            if not is_policy:
+                raise SolitaireError(f"{run} is not a policy, and there is no search at test time: use the open track")
+            _check_learner(task, run, agent, label)
+    for fact in ("seed", "weights", "recipe") if label in (CHECKED, DECLARED) else ():
+        known = [agent["training"][fact] for agent in runs.values() if fact in agent["training"]]
+        if fact == "recipe" and len(set(known)) > 1:
+            raise SolitaireError(f"its runs on {task.game} differ in more than their seeds")
+        if fact != "recipe" and len(set(known)) < len(known):
+            raise SolitaireError(f"two of its runs on {task.game} have the same {fact}")
+
+
+def _check_learner(task: BenchmarkTask, run: str, agent: Described, label: str) -> None:
+    if agent["env_options"]["actions"] != "progress":
         raise SolitaireError(f"{run} does not play progress actions: give it env_options = {{'actions': 'progress'}}")
+    if label == CHECKED and not ({"weights", "recipe", "seed"} <= agent["training"].keys()):
+        raise SolitaireError(f"{run} is labelled {label!r}, but is no run of our trainer")
+    if "weights" in agent["training"]:  # then `made` is in our own words, and the curve from our own trainer
+        steps = [int(count.replace(",", "")) for count in re.findall(r"; ([0-9,]+) steps", agent["made"])]
+        steps += [points[-1][0] for points in agent.get("curve", {}).values()]
+        _check_budget(run, agent["made"].startswith("imitated"), max(steps, default=0), task.steps)
+        if agent["training"]["weights"] == shipped_policy(load_rules(task.game)).training["weights"]:
+            raise SolitaireError(f"{run} has the weights of the shipped ppo")
 
 
-def _check_seeds(counts: Mapping[str, int], fewest: int) -> None:
+def _check_seeds(counts: Mapping[str, int], label: str) -> None:
     least, most = min(counts, key=counts.__getitem__), max(counts, key=counts.__getitem__)
-    if counts[least] < fewest:
-        raise SolitaireError(f"it needs {fewest} seeds or more, and has {counts[least]} on {least}")
+    if label in (CHECKED, DECLARED) and counts[least] < FEWEST_SEEDS:
+        raise SolitaireError(f"it needs {FEWEST_SEEDS} seeds or more, and has {counts[least]} on {least}")
     if counts[least] < counts[most]:
         raise SolitaireError(
             f"it needs as many runs on every game, and has {counts[least]} on {least} but {counts[most]} on {most}"
         )
+
+
+def check_baselines(settings: Settings, records: Iterable[Record]) -> None:
+    """An entry with "no training" is spared a track's rules, so a built-in baseline must play its every game again."""
+    for (game, name), own in itertools.groupby(records, lambda record: (record["game"], record["agent"])):
+        agent, rules = settings["games"][game]["agents"][name], load_rules(game)
+        if settings["benchmark"]["entries"][agent.get("method", name)]["training"] != BASELINE:
+            continue
+        baselines = [load_agent(make(rules), rules) for make in UNTRAINED_AGENTS.values()]
+        baselines = [baseline for baseline in baselines if baseline.made == agent["made"]]
+        while batch := list(itertools.islice(own, POLICY_TASK)):
+            starts, lines = [*map(Start.of_record, batch)], [record["moves"] for record in batch]
+            again = (
+                [record["moves"] for record in play_batch(baseline, starts, agent["seed"], Limits())]
+                for baseline in baselines
+                if baseline.env_options.get("actions", "moves") == agent["env_options"]["actions"]
+            )
+            if lines not in again:
+                raise SolitaireError(
+                    f"{name} is labelled {BASELINE!r}, but no untrained baseline plays {game} as it did"
+                )
 
 
 def check_no_search(summary: Mapping[str, Any]) -> None:

@@ -117,7 +117,7 @@ def as_csv(summary: Summary) -> str:
         return text.getvalue().removesuffix("\r\n") + "\n"
 
     copied = ("peeks", "played", "won", "win_rate", "mean_home", "mean_moves", "mean_seconds", "illegal")
-    made = ["made"] * (summary["format"] > 1)
+    made = ["made"]
     stated = {key for game in summary["games"].values() for agent in game["agents"].values() for key in agent}
     made += ["method"] * ("method" in stated)
     planned = ["mean_simulator_steps"] * ("mean_simulator_steps" in stated)

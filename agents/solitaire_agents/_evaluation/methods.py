@@ -3,15 +3,21 @@
 import base64
 import itertools
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from solitaire_agents._evaluation import bootstrap
+from solitaire_agents._evaluation.statistics import deal_margins
 from solitaire_agents._runs.curves import across_runs
 from solitaire_env._plumbing.arrays import Array
 
 Figures = dict[str, Any]
+_ACROSS_GAMES = (
+    ("iqm", "interval", bootstrap.interquartile_mean),
+    ("mean", "mean_interval", bootstrap.mean_score),
+    ("profile", "profile_interval", bootstrap.performance_profile),
+)
 
 
 def runs_by_method(agents: Mapping[str, Any]) -> dict[str, list[str]]:
@@ -34,12 +40,8 @@ def in_one_game(agents: Mapping[str, Any], wins: Mapping[str, Array]) -> Figures
     grouped = [name for name, own in runs.items() if "method" in agents[own[0]]]
     figures["methods"] = {name: {"agents": runs[name], **_spread(stacked[name], drawn[name])} for name in grouped}
     figures["method_pairs"] = [
-        {
-            "first": first,
-            "second": second,
-            "difference": float(stacked[first].mean() - stacked[second].mean()),
-            "interval": bootstrap.interval_of(drawn[first].mean(axis=1) - drawn[second].mean(axis=1)),
-        }
+        {"first": first, "second": second}
+        | _difference(stacked[first].mean(axis=0) - stacked[second].mean(axis=0), drawn[first], drawn[second])
         for first, second in itertools.combinations(runs, 2)
         if first in grouped or second in grouped
     ]
@@ -52,10 +54,15 @@ def _spread(wins: Array, drawn: Array) -> Figures:
         "won": int(wins.sum()),
         "played": wins.size,
         "win_rate": float(rates.mean()),
-        "interval": bootstrap.interval_of(drawn.mean(axis=1)),
+        **bootstrap.intervals(drawn.mean(axis=1), np.clip(rates.mean() + deal_margins(wins.mean(axis=0)), 0, 1)),
         "lowest": float(rates.min()),
         "highest": float(rates.max()),
     }
+
+
+def _difference(by_deal: Array, first: Array, second: Array) -> Figures:
+    ends = np.clip(by_deal.mean() + deal_margins(by_deal, lowest=-1), -1, 1)
+    return {"difference": float(by_deal.mean()), **bootstrap.intervals(first.mean(axis=1) - second.mean(axis=1), ends)}
 
 
 def across_games(settings: Mapping[str, Any], games: Mapping[str, Any], wins: Mapping[Any, Array]) -> Figures:
@@ -64,13 +71,13 @@ def across_games(settings: Mapping[str, Any], games: Mapping[str, Any], wins: Ma
     entries = {name: entry_of(name, about, games, wins) for name, about in benchmark["entries"].items()}
     references = {name: read_entry(entry) for name, entry in benchmark["references"].items()}
     scored = score_entries([*entries.values(), *references.values()], benchmark["solver_wins"])
-    figures, names = [each for each, _, _ in scored], [*entries, *references]
+    figures, names = [each.figures for each in scored], [*entries, *references]
     return {
         "scores": dict(zip(entries, figures, strict=False)),
         "references": dict(zip(references, figures[len(entries) :], strict=True)),
         "improvements": [
             {"first": names[first], "second": names[second], "is_reference": second >= len(entries)}
-            | _improvement(scored[first], scored[second])
+            | _improvement(scored[first], scored[second], benchmark["solver_wins"])
             for first, second in itertools.combinations(range(len(names)), 2)
             if first < len(entries)
         ],
@@ -109,39 +116,53 @@ def read_entry(stored: Figures) -> Figures:
     return {key: value for key, value in stored.items() if key != "deals"} | {"wins": wins}
 
 
-def score_entries(entries: Sequence[Figures], solver_wins: Mapping[str, int]) -> list[tuple[Figures, Array, Array]]:
-    """Each entry's figures, its scores, and those resampled."""
+class Scored(NamedTuple):
+    figures: Figures
+    by_deal: Array  # (games, deals): the share of the runs that won
+    scores: Array  # (games, runs)
+    resampled: Array  # (RESAMPLES, games, runs)
+
+
+def score_entries(entries: Sequence[Figures], solver_wins: Mapping[str, int]) -> list[Scored]:
     rng = bootstrap.new_generator()
     drawn = {game: bootstrap.resampled_rates([entry["wins"][game] for entry in entries], rng) for game in solver_wins}
-    scored = []
-    for index, entry in enumerate(entries):
-        wins = np.stack([entry["wins"][game] for game in solver_wins])
-        most = np.array([*solver_wins.values()])[:, None]
-        scores = wins.sum(axis=2) / most
-        resampled = np.rint(np.stack([drawn[game][index] for game in solver_wins], axis=1) * wins.shape[2]) / most
-        figures = {
-            "iqm": float(bootstrap.interquartile_mean(scores)),
-            "interval": bootstrap.interval_of(bootstrap.interquartile_mean(resampled)),
-            "mean": float(bootstrap.mean_score(scores)),
-            "mean_interval": bootstrap.interval_of(bootstrap.mean_score(resampled)),
-            "seeds": scores.shape[1],
-            "games": {
-                game: {
-                    "score": float(scores[row].mean()),
-                    "interval": bootstrap.interval_of(resampled[:, row].mean(axis=1)),
-                    "won": wins[row].sum(axis=1).tolist(),
-                }
-                for row, game in enumerate(solver_wins)
-            },
-            "profile": bootstrap.performance_profile(scores).tolist(),
-            "profile_interval": bootstrap.interval_of(bootstrap.performance_profile(resampled)),
-        }
-        scored.append((figures | {key: value for key, value in entry.items() if key != "wins"}, scores, resampled))
-    return scored
+    return [
+        _scored(entry, np.stack([rates[index] for rates in drawn.values()], axis=1), solver_wins)
+        for index, entry in enumerate(entries)
+    ]
 
 
-def _improvement(first: tuple[Figures, Array, Array], second: tuple[Figures, Array, Array]) -> Figures:
-    return {
-        "probability": float(bootstrap.probability_of_improvement(first[1], second[1])),
-        "interval": bootstrap.interval_of(bootstrap.probability_of_improvement(first[2], second[2])),
-    }
+def _scored(entry: Figures, drawn: Array, solver_wins: Mapping[str, int]) -> Scored:
+    wins = np.stack([entry["wins"][game] for game in solver_wins])
+    most, deals, by_deal = np.array([*solver_wins.values()])[:, None], wins.shape[2], wins.mean(axis=1)
+    scores, resampled = wins.sum(axis=2) / most, np.rint(drawn * deals) / most
+    margins = _score_margins(by_deal, 0, solver_wins)
+    ends = np.clip(scores + margins / np.sqrt(len(wins)), 0, deals / most)
+    figures: Figures = {"seeds": scores.shape[1], "games": {}}
+    for key, interval, statistic in _ACROSS_GAMES:
+        figures[key] = statistic(scores).tolist()
+        figures |= bootstrap.intervals(statistic(resampled), statistic(ends), interval)
+    for row, game in enumerate(solver_wins):
+        score = float(scores[row].mean())
+        intervals = bootstrap.intervals(resampled[:, row].mean(axis=1), np.maximum(score + margins[:, row, 0], 0))
+        figures["games"][game] = {"score": score, **intervals, "won": wins[row].sum(axis=1).tolist()}
+    return Scored(figures | {key: value for key, value in entry.items() if key != "wins"}, by_deal, scores, resampled)
+
+
+def _score_margins(by_deal: Array, lowest: float, solver_wins: Mapping[str, int]) -> Array:
+    """Each game's `deal_margins`, as scores of shape (2, games, 1).
+
+    The games' errors are independent, so a figure across them moves each by its margin over the root of their number.
+    """
+    margins = [
+        deal_margins(own, lowest) * len(own) / most for own, most in zip(by_deal, solver_wins.values(), strict=True)
+    ]
+    return np.transpose(margins)[..., None]
+
+
+def _improvement(first: Scored, second: Scored, solver_wins: Mapping[str, int]) -> Figures:
+    improvement = bootstrap.probability_of_improvement
+    margins = _score_margins(first.by_deal - second.by_deal, -1, solver_wins) / np.sqrt(len(solver_wins))
+    ends = improvement(first.scores + margins, second.scores)
+    intervals = bootstrap.intervals(improvement(first.resampled, second.resampled), ends)
+    return {"probability": float(improvement(first.scores, second.scores)), **intervals}

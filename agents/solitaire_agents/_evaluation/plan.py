@@ -9,6 +9,8 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
+import numpy as np
+
 from solitaire_agents._evaluation.casting import Roles
 from solitaire_agents._evaluation.starts import Numbering, Spans, Start, read_starts
 from solitaire_agents._policies.agent import Agent
@@ -39,6 +41,7 @@ class Limits(NamedTuple):
 class Task(NamedTuple):
     rules: Rules
     agent: str
+    seed: int
     starts: Sequence[Start]
     wanted: Collection[int]  # the numbers of the starts whose games are asked for
 
@@ -104,6 +107,16 @@ class Plan:
     def __post_init__(self) -> None:
         check_integer("concurrency", self.concurrency, 1, 1024)
 
+    @functools.cached_property
+    def seeds(self) -> dict[tuple[str, str], int]:
+        """By game and agent. A method's first run plays as it would alone, and each other has a seed of its own."""
+        return {
+            key: int(np.random.SeedSequence(self.cast.seed, spawn_key=[role.run]).generate_state(1)[0])
+            if role.run
+            else self.cast.seed
+            for key, role in self.cast.roles.items()
+        }
+
     def pairs(self) -> list[tuple[Rules, str]]:
         return [(rules, name) for rules in self.games for game, name in self.cast.roles if game == rules.name]
 
@@ -126,7 +139,7 @@ class Plan:
             placed = list(group)
             if wanted := {start.number for place, start in placed if is_wanted(place)}:
                 starts = [start for _, start in placed if start.number in wanted or not one_by_one]
-                yield Task(rules, name, starts, wanted)
+                yield Task(rules, name, self.seeds[rules.name, name], starts, wanted)
 
 
 @functools.lru_cache(maxsize=1)

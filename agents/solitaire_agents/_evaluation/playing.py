@@ -42,11 +42,11 @@ def play_task(cast: Cast, task: Task) -> Played:
     records, from_cache = [], 0
     try:
         if agent.player is None:
-            played = zip(task.starts, play_batch(agent, task.starts, cast.seed, cast.limits), strict=True)
+            played = zip(task.starts, play_batch(agent, task.starts, task.seed, cast.limits), strict=True)
             records = [record for start, record in played if start.number in task.wanted]
         else:
             for start in task.starts:
-                play = functools.partial(play_player, agent, start, cast.seed, cast.limits)
+                play = functools.partial(play_player, agent, start, task.seed, cast.limits)
                 if task.agent == SOLVER and cast.limits.steps is None:
                     record, cached = remembered(task.rules, start, cast.solver_positions, play)
                 else:
@@ -198,9 +198,9 @@ def blaming(agent: Agent, starts: Iterable[Start]) -> Iterator[None]:
         where += f" or another of the {len(others) + 1} in its batch, up to {others[-1].number}" if others else ""
         frame = traceback.extract_tb(error.__traceback__)[-1]
         place = "" if frame.filename == __file__ else f" ({Path(frame.filename).name}, line {frame.lineno})"
-        raise AgentError(
-            f"the agent {agent.name} failed on {agent.rules.name} {where}: {type(error).__name__}: {error}{place}"
-        ) from error
+        advice = "" if agent.text is None else ". To end only this game, have it raise solitaire_agents.GiveUp"
+        cause = f"{type(error).__name__}: {error}{place}{advice}"
+        raise AgentError(f"the agent {agent.name} failed on {agent.rules.name} {where}: {cause}") from error
 
 
 def _task_seed(seed: int, start: Start) -> int:

@@ -1,7 +1,4 @@
-"""The files that show a summary: writing them, and checking that they still show it.
-
-A report of any format must verify for good, so whatever a later format adds is drawn only where a summary holds it.
-"""
+"""The files that show a summary: writing them, and checking that they still show it."""
 
 from solitaire_agents._evaluation.formats import as_csv, as_latex, as_markdown
 from solitaire_agents._evaluation.page import as_html, figures_for, is_page_of
@@ -44,15 +41,10 @@ def check_report(folder: ReportFolder, summary: Summary) -> None:
     def plain(text: str) -> str:
         return as_text(text).replace("\r\n", "\n")  # git may change line ends
 
-    def same_table(stored: str, rendered: str) -> bool:
-        if summary["format"] == 1:  # whether a carriage return got quoted depended on the Python version
-            stored, rendered = stored.replace('"', ""), rendered.replace('"', "")
-        return stored == plain(rendered)
-
     checks = {
-        CSV: lambda text: same_table(text, as_csv(summary)),
+        CSV: lambda text: text == plain(as_csv(summary)),
         MARKDOWN: lambda text: text == plain(as_markdown(summary)),
-        LATEX: lambda text: summary["format"] < 3 or text == plain(as_latex(summary)),
+        LATEX: lambda text: text == plain(as_latex(summary)),
         PAGE: lambda text: is_page_of(summary, text, plain),
     }
     for name, follows in checks.items():

@@ -15,6 +15,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from solitaire_agents._evaluation.upgrades import REPORT_FORMAT, upgraded_settings, upgraded_summary
 from solitaire_agents._locking import check_unclaimed, sole_writer
 from solitaire_env import SolitaireError
 from solitaire_env._plumbing.errors import brief, check_format, check_keys
@@ -28,9 +29,6 @@ from solitaire_env._plumbing.files import (
     write_json,
 )
 
-# Format 2 adds `notes`, each agent's `made`, and `unproved` beside the mistakes. Format 3 adds methods, curves, the
-# benchmark, LaTeX and figures. Lines are as in format 1.
-REPORT_FORMAT = 3
 LINE_FORMAT = 1
 SETTINGS, SUMMARY, GAMES, MISTAKES = "settings.json", "summary.json", "games.jsonl", "mistakes.jsonl"
 CSV, MARKDOWN, LATEX, PAGE, FIGURES = "table.csv", "table.md", "table.tex", "report.html", "figures"
@@ -67,6 +65,12 @@ class ReportFolder:
         write_json(self.path / SETTINGS, settings)
 
     def read(self, name: str) -> dict[str, Any]:
+        """`settings.json` or `summary.json`, in the newest format."""
+        stored = self._stored(name)
+        with reading_report(self.path):
+            return upgraded_summary(stored) if name == SUMMARY else upgraded_settings(stored)
+
+    def _stored(self, name: str) -> dict[str, Any]:
         if not (self.path / name).exists():
             raise SolitaireError(f"{self.path} is not a finished report: it has no {name}")
         stored = read_json(self.path / name)
@@ -84,10 +88,6 @@ class ReportFolder:
     def append(self, name: str, records: Iterable[Record]) -> None:
         with (self.path / name).open("ab") as file:
             file.writelines(map(_line_of, records))
-
-    def add_transcript(self, name: str, transcript: Record) -> None:
-        (self.path / name).parent.mkdir(parents=True, exist_ok=True)
-        write_json(self.path / name, transcript)
 
     def copy_transcripts_from(self, other: "ReportFolder") -> None:
         for path in other.path.glob(f"{TRANSCRIPTS}/*/*.json"):

@@ -5,12 +5,13 @@ import json
 import os
 import sys
 import tempfile
+import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from solitaire_agents._evaluation.casting import Role, roles_of
-from solitaire_agents._evaluation.conversing import converse_all
+from solitaire_agents._evaluation.conversing import converse, several_at_once
 from solitaire_agents._evaluation.ledger import Ledger
 from solitaire_agents._evaluation.mistakes import find_mistake, lost_games
 from solitaire_agents._evaluation.plan import Cast, Limits, Plan, Task
@@ -19,8 +20,9 @@ from solitaire_agents._evaluation.report import write_report
 from solitaire_agents._evaluation.report_folder import GAMES, MISTAKES, Record, ReportFolder, reading_report
 from solitaire_agents._evaluation.reuse import REUSE, START_AFRESH, replay_sample
 from solitaire_agents._evaluation.settings import Settings, difference_in_play, settings_of
-from solitaire_agents._evaluation.starts import SPLITS, Spans, deal_range, read_starts, spans_of, split_of
+from solitaire_agents._evaluation.starts import SPLITS, Spans, Start, deal_range, given_starts, spans_of, split_of
 from solitaire_agents._evaluation.summary import Summary, summarise
+from solitaire_agents._evaluation.transcripts import folder_for, kept_transcript, transcript_name
 from solitaire_agents._policies.loading import USUAL_AGENTS, Imported
 from solitaire_agents._workers import Workers, open_workers
 from solitaire_env import HINT_POSITIONS, SOLVER_POSITIONS, Rules, RulesSource, SolitaireError, load_rules
@@ -39,7 +41,7 @@ def evaluate(
     *,
     split: str | None = None,
     deal_numbers: Iterable[int] | None = None,
-    positions: PathLike | None = None,
+    positions: Any = None,
     seed: int = 0,
     out: PathLike | None = None,
     reuse: str = "checked",
@@ -63,8 +65,8 @@ def evaluate(
         deals: A count (1,000 unless told), or "A:B" or a range. These count from the start of `split`.
         split: "test" (unless told), "validation" or "train".
         deal_numbers: These very deals, in place of `deals`.
-        positions: A file of positions in any format, such as JSON Lines with a `start` each, in place of deals.
-        seed: For agents that play at random.
+        positions: In place of deals: a position in any format, a `Game`, a file of positions, or a list of those.
+        seed: For agents that play at random. Each run of a method gets a seed of its own from this one.
         out: A folder for the report. Games are written as they come, and the same call goes on from them.
         reuse: What becomes of games that are already in `out`. "checked" keeps them if a sample plays the same again,
             "all" keeps them regardless, and "none" discards them.
@@ -125,7 +127,7 @@ def play_and_report(
             return write_report(folder, summary) if out else summary
 
 
-def _deals_to_play(deals: Any, split: str | None, deal_numbers: Any, positions: PathLike | None) -> Spans | None:
+def _deals_to_play(deals: Any, split: str | None, deal_numbers: Any, positions: Any) -> Spans | None:
     if deal_numbers is not None:
         if deals is not None or positions is not None:
             raise SolitaireError("give only one of deals, deal_numbers and positions")
@@ -135,19 +137,21 @@ def _deals_to_play(deals: Any, split: str | None, deal_numbers: Any, positions: 
         return spans
     if positions is not None:
         if deals is not None:
-            warn(f"every position of {positions} is played, and deals is ignored")
+            warn("every one of the positions is played, and deals is ignored")
         return None
     chosen = deal_range(1000 if deals is None else deals, "test" if split is None else split)
     return [[chosen.start, chosen.stop]]
 
 
-def _copy_positions(path: PathLike, games: Sequence[Rules], copy: Path) -> Path:
+def _copy_positions(positions: Any, games: Sequence[Rules], copy: Path) -> Path:
     if len(games) > 1:
-        raise SolitaireError("a positions file is for one game, so give only one")
+        raise SolitaireError("positions are for one game, so give only one")
     with copy.open("w", encoding="utf-8") as file:
-        file.writelines(json.dumps({"start": start.position}) + "\n" for start in read_starts(path, games[0]))
+        file.writelines(json.dumps({"start": start.position}) + "\n" for start in given_starts(positions, games[0]))
     if copy.stat().st_size == 0:
-        raise SolitaireError(f"{path} holds no positions")
+        raise SolitaireError(
+            f"{positions if isinstance(positions, str | os.PathLike) else 'the list'} holds no positions"
+        )
     return copy
 
 
@@ -183,8 +187,11 @@ class _Table:
 def _take_over(plan: Plan, folder: ReportFolder, earlier: Settings, settings: Settings, table: _Table | None) -> Ledger:
     """Go on with the games that a folder holds, which are checked if there is a table to play them at."""
     with reading_report(folder.path):
+        for game, name in plan.seeds:  # runs go on with the seeds that they began with
+            if begun := earlier["games"].get(game, {"agents": {}})["agents"].get(name):
+                plan.seeds[game, name] = settings["games"][game]["agents"][name]["seed"] = begun["seed"]
         difference = difference_in_play(earlier, settings)
-        notes, version = list(earlier.get("notes", [])), earlier["versions"]["solitaire-env"]
+        notes, version = list(earlier["notes"]), earlier["versions"]["solitaire-env"]
     if difference:
         raise SolitaireError(f"{folder.path} holds the games of another evaluation ({difference}). {START_AFRESH}")
     with reading_report(folder.path):
@@ -198,11 +205,7 @@ def _take_over(plan: Plan, folder: ReportFolder, earlier: Settings, settings: Se
         notes += [f"{count:,} earlier games were reused {how}."] * bool(count)
     else:
         how = f"of which {replay_sample(plan, folder, ledger, table.games):,} were played again, and went the same"
-        talkers = {
-            name
-            for rules, name in plan.pairs()
-            if plan.cast.agent(rules, name).text is not None and ledger.tallies[rules.name, name].played
-        }
+        talkers = {name for game, name in ledger.tallies if (folder.path / folder_for(game, name)).exists()}
         notes += [f"Earlier games of {name} were reused without asking it again." for name in sorted(talkers)]
     if count and version != settings["versions"]["solitaire-env"]:
         notes.append(f"{count:,} games were played by solitaire-env {version} or earlier.")
@@ -233,10 +236,15 @@ def _play_missing(plan: Plan, folder: ReportFolder, ledger: Ledger, table: _Tabl
 def _conversations(
     plan: Plan, folder: ReportFolder, rules: Rules, name: str, tasks: Iterable[Task]
 ) -> Iterator[list[Record]]:
+    agent = plan.cast.agent(rules, name)
+
+    def play(start: Start, stop: threading.Event) -> Record:
+        with kept_transcript(folder.path, rules.name, name, start) as transcript:
+            record = converse(agent, start, plan.cast.limits, transcript, stop)
+        return record | {"transcript": transcript_name(rules.name, name, start)}
+
     starts = (start for task in tasks for start in task.starts)
-    for record, transcript in converse_all(plan.cast.agent(rules, name), starts, plan.cast.limits, plan.concurrency):
-        folder.add_transcript(record["transcript"], transcript)
-        yield [record]
+    return ([record] for record in several_at_once(play, starts, plan.concurrency))
 
 
 def _find_mistakes(plan: Plan, folder: ReportFolder, ledger: Ledger, pool: Workers, show: OnProgress) -> None:

@@ -2,13 +2,14 @@
 
 import hashlib
 import json
+import math
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 from solitaire_agents._evaluation.methods import runs_by_method
 from solitaire_agents._evaluation.plan import Limits, Plan
-from solitaire_agents._evaluation.report_folder import REPORT_FORMAT
 from solitaire_agents._evaluation.starts import in_order, split_of
+from solitaire_agents._evaluation.upgrades import NOT_RECORDED, REPORT_FORMAT
 from solitaire_agents._policies.agent import Agent
 from solitaire_agents._versions import versions
 from solitaire_env import GAMES, Rules, Simulator, load_rules
@@ -24,12 +25,15 @@ def settings_of(plan: Plan, mistakes: bool) -> Settings:
     else:
         starts = {"split": split_of(plan.deals), "deals": plan.deals}
     games: Settings = {rules.name: {"rules": rules.to_dict(), "agents": {}} for rules in plan.games}
-    notes = [note for rules in plan.games for note in _borrowed_name(rules)]
+    notes = borrowed_names(plan.games)
+    for note in notes:
+        warn(note)
     if plan.cast.limits.steps is not None:
         notes.append(f"Each game was cut short after {plan.cast.limits.steps:,} steps.")
     for rules, name in plan.pairs():
         agent = plan.cast.agent(rules, name)
-        games[rules.name]["agents"][name] = _describe(agent, plan.cast.roles[rules.name, name].method, plan.cast.limits)
+        described = _describe(agent, plan.cast.roles[rules.name, name].method, plan.cast.limits)
+        games[rules.name]["agents"][name] = described | {"seed": plan.seeds[rules.name, name]}
         notes += [f"{name} on {rules.name}: {assumption}" for assumption in agent.assumed]
     notes += [note for name, game in games.items() for note in _mixed_methods(name, game["agents"])]
     settings = {"seed": plan.cast.seed, "mistakes": mistakes, "versions": versions(), "notes": notes, "games": games}
@@ -51,7 +55,7 @@ def _describe(agent: Agent, method: str | None, limits: Limits) -> dict[str, Any
     env_options = simulator.env_options | limit if agent.player is None else limit
     described = {"peeks": agent.peeks, "budget": agent.budget, "made": agent.made}
     described |= {} if agent.planner is None else {"plans": True}
-    described |= {} if agent.text is None else {"text": {"legal_moves": bool(getattr(agent.text, "legal_moves", True))}}
+    described |= {} if agent.text is None else {"text": {"legal_moves": True, "strict": False} | agent._text_options}
     described |= {key: value for key, value in (("method", method), ("curve", agent._curve)) if value}
     return {**described, "env_options": env_options, "training": agent.training}
 
@@ -65,23 +69,14 @@ def _mixed_methods(game: str, agents: Mapping[str, Any]) -> list[str]:
     return notes
 
 
-def _borrowed_name(rules: Rules) -> list[str]:
+def borrowed_names(games: Iterable[Rules]) -> list[str]:
     """A user's rules under a built-in game's name would pass for that game."""
-    names = {plain_name(rules.name), plain_name(rules.title)}
-    borrowed = [name for name in GAMES if plain_name(name) in names and load_rules(name) != rules]
-    notes = [f"The rules of {rules.title} here are not those of the built-in game {name}." for name in borrowed]
-    for note in notes:
-        warn(note)
-    return notes
-
-
-def upgraded(settings: Mapping[str, Any]) -> Settings:
-    """Settings of any format, in the newest."""
-    games = {
-        name: {**game, "agents": {agent: {"made": "not recorded", **facts} for agent, facts in game["agents"].items()}}
-        for name, game in settings["games"].items()
-    }
-    return {"notes": [], **settings, "format": REPORT_FORMAT, "games": games}
+    return [
+        f"The rules of {rules.title} here are not those of the built-in game {name}."
+        for rules in games
+        for name in GAMES
+        if plain_name(name) in (plain_name(rules.name), plain_name(rules.title)) and load_rules(name) != rules
+    ]
 
 
 def difference_in_play(stored: Mapping[str, Any], wanted: Mapping[str, Any]) -> str | None:
@@ -93,9 +88,9 @@ def difference_in_play(stored: Mapping[str, Any], wanted: Mapping[str, Any]) -> 
             for agent in game["agents"].values():
                 agent.pop("made", None)
                 agent.pop("curve", None)
-        kept.get("benchmark", {}).pop("references", None)
+        kept.get("benchmark", {}).update(references=None, entries=None)
         deals = kept.get("deals") and in_order(kept["deals"])
-        return {**kept, "deals": deals, "format": None, "versions": None, "notes": None}
+        return {**kept, "deals": deals, "versions": None, "notes": None}
 
     return first_difference(essence(stored), essence(wanted))
 
@@ -111,6 +106,10 @@ def first_difference(stored: Any, wanted: Any, place: str = "") -> str | None:
         )
     else:
         # Another CPU's maths library may round the last digit of an interval otherwise.
-        close = isinstance(stored, float) and isinstance(wanted, float) and abs(stored - wanted) <= 1e-9 * abs(wanted)
-        return None if close or stored == wanted else f"{place.rstrip('.')} is {brief(stored)}, not {brief(wanted)}"
+        close = isinstance(stored, float) and isinstance(wanted, float) and math.isclose(stored, wanted, abs_tol=1e-12)
+        return (
+            None
+            if close or stored in (wanted, NOT_RECORDED)
+            else f"{place.rstrip('.')} is {brief(stored)}, not {brief(wanted)}"
+        )
     return next(filter(None, differences), None)

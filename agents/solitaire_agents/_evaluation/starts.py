@@ -2,6 +2,7 @@
 
 import bisect
 import itertools
+import os
 import re
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -12,6 +13,7 @@ from solitaire_env._plumbing.errors import AlreadyRead, brief, check_choice, che
 from solitaire_env._plumbing.files import PathLike, blame, read_entries
 
 SPLITS = {"train": TRAINING_DEALS, "validation": VALIDATION_DEALS, "test": TEST_DEALS}
+_POSITION_TEXT = re.compile(r"\n|^\s*{|^[0-9]{100}")  # board text, JSON or ShootMe's digits, and so not a path
 
 Spans = Sequence[Sequence[int]]  # of consecutive numbers, each as its first and one past its last
 
@@ -132,12 +134,32 @@ def read_starts(path: PathLike, rules: Rules, *, may_warn: bool = True) -> Itera
     return starts_of(read_entries(path), rules, may_warn=may_warn)
 
 
+def given_starts(positions: Any, rules: Rules) -> Iterator[Start]:
+    """From a position, a `Game` or a file, or any iterable of those."""
+    is_one = isinstance(positions, str | bytes | Mapping) or not isinstance(positions, Iterable)
+    named = [("positions", positions)] if is_one else ((f"positions[{n}]", one) for n, one in enumerate(positions))
+    return starts_of((entry for where, one in named for entry in _entries_of(where, one, rules)), rules)
+
+
+def _entries_of(where: str, given: Any, rules: Rules) -> Iterable[tuple[str, Any]]:
+    if isinstance(given, Game):
+        if given.rules != rules:
+            raise SolitaireError(f"{where} is a game of {given.rules.name}, whose rules are not those of {rules.name}")
+        return [(where, given.position())]
+    is_text = isinstance(given, str) and _POSITION_TEXT.search(given) and not os.path.exists(given)  # noqa: PTH110
+    if is_text or isinstance(given, Mapping):
+        return [(where, given)]
+    if isinstance(given, str | os.PathLike):
+        return read_entries(given)
+    raise SolitaireError(f"{where} is not a position, a Game or a file: {brief(given)}. For deals, use deal_numbers.")
+
+
 def starts_of(
     entries: Iterable[tuple[str, Any]], rules: Rules, *, may_be_unknown: bool = False, may_warn: bool = True
 ) -> Iterator[Start]:
     for index, (where, entry) in enumerate(entries):
         with blame(where), warnings.catch_warnings(record=True, action="always", category=UserWarning) as doubts:
-            if isinstance(entry, Mapping) and not any(key.startswith("tableau") for key in entry):
+            if isinstance(entry, Mapping) and not any(str(key).startswith("tableau") for key in entry):
                 check_keys("the line", entry, None, required=["start"])
             start = Start(index, AlreadyRead(Game.from_position(rules, entry).position()))
             if start.has_unknown_cards() and not may_be_unknown:

@@ -1,15 +1,38 @@
 """Intervals and tests for win rates."""
 
+import functools
 import math
+
+import numpy as np
+
+from solitaire_env._plumbing.arrays import Array
 
 _Z_95 = 1.959963984540054
 
 
+@functools.cache
 def wilson_interval(won: int, played: int) -> tuple[float, float]:
     """The 95% Wilson score interval of a win rate."""
-    centre = (won + _Z_95**2 / 2) / (played + _Z_95**2)
-    half_width = _Z_95 * math.sqrt(won * (played - won) / played + _Z_95**2 / 4) / (played + _Z_95**2)
-    return (centre - half_width if won else 0.0), (centre + half_width if won < played else 1.0)
+    from scipy.stats import binomtest  # which takes a second to import
+
+    low, high = binomtest(won, played).proportion_ci(method="wilson")
+    return float(low), float(high)
+
+
+def deal_margins(by_deal: Array, lowest: float = 0) -> Array:
+    """What to add to the mean of values from `lowest` to 1, one for each deal, for each end of its 95% interval.
+
+    This is Wilson's argument, and for wins and losses it gives his interval. A mean is plausible if the sample would
+    be no surprise once enough deals at that end of the scale were mixed in to give it. So the interval has a width
+    even if every deal went the same way, which a bootstrap's has not.
+    """
+    mean, variance, weight = by_deal.mean(), by_deal.var(), _Z_95**2 / (len(by_deal) + _Z_95**2)
+
+    def margin(room: float) -> float:
+        lean = weight * (room - variance / room) / 2 if room > 0 else 0
+        return lean + math.sqrt(lean**2 + weight * variance)
+
+    return np.array([-margin(mean - lowest), margin(1 - mean)])
 
 
 def describe_rate(won: int, played: int) -> str:
@@ -43,8 +66,6 @@ def paired_interval(both: int, first_only: int, second_only: int, neither: int) 
 
 def exact_paired_p(first_only: int, second_only: int) -> float:
     """The two-sided p-value of McNemar's exact test: are the deals that only one agent won split evenly?"""
-    from scipy.special import bdtr
+    from scipy.stats import binomtest
 
-    if first_only == second_only:
-        return 1.0
-    return min(1.0, 2 * float(bdtr(min(first_only, second_only), first_only + second_only, 0.5)))
+    return float(binomtest(first_only, first_only + second_only).pvalue) if first_only != second_only else 1.0

@@ -1,10 +1,13 @@
 """A report's figures."""
 
 import collections
+import functools
+import hashlib
 import heapq
 import itertools
 import statistics
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -35,6 +38,8 @@ def summarise(settings: Mapping[str, Any], ledger: Ledger, folder: ReportFolder)
                 agent["mean_simulator_steps"] = played[name].simulator_steps / played[name].played
             if "text" in agent:
                 agent["calls"] = played[name].calls
+            if gave_up := played[name].words["stopped by giving_up"]:
+                agent["gave_up"] = gave_up
             if "max_bad_replies" in agent["env_options"]:
                 agent["stopped_by_bad_replies"] = played[name].words["stopped by bad_replies"]
         if SOLVER in agents:
@@ -46,16 +51,23 @@ def summarise(settings: Mapping[str, Any], ledger: Ledger, folder: ReportFolder)
             "pairs": [_pair(*names, played) for names in itertools.combinations(alone, 2)],
             "seeds": _spread_across_seeds({name: agents[name] for name in alone}),
         }
-        if settings["format"] > 2:
-            games[game] |= in_one_game(agents, {name: tally.won for name, tally in played.items()})
+        games[game] |= in_one_game(agents, {name: tally.won for name, tally in played.items()})
         if settings["mistakes"]:
-            games[game]["mistakes"] = _mistakes(folder.records(MISTAKES, game), apart=settings["format"] > 1)
-    summary = {**settings, "games": games}
+            games[game]["mistakes"] = _mistakes(folder.records(MISTAKES, game))
+    summary = {**settings, "looks": looks(), "games": games}
     if "benchmark" in settings:
         summary |= across_games(settings, games, {pair: tally.won for pair, tally in ledger.tallies.items()})
         summary["benchmark"] = {key: value for key, value in settings["benchmark"].items() if key != "references"}
         check_no_search(summary)
     return summary
+
+
+@functools.cache
+def looks() -> str:
+    """A stamp that changes with the code that draws pages and tables. Only a report that bears it is compared."""
+    names = ("tables.py", "formats.py", "page.py", "page.css")
+    sources = "".join(Path(__file__).with_name(name).read_text(encoding="utf-8") for name in names)
+    return hashlib.sha256(sources.encode()).hexdigest()[:12]
 
 
 def _rate(won: int, played: int) -> dict[str, Any]:
@@ -107,16 +119,15 @@ def _spread_across_seeds(agents: Mapping[str, Any]) -> list[dict[str, Any]]:
     return spreads
 
 
-def _mistakes(records: Iterable[Record], *, apart: bool) -> dict[str, Any]:
-    """Counts by agent, and the games that ended with fewest cards home. Format 1 did not list the unproved `apart`."""
+def _mistakes(records: Iterable[Record]) -> dict[str, Any]:
+    """Counts by agent, and the games that ended with fewest cards home."""
     found: dict[str, dict[str, Any]] = {}
     for record in records:
-        lists: dict[str, Any] = {"worst": [], "unproved": []} if apart else {"worst": []}
-        agent = found.setdefault(record["agent"], {"proved": 0, "unknown": 0, "stopped": 0, **lists})
+        agent = found.setdefault(
+            record["agent"], {"proved": 0, "unknown": 0, "stopped": 0, "worst": [], "unproved": []}
+        )
         agent[{"lost": "proved", "unknown": "unknown", None: "stopped"}[record["after"]]] += 1
         listed = {key: value for key, value in record.items() if key not in ("format", "game", "start", "moves")}
-        kind = "unproved" if apart and record["after"] != "lost" else "worst"
-        agent[kind] = heapq.nsmallest(
-            _WORST_MISTAKES, [*agent[kind], listed], lambda m: (m["after"] != "lost", m["home"])
-        )
+        kind = "worst" if record["after"] == "lost" else "unproved"
+        agent[kind] = heapq.nsmallest(_WORST_MISTAKES, [*agent[kind], listed], lambda mistake: mistake["home"])
     return found

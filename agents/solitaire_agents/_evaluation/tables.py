@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from solitaire_agents._evaluation.playing import ENDINGS
+from solitaire_agents._evaluation.references import SUFFIX as _REFERENCE
 from solitaire_agents._evaluation.summary import Summary
 from solitaire_env import load_rules
 
 _MOST_SPANS = 6
 _PAIRS = ("pairs", "method_pairs")
-_REFERENCE = " (reference)"
 
 Table = list[list[str]]  # the first row is the heading
 
@@ -19,19 +19,11 @@ def describe_starts(summary: Summary) -> str:
     if "positions" in summary:
         return f"{summary['positions']['count']:,} given positions"
     spans, split = summary["deals"], summary["split"]
-    if summary["format"] == 1:
-        return f"{split} deals " + ", ".join(f"{start:,} to {stop - 1:,}" for start, stop in spans)
     if len(spans) > _MOST_SPANS:
         first, last = min(start for start, _ in spans), max(stop for _, stop in spans) - 1
         return f"{sum(stop - start for start, stop in spans):,} chosen {split} deals from {first:,} to {last:,}"
     words = (f"{start:,}" + f" to {stop - 1:,}" * (stop > start + 1) for start, stop in spans)
     return f"{split} deals {'; '.join(words)}"
-
-
-def _with_made(table: Table, game: Mapping[str, Any]) -> Table:
-    """A table of agents with a column for how each was made, which format 1 did not record."""
-    made = [agent["made"] for agent in game["agents"].values() if "made" in agent]
-    return [[*row, cell] for row, cell in zip(table, ["Made", *made], strict=True)] if made else table
 
 
 def _with_counts(table: Table, game: Mapping[str, Any], heading: str, key: str) -> Table:
@@ -53,7 +45,8 @@ def results_table(game: Mapping[str, Any]) -> Table:
         table.append([name, "peeks" if agent["peeks"] else "fair", *wins, *means])
     for heading, key in (("Simulator steps", "mean_simulator_steps"), ("Calls", "calls")):
         table = _with_counts(table, game, heading, key)
-    return _with_made(table, game)
+    made = ["Made", *(agent["made"] for agent in game["agents"].values())]
+    return [[*row, cell] for row, cell in zip(table, made, strict=True)]
 
 
 def endings_table(game: Mapping[str, Any]) -> Table:
@@ -65,7 +58,8 @@ def endings_table(game: Mapping[str, Any]) -> Table:
             f"{share['won']:,}/{share['played']:,}, {share['win_rate']:.1%} ({_interval(share)})" if share else ""
         )
         table.append([name, agent["budget"], *counts, of_solver])
-    return _with_counts(table, game, "Stopped by bad replies", "stopped_by_bad_replies")
+    table = _with_counts(table, game, "Stopped by bad replies", "stopped_by_bad_replies")
+    return _with_counts(table, game, "Gave up", "gave_up")
 
 
 def pairs_table(game: Mapping[str, Any]) -> Table:

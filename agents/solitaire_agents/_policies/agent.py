@@ -5,6 +5,7 @@ from typing import Any, Protocol, runtime_checkable
 
 from solitaire_env import Game, Rules, Simulator
 from solitaire_env._plumbing.arrays import Array
+from solitaire_env._plumbing.errors import check_flag
 
 
 class Policy(Protocol):
@@ -38,16 +39,28 @@ class Player(Protocol):
         """The move to play, or None to give up. `game` is a copy, whose unseen cards have been shuffled."""
 
 
+class GiveUp(Exception):
+    """A text agent raises this from `reply` to end that one game as a loss, as when its context window is full.
+
+    The evaluation goes on with the other games, and the game's transcript keeps the exception's message.
+    """
+
+
 @runtime_checkable
 class TextAgent(Protocol):
     """Plays through `TextPlay`, as a language model does. Several games call it at once, each from its own thread.
 
     It may have `env_options`, where `actions="progress"` gives numbered choices; `legal_moves = False`, to leave those
-    out of the prompts; and `budget`, `made` and `metrics`, as a `Policy` may.
+    out of the prompts; `strict = True`, so that only an explicit answer counts; and `budget`, `made` and `metrics`, as
+    a `Policy` may.
     """
 
-    def reply(self, messages: list[dict[str, str]]) -> str:
-        """From one game's whole conversation, as a "role" and "content" each, to a free reply that states a move."""
+    def reply(self, messages: list[dict[str, str]]) -> str | None:
+        """From one game's whole conversation, as a "role" and "content" each, to a free reply that states a move.
+
+        None and an empty string are bad replies. Raise `GiveUp` to end this game. Any other exception stops the
+        evaluation, which can then be resumed from the last reply.
+        """
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -81,7 +94,8 @@ class Agent:
     made: str = "not stated"
     assumed: tuple[str, ...] = ()
     training: dict[str, Any] = dataclasses.field(default_factory=dict)
-    # What our own trainer recorded, as far as that is known: `steps`, `imitation` and whether it `finished`.
+    # What our own trainer recorded, as far as that is known: `steps`, `imitation`, whether it `finished`, and whether
+    # the weights are the run's `own`.
     _trained: dict[str, Any] = dataclasses.field(default_factory=dict, repr=False)
     _curve: dict[str, Any] = dataclasses.field(default_factory=dict, repr=False)
     # Our own players are handed the game itself, so that the solver can peek. Any other gets a resampled copy.
@@ -91,3 +105,9 @@ class Agent:
         # A planner that peeks sees only a guess at the unseen cards, and a prompt never shows them.
         peeks = self.peeks or (self.planner is None and self.text is None and self.env_options.get("peek"))
         object.__setattr__(self, "peeks", bool(peeks))
+
+    @property
+    def _text_options(self) -> dict[str, Any]:
+        """Those of `TextPlay` that its text agent sets."""
+        keys = [key for key in ("legal_moves", "strict") if hasattr(self.text, key)]
+        return {key: check_flag(f"the {key} of {self.name}", getattr(self.text, key)) for key in keys}

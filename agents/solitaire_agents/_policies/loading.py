@@ -17,7 +17,7 @@ from solitaire_agents._policies.ppo_policy import PpoPolicy
 from solitaire_agents._policies.sb3_model import Sb3Policy, is_sb3_model
 from solitaire_agents._runs.config import recipe_of
 from solitaire_agents._runs.curves import curve_of, read_metrics
-from solitaire_agents._runs.run_folder import RunFolder
+from solitaire_agents._runs.run_folder import RunFolder, came_from
 from solitaire_env import (
     HINT_POSITIONS,
     SOLVER_POSITIONS,
@@ -112,20 +112,23 @@ def load_agent(
 
 
 def _built_in(name: str, rules: Rules, sample: bool, positions: int) -> Agent:
-    game = rules.built_in
     if name in UNTRAINED_AGENTS:
         return _from_object(name, UNTRAINED_AGENTS[name](rules), rules, sample)
     if name in ("hint", "solver"):
         hides_cards = rules.stock > 0 or "D" in "".join(rules.piles)  # else the solver is quicker without its net
-        guide = "a self-play net" if game is not None and hides_cards else "rules of thumb"
+        guide = "a self-play net" if rules.built_in and hides_cards else "rules of thumb"
         return _hint_agent(name, rules, HintPlayer(name == "solver", positions), guide)
-    if game is None:
+    return shipped_policy(rules, sample=sample)
+
+
+def shipped_policy(rules: Rules, *, sample: bool = False) -> Agent:
+    if (game := rules.built_in) is None:
         raise SolitaireError(f"no ppo agent ships for {rules.name}: train one, and give its folder as the agent")
     weights = read_weights(SHIPPED_POLICIES / f"{game}.safetensors")
     record = read_json(SHIPPED_POLICIES / f"{game}.json")
     weights.details["imitation"] = imitation = record["config"]["ppo.imitation"]
     weights.details["reinforced"] = record["validation"]["steps"] > imitation * record["config"]["steps"]
-    return _from_weights(name, weights, rules, sample, positions)
+    return _from_weights("ppo", weights, rules, sample, HINT_POSITIONS)
 
 
 def _check_rules(name: str, trained_on: Rules, rules: Rules) -> None:
@@ -145,19 +148,31 @@ def _from_run(name: str, rules: Rules, sample: bool, hint_positions: int) -> Age
     if not folder.exists():
         return _from_weights(name, weights, rules, sample, hint_positions)
     config, _ = folder.read_description()
+    own, steps, record, curve = came_from(weights, config), _steps_of(weights) or 0, {}, {}
+    try:
+        if counters := folder.read_counters():
+            record = {"steps": max(steps, counters.steps), "finished": counters.share_of(config) == 1}
+            own = False if record["finished"] and steps > counters.steps else own
+        curve = curve_of(folder.read_metrics())
+    except SolitaireError as error:
+        warn(f"{name} plays, but without its record and its learning curve: {error}")
+        record = {}
+    if own is False:
+        doubt = "its weights came from another run, so its own record is left out."
+        warn(f"{name}: {doubt}")
+        agent = _from_weights(name, weights, rules, sample, hint_positions)
+        return dataclasses.replace(agent, assumed=(doubt,), _trained=agent._trained | {"own": own})
     weights.details.setdefault("imitation", config.ppo.imitation)
     agent = _from_weights(name, weights, rules, sample, hint_positions)
     recipe = {**recipe_of(config), "budget": config.steps or f"{config.minutes:g} minutes"}
-    training = {"recipe": hashlib.sha256(json.dumps(recipe).encode()).hexdigest()[:12], "seed": config.seed}
+    training = agent.training | {"recipe": _digest(json.dumps(recipe).encode()), "seed": config.seed}
     made = agent.made + ("" if config.deals is None else f" on {len(set(config.deals)):,} deals")
-    agent = dataclasses.replace(agent, made=made, training=agent.training | training)
-    try:
-        counters = folder.read_counters()
-        record = {} if counters is None else {"steps": counters.steps, "finished": counters.share_of(config) == 1}
-        return dataclasses.replace(agent, _trained=agent._trained | record, _curve=curve_of(folder.read_metrics()))
-    except SolitaireError as error:
-        warn(f"{name} plays, but without its record and its learning curve: {error}")
-        return agent
+    trained = agent._trained | record | {"own": own}
+    return dataclasses.replace(agent, made=made, training=training, _trained=trained, _curve=curve)
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:12]
 
 
 def _from_weights(name: str, weights: Weights, rules: Rules, sample: bool, hint_positions: int) -> Agent:
@@ -168,12 +183,12 @@ def _from_weights(name: str, weights: Weights, rules: Rules, sample: bool, hint_
             agent = _hint_agent(name, rules, player, "a self-play net")
         else:
             agent = _from_object(name, PpoPolicy(weights, sample=sample), rules, sample)
-    digest = hashlib.sha256(b"".join(weights.tensors[key].tobytes() for key in sorted(weights.tensors)))
+    digest = _digest(b"".join(weights.tensors[key].tobytes() for key in sorted(weights.tensors)))
     made = agent.made if weights.agent == "selfplay" else _ppo_method(weights)
     steps = _steps_of(weights)
     made += "" if steps is None else f"; {steps:,} steps"
     record = {"imitation": bool(weights.details.get("imitation")), "steps": steps or 0}
-    return dataclasses.replace(agent, made=made, training={"weights": digest.hexdigest()[:12]}, _trained=record)
+    return dataclasses.replace(agent, made=made, training={"weights": digest}, _trained=record)
 
 
 def _ppo_method(weights: Weights) -> str:
@@ -222,7 +237,6 @@ def _from_object(name: str, thing: Any, rules: Rules, sample: bool) -> Agent:
         budget = str(getattr(thing, "budget", "not stated"))
         return Agent(**described, planner=thing, env_options=options, budget=budget)
     if isinstance(thing, TextAgent) and callable(thing.reply):
-        check_flag(f"the legal_moves of {name}", getattr(thing, "legal_moves", True))
         return Agent(**described, text=thing, env_options=options, budget=str(getattr(thing, "budget", "not stated")))
     sampled = sample and isinstance(thing, PpoPolicy | Sb3Policy)
     budget = str(getattr(thing, "budget", "no search, sampled" if sampled else "no search"))

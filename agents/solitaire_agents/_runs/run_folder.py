@@ -79,11 +79,14 @@ class RunFolder:
         stored_config, stored_rules = self.read_description()
         if stored_rules != rules:
             raise SolitaireError(f"cannot resume {self.path}: it was trained on other rules ({stored_rules.name})")
-        stored, asked = ({"seed": each.seed, **recipe_of(each)} for each in (stored_config, config))
+        stored, asked = _origin(stored_config), _origin(config)
         for name in asked | stored:
             if stored.get(name) != asked.get(name):
                 settings = f"{name} = {stored.get(name)}, not {asked.get(name)}"
                 raise SolitaireError(f"cannot resume {self.path}: it has {settings}")
+        for path in (self._checkpoint, self._best):
+            if path.exists() and came_from(read_weights(path), config) is False:
+                raise SolitaireError(f"cannot resume {self.path}: its {path.name} came from another run")
 
     def write_description(self, config: TrainConfig, rules: Rules) -> None:
         stored = {"config": dataclasses.asdict(config), "rules": rules.to_dict(), "versions": versions()}
@@ -142,6 +145,25 @@ class RunFolder:
         if weights.agent != "selfplay" or weights.rules != rules:
             raise SolitaireError(f"the teacher must be a self-play run on {rules.name}, and {self.path} is not")
         return ValueNet(rules, weights.tensors)
+
+
+def _origin(config: TrainConfig) -> dict[str, Any]:
+    """What tells one run from another. A run may be given a new budget, so that is no part of it."""
+    return {"seed": config.seed, "deals": None, **recipe_of(config)}
+
+
+def signed(weights: Weights, config: TrainConfig) -> Weights:
+    """Weights that name the run which made them, wherever they are copied."""
+    return dataclasses.replace(weights, details={**weights.details, "run": _origin(config)})
+
+
+def came_from(weights: Weights, config: TrainConfig) -> bool | None:
+    """Whether this run made these weights, or None for weights of an earlier release that may or may not be its."""
+    origin, signature = _origin(config), weights.details.get("run")
+    known = {f"ppo.{key}": weights.details[key] for key in ("policy", "imitation") if key in weights.details}
+    if isinstance(signature, dict):
+        return all(origin.get(key) == value for key, value in (known | signature).items())
+    return None if all(origin.get(key) == value for key, value in known.items()) else False
 
 
 def _without_optimiser(weights: Weights) -> Weights:

@@ -13,7 +13,7 @@ import numpy as np
 
 from solitaire_agents._locking import sole_writer
 from solitaire_agents._runs.config import ConfigSource, TrainConfig, load_config, states_budget
-from solitaire_agents._runs.run_folder import Counters, Metrics, RunFolder
+from solitaire_agents._runs.run_folder import Counters, Metrics, RunFolder, signed
 from solitaire_agents._training.learner import Learner
 from solitaire_agents._training.selfplay import SelfplayLearner
 from solitaire_agents._training.signals import deferred_signals
@@ -179,12 +179,12 @@ class _Run:
 
         if self._best is None or merit(result) >= merit(self._best):
             self._best = {**result, "steps": self._counters.steps}
-            self._folder.write_best(self._learner.weights(), self._best)
+            self._folder.write_best(signed(self._learner.weights(), self._config), self._best)
         return self._scores("validation", homes)
 
     def checkpoint(self) -> None:
-        learner = self._learner
-        self._folder.write_checkpoint(learner.weights(), learner.optimiser_state(), self._counters, self._history)
+        weights = signed(self._learner.weights(), self._config)
+        self._folder.write_checkpoint(weights, self._learner.optimiser_state(), self._counters, self._history)
         title = f"{self._rules.title}: {self._config.agent}, seed {self._config.seed}"
         self._charts.draw_curve(self._folder.path / "curve.png", title, self._history)
         self._last_checkpoint = time.monotonic()
