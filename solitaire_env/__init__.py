@@ -14,12 +14,12 @@ from solitaire_env._envs.registry import register_environments as _register_envi
 from solitaire_env._envs.simulator import PackedObservations, Simulator, Successors
 from solitaire_env._envs.vector_env import SolitaireVectorEnv
 from solitaire_env._game.game import Game
-from solitaire_env._game.reading import read_position
+from solitaire_env._game.position_file import read_position
 from solitaire_env._plumbing.errors import SolitaireError
 from solitaire_env._search.hint import HINT_POSITIONS, Advice, hint
 from solitaire_env._search.net import Experience, ValueNet
 from solitaire_env._search.solver import SOLVER_POSITIONS, Solution, solve
-from solitaire_env._view.window import open_window
+from solitaire_env._window.window import open_window
 
 __version__ = "0.1.0"
 __all__ = [

@@ -8,8 +8,8 @@ import numpy as np
 
 from solitaire_env._core.rules import RulesSource
 from solitaire_env._envs.batch import Results
+from solitaire_env._envs.env_kernels import TERMINATED, TRUNCATED
 from solitaire_env._envs.options import ActionSpace, Deals, Observation, OnIllegal, RenderMode, Reward, suggests_options
-from solitaire_env._envs.stepping import TERMINATED, TRUNCATED
 from solitaire_env._envs.vector_env import SolitaireVectorEnv
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._plumbing.extras import needs_extra

@@ -18,7 +18,7 @@ LAYERS = [
 ]
 # A game's text and picture are the one way back, and are imported only when asked for.
 LAZY = {("solitaire_env._game.game", f"solitaire_env._view.{name}") for name in ("text", "picture")}
-FOR_ANNOTATIONS = {("solitaire_env._core.family", "solitaire_env._core.board")}
+FOR_ANNOTATIONS = {("solitaire_env._core.family", "solitaire_env._seam.board")}
 SOURCES = {
     ".".join(path.relative_to(top).with_suffix("").parts): path.read_text(encoding="utf-8")
     for top, package in ((ROOT, "solitaire_env"), (ROOT / "agents", "solitaire_agents"))

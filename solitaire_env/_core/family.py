@@ -25,7 +25,7 @@ from solitaire_env._jit.hooks import hook, provide
 from solitaire_env._plumbing.arrays import Array
 
 if TYPE_CHECKING:
-    from solitaire_env._core.board import Board
+    from solitaire_env._seam.board import Board
 
 
 class Family(Protocol):

@@ -5,7 +5,7 @@ from typing import Annotated, Protocol
 import numpy as np
 
 from solitaire_env._jit.declare import Int16, Int32, Int64, kernel, record_dtype, vectorised
-from solitaire_env._jit.hashing import extend, scramble
+from solitaire_env._jit.hashes import extend, scramble
 from solitaire_env._jit.intrinsics import wrapping_add, wrapping_multiply
 from solitaire_env._jit.lanes import lanes_equal_to
 from solitaire_env._plumbing.arrays import Array

@@ -7,18 +7,18 @@ from typing import Any, NamedTuple
 import gymnasium
 import numpy as np
 
-from solitaire_env._core.board import Board
 from solitaire_env._core.deals import SPLITS, check_deal
 from solitaire_env._core.winnable import winnable_deals
-from solitaire_env._envs import stepping
+from solitaire_env._envs import env_kernels
 from solitaire_env._envs.blueprint import LISTS, Blueprint, Seed, random_streams
-from solitaire_env._envs.recycling import Recycler
-from solitaire_env._envs.simulating import resample_all
+from solitaire_env._envs.recycler import Recycler
+from solitaire_env._envs.simulator_kernels import resample_all
 from solitaire_env._envs.slot import NO_DEAL, NO_STREAM
 from solitaire_env._envs.threads import run_split
 from solitaire_env._game.position import board_from
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._plumbing.errors import SolitaireError, brief, check_choice, check_integer, check_keys
+from solitaire_env._seam.board import Board
 
 
 class Results(NamedTuple):
@@ -27,7 +27,7 @@ class Results(NamedTuple):
     observations: Array  # flat
     masks: Array
     rewards: Array
-    flags: Array  # rows as `stepping` names them
+    flags: Array  # rows as `env_kernels` names them
     deals: Array
     homes: Array
 
@@ -101,11 +101,11 @@ class Batch:
             seeded = [i for i in indices if seed[i] is not None] if isinstance(seed, LISTS) else indices
             self.slots["stream"][seeded], self.slots["deals_picked"][seeded] = streams[seeded], 0
 
-        commands = np.full(self.size, stepping.SHOW)
-        commands[indices] = stepping.DEAL
+        commands = np.full(self.size, env_kernels.SHOW)
+        commands[indices] = env_kernels.DEAL
         for index, (deal, board) in starts.items():
             self.slots["state"][index], self.slots["deal"][index] = board.state[0], deal
-            commands[index] = stepping.BEGIN
+            commands[index] = env_kernels.BEGIN
         self.started = True
         return commands
 
@@ -128,7 +128,7 @@ class Batch:
         return self.run(chosen)
 
     def show(self) -> Results:
-        return self.run(np.full(self.size, stepping.SHOW))
+        return self.run(np.full(self.size, env_kernels.SHOW))
 
     def run(self, commands: Array) -> Results:
         results = Results(
@@ -148,18 +148,18 @@ class Batch:
         Returns the results, with the new episodes' rows; which slots ended; and those slots' own last rows.
         """
         results = self.step(actions)
-        ended = np.flatnonzero(results.flags[stepping.TERMINATED] | results.flags[stepping.TRUNCATED])
+        ended = np.flatnonzero(results.flags[env_kernels.TERMINATED] | results.flags[env_kernels.TRUNCATED])
         last = Results(*(array[:, ended] if array is results.flags else array[ended] for array in results))
         if len(ended):
-            self._run_slots(ended, np.full(self.size, stepping.DEAL), results)
+            self._run_slots(ended, np.full(self.size, env_kernels.DEAL), results)
             results.rewards[ended] = last.rewards
-            for flag in (stepping.TERMINATED, stepping.TRUNCATED):
+            for flag in (env_kernels.TERMINATED, env_kernels.TRUNCATED):
                 results.flags[flag, ended] = last.flags[flag]
         return results, ended, last
 
     def _run_slots(self, indices: Array, commands: Array, results: Results) -> None:
         """Step these slots alone, overwriting their rows of the results."""
-        step_many = stepping.step_kernels(self.options.actions, self.options.observation)[1]
+        step_many = env_kernels.step_kernels(self.options.actions, self.options.observation)[1]
         shared = (self.setup, self.slots, self.offers, self.listed_deals, self.listed_states)
         run_split(lambda part: step_many(*shared, part, commands, *results), indices, self.threads)
 
@@ -169,7 +169,7 @@ class Batch:
     def masks(self) -> Array:
         self.check_started()
         masks = np.empty((self.size, self.action_count), np.int8)
-        stepping.write_slot_masks(self.slots, self.offers, masks)
+        env_kernels.write_slot_masks(self.slots, self.offers, masks)
         return masks.view(bool)
 
     def ended(self) -> Array:

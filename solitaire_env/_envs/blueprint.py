@@ -8,16 +8,16 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from solitaire_env._core.board import Board
 from solitaire_env._core.family import family_of
 from solitaire_env._core.layout import Layout
 from solitaire_env._core.rules import Rules
-from solitaire_env._envs import sealing
+from solitaire_env._envs import checksums
 from solitaire_env._envs.options import Options
 from solitaire_env._envs.slot import REWARDS, Setup, Slot
 from solitaire_env._jit.declare import record_dtype
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._plumbing.errors import SolitaireError, brief, check_integer
+from solitaire_env._seam.board import Board
 
 Seed = int | Sequence[int | None] | None
 _NONE = np.empty(0, np.int64)
@@ -74,7 +74,7 @@ class Blueprint:
 
     def as_states(self, slots: Array) -> Array:
         """Seal slots that nothing else refers to, and return them as the opaque array that users hold."""
-        sealing.seal(self._words(slots))
+        checksums.seal(self._words(slots))
         return _as(self.opaque_dtype, slots)
 
     def as_slots(self, states: Any, known: Array = _NONE, *, any_observation: bool = False) -> tuple[Array, bool]:
@@ -93,14 +93,14 @@ class Blueprint:
         slots = _as(self.slot_dtype, given.ravel() if given.size else np.empty(0, self.opaque_dtype))
         if not (slots.flags.aligned and slots.flags.writeable):  # else a second kernel would be compiled
             slots = self.copy_of(slots)
-        options_tag = sealing.ANY_OPTIONS if any_observation else self._options_tag
-        found = sealing.inspect(self._words(slots), self._game_tag, options_tag, known)
+        options_tag = checksums.ANY_OPTIONS if any_observation else self._options_tag
+        found = checksums.inspect(self._words(slots), self._game_tag, options_tag, known)
         if found >= 0:
             raise SolitaireError(f"state {found} has been edited or damaged: states are opaque, and only for copying")
-        if found >= sealing.OTHER_GAME:
-            same = "rules and actions" if found == sealing.OTHER_GAME else "options as this one"
+        if found >= checksums.OTHER_GAME:
+            same = "rules and actions" if found == checksums.OTHER_GAME else "options as this one"
             raise SolitaireError(f"states must come from an environment or simulator with the same {same}")
-        return slots, found == sealing.KNOWN
+        return slots, found == checksums.KNOWN
 
     def _words(self, slots: Array) -> Array:
         return np.ndarray((len(slots), slots.itemsize // 8), np.int64, slots)

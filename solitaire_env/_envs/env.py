@@ -10,7 +10,7 @@ import numpy as np
 
 from solitaire_env._core.layout import Layout
 from solitaire_env._core.rules import Rules, RulesSource, load_rules
-from solitaire_env._envs import stepping, translation
+from solitaire_env._envs import env_kernels, translation
 from solitaire_env._envs.batch import Batch
 from solitaire_env._envs.blueprint import Blueprint
 from solitaire_env._envs.live_game import LiveGame
@@ -24,7 +24,7 @@ from solitaire_env._envs.options import (
     Reward,
     suggests_options,
 )
-from solitaire_env._envs.rendering import FRAMES_PER_SECOND, Renderer
+from solitaire_env._envs.renderer import FRAMES_PER_SECOND, Renderer
 from solitaire_env._game.game import Game
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._plumbing.errors import SolitaireError, check_integer, warn
@@ -93,7 +93,7 @@ class SolitaireEnv(gymnasium.Env[Array, Any]):
     def _bind(self) -> None:
         """Set what is derived from the batch, and so is never pickled."""
         batch = self._batch
-        self._step_one = stepping.step_kernels(batch.options.actions, batch.options.observation)[0]
+        self._step_one = env_kernels.step_kernels(batch.options.actions, batch.options.observation)[0]
         self._flat_size = batch.blueprint.observation_size
         self._game: LiveGame | None = None
 
@@ -117,10 +117,10 @@ class SolitaireEnv(gymnasium.Env[Array, Any]):
         batch = self._batch
         if options:
             options = {key: [value] for key, value in options.items()}
-        if batch.prepare(seed, options, np.arange(1))[0] == stepping.DEAL:
-            stepping.deal_next(batch.setup, batch.slots, batch.listed_deals, batch.listed_states)
+        if batch.prepare(seed, options, np.arange(1))[0] == env_kernels.DEAL:
+            env_kernels.deal_next(batch.setup, batch.slots, batch.listed_deals, batch.listed_states)
         super().reset(seed=None if seed is None else int(seed))
-        observation, _, _, _, info = self._run(stepping.BEGIN)
+        observation, _, _, _, info = self._run(env_kernels.BEGIN)
         return observation, info
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:

@@ -7,14 +7,13 @@ from typing import Any, ClassVar, NamedTuple
 import gymnasium
 import numpy as np
 
-from solitaire_env._core.board import Board
 from solitaire_env._core.deals import check_deal
 from solitaire_env._core.layout import Layout
 from solitaire_env._core.moves import MAX_MOVES
 from solitaire_env._core.notation import text_of
 from solitaire_env._core.rules import Rules, RulesSource, load_rules
 from solitaire_env._core.state import SPELLING
-from solitaire_env._envs import simulating
+from solitaire_env._envs import simulator_kernels
 from solitaire_env._envs.blueprint import LISTS, Blueprint, random_streams
 from solitaire_env._envs.options import ActionSpace, Observation, OnIllegal, Options, Reward, suggests_options
 from solitaire_env._envs.slot import NO_DEAL, NO_STREAM
@@ -22,8 +21,9 @@ from solitaire_env._game.game import Game, board_of
 from solitaire_env._game.position import board_from
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._plumbing.errors import SolitaireError, brief
+from solitaire_env._seam.board import Board
+from solitaire_env._search.move_values import rate_moves
 from solitaire_env._search.net import ValueNet
-from solitaire_env._search.rating import rate_moves
 
 _USUAL_OFFERS = 8  # for each state, to begin with
 _COUNTING = threading.Lock()
@@ -125,7 +125,7 @@ class Simulator:
 
     def _bind(self) -> None:
         self._setup = self._blueprint.new_setup()
-        self._kernels = simulating.space_kernels(self._blueprint.options.actions)
+        self._kernels = simulator_kernels.space_kernels(self._blueprint.options.actions)
         none = np.empty(0, np.int64)
         self._latest = _Offers(none, none, np.zeros(1, np.int64), none)
 
@@ -161,7 +161,7 @@ class Simulator:
             slots["deal"] = [NO_DEAL if isinstance(one, Mapping | str | Game) else check_deal(one) for one in listed]
             for index in np.flatnonzero(slots["deal"] == NO_DEAL):
                 slots["state"][index] = self._board_for(listed[index]).state[0]
-        simulating.deal_all(self._setup, slots)
+        simulator_kernels.deal_all(self._setup, slots)
         return self._blueprint.as_states(slots)
 
     def _board_for(self, start: Any) -> Board:
@@ -176,7 +176,7 @@ class Simulator:
         space, blueprint = self.observation_space, self._blueprint
         out = np.empty((len(slots), blueprint.observation_size), space.dtype)
         mask = np.empty(blueprint.action_count, np.int8)
-        simulating.observer(blueprint.options.observation)(self._setup, slots, offers, ends, mask, out)
+        simulator_kernels.observer(blueprint.options.observation)(self._setup, slots, offers, ends, mask, out)
         return out.reshape(len(slots), *space.shape)
 
     def observe_packed(self, states: Array) -> PackedObservations:
@@ -188,14 +188,14 @@ class Simulator:
         summary_size = self._blueprint.observation_size - (field.place.stop - field.place.start)
         summaries = np.zeros((len(slots), summary_size), np.int8)
         rows = np.zeros((len(listed.offers), field.shape[1]), np.int8)
-        simulating.observe_packed(self._setup, slots, listed.offers, listed.ends, summaries, rows.ravel())
+        simulator_kernels.observe_packed(self._setup, slots, listed.offers, listed.ends, summaries, rows.ravel())
         return PackedObservations(summaries, rows, np.repeat(np.arange(len(slots)), listed.counts), listed.offers >> 32)
 
     def masks(self, states: Array) -> Array:
         """The legal actions: bool (N, action_space.n). A state with none allows action 0, as a placeholder."""
         slots, (_, offers, ends, _) = self._with_offers(states)
         masks = np.empty((len(slots), self._blueprint.action_count), np.int8)
-        simulating.write_masks(offers, ends, masks)
+        simulator_kernels.write_masks(offers, ends, masks)
         return masks.view(bool)
 
     def ended(self, states: Array) -> Array:
@@ -230,7 +230,7 @@ class Simulator:
     def _keys(self, states: Array, *, of_future: bool) -> Array:
         slots = self._slots(states)
         keys = np.empty(len(slots), np.int64)
-        simulating.write_keys(self._setup, slots, of_future, keys)
+        simulator_kernels.write_keys(self._setup, slots, of_future, keys)
         return keys
 
     def step(self, states: Array, actions: Array) -> tuple[Array, Array]:
@@ -288,7 +288,7 @@ class Simulator:
             seeds = ~seeds.astype(np.int64)  # so that small seeds don't repeat the shuffles of small deal numbers
         else:
             seeds = random_streams(seed, len(slots))
-        simulating.resample_all(self._setup, slots, seeds)
+        simulator_kernels.resample_all(self._setup, slots, seeds)
         slots["stream"], slots["deals_picked"] = NO_STREAM, 0  # these would give the deal away
         return self._blueprint.as_states(slots)
 

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from solitaire_env._core.board import Board
 from solitaire_env._core.moves import CELL, PLACES, STOCK
 from solitaire_env._core.notation import Step
 from solitaire_env._envs.batch import Batch
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._plumbing.errors import SolitaireError, check_integer
+from solitaire_env._seam.board import Board
 
 
 class _Route(NamedTuple):

@@ -14,6 +14,7 @@ from solitaire_env._envs import translation
 from solitaire_env._envs.batch import Batch, Results
 from solitaire_env._envs.blueprint import Blueprint, Seed
 from solitaire_env._envs.env import SolitaireEnv, required_rules
+from solitaire_env._envs.env_kernels import ILLEGAL, TERMINATED, TRUNCATED, WON
 from solitaire_env._envs.live_game import LiveGame
 from solitaire_env._envs.options import (
     ActionSpace,
@@ -25,8 +26,7 @@ from solitaire_env._envs.options import (
     Reward,
     suggests_options,
 )
-from solitaire_env._envs.rendering import Renderer
-from solitaire_env._envs.stepping import ILLEGAL, TERMINATED, TRUNCATED, WON
+from solitaire_env._envs.renderer import Renderer
 from solitaire_env._game.game import Game
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._plumbing.errors import SolitaireError, check_choice, check_integer, warn

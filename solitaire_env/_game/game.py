@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from solitaire_env._core.board import Board
 from solitaire_env._core.deals import TRAINING_DEALS, check_deal
 from solitaire_env._core.rules import Rules, RulesSource, load_rules
 from solitaire_env._game.board_text import to_board_text
@@ -16,6 +15,7 @@ from solitaire_env._game.unknown import UNKNOWN, Unknown
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._plumbing.errors import SolitaireError, brief, check_flag, check_integer
 from solitaire_env._plumbing.extras import MissingExtraError
+from solitaire_env._seam.board import Board
 
 
 class Game:
@@ -146,13 +146,13 @@ class Game:
 
     def describe(self) -> str:
         """The rules and the move notation, in words."""
-        from solitaire_env._view.text import describe_rules
+        from solitaire_env._game.text import describe_rules
 
         return describe_rules(self.rules)
 
     def __str__(self) -> str:
         """All that a fair player knows, and no more."""
-        from solitaire_env._view.text import show_board
+        from solitaire_env._game.text import show_board
 
         return show_board(self._board)
 
@@ -167,7 +167,7 @@ class Game:
             suggested: A legal move to mark in yellow.
             mistaken: One to mark in red.
         """
-        from solitaire_env._view.picture import pixels_of
+        from solitaire_env._pictures.picture import pixels_of
 
         marks = [None if move is None else str(self._board.legal_move(move)[1]) for move in (suggested, mistaken)]
         width = check_integer("card_width", card_width, 16, 300)
@@ -177,7 +177,7 @@ class Game:
     def _repr_png_(self) -> bytes | None:
         """A picture for notebooks, where the `render` extra is installed."""
         try:
-            from solitaire_env._view.picture import png_of
+            from solitaire_env._pictures.picture import png_of
         except MissingExtraError:
             return None
         return png_of(self._board)

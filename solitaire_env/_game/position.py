@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
-from solitaire_env._core.board import Board
 from solitaire_env._core.cards import CARD_NAMES, SUITS, Places, parse_card
 from solitaire_env._core.family import family_of
 from solitaire_env._core.moves import RESERVE, STOCK, WASTE
@@ -26,6 +25,7 @@ from solitaire_env._plumbing.errors import (
     plain_name,
 )
 from solitaire_env._plumbing.files import blame, checked_text, parse_json, unfenced
+from solitaire_env._seam.board import Board
 
 POSITION_FORMAT = 1
 _KEYS = ("format", "game", "tableau", "cells", "reserve", "stock", "waste", "foundations", "redeals_used")

@@ -2,9 +2,9 @@
 
 from typing import Any, NamedTuple
 
-from solitaire_env._core.board import Board
 from solitaire_env._core.state import FACE_DOWN
 from solitaire_env._plumbing.errors import SolitaireError
+from solitaire_env._seam.board import Board
 
 UNKNOWN = "??"
 

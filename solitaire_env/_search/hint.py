@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from solitaire_env._core.board import Board
 from solitaire_env._core.moves import MAX_MOVES, places_of, relabelled
 from solitaire_env._game.game import Game, board_of
 from solitaire_env._plumbing.errors import check_flag, check_integer
 from solitaire_env._plumbing.interrupts import kernel_interrupts
+from solitaire_env._seam.board import Board
 from solitaire_env._search.lookahead import plan_turn
 from solitaire_env._search.net import ValueNet, record_for, solver_record
 from solitaire_env._search.solver import MAX_POSITIONS, SOLVER_POSITIONS, Verdict, solve_board

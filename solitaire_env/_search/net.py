@@ -12,13 +12,13 @@ from solitaire_env._core.deals import check_deal
 from solitaire_env._core.family import family_of
 from solitaire_env._core.rules import Rules, RulesSource, load_rules
 from solitaire_env._core.weights import read_weights
-from solitaire_env._jit.adam import adam_step
 from solitaire_env._jit.declare import record_dtype
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._plumbing.errors import SolitaireError, check_integer, check_number
 from solitaire_env._plumbing.files import PathLike, blame
-from solitaire_env._search.comparing import MAX_TURNS_AHEAD, add_pair_gradient, compare_stops, new_record
-from solitaire_env._search.learning import add_gradient, play_games
+from solitaire_env._search.adam import adam_step
+from solitaire_env._search.chooser_kernels import MAX_TURNS_AHEAD, add_pair_gradient, compare_stops, new_record
+from solitaire_env._search.selfplay_kernels import add_gradient, play_games
 from solitaire_env._search.turn import USUAL_NODES, new_turns
 from solitaire_env._search.value import WIDTH, Net
 

@@ -7,13 +7,13 @@ from typing import Literal
 
 import numpy as np
 
-from solitaire_env._core.board import Board
 from solitaire_env._core.moves import MAX_MOVES
 from solitaire_env._game.game import Game, board_of
 from solitaire_env._jit.key_table import empty_table, rehash, table_size
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._plumbing.errors import SolitaireError, brief, check_integer
 from solitaire_env._plumbing.interrupts import kernel_interrupts
+from solitaire_env._seam.board import Board
 from solitaire_env._search import best_first
 from solitaire_env._search.net import ValueNet, solver_record
 from solitaire_env._search.tidy import spell_tidily

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from solitaire_env._core.board import Board
 from solitaire_env._core.family import line_key, list_progress
 from solitaire_env._core.moves import MAX_MOVES
 from solitaire_env._core.playing import play_progress
@@ -11,6 +10,7 @@ from solitaire_env._core.topics import of_solver
 from solitaire_env._jit.declare import entry, kernel
 from solitaire_env._jit.intrinsics import copy_record, scratch_like
 from solitaire_env._plumbing.arrays import Array
+from solitaire_env._seam.board import Board
 
 
 def spell_tidily(board: Board, progress_moves: Array) -> list[int]:

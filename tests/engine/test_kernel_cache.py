@@ -56,7 +56,7 @@ print([entry.__name__ for entry in gc.get_objects() if isinstance(entry, _Entry)
 def test_a_changed_callee_is_compiled_anew(tmp_path, expected):
     shutil.copytree(ROOT / "solitaire_env", tmp_path / "solitaire_env")
     assert output_of(start_python("-c", DEAL, cwd=tmp_path)) == expected
-    hashing = tmp_path / "solitaire_env" / "_jit" / "hashing.py"
+    hashing = tmp_path / "solitaire_env" / "_jit" / "hashes.py"
     hashing.write_text(hashing.read_text().replace("bits, 31)", "bits, 7)"))
     assert output_of(start_python("-c", DEAL, cwd=tmp_path)) != expected
 

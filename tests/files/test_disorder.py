@@ -10,8 +10,8 @@ import pytest
 from solitaire_agents import evaluate, verify_report
 from solitaire_agents._commands import solve as solve_command
 from solitaire_env import GAMES, Game, Simulator, SolitaireEnv, load_rules, read_position
-from solitaire_env._view.store import Store
-from solitaire_env._view.table import Settings, Table
+from solitaire_env._window.store import Store
+from solitaire_env._window.tabletop import Settings, Table
 from support.positions import built, random_piles_rules, random_rules
 
 pytestmark = pytest.mark.filterwarnings("error:.*out of order")

@@ -6,8 +6,8 @@ import pytest
 from release import public_names
 from release.pinned import MEASURES, RECORD, features_of
 from solitaire_env import GAMES, Game, load_rules
-from solitaire_env._search.learning import add_gradient
 from solitaire_env._search.net import blank_record, record_for
+from solitaire_env._search.selfplay_kernels import add_gradient
 
 
 @pytest.mark.parametrize("kind", MEASURES)

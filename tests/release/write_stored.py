@@ -11,12 +11,13 @@ import tarfile
 import tempfile
 from pathlib import Path
 
+from solitaire_env._view.store import Store
+from solitaire_env._view.table import Settings, Table
+
 import solitaire_agents
 from solitaire_agents import evaluate, train
 from solitaire_agents._commands import solve
 from solitaire_env import Game, hint
-from solitaire_env._view.store import Store
-from solitaire_env._view.table import Settings, Table
 
 QUICK = {"split": "validation", "hint_positions": 100, "solver_positions": 3000}
 

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from solitaire_env import Game, load_rules
-from solitaire_env._view.scene import arrange, natural_size
+from solitaire_env._pictures.scene import arrange, natural_size
 from support.playing import IDS, output_of, start_python
 from support.positions import PILES_GAMES, WASTE_GAMES, built, piles_rules, random_rules, starts
 
@@ -58,7 +58,7 @@ def test_without_pygame_ces_window_pictures_work_and_a_window_says_what_to_insta
     script = """
 import pygame, solitaire_env
 del pygame.Window, pygame.Event, pygame.Clock
-import solitaire_env._view.app
+import solitaire_env._window.app
 for mode in ("rgb_array", "human"):
     env = solitaire_env.SolitaireEnv("klondike", render_mode=mode)
     try:

@@ -8,11 +8,11 @@ import sys
 import pytest
 
 from solitaire_env._core.moves import CELL, STOCK, WASTE
-from solitaire_env._view.picture import SUGGESTED
-from solitaire_env._view.scene import Spot
-from solitaire_env._view.session import Session
-from solitaire_env._view.store import Store
-from solitaire_env._view.table import Settings, Table
+from solitaire_env._pictures.picture import SUGGESTED
+from solitaire_env._pictures.scene import Spot
+from solitaire_env._window.session import Session
+from solitaire_env._window.store import Store
+from solitaire_env._window.tabletop import Settings, Table
 from support.playing import output_of, start_python, wait_until
 from support.positions import built
 
@@ -45,7 +45,7 @@ def test_games_on_ordered_piles_by_mouse(display):
 
 def open_game(game, settings):
     """The window, its session, and ways to drive it."""
-    from solitaire_env._view.app import App
+    from solitaire_env._window.app import App
 
     session = Session(Store(), Table(game, settings))
     app = App(session)
@@ -65,7 +65,7 @@ def open_game(game, settings):
 
 
 def play_on_piles():
-    from solitaire_env._view.app import pygame
+    from solitaire_env._window.app import pygame
 
     run = " ".join(f"{rank}S" for rank in "KQJT98765432A")
     others = " | ".join(["9C", "9D", "9H", "KC", "KD", "KH", "QD"])
@@ -87,7 +87,7 @@ def play_on_piles():
 
 
 def play_klondike():
-    from solitaire_env._view.app import pygame
+    from solitaire_env._window.app import pygame
 
     app, session, do, over, moves_are = open_game(built("klondike", "KS QH | KH", stock="JH QS"), Settings())
 

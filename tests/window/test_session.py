@@ -5,10 +5,10 @@ import pytest
 
 from solitaire_env import TRAINING_DEALS, Game, daily_deal, load_rules, solve
 from solitaire_env._core.winnable import winnable_deals
-from solitaire_env._view import session as session_module
-from solitaire_env._view.session import Session
-from solitaire_env._view.store import Store
-from solitaire_env._view.table import Settings, Table
+from solitaire_env._window import session as session_module
+from solitaire_env._window.session import Session
+from solitaire_env._window.store import Store
+from solitaire_env._window.tabletop import Settings, Table
 from support.playing import wait_until
 from support.positions import built, variant
 

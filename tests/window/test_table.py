@@ -3,8 +3,8 @@
 import pytest
 
 from solitaire_env._core.moves import CELL, FOUNDATION, RESERVE, STOCK, WASTE
-from solitaire_env._view.scene import Spot
-from solitaire_env._view.table import Settings, Table
+from solitaire_env._pictures.scene import Spot
+from solitaire_env._window.tabletop import Settings, Table
 from support.positions import built, variant
 
 

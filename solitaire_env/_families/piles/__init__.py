@@ -15,6 +15,7 @@ from solitaire_env._families.piles.actions import (
     shaped_score,
     step_limit,
 )
+from solitaire_env._families.piles.clicks import click_targets, finishing_move, most_lifted, side_places
 from solitaire_env._families.piles.deal import deal_cards, empty_piles, lay_out, places_of, shuffle_unseen
 from solitaire_env._families.piles.features import FEATURE_ROWS, drawing_offset, first_weights, list_features
 from solitaire_env._families.piles.forced import forced_move
@@ -25,7 +26,7 @@ from solitaire_env._families.piles.observe_cards import observe_cards
 from solitaire_env._families.piles.observe_features import observe_features
 from solitaire_env._families.piles.progress import list_progress, progress_stock_move
 from solitaire_env._families.piles.repeats import remember_position, remember_progress
-from solitaire_env._families.piles.searching import (
+from solitaire_env._families.piles.search import (
     could_precede_draw,
     draw_again,
     draws_are_free,
@@ -43,5 +44,4 @@ from solitaire_env._families.piles.searching import (
     suits_net,
 )
 from solitaire_env._families.piles.state import STATE, pack_rules
-from solitaire_env._families.piles.table import click_targets, finishing_move, most_lifted, side_places
 from solitaire_env._families.piles.words import describe_rules, why_illegal

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from solitaire_env._core.board import Board
 from solitaire_env._core.cards import Places
 from solitaire_env._core.state import FACE_DOWN, MAX_CARDS, MAX_CELLS, NO_PILE
 from solitaire_env._families.piles.state import NO_CARD, STATE, PackedRules, State, is_joined, size_of, stock_card
 from solitaire_env._jit.declare import entry, kernel
-from solitaire_env._jit.hashing import shuffle
+from solitaire_env._jit.hashes import shuffle
 from solitaire_env._jit.intrinsics import clear, clear_record, scratch
 from solitaire_env._plumbing.arrays import Array
+from solitaire_env._seam.board import Board
 
 
 @kernel

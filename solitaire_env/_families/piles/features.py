@@ -12,7 +12,7 @@ import numpy as np
 
 from solitaire_env._core.cards import rank_of, suit_of
 from solitaire_env._core.state import FACE_DOWN, MAX_CARDS, NO_PILE
-from solitaire_env._families.piles.searching import rows_left
+from solitaire_env._families.piles.search import rows_left
 from solitaire_env._families.piles.state import JOINED, NO_CARD, OFF_SUIT, PackedRules, State, card_at, join_of, size_of
 from solitaire_env._families.piles.survey import OUT_OF_SIGHT, SURVEY, Survey, fit_among, nearest_two, take_survey
 from solitaire_env._jit.declare import kernel

@@ -5,7 +5,7 @@ import numpy as np
 from solitaire_env._core.state import FACE_DOWN, MAX_CARDS
 from solitaire_env._families.piles.state import PackedRules, State, size_of, stock_card
 from solitaire_env._jit.declare import kernel
-from solitaire_env._jit.hashing import extend, random_bits, scramble
+from solitaire_env._jit.hashes import extend, random_bits, scramble
 from solitaire_env._jit.intrinsics import wrapping_add, wrapping_multiply
 
 # RandomState, unlike Generator, promises the same numbers in every NumPy.

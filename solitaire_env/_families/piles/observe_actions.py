@@ -12,14 +12,14 @@ import numpy as np
 from solitaire_env._core.cards import rank_of
 from solitaire_env._core.layout import Field, columns_dtype, side_by_side
 from solitaire_env._core.moves import CELL, DRAW, FOUNDATION, action_of, is_pile, move_of, source_of, target_of
-from solitaire_env._core.observing import HIDDEN, cut_off, write_hidden_cards
+from solitaire_env._core.observations import HIDDEN, cut_off, write_hidden_cards
 from solitaire_env._core.rules import Rules
 from solitaire_env._core.state import FACE_DOWN
 from solitaire_env._families.piles.forced import is_safe
 from solitaire_env._families.piles.hidden import list_hidden
 from solitaire_env._families.piles.moves import count_of, lead_card
 from solitaire_env._families.piles.progress import fills_pile, flaw_left, flaw_made, flaw_on_table, turns_up
-from solitaire_env._families.piles.searching import rows_left
+from solitaire_env._families.piles.search import rows_left
 from solitaire_env._families.piles.state import JOINED, PackedRules, State, card_at, is_wanted, join_of, size_of
 from solitaire_env._families.piles.survey import SURVEY, Survey, fit_among, nearest_two, take_survey
 from solitaire_env._jit.declare import kernel

@@ -9,7 +9,6 @@ from typing import Annotated, Protocol
 
 import numpy as np
 
-from solitaire_env._core.board import Board
 from solitaire_env._core.cards import suit_of
 from solitaire_env._core.state import FACE_DOWN, MAX_CARDS
 from solitaire_env._core.topics import of_solver
@@ -29,6 +28,7 @@ from solitaire_env._jit.declare import entry, kernel, record_dtype
 from solitaire_env._jit.intrinsics import clear_record, copy_record, scratch
 from solitaire_env._jit.key_table import empty_table, insert
 from solitaire_env._plumbing.arrays import Array
+from solitaire_env._seam.board import Board
 
 
 class _Counts(Protocol):

@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from solitaire_env._core.board import Board
 from solitaire_env._core.cards import Places
 from solitaire_env._core.state import FACE_DOWN, NO_PILE
 from solitaire_env._families.talon.cardsets import CLUBS
 from solitaire_env._families.talon.moves import gather_run
 from solitaire_env._families.talon.state import STATE, PackedRules, State, buried_card
 from solitaire_env._jit.declare import entry, kernel
-from solitaire_env._jit.hashing import shuffle
+from solitaire_env._jit.hashes import shuffle
 from solitaire_env._jit.intrinsics import clear, clear_record, scratch
 from solitaire_env._plumbing.arrays import Array
+from solitaire_env._seam.board import Board
 
 
 @kernel

@@ -14,7 +14,7 @@ from solitaire_env._families.talon.state import (
     stock_is_known,
 )
 from solitaire_env._jit.declare import kernel, vectorised
-from solitaire_env._jit.hashing import extend, random_bits, scramble
+from solitaire_env._jit.hashes import extend, random_bits, scramble
 from solitaire_env._jit.intrinsics import wrapping_add, wrapping_multiply
 
 # RandomState, unlike Generator, promises the same numbers in every NumPy.

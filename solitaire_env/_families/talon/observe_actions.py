@@ -24,7 +24,7 @@ from solitaire_env._core.moves import (
     target_of,
     turns_stock,
 )
-from solitaire_env._core.observing import HIDDEN, cut_off, write_hidden_cards
+from solitaire_env._core.observations import HIDDEN, cut_off, write_hidden_cards
 from solitaire_env._core.rules import Rules
 from solitaire_env._core.state import FACE_DOWN, NO_PILE
 from solitaire_env._families.talon.cardsets import (

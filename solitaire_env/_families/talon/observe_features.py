@@ -4,7 +4,13 @@ import numpy as np
 
 from solitaire_env._core.cards import rank_of
 from solitaire_env._core.layout import Field, side_by_side
-from solitaire_env._core.observing import HIDDEN, RANK_AND_SUIT, fractions, write_hidden_features, write_mask_features
+from solitaire_env._core.observations import (
+    HIDDEN,
+    RANK_AND_SUIT,
+    fractions,
+    write_hidden_features,
+    write_mask_features,
+)
 from solitaire_env._core.rules import Rules
 from solitaire_env._core.state import FACE_DOWN, MAX_DECKS
 from solitaire_env._families.talon.cardsets import CLUBS, highest, lowest

@@ -10,7 +10,7 @@ Each progress move strictly lowers this measure, compared in order:
 3. cards not home;
 4. piles in use.
 
-`spelling.py` plays these moves. Nothing here reads an unseen card.
+`single_moves.py` plays these moves. Nothing here reads an unseen card.
 """
 
 from solitaire_env._core.moves import ANY_PILE, FOUNDATION, NO_MOVE, RESERVE, WASTE, make_move

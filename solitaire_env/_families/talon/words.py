@@ -1,11 +1,11 @@
 """These rules in words. `moves.py` alone decides what is legal: the reasons here only explain its refusals."""
 
-from solitaire_env._core.board import Board
 from solitaire_env._core.cards import CARD_NAMES, Places
 from solitaire_env._core.moves import FOUNDATION, RESERVE, STOCK, WASTE
 from solitaire_env._core.notation import Step
 from solitaire_env._core.rules import Rules
-from solitaire_env._core.words import BUILD_WORDS, EMPTY_WORDS, why_not_built
+from solitaire_env._families.tableau import BUILD_WORDS, EMPTY_WORDS, why_not_built
+from solitaire_env._seam.board import Board
 
 
 def why_illegal(board: Board, step: Step) -> str:

@@ -1,9 +1,9 @@
 """What people's clicks and drags mean in these games."""
 
-from solitaire_env._core.board import Board
 from solitaire_env._core.moves import FOUNDATION, RESERVE, STOCK, WASTE
 from solitaire_env._core.notation import Step
 from solitaire_env._core.rules import Rules
+from solitaire_env._seam.board import Board
 
 
 def side_places(rules: Rules) -> list[int]:

@@ -13,7 +13,7 @@ from solitaire_env._core.rules import load_rules
 from solitaire_env._game.game import Game
 from solitaire_env._plumbing.errors import AlreadyRead, SolitaireError, check_flag, check_format, check_keys
 from solitaire_env._plumbing.files import read_json, write_json
-from solitaire_env._view.table import Settings, Table
+from solitaire_env._window.tabletop import Settings, Table
 
 STORE_FORMAT = 1
 

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from solitaire_env._view.card_art import lettering, pygame
-from solitaire_env._view.picture import PALE, SUGGESTED
+from solitaire_env._pictures.card_art import lettering, pygame
+from solitaire_env._pictures.picture import PALE, SUGGESTED
 
 BAR = (16, 56, 42)
 _BUTTON, _LIT = (44, 96, 74), (226, 240, 230)

@@ -11,8 +11,8 @@ from solitaire_env._core.winnable import winnable_deals
 from solitaire_env._game.game import Game
 from solitaire_env._plumbing.errors import SolitaireError
 from solitaire_env._search.hint import Advice, hint
-from solitaire_env._view.store import Store
-from solitaire_env._view.table import Settings, Table
+from solitaire_env._window.store import Store
+from solitaire_env._window.tabletop import Settings, Table
 
 _SHORT_DEALS = range(TRAINING_DEALS.start, 10**9)  # numbers that a person can pass on
 

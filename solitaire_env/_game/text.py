@@ -1,13 +1,13 @@
 """A position, and the rules, in words."""
 
-from solitaire_env._core.board import Board
 from solitaire_env._core.cards import CARD_NAMES
 from solitaire_env._core.family import family_of
 from solitaire_env._core.moves import CELL, RESERVE, STOCK, WASTE
 from solitaire_env._core.notation import notation_of
 from solitaire_env._core.rules import Rules
 from solitaire_env._game.position import write_position
-from solitaire_env._view.scene import foundation_tops
+from solitaire_env._pictures.scene import foundation_tops
+from solitaire_env._seam.board import Board
 
 
 def show_board(board: Board, *, peek: bool = False) -> str:

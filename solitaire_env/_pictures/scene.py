@@ -9,13 +9,13 @@ import itertools
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from solitaire_env._core.board import Board
 from solitaire_env._core.cards import CARD_NAMES, RANKS
 from solitaire_env._core.family import family_of
 from solitaire_env._core.moves import CELL, FOUNDATION, RESERVE, STOCK, WASTE
 from solitaire_env._core.notation import parse_move
 from solitaire_env._core.rules import Rules
 from solitaire_env._game.position import Position, write_position
+from solitaire_env._seam.board import Board
 
 # In card widths.
 CARD_HEIGHT = 1.38

@@ -1,6 +1,5 @@
 """What the searches need to know of these rules, beyond their moves and keys."""
 
-from solitaire_env._core.board import Board
 from solitaire_env._core.cards import rank_of
 from solitaire_env._core.moves import NO_MOVE
 from solitaire_env._core.rules import Rules
@@ -17,6 +16,7 @@ from solitaire_env._families.piles.state import (
 )
 from solitaire_env._jit.declare import kernel
 from solitaire_env._plumbing.arrays import Array
+from solitaire_env._seam.board import Board
 
 _NARROW = 512
 _BREAK_STAGES = 80  # how many queues share each count of rows left to draw

@@ -2,13 +2,13 @@
 
 import itertools
 
-from solitaire_env._core.board import Board
 from solitaire_env._core.moves import CELL, FOUNDATION, STOCK
 from solitaire_env._core.notation import Step
 from solitaire_env._core.rules import Rules
 from solitaire_env._families.piles.moves import homeward_count, liftable
 from solitaire_env._jit.declare import entry
 from solitaire_env._plumbing.arrays import Array
+from solitaire_env._seam.board import Board
 
 
 def side_places(rules: Rules) -> list[int]:

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from solitaire_env._core.board import Board
 from solitaire_env._core.moves import MAX_MOVES, NO_MOVE, is_pile, make_move, relabelled, source_of, target_of
 from solitaire_env._core.playing import play_move
 from solitaire_env._core.state import NO_PILE, is_won
@@ -13,6 +12,7 @@ from solitaire_env._families.talon.state import STATE, PackedRules, State
 from solitaire_env._jit.declare import entry, kernel
 from solitaire_env._jit.intrinsics import copy_record, scratch
 from solitaire_env._plumbing.arrays import Array
+from solitaire_env._seam.board import Board
 
 
 def drop_shuffles(board: Board, line: list[int]) -> list[int]:

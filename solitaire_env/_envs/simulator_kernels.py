@@ -11,7 +11,7 @@ from solitaire_env._core.topics import of_simulator
 from solitaire_env._envs.slot import NO_DEAL, Setup
 from solitaire_env._envs.transitions import OBSERVERS, SPACES, find_action, finish_step, named, score_of, write_mask
 from solitaire_env._jit.declare import entry, kernel
-from solitaire_env._jit.hashing import extend
+from solitaire_env._jit.hashes import extend
 from solitaire_env._jit.intrinsics import copy_record, scratch, scratch_like
 from solitaire_env._plumbing.arrays import Array
 

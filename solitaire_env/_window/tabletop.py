@@ -8,7 +8,7 @@ from solitaire_env._core.moves import FOUNDATION, STOCK
 from solitaire_env._core.notation import Step
 from solitaire_env._game.game import Game
 from solitaire_env._game.position import write_position
-from solitaire_env._view.scene import Spot, beneath_on_foundation, cards_at, foundation_tops, spots_of
+from solitaire_env._pictures.scene import Spot, beneath_on_foundation, cards_at, foundation_tops, spots_of
 
 
 @dataclasses.dataclass

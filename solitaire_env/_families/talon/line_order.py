@@ -5,18 +5,18 @@ Where passes are unlimited, the solver takes any card of the talon as if for fre
 
 import numpy as np
 
-from solitaire_env._core.board import Board
 from solitaire_env._core.moves import MAX_MOVES, NO_MOVE, source_of, target_of
 from solitaire_env._core.state import SPELLING, is_won
 from solitaire_env._core.topics import of_solver
 from solitaire_env._families.talon.moves import card_of, turn_up
 from solitaire_env._families.talon.progress import list_progress
-from solitaire_env._families.talon.searching import search_start
-from solitaire_env._families.talon.spelling import spell_progress
+from solitaire_env._families.talon.search import search_start
+from solitaire_env._families.talon.single_moves import spell_progress
 from solitaire_env._families.talon.state import STATE, PackedRules, State
 from solitaire_env._jit.declare import entry, kernel
 from solitaire_env._jit.intrinsics import copy_record, scratch
 from solitaire_env._plumbing.arrays import Array
+from solitaire_env._seam.board import Board
 
 _FAILED = 1 << 30
 

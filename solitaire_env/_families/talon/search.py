@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from solitaire_env._core.board import Board
 from solitaire_env._core.moves import ANY_PILE, FOUNDATION, NO_MOVE, WASTE, make_move, source_of, turns_stock
 from solitaire_env._core.rules import Rules
 from solitaire_env._families.talon.cardsets import holds, lowest, without_lowest
@@ -24,6 +23,7 @@ from solitaire_env._families.talon.survey import SURVEY, safe_cards, take_survey
 from solitaire_env._jit.declare import kernel
 from solitaire_env._jit.intrinsics import scratch
 from solitaire_env._plumbing.arrays import Array
+from solitaire_env._seam.board import Board
 
 _TURN_WIDTH = 512
 _DIGGING_STAGES = 16  # with unlimited passes, how many queues share each size of the talon

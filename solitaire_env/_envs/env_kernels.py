@@ -11,7 +11,7 @@ from solitaire_env._core.topics import of_environment
 from solitaire_env._envs.slot import NO_DEAL, Setup, Slot
 from solitaire_env._envs.transitions import OBSERVERS, SPACES, find_action, finish_step, named, score_of, write_mask
 from solitaire_env._jit.declare import entry, kernel
-from solitaire_env._jit.hashing import random_below
+from solitaire_env._jit.hashes import random_below
 from solitaire_env._jit.intrinsics import clear_record, copy_record, prefetch
 from solitaire_env._plumbing.arrays import Array
 

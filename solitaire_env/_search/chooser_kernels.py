@@ -14,11 +14,11 @@ from solitaire_env._core.rules import Rules
 from solitaire_env._core.state import AnyRules
 from solitaire_env._core.topics import of_selfplay
 from solitaire_env._jit.declare import entry, kernel, record_dtype
-from solitaire_env._jit.hashing import random_below
+from solitaire_env._jit.hashes import random_below
 from solitaire_env._jit.intrinsics import copy_record, scratch, scratch_like
 from solitaire_env._plumbing.arrays import Array
-from solitaire_env._search.learning import backward
 from solitaire_env._search.rivals import LINE, list_rivals, play_on, stop_key, worth_of
+from solitaire_env._search.selfplay_kernels import backward
 from solitaire_env._search.turn import Turn, finish_turn, search_turn
 from solitaire_env._search.value import (
     ACTIVATIONS,

@@ -29,10 +29,10 @@ def open_window(
         SolitaireError: For an illegal move in `replay`, or where there is no display.
         ImportError: Without pygame-ce.
     """
-    from solitaire_env._view.app import App
-    from solitaire_env._view.session import Session, random_deal
-    from solitaire_env._view.store import Store
-    from solitaire_env._view.table import Table
+    from solitaire_env._window.app import App
+    from solitaire_env._window.session import Session, random_deal
+    from solitaire_env._window.store import Store
+    from solitaire_env._window.tabletop import Table
 
     store = Store()
     settings = store.settings()

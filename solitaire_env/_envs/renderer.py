@@ -3,7 +3,7 @@
 from typing import Any
 
 from solitaire_env._envs.batch import Batch
-from solitaire_env._view.text import show_board
+from solitaire_env._game.text import show_board
 
 FRAMES_PER_SECOND = 8
 
@@ -23,7 +23,7 @@ class Renderer:
             return None
         if mode == "ansi":
             return show_board(batch.board(index), peek=peek)
-        from solitaire_env._view import picture
+        from solitaire_env._pictures import picture
 
         if mode == "rgb_array":
             return picture.pixels_of(batch.board(index), peek=peek)

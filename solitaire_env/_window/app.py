@@ -7,12 +7,13 @@ import time
 
 from solitaire_env._core.deals import daily_deal
 from solitaire_env._core.rules import GAMES, load_rules
+from solitaire_env._pictures import picture
+from solitaire_env._pictures.card_art import pygame
+from solitaire_env._pictures.scene import Point, Spot, arrange, natural_size, spots_of
 from solitaire_env._plumbing.errors import SolitaireError
-from solitaire_env._view import chrome, picture
-from solitaire_env._view.card_art import pygame
-from solitaire_env._view.chrome import Button
-from solitaire_env._view.scene import Point, Spot, arrange, natural_size, spots_of
-from solitaire_env._view.session import Session
+from solitaire_env._window import chrome
+from solitaire_env._window.chrome import Button
+from solitaire_env._window.session import Session
 
 _DRAG_PIXELS = 6  # a press that moves less is a click
 _REPLAY_SECONDS, _AUTO_COMPLETE_SECONDS = 0.25, 0.04

@@ -1,0 +1,1 @@
+"""Pictures of a position: where its cards lie, and how they are drawn."""
