@@ -6,6 +6,7 @@ The public API is the names in `__all__`, and the modules `sb3` and `wrappers`.
 import importlib
 from types import ModuleType
 
+from solitaire_env import _families  # noqa: F401 (which registers them)
 from solitaire_env._core.deals import TEST_DEALS, TRAINING_DEALS, VALIDATION_DEALS, daily_deal, microsoft_deal
 from solitaire_env._core.layout import Action, Field, Layout
 from solitaire_env._core.rules import GAMES, Rules, RulesSource, load_rules
@@ -17,7 +18,8 @@ from solitaire_env._game.game import Game
 from solitaire_env._game.position_file import read_position
 from solitaire_env._plumbing.errors import SolitaireError
 from solitaire_env._search.hint import HINT_POSITIONS, Advice, hint
-from solitaire_env._search.net import Experience, ValueNet
+from solitaire_env._search.net import ValueNet
+from solitaire_env._search.net_trainer import Experience
 from solitaire_env._search.solver import SOLVER_POSITIONS, Solution, solve
 from solitaire_env._window.window import open_window
 

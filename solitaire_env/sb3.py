@@ -46,7 +46,7 @@ def make_vec_env(
         rules: A game's name, the path of its rules file, or its `Rules`.
         n_envs: How many games.
         seed: For the deals of the first reset and after.
-        actions: "moves" for an action a move, or "progress" for actions that leave shuffling to the engine.
+        actions: "moves" for an action a move, or "progress" for actions that leave rearranging to the engine.
         repeats: Whether a move may recreate one of the last 16 positions.
         observation: "features" (flat float32), "cards" (int8, a row a card) or "actions" (flat int8, a row an action).
         peek: Whether observations and pictures show hidden cards.

@@ -1,10 +1,13 @@
 import os
 import signal
+import zlib
 from pathlib import Path
 
 # These are read when Numba and the maths libraries load. Commands that tests start inherit them.
 os.environ["NUMBA_BOUNDSCHECK"] = "1"
-os.environ["SOLITAIRE_CACHE_DIR"] = str(Path(__file__).parent.parent / ".pytest_cache" / "solitaire-env")
+# The cache hashes the package's sources, and the toy family lies outside it.
+TOY_FAMILY = zlib.crc32((Path(__file__).parent / "support" / "aces_up.py").read_bytes())
+os.environ["SOLITAIRE_CACHE_DIR"] = str(Path(__file__).parent.parent / ".pytest_cache" / f"kernels-{TOY_FAMILY}")
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 

@@ -15,7 +15,7 @@ from solitaire_env import SolitaireError
 from solitaire_env._core.weights import WEIGHTS_FORMAT, write_weights
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._plumbing.files import read_json, write_json
-from solitaire_env._search.net import CHOOSER, SHIPPED_CHOOSERS, SHIPPED_NETS
+from solitaire_env._search.net_records import CHOOSER, SHIPPED_CHOOSERS, SHIPPED_NETS
 
 _FOLDERS = {"selfplay": SHIPPED_NETS, "chooser": SHIPPED_CHOOSERS, "ppo": SHIPPED_POLICIES}
 

@@ -1,24 +1,30 @@
-"""`observation="cards"`: an int8 table of all that a fair player knows, with the same columns in every game."""
+"""The card table: an int8 row for each card, which says where it lies. It is also `observation="cards"`."""
 
-from solitaire_env._core.cards import rank_of, suit_of
+from collections import defaultdict
+from collections.abc import Sequence
+
+from solitaire_env._core.cards import FACE_DOWN, UNSEEN, rank_of, suit_of
 from solitaire_env._core.layout import Field, columns_dtype, side_by_side
-from solitaire_env._core.state import FACE_DOWN
+from solitaire_env._core.places import AT_HOME, KIND_OF, Place, Stacks
 from solitaire_env._jit.declare import kernel
 from solitaire_env._jit.intrinsics import record_at
 from solitaire_env._plumbing.arrays import Array
 
-IN_TABLEAU, IN_RESERVE, IN_STOCK, IN_WASTE, IN_FOUNDATION, IN_A_CELL = range(6)
 NO_LIMIT = _MOST = 127
+_COLUMNS = ("rank", "suit", "place", "pile", "depth", "face_up", "redeals_left")
+CARD_COLUMNS = len(_COLUMNS)
+_ROW = columns_dtype(_COLUMNS)
 
 
-def card_fields(*, with_cells: bool = False) -> dict[str, Field]:
+def card_fields(places: Sequence[Place]) -> dict[str, Field]:
     """The table's columns. Rows go place by place and pile by pile, each top card first."""
-    places = "0 tableau, 1 reserve, 2 stock, 3 waste, 4 foundation" + ", 5 cell" * with_cells
+    last_code = max(AT_HOME, *(KIND_OF[place.number].code for place in places))
+    codes = ("0 tableau", "1 reserve", "2 stock", "3 waste", "4 foundation", "5 cell")[: last_code + 1]
     return side_by_side(
         [
             ("rank", (), 13, (), "1 (Ace) to 13; 0 if unseen"),
             ("suit", (), 4, (), "1 to 4 for C, D, H, S; 0 if unseen"),
-            ("place", (), IN_A_CELL if with_cells else IN_FOUNDATION, (), places),
+            ("place", (), last_code, (), ", ".join(codes)),
             ("pile", (), 15, (), "the pile, the cell, or the foundation (suit by suit, highest first)"),
             ("depth", (), _MOST, (), f"cards above this one, up to {_MOST}"),
             ("face_up", (), 1, (), "0 for stock cards and face-down ones, known or not"),
@@ -27,14 +33,10 @@ def card_fields(*, with_cells: bool = False) -> dict[str, Field]:
     )
 
 
-_ROW = columns_dtype(card_fields())
-_ROW_SIZE = _ROW.itemsize
-
-
 @kernel
-def write_card(out: Array, row: int, card: int, known_if_down: bool, place: int, pile: int, depth: int) -> int:
-    """Write a card, with FACE_DOWN added if it is, and return the next row."""
-    columns, known = record_at(_ROW, out, row * _ROW_SIZE), int(card < FACE_DOWN or known_if_down)
+def write_card(table: Array, row: int, card: int, known_if_down: bool, place: int, pile: int, depth: int) -> int:
+    """Write a card, with FACE_DOWN added if it is, and return the next row. A place's cards go top first."""
+    columns, known = record_at(_ROW, table, row * CARD_COLUMNS), int(card < FACE_DOWN or known_if_down)
     columns.rank = known * (rank_of(card % FACE_DOWN) + 1)
     columns.suit = known * (suit_of(card) + 1)
     columns.place, columns.pile, columns.depth = place, pile, min(depth, _MOST)
@@ -43,6 +45,15 @@ def write_card(out: Array, row: int, card: int, known_if_down: bool, place: int,
 
 
 @kernel
-def write_redeals_left(out: Array, rows: int, redeals: int) -> None:
+def write_redeals_left(table: Array, rows: int, redeals: int) -> None:
     for row in range(rows):
-        record_at(_ROW, out, row * _ROW_SIZE).redeals_left = redeals
+        record_at(_ROW, table, row * CARD_COLUMNS).redeals_left = redeals
+
+
+def stacks_in(table: Array, places: Sequence[Place]) -> Stacks:
+    kinds = {KIND_OF[place.number].code: KIND_OF[place.number].numbers for place in places}
+    stacks: Stacks = defaultdict(list)
+    for rank, suit, code, pile, _, face_up, _ in reversed(table.reshape(-1, CARD_COLUMNS).tolist()):
+        card = 4 * rank + suit - 5 + (0 if face_up else FACE_DOWN) if rank else UNSEEN
+        stacks[kinds[code][0 if code == AT_HOME else pile]].append(card)
+    return stacks

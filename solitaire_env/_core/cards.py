@@ -1,8 +1,5 @@
 """Cards as numbers, 0 to 51: four times the rank (Ace is 0) plus the suit."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
-
 from solitaire_env._jit.declare import kernel
 from solitaire_env._plumbing.errors import SolitaireError, brief
 
@@ -10,20 +7,11 @@ RANKS = "A23456789TJQK"
 SUITS = "CDHS"
 CARD_NAMES = tuple(rank + suit for rank in RANKS for suit in SUITS)
 
+FACE_DOWN = 64  # added to a card
+UNSEEN = 2 * FACE_DOWN  # in place of a card that a fair player has not seen
+
 _NUMBERS = {name: card for card, name in enumerate(CARD_NAMES)}
 _SUIT_SYMBOLS = str.maketrans("♣♦♥♠♧♢♡♤", SUITS * 2, "\ufe0e\ufe0f")  # phones add a variation selector
-
-
-class Places(NamedTuple):
-    """A position as lists of cards, each bottom to top. FACE_DOWN is added to a tableau card that is."""
-
-    tableau: list[list[int]]
-    reserve: list[int]
-    stock: list[int]
-    waste: list[int]
-    foundations: list[list[int]]  # each suit's heights, highest first
-    redeals: int
-    cells: Sequence[int | None] = ()
 
 
 def parse_card(text: object) -> int:
@@ -33,6 +21,10 @@ def parse_card(text: object) -> int:
         if name in _NUMBERS:
             return _NUMBERS[name]
     raise SolitaireError(f"{brief(text)} is not a card: write a rank of {RANKS} and a suit of {SUITS}, such as 'TH'")
+
+
+def name_card(card: int, if_face_down: str = "#") -> str:
+    return if_face_down + CARD_NAMES[card - FACE_DOWN] if card >= FACE_DOWN else CARD_NAMES[card]
 
 
 @kernel

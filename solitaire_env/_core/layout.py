@@ -7,19 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from solitaire_env._core.moves import ANY_PILE, CELL, EMPTY_PILE, FOUNDATION, PLACES, RESERVE, STOCK, WASTE
-from solitaire_env._core.state import MAX_CELLS
+from solitaire_env._core.moves import EMPTY_PILE
+from solitaire_env._core.places import ANY_PILE, CELL, PLACES, name_of
 from solitaire_env._plumbing.arrays import Array
 
-_PLACE_NAMES = {
-    WASTE: "waste",
-    RESERVE: "reserve",
-    STOCK: "stock",
-    FOUNDATION: "foundation",
-    ANY_PILE: "tableau",
-    EMPTY_PILE: "empty",
-    **{CELL + cell: f"c{cell}" for cell in range(MAX_CELLS)},
-}
+_VAGUE_PLACES = {ANY_PILE: "tableau", EMPTY_PILE: "empty"}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -91,7 +83,7 @@ class ActionList:
 
     def add(self, kind: str, source: int, target: int, details: Iterable[str] = ("",)) -> None:
         self.first[source, target] = len(self.actions)
-        source_name, target_name = (_PLACE_NAMES.get(place, f"t{place}") for place in (source, target))
+        source_name, target_name = (_VAGUE_PLACES.get(place) or name_of(place) for place in (source, target))
         self.actions.extend(
             Action(kind, source_name, "cell" if target == CELL else target_name, detail) for detail in details
         )

@@ -4,13 +4,10 @@ from typing import Annotated, Protocol
 
 import numpy as np
 
-from solitaire_env._core.state import MAX_CELLS, MAX_PILES
+from solitaire_env._core.places import MAX_PILES, PLACES, STOCK, WASTE
 from solitaire_env._jit.declare import kernel, record_dtype
 from solitaire_env._plumbing.arrays import Array
 
-# The places that a move joins. Piles are 0 to MAX_PILES - 1; ANY_PILE leaves the choice to the family.
-WASTE, RESERVE, STOCK, FOUNDATION, ANY_PILE, CELL = range(MAX_PILES, MAX_PILES + 6)  # cell n is CELL + n
-PLACES = CELL + MAX_CELLS
 EMPTY_PILE = PLACES  # as an action's target: the leftmost empty pile
 
 # A move has a byte each for its source and its target. The two bytes above those are the family's, to say which cards.
@@ -68,12 +65,12 @@ def move_of(offer: int) -> int:
     return offer & 0xFFFF_FFFF
 
 
-def places_of(move: int) -> tuple[int, int]:
+def ends_of(move: int) -> tuple[int, int]:
     """A move's source and target, for Python."""
     return move & 0xFF, move >> 8 & 0xFF
 
 
 def relabelled(move: int, labels: dict[int, int]) -> int:
     """The same move, with some piles known by other numbers."""
-    source, target = (labels.get(place, place) for place in places_of(move))
+    source, target = (labels.get(place, place) for place in ends_of(move))
     return move & ~0xFFFF | target << 8 | source

@@ -1,13 +1,14 @@
 """What the families' observations share."""
 
-from typing import Annotated, Protocol
+from typing import Annotated, Any, Protocol
 
 import numpy as np
 
 from solitaire_env._core.cards import rank_of, suit_of
-from solitaire_env._core.state import MAX_CARDS
+from solitaire_env._core.moves import action_of, move_of
+from solitaire_env._core.state import MAX_CARDS, AnyRules, AnyState
 from solitaire_env._jit.declare import kernel, record_dtype, vectorised
-from solitaire_env._jit.intrinsics import clear
+from solitaire_env._jit.intrinsics import clear, scratch
 from solitaire_env._plumbing.arrays import Array
 
 
@@ -47,15 +48,46 @@ def write_hidden_features(hidden: Hidden, count: int, piles: int, out: Array) ->
         out[3 * index + 2] = (hidden.piles[index] + 1) / piles
 
 
-@kernel
-def write_hidden_cards(hidden: Hidden, count: int, out: Array) -> None:
-    """Each card's rank and suit, from 1."""
-    for index in range(count):
-        out[2 * index], out[2 * index + 1] = rank_of(hidden.cards[index]) + 1, suit_of(hidden.cards[index]) + 1
+def actions_observer(
+    notes_dtype: np.dtype[Any], write_summary: Any, write_row: Any, list_hidden: Any, highs: Array, row_highs: Array
+) -> Any:
+    """A family's `observe_actions` kernel, from its parts.
+
+    `write_summary(state, rules, notes, out)` also fills a record of notes, for `write_row(state, rules, peek, notes,
+    move, out)` to use. Both write into zeros, and their values are then cut off at their columns' highs.
+    """
+    row_size = len(row_highs)
+
+    @kernel
+    def observe_actions(
+        state: AnyState,
+        rules: AnyRules,
+        peek: bool,
+        offers: Array,
+        packed: bool,
+        summary: Array,
+        rows: Array,
+        hidden: Array,
+    ) -> None:
+        """An offer's row is the one for its action, or if `packed`, for its place among the offers."""
+        notes = scratch(notes_dtype)
+        write_summary(state, rules, notes, summary)
+        _cut_off(summary, highs)
+        for index in range(len(offers)):
+            row = rows[(index if packed else action_of(offers[index])) * row_size :]
+            write_row(state, rules, peek, notes, move_of(offers[index]), row)
+            _cut_off(row, row_highs)
+        if peek:
+            listed = scratch(HIDDEN)
+            for index in range(list_hidden(state, rules, listed)):
+                card = listed.cards[index]
+                hidden[2 * index], hidden[2 * index + 1] = rank_of(card) + 1, suit_of(card) + 1
+
+    return observe_actions
 
 
 @kernel
 @vectorised
-def cut_off(values: Array, highs: Array) -> None:
+def _cut_off(values: Array, highs: Array) -> None:
     for index in range(len(highs)):
         values[index] = min(values[index], highs[index])

@@ -2,14 +2,15 @@
 
 import dataclasses
 import functools
-import json
 import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal
 
-from solitaire_env._core.state import MAX_CELLS, MAX_DECKS, MAX_PILES
+from solitaire_env._core.families import family_for, load_family
+from solitaire_env._core.places import MAX_CELLS, MAX_PILES
+from solitaire_env._core.state import MAX_DECKS
 from solitaire_env._plumbing.errors import (
     SolitaireError,
     brief,
@@ -29,8 +30,14 @@ RULES_FORMAT = 1
 MAX_DRAW = 13
 MAX_PASSES = 99
 
-# With their defaults, which are not written out, so that the other games' rules are stored as they always were.
-_LATER_KEYS = {"cells": 0, "cells_dealt": 0, "suits": 4, "home": "cards"}
+# These are written out even at their defaults, in a game that builds, so that its rules are stored as they always were.
+_FIRST_KEYS = ("reserve", "draw", "passes", "takebacks")
+_CHOICES = {
+    "build": ("alternate-colours", "any-suit", "same-suit"),
+    "moves": ("runs", "one-card", "supermoves", "same-suit-runs", "groups"),
+    "empty": ("king", "anything"),
+    "home": ("cards", "runs"),
+}
 # Controls, line breaks, halves of characters, and marks that would turn the text after a name around.
 _UNSHOWABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _GAMES_FOLDER = Path(__file__).parent.parent / "games"
@@ -60,18 +67,18 @@ class Rules:
         home: Whether single "cards" go home, or only whole "runs" from King to Ace.
 
     Raises:
-        SolitaireError: For a value out of range, keys that do not go together, or a layout that needs more cards
-            than there are.
+        SolitaireError: For a value out of range, a key that is missing, keys that do not go together, or a layout
+            that needs more cards than there are.
     """
 
     name: str = dataclasses.field(default="custom", compare=False)
     title: str = dataclasses.field(default="", compare=False)
     decks: int
-    piles: tuple[str, ...]
+    piles: tuple[str, ...] = ()
     reserve: int = 0
-    build: Literal["alternate-colours", "any-suit", "same-suit"]
-    moves: Literal["runs", "one-card", "supermoves", "same-suit-runs", "groups"]
-    empty: Literal["king", "anything"]
+    build: Literal["alternate-colours", "any-suit", "same-suit"] | None = None
+    moves: Literal["runs", "one-card", "supermoves", "same-suit-runs", "groups"] | None = None
+    empty: Literal["king", "anything"] | None = None
     draw: int | Literal["row"] = 1
     passes: int | Literal["unlimited"] = 1
     takebacks: bool = False
@@ -84,96 +91,82 @@ class Rules:
         object.__setattr__(self, "title", self.title or self.name)
         settle(self, "name", _check_label)
         settle(self, "title", _check_label)
-        object.__setattr__(self, "piles", _checked_piles(self.piles))
+        settle(self, "piles", _checked_piles)
         settle(self, "decks", check_integer, 1, MAX_DECKS)
         settle(self, "reserve", check_integer, 0, self.cards)
-        settle(self, "build", check_choice, ("alternate-colours", "any-suit", "same-suit"))
-        settle(self, "moves", check_choice, ("runs", "one-card", "supermoves", "same-suit-runs", "groups"))
-        settle(self, "empty", check_choice, ("king", "anything"))
+        for key, choices in _CHOICES.items():
+            if getattr(self, key) is not None or key == "home":
+                settle(self, key, check_choice, choices)
         settle(self, "draw", _check_count_or_word, MAX_DRAW, "row")
         settle(self, "passes", _check_count_or_word, MAX_PASSES, "unlimited")
         settle(self, "takebacks", check_flag)
         settle(self, "cells", check_integer, 0, MAX_CELLS)
         settle(self, "cells_dealt", check_integer, 0, MAX_CELLS)
         settle(self, "suits", check_integer, 1, 4)
-        settle(self, "home", check_choice, ("cards", "runs"))
         if self.suits == 3:
             raise SolitaireError("suits must be 4, 2 or 1, not 3")
-        if self.cells_dealt > self.cells:
-            raise SolitaireError(f"cells_dealt = {self.cells_dealt} is more than cells = {self.cells}")
-        if self.stock < 0:
-            raise SolitaireError(
-                f"the piles, cells and reserve need {self.cards - self.stock} cards, "
-                f"but decks = {self.decks} gives only {self.cards}"
-            )
-        if self._keys_without_waste:
-            self._check_without_waste(self._keys_without_waste[0])
+        load_family(self.family).check_rules(self)
 
-    def _check_without_waste(self, key: str) -> None:
-        asked = f"{key} = {json.dumps(getattr(self, key))}"
-        for other, allowed in (("reserve", [0]), ("passes", [1]), ("takebacks", [False]), ("draw", [1, "row"])):
-            if getattr(self, other) not in allowed:
-                raise SolitaireError(
-                    f"{asked} cannot go with {other} = {json.dumps(getattr(self, other))}: "
-                    "such a game has no waste, reserve, redeal or take-back"
-                )
-        if self.stock and self.draw != "row":
-            raise SolitaireError(f'{asked} leaves no waste, so the {self.stock} cards left over need draw = "row"')
+    @functools.cached_property
+    def family(self) -> str:
+        """The kind of game that the keys describe: "talon" if it has a waste, or "piles" if it has none."""
+        return family_for(self)
+
+    @functools.cached_property
+    def goal(self) -> int:
+        """How many cards must go home for a win."""
+        return load_family(self.family).goal(self)
 
     @property
     def cards(self) -> int:
         """How many cards there are in all."""
         return 52 * self.decks
 
-    @property
+    @functools.cached_property
     def stock(self) -> int:
         """How many cards a deal leaves in the stock."""
-        return self.cards - self.reserve - self.cells_dealt - sum(map(len, self.piles))
+        return self.cards - sum(len(place.dealt) for place in load_family(self.family).list_places(self))
 
     @property
     def built_in(self) -> str | None:
         """The name of the built-in game that plays by these rules, or None."""
-        return next((name for name in GAMES if _built_in(name) == self), None)
+        likeliest_first = sorted(GAMES, key=lambda name: name != self.name)  # since each loads its family
+        return next((name for name in likeliest_first if _built_in(name) == self), None)
 
     @property
     def _copies(self) -> tuple[int, ...]:
         """How many of each suit the pack holds, and so how many foundations that suit has."""
         return tuple(self.decks * 4 // self.suits * (suit >= 4 - self.suits) for suit in range(4))
 
-    @property
-    def _keys_without_waste(self) -> list[str]:
-        """The keys whose values make this a game on ordered piles."""
-        asked = {key: getattr(self, key) != default for key, default in _LATER_KEYS.items()}
-        asked |= {"moves": self.moves not in ("runs", "one-card"), "draw": self.draw == "row"}
-        return [key for key in asked if asked[key]]
-
-    @functools.cached_property
-    def _family(self) -> str:
-        """The folder in `_families/` that plays these rules."""
-        return "piles" if self._keys_without_waste else "talon"
+    def _keys_set(self) -> list[str]:
+        """The keys that differ from their defaults."""
+        return [field.name for field in dataclasses.fields(self) if getattr(self, field.name) != field.default]
 
     def to_dict(self) -> dict[str, Any]:
         """The rules as their file holds them. `load_rules` reads this back."""
-        table = dict(item for item in dataclasses.asdict(self).items() if item not in _LATER_KEYS.items())
-        return {"format": RULES_FORMAT, **table, "piles": list(self.piles)}
+        written = {"name", *self._keys_set(), *(_FIRST_KEYS if self.build else ())}
+        values = {key: value for key, value in dataclasses.asdict(self).items() if key in written}
+        return {"format": RULES_FORMAT} | {
+            key: [*each] if isinstance(each, tuple) else each for key, each in values.items()
+        }
 
 
 RulesSource = Rules | PathLike | Mapping[str, Any]
 
 
 def load_rules(source: RulesSource) -> Rules:
-    """The rules for a game's name, the path of a rules file, or a table with that file's keys.
+    """The rules for a game's name, the path of a rules file, or a dict with that file's keys.
 
     Args:
         source: Any of those, or `Rules`, which are returned as they are. A `Path` is never taken for a name.
 
     Raises:
-        SolitaireError: For an unknown name, or a file or table that is not valid.
+        SolitaireError: For an unknown name, or a file or dict that is not valid.
     """
     if isinstance(source, Rules):
         return source
     if isinstance(source, Mapping):
-        return _from_table(source)
+        return _from_keys(source)
     if not isinstance(source, str | os.PathLike):
         raise SolitaireError(f"a game is a name or the path of a rules file, not {brief(source)}")
     if isinstance(source, str):
@@ -195,17 +188,15 @@ def _built_in(name: str) -> Rules:
 
 
 def _from_file(path: Path) -> Rules:
-    table = read_toml(path)
+    keys = read_toml(path)
     with blame(path):
-        return _from_table({"name": as_text(path.stem), **table})
+        return _from_keys({"name": as_text(path.stem), **keys})
 
 
-def _from_table(table: Mapping[str, Any]) -> Rules:
-    fields = dataclasses.fields(Rules)
-    required = [field.name for field in fields if field.default is dataclasses.MISSING]
-    check_keys("the rules", table, ["format", *(field.name for field in fields)], required)
-    check_format("the rules file", table, RULES_FORMAT)
-    return Rules(**{key: value for key, value in table.items() if key != "format"})
+def _from_keys(keys: Mapping[str, Any]) -> Rules:
+    check_keys("the rules", keys, ["format", *(field.name for field in dataclasses.fields(Rules))], ["decks"])
+    check_format("the rules file", keys, RULES_FORMAT)
+    return Rules(**{key: value for key, value in keys.items() if key != "format"})
 
 
 def _check_label(what: str, text: Any) -> str:
@@ -220,9 +211,11 @@ def _check_count_or_word(what: str, value: Any, most: int, word: str) -> int | s
     return check_integer(f'{what}, unless "{word}",', value, 1, most)
 
 
-def _checked_piles(piles: Any) -> tuple[str, ...]:
+def _checked_piles(what: str, piles: Any) -> tuple[str, ...]:
+    if isinstance(piles, tuple) and not piles:
+        return ()
     if not isinstance(piles, list | tuple) or not 1 <= len(piles) <= MAX_PILES:
-        raise SolitaireError(f'piles must list 1 to {MAX_PILES} piles, such as ["U", "DU"], not {brief(piles)}')
+        raise SolitaireError(f'{what} must list 1 to {MAX_PILES} piles, such as ["U", "DU"], not {brief(piles)}')
     for index, pile in enumerate(piles):
         if not isinstance(pile, str) or not set(pile.strip().upper()) <= set("DU"):
             raise SolitaireError(f"pile {index} must be a string of D (face down) and U (face up), not {brief(pile)}")

@@ -5,31 +5,23 @@ from typing import Annotated, Protocol
 import numpy as np
 
 from solitaire_env._jit.declare import Int16, Int32, Int64, kernel, record_dtype, vectorised
-from solitaire_env._jit.hashes import extend, scramble
+from solitaire_env._jit.hashes import extend, scramble, shuffle
 from solitaire_env._jit.intrinsics import wrapping_add, wrapping_multiply
 from solitaire_env._jit.lanes import lanes_equal_to
 from solitaire_env._plumbing.arrays import Array
 
 MAX_DECKS = 4
-MAX_PILES = 16
-MAX_CELLS = 8
 MAX_CARDS = 52 * MAX_DECKS
-FACE_DOWN = 64  # added to a card
 NO_PILE = -1
 RECENT_POSITIONS = 16
-# For each of clubs, diamonds, hearts and spades, a bit for each suit that builds on it, and so that it builds on.
-SUITS_ON = {
-    "alternate-colours": (0b0110, 0b1001, 0b1001, 0b0110),
-    "any-suit": (0b1111, 0b1111, 0b1111, 0b1111),
-    "same-suit": (0b0001, 0b0010, 0b0100, 0b1000),
-}
 
 
 class AnyState(Protocol):
     """A position: one fixed-size record, which is copied as bytes. A family adds whatever fields it likes."""
 
-    home: int  # cards on the foundations
-    turning: int  # the pile whose top card awaits `turn_up`, or NO_PILE
+    home: int  # how many of the cards that must go home have
+    redeals: int
+    turning: int  # 0, unless a card awaits `turn_up`
     unseen: Array  # int8: how many copies of each of the 52 cards a fair player has not seen
 
 
@@ -37,10 +29,11 @@ class AnyRules(Protocol):
     """`Rules` as data, so that a new game needs no compiling. A family adds the rest."""
 
     cards: int
+    goal: int
 
 
 class Spelling(Protocol):
-    """The single moves of one progress move: at most two passes of draws and some shuffling."""
+    """The single moves of one progress move: at most two passes of draws and some rearranging."""
 
     length: Int64
     moves: Annotated[Array, np.int32, 2 * MAX_CARDS + 96]
@@ -62,7 +55,7 @@ RECENT = record_dtype(Recent)
 
 @kernel
 def is_won(state: AnyState, rules: AnyRules) -> bool:
-    return state.home == rules.cards
+    return state.home == rules.goal
 
 
 @kernel
@@ -71,6 +64,18 @@ def count_unseen(state: AnyState) -> int:
     count = 0
     for copies in state.unseen:
         count += copies
+    return count
+
+
+@kernel
+def list_unseen(state: AnyState, seed: int, cards: Array) -> int:
+    """Write the unseen cards, in an order that depends on the seed alone, and return their count."""
+    count = 0
+    for card in range(52):
+        for _ in range(state.unseen[card]):
+            cards[count] = card
+            count += 1
+    shuffle(cards, count, seed)
     return count
 
 

@@ -228,5 +228,5 @@ class Batch:
             raise gymnasium.error.ResetNeeded("call reset() first")
 
     def illegal_action(self, index: int, action: int) -> SolitaireError:
-        where = f" in game {index}" * (self.size > 1)
+        where = f" in game {index}" if self.size > 1 else ""
         return self.blueprint.illegal_action(action, where, self.board(index), self.slots["offered"][index])

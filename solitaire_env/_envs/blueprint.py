@@ -8,7 +8,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from solitaire_env._core.family import family_of
+from solitaire_env._core.card_table import card_fields
 from solitaire_env._core.layout import Layout
 from solitaire_env._core.rules import Rules
 from solitaire_env._envs import checksums
@@ -18,6 +18,8 @@ from solitaire_env._jit.declare import record_dtype
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._plumbing.errors import SolitaireError, brief, check_integer
 from solitaire_env._seam.board import Board
+from solitaire_env._seam.environment import action_fields, feature_fields, number_actions, step_limit
+from solitaire_env._seam.required import list_places, pack_rules, state_dtype
 
 Seed = int | Sequence[int | None] | None
 _NONE = np.empty(0, np.int64)
@@ -27,11 +29,14 @@ LISTS = (list, tuple, range, np.ndarray)
 class Blueprint:
     def __init__(self, rules: Rules, options: Options) -> None:
         self.rules, self.options = rules, options
-        family = family_of(rules)
-        actions, self._first_action = family.number_actions(rules, options.actions)
-        fields = family.observation_fields(rules, options.observation, len(actions), options.peek)
-        self.layout = Layout(fields, actions, options.step_limit or family.step_limit(rules))
-        self.action_count = len(actions)
+        numbered = number_actions(rules, options.actions)
+        self.action_count, self._first_action = len(numbered.actions), numbered.first
+        if options.observation == "cards":
+            fields = card_fields(list_places(rules))
+        else:
+            describe = feature_fields if options.observation == "features" else action_fields
+            fields = describe(rules, self.action_count, options.peek)
+        self.layout = Layout(fields, tuple(numbered.actions), options.step_limit or step_limit(rules))
 
         high = np.concatenate([np.broadcast_to(field.high, field.shape).ravel() for field in fields.values()])
         high = np.tile(high, (rules.cards, 1)) if options.observation == "cards" else high
@@ -39,9 +44,9 @@ class Blueprint:
         self.observation_space = gymnasium.spaces.Box(np.zeros(high.shape, dtype), high.astype(dtype), dtype=dtype)
         self.observation_size = high.size
 
-        self.state_dtype = family.STATE
-        self.setup_dtype = record_dtype(Setup, rules=family.pack_rules(rules).dtype)
-        self.slot_dtype = record_dtype(Slot, state=family.STATE)
+        self.state_dtype = state_dtype(rules)
+        self.setup_dtype = record_dtype(Setup, rules=pack_rules(rules).dtype)
+        self.slot_dtype = record_dtype(Slot, state=self.state_dtype)
         self.opaque_dtype = np.dtype((np.void, self.slot_dtype.itemsize))
         self._game_tag = _tag(dataclasses.replace(rules, name="-", title="-"), options.actions, options.repeats)
         self._options_tag = _tag(options.observation, options.peek, options.reward, self.layout.step_limit)
@@ -51,7 +56,7 @@ class Blueprint:
 
     def new_setup(self) -> Array:
         setup = np.zeros(1, self.setup_dtype)
-        setup["rules"] = family_of(self.rules).pack_rules(self.rules)
+        setup["rules"] = pack_rules(self.rules)
         setup["numbers"]["first"] = self._first_action
         setup["step_limit"] = self.layout.step_limit
         setup["reward"] = REWARDS.index(self.options.reward)

@@ -47,7 +47,7 @@ class SolitaireEnv(gymnasium.Env[Array, Any]):
 
     Args:
         rules: A game's name, the path of its rules file, or its `Rules`. Each id but Custom-v0 sets it.
-        actions: "moves" for an action a move, or "progress" for actions that leave shuffling to the engine.
+        actions: "moves" for an action a move, or "progress" for actions that leave rearranging to the engine.
         repeats: Whether a move may recreate one of the last 16 positions.
         observation: "features" (flat float32), "cards" (int8, a row a card) or "actions" (flat int8, a row an action).
         peek: Whether observations and pictures show hidden cards.

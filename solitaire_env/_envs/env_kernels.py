@@ -4,7 +4,6 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-from solitaire_env._core.family import deal_cards
 from solitaire_env._core.moves import move_of
 from solitaire_env._core.state import is_won
 from solitaire_env._core.topics import of_environment
@@ -14,6 +13,7 @@ from solitaire_env._jit.declare import entry, kernel
 from solitaire_env._jit.hashes import random_below
 from solitaire_env._jit.intrinsics import clear_record, copy_record, prefetch
 from solitaire_env._plumbing.arrays import Array
+from solitaire_env._seam.required import deal_cards
 
 # In place of an action: show the slot as it is, or begin an episode on the state that it holds, or on a new deal.
 SHOW, BEGIN, DEAL = -1, -2, -3

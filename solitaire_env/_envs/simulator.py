@@ -83,7 +83,7 @@ class Simulator:
 
     Args:
         rules: A game's name, the path of its rules file, or its `Rules`.
-        actions: "moves" for an action a move, or "progress" for actions that leave shuffling to the engine.
+        actions: "moves" for an action a move, or "progress" for actions that leave rearranging to the engine.
         repeats: Whether a move may recreate one of the last 16 positions.
         observation: "features", "cards" or "actions". `layout` describes each field.
         peek: Whether observations show hidden cards.
@@ -204,11 +204,11 @@ class Simulator:
         return (listed.counts == 0) | (slots["steps"] >= self.layout.step_limit)
 
     def won(self, states: Array) -> Array:
-        """Whether every card is home: bool (N,)."""
-        return self.home(states) == self.rules.cards
+        """Whether each game is won: bool (N,)."""
+        return self.home(states) == self.rules.goal
 
     def home(self, states: Array) -> Array:
-        """The cards on the foundations: int64 (N,)."""
+        """The cards that have gone home: int64 (N,)."""
         return self._slots(states)["state"]["home"].astype(np.int64)
 
     def keys(self, states: Array) -> Array:

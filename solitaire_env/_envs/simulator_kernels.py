@@ -4,7 +4,6 @@ import functools
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from solitaire_env._core import family
 from solitaire_env._core.moves import MAX_MOVES, move_of
 from solitaire_env._core.state import SPELLING, count_unseen, with_history
 from solitaire_env._core.topics import of_simulator
@@ -14,6 +13,9 @@ from solitaire_env._jit.declare import entry, kernel
 from solitaire_env._jit.hashes import extend
 from solitaire_env._jit.intrinsics import copy_record, scratch, scratch_like
 from solitaire_env._plumbing.arrays import Array
+from solitaire_env._seam.environment import observe_actions
+from solitaire_env._seam.moves import as_written, spell_progress
+from solitaire_env._seam.required import deal_cards, exact_key, shift_cards, shuffle_unseen
 
 
 class SpaceKernels(NamedTuple):
@@ -100,11 +102,11 @@ def _sort(values: Array, count: int) -> None:
 def _write_moves(state: Any, setup: Setup, move: int, written: Array) -> int:
     played, spelling = scratch_like(state), scratch(SPELLING)
     copy_record(played, state)
-    family.spell_progress(played, setup.rules, move, spelling)
+    spell_progress(played, setup.rules, move, spelling)
     copy_record(played, state)
     for index in range(spelling.length):
-        written[index] = family.as_written(played, spelling.moves[index])
-        family.shift_cards(played, setup.rules, spelling.moves[index])
+        written[index] = as_written(played, spelling.moves[index])
+        shift_cards(played, setup.rules, spelling.moves[index])
     return spelling.length
 
 
@@ -132,7 +134,7 @@ def observe_packed(setups: Array, slots: Array, offers: Array, ends: Array, summ
     for index in range(len(slots)):
         own, own_rows, summary = offers[ends[index] : ends[index + 1]], rows[ends[index] * row_size :], summaries[index]
         hidden = summary[setup.rows_start :]
-        family.observe_actions(slots[index].state, setup.rules, setup.peek, own, True, summary, own_rows, hidden)
+        observe_actions(slots[index].state, setup.rules, setup.peek, own, True, summary, own_rows, hidden)
 
 
 @entry
@@ -147,14 +149,14 @@ def write_masks(offers: Array, ends: Array, masks: Array) -> None:
 def deal_all(setups: Array, slots: Array) -> None:
     for index in range(len(slots)):
         if slots[index].deal != NO_DEAL:
-            family.deal_cards(slots[index].state, setups[0].rules, slots[index].deal)
+            deal_cards(slots[index].state, setups[0].rules, slots[index].deal)
 
 
 @entry
 @of_simulator
 def resample_all(setups: Array, slots: Array, seeds: Array) -> None:
     for index in range(len(slots)):
-        family.shuffle_unseen(slots[index].state, setups[0].rules, seeds[index])
+        shuffle_unseen(slots[index].state, setups[0].rules, seeds[index])
         slots[index].deal = NO_DEAL
 
 
@@ -163,5 +165,5 @@ def resample_all(setups: Array, slots: Array, seeds: Array) -> None:
 def write_keys(setups: Array, slots: Array, of_future: bool, keys: Array) -> None:
     for index in range(len(slots)):
         slot = slots[index]
-        key = family.exact_key(slot.state, setups[0].rules, of_future)
+        key = exact_key(slot.state, setups[0].rules, of_future)
         keys[index] = with_history(extend(key, slot.steps), slot.recent) if of_future else key

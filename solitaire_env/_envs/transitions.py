@@ -3,14 +3,23 @@
 from collections.abc import Callable
 from typing import Any
 
-from solitaire_env._core import family
 from solitaire_env._core.moves import action_of
-from solitaire_env._core.playing import play_move, play_progress
 from solitaire_env._core.state import AnyState, is_won
 from solitaire_env._envs.slot import CARDS_REWARD, SHAPED_REWARD, Setup, Slot
 from solitaire_env._jit.declare import Function, kernel
 from solitaire_env._jit.intrinsics import clear
 from solitaire_env._plumbing.arrays import Array
+from solitaire_env._seam.environment import (
+    observe_actions,
+    observe_features,
+    offer_moves,
+    offer_progress,
+    remember_position,
+    remember_progress,
+    shaped_score,
+)
+from solitaire_env._seam.moves import play_move, play_progress
+from solitaire_env._seam.required import list_cards
 
 STEP_COST = 0.02  # in cards, under the shaped reward
 
@@ -27,33 +36,33 @@ def named(*options: str) -> Callable[[Function], Function]:
 
 @kernel
 def _offer_moves(slot: Slot, setup: Setup, offers: Array) -> int:
-    return family.offer_moves(slot.state, setup.rules, setup.numbers, slot.recent, offers)
+    return offer_moves(slot.state, setup.rules, setup.numbers, slot.recent, offers)
 
 
 @kernel
 def _take_move(slot: Slot, setup: Setup, move: int) -> None:
     if not setup.repeats:
-        family.remember_position(slot.state, setup.rules, slot.recent, move)
+        remember_position(slot.state, setup.rules, slot.recent, move)
     play_move(slot.state, setup.rules, move)
 
 
 @kernel
 def _offer_progress(slot: Slot, setup: Setup, offers: Array) -> int:
-    return family.offer_progress(slot.state, setup.rules, setup.numbers, slot.recent, offers)
+    return offer_progress(slot.state, setup.rules, setup.numbers, slot.recent, offers)
 
 
 @kernel
 def _take_progress(slot: Slot, setup: Setup, move: int) -> None:
-    family.remember_progress(slot.state, setup.rules, slot.recent, move)
+    remember_progress(slot.state, setup.rules, slot.recent, move)
     play_progress(slot.state, setup.rules, move)
 
 
 @kernel
 def score_of(state: AnyState, setup: Setup) -> int:
     """Rewards are changes in this, so no cycle of moves earns anything."""
-    cards_if_won = setup.rules.cards * is_won(state, setup.rules)
+    cards_if_won = setup.rules.goal * is_won(state, setup.rules)
     if setup.reward == SHAPED_REWARD:
-        return family.shaped_score(state, setup.rules) + cards_if_won
+        return shaped_score(state, setup.rules) + cards_if_won
     return state.home if setup.reward == CARDS_REWARD else cards_if_won
 
 
@@ -62,7 +71,7 @@ def finish_step(slot: Slot, setup: Setup, score_before: int) -> float:
     """Count a step, legal or not, and return its reward."""
     slot.steps += 1
     cost = STEP_COST if setup.reward == SHAPED_REWARD else 0.0
-    return (score_of(slot.state, setup) - score_before - cost) / setup.rules.cards
+    return (score_of(slot.state, setup) - score_before - cost) / setup.rules.goal
 
 
 @kernel
@@ -84,19 +93,19 @@ def write_mask(offers: Array, mask: Array) -> None:
 
 @kernel
 def _observe_features(slot: Slot, setup: Setup, offers: Array, mask: Array, out: Array) -> None:
-    family.observe_features(slot.state, setup.rules, setup.peek, mask, out)
+    observe_features(slot.state, setup.rules, setup.peek, mask, out)
 
 
 @kernel
 def _observe_cards(slot: Slot, setup: Setup, offers: Array, mask: Array, out: Array) -> None:
-    family.observe_cards(slot.state, setup.rules, setup.peek, out)
+    list_cards(slot.state, setup.rules, setup.peek, out)
 
 
 @kernel
 def _observe_actions(slot: Slot, setup: Setup, offers: Array, mask: Array, out: Array) -> None:
     clear(out)
     rows, hidden = out[setup.rows_start :], out[setup.rows_end :]
-    family.observe_actions(slot.state, setup.rules, setup.peek, offers, False, out, rows, hidden)
+    observe_actions(slot.state, setup.rules, setup.peek, offers, False, out, rows, hidden)
 
 
 # For each action space, the kernels that list a slot's offers and play the move of one.

@@ -5,12 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from solitaire_env._core.moves import CELL, PLACES, STOCK
 from solitaire_env._core.notation import Step
+from solitaire_env._core.places import KIND_OF, PLACES, STOCK
 from solitaire_env._envs.batch import Batch
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._plumbing.errors import SolitaireError, check_integer
 from solitaire_env._seam.board import Board
+from solitaire_env._seam.required import list_places
+from solitaire_env._seam.words import legal_move
 
 
 class _Route(NamedTuple):
@@ -33,51 +35,57 @@ def actions_of(batch: Batch, index: int, moves: Iterable[str]) -> list[int]:
     boards = [batch.board(index).copy()]
     steps = []
     for number, text in enumerate(moves):
-        board = boards[-1].copy()
         try:
-            move, step = board.legal_move(text)
+            move, step = legal_move(boards[-1], text)
         except SolitaireError as error:
             raise SolitaireError(f"move {number} of the line: {error}") from None
         steps.append(step)
-        board.play(move)
-        boards.append(board)
+        boards.append(boards[-1].after(move))
     translate = _as_single_moves if batch.options.actions == "moves" else _as_progress_moves
     return translate(batch.copy_of_slot(index), boards, steps)
 
 
 def _vacant_like(board: Board, place: int) -> list[int]:
-    """If this is an empty pile or a free cell, all of those, of which environments offer only the leftmost."""
-    free_cells = [CELL + cell for cell, card in enumerate(board.places().cells) if card is None]
-    return next((vacant for vacant in (board.empty_piles(), free_cells) if place in vacant), [])
+    """If this is an empty pile or a free cell, all of those, of which an environment may offer only the leftmost."""
+    stacks, alike = board.stacks(), KIND_OF[place].numbers
+    vacant = [each.number for each in list_places(board.rules) if each.number in alike and not stacks[each.number]]
+    return vacant if place in vacant else []
 
 
 def _as_single_moves(slot: Batch, boards: list[Board], steps: list[Step]) -> list[int]:
-    piles = range(len(slot.rules.piles))
     label = {place: place for place in range(PLACES)}  # the env's name for each of the line's places
-    actions = []
-    for number, step in enumerate(steps):
-        if vacant := _vacant_like(boards[number], step.target):
-            if step.target in piles and step.source in boards[number + 1].empty_piles():  # a shift only renames a pile
-                label[step.source], label[step.target] = label[step.target], label[step.source]
-                continue
-            leftmost = min(vacant, key=label.__getitem__)
-            label[leftmost], label[step.target] = label[step.target], label[leftmost]
-        if step.source == STOCK and slot.rules.draw == "row" and any(label[pile] != pile for pile in piles):
-            raise SolitaireError(f"move {number} of the line, a draw, needs piles where the actions cannot put them")
-        wanted = step._replace(source=label[step.source], target=label[step.target])
+
+    def action_for(step: Step) -> int | None:
         offered = slot.offered(0)
         actions_by_step = dict(zip(slot.board(0).steps_of(offered.values()), offered, strict=True))
-        if wanted not in actions_by_step:
+        return actions_by_step.get(step._replace(source=label[step.source], target=label[step.target]))
+
+    actions = []
+    for number, step in enumerate(steps):
+        action = action_for(step)
+        if action is None and (vacant := _vacant_like(boards[number], step.target)):
+            is_rename = (
+                step.source in _vacant_like(boards[number + 1], step.source)
+                and step.source in KIND_OF[step.target].numbers
+            )
+            other = step.source if is_rename else min(vacant, key=label.__getitem__)
+            label[other], label[step.target] = label[step.target], label[other]
+            if is_rename:  # shifting a whole pile to an empty one
+                continue
+            action = action_for(step)
+        if action is None:
             raise SolitaireError(f"move {number} of the line, {step}, repeats a recent position: it needs repeats=True")
-        actions.append(actions_by_step[wanted])
-        slot.run(np.array(actions[-1:]))
+        actions.append(action)
+        slot.run(np.array([action]))
+        if step.source == STOCK and slot.board(0).settled_key() != boards[number + 1].settled_key():
+            raise SolitaireError(f"move {number} of the line, a draw, needs piles where the actions cannot put them")
     return actions
 
 
 def _as_progress_moves(slot: Batch, boards: list[Board], steps: list[Step]) -> list[int]:
-    """Find actions that pass through the line's positions, as far as shuffling tells them apart, up to its last."""
-    last_with_key = {board.key_ignoring_shuffles(): number for number, board in enumerate(boards)}
-    number = last_with_key[boards[0].key_ignoring_shuffles()]
+    """Find actions that pass through the line's positions, as far as rearranging tells them apart, up to its last."""
+    last_with_key = {board.settled_key(): number for number, board in enumerate(boards)}
+    number = last_with_key[boards[0].settled_key()]
     routes = {number: _Route(slot.save(None), [])}
     while number < len(steps):
         # A tidy line may skip a position that two actions in a row would pass through.
@@ -102,6 +110,6 @@ def _onward(slot: Batch, route: _Route, depth: int) -> Iterator[tuple[int, _Rout
         slot.run(np.array([action]))
         longer = _Route(slot.save(None), [*route.actions, action])
         if depth == 1:
-            yield slot.board(0).key_ignoring_shuffles(), longer
+            yield slot.board(0).settled_key(), longer
         else:
             yield from _onward(slot, longer, depth - 1)

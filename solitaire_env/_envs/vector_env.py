@@ -43,7 +43,7 @@ class SolitaireVectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
         autoreset_mode: "NextStep", "SameStep", "Disabled", or Gymnasium's `AutoresetMode`.
         threads: How many share a step, at 256 games or more each. Results are the same.
         max_episode_steps: Gymnasium's name for `step_limit`.
-        actions: "moves" for an action a move, or "progress" for actions that leave shuffling to the engine.
+        actions: "moves" for an action a move, or "progress" for actions that leave rearranging to the engine.
         repeats: Whether a move may recreate one of the last 16 positions.
         observation: "features" (flat float32), "cards" (int8, a row a card) or "actions" (flat int8, a row an action).
         peek: Whether observations and pictures show hidden cards.

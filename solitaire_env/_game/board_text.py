@@ -23,7 +23,7 @@ _CELL_WIDTH = 4  # fc-solve leaves a free cell blank
 
 
 def from_board_text(text: str, rules: Rules) -> dict[str, Any]:
-    """The same position in our format, for `lay_out` to check."""
+    """The same position in our format, for `read_board` to check."""
     position: dict[str, Any] = {}
     piles: list[list[str] | None] = []  # None for a blank line
     for number, line in enumerate(text.splitlines(), start=1):
@@ -120,9 +120,11 @@ def to_board_text(position: Mapping[str, Any]) -> str:
     def pile(cards: list[str]) -> str:
         return " ".join([":", *(f"<{card.lstrip('#')}>" if card[0] in "#?" else card for card in cards)])
 
+    if "foundations" not in position:
+        raise SolitaireError("board text is only for games with piles and foundations: write the position as JSON")
     homes = (f"{suit}-{('0' + RANKS)[height]}" for suit in "HCDS" for height in position["foundations"][suit])
     rows = {"Talon": position["stock"][::-1], "Waste": position["waste"], "Reserve": position["reserve"]}
-    rows["Redeals"] = [str(position["redeals_used"])] * bool(position["redeals_used"])
+    rows["Redeals"] = [str(position["redeals_used"])] if position["redeals_used"] else []
     rows |= {"Foundations": [*homes], "Freecells": [card or "-" for card in position.get("cells", [])]}
     lines = [f"{label}: {' '.join(words)}" for label, words in rows.items() if words]
     return "\n".join([*lines, *map(pile, position["tableau"])]) + "\n"

@@ -10,7 +10,7 @@ _PILES = 7
 
 
 def from_digits(digits: str, rules: Rules) -> dict[str, Any]:
-    """The same position in our format, for `lay_out` to check."""
+    """The same position in our format, for `read_board` to check."""
     if len(digits) != 3 * 52:
         raise SolitaireError(f"a deal in ShootMe's format has 156 digits, and this has {len(digits):,}")
     if [len(pile) for pile in rules.piles] != [*range(1, _PILES + 1)] or rules.stock != 24:
@@ -26,5 +26,5 @@ def from_digits(digits: str, rules: Rules) -> dict[str, Any]:
     tableau: list[list[str]] = [[] for _ in range(_PILES)]
     for row in range(_PILES):
         for pile in range(row, _PILES):
-            tableau[pile].append("#" * (rules.piles[pile][row] == "D") + cards.pop(0))
+            tableau[pile].append(("#" if rules.piles[pile][row] == "D" else "") + cards.pop(0))
     return {"tableau": tableau, "stock": cards[::-1]}

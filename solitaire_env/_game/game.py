@@ -10,12 +10,14 @@ import numpy as np
 from solitaire_env._core.deals import TRAINING_DEALS, check_deal
 from solitaire_env._core.rules import Rules, RulesSource, load_rules
 from solitaire_env._game.board_text import to_board_text
-from solitaire_env._game.position import Position, lay_out, write_position
+from solitaire_env._game.position import Position, read_board, write_position
+from solitaire_env._game.text import describe_game, show_board
 from solitaire_env._game.unknown import UNKNOWN, Unknown
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._plumbing.errors import SolitaireError, brief, check_flag, check_integer
 from solitaire_env._plumbing.extras import MissingExtraError
 from solitaire_env._seam.board import Board
+from solitaire_env._seam.words import legal_move
 
 
 class Game:
@@ -65,7 +67,7 @@ class Game:
         hint still answers, but whatever would peek at those or reveal one raises. A position with more face-up cards
         out of order than play could leave gives a warning, since it was probably typed wrongly or is of another game.
         """
-        board, unknown = lay_out(load_rules(rules), position)
+        board, unknown = read_board(load_rules(rules), position)
         game = Game._of(board)
         game._unknown = unknown
         return game
@@ -82,12 +84,12 @@ class Game:
 
     @property
     def home(self) -> int:
-        """How many cards are on the foundations."""
+        """How many cards have gone home, of the `rules.goal` that must."""
         return self._board.home
 
     @property
     def won(self) -> bool:
-        """Whether every card is home."""
+        """Whether all the cards that must go home have."""
         return self._board.won
 
     @property
@@ -98,7 +100,7 @@ class Game:
 
     def position(self) -> Position:
         """The position as JSON data. This peeks."""
-        return self._unknown.mask(write_position(self._board))
+        return write_position(self._board, self._unknown)
 
     def board_text(self) -> str:
         """The position as the board text of PySolFC and fc-solve. This peeks."""
@@ -106,14 +108,13 @@ class Game:
 
     def legal_moves(self) -> list[str]:
         """Every move that the rules allow; none once the game is won."""
-        return [str(step) for step in self._board.steps_of(self._board.legal_moves())]
+        return [str(step) for step in self._board.legal_steps()]
 
     def play(self, move: str) -> str:
         """Play a move, and return it as `legal_moves` writes it. An illegal one raises `SolitaireError`, saying why."""
-        engine_move, step = self._board.legal_move(move)
-        after = self._board.copy()
-        after.play(engine_move)
-        if self._unknown and not self._unknown.is_unseen_in(after):
+        engine_move, step = legal_move(self._board, move)
+        after = self._board.after(engine_move)
+        if not self._unknown.is_unseen_in(after):
             raise SolitaireError(
                 f"{step} shows a card that is {UNKNOWN}: play it where the game is, and give what you see"
             )
@@ -146,14 +147,10 @@ class Game:
 
     def describe(self) -> str:
         """The rules and the move notation, in words."""
-        from solitaire_env._game.text import describe_rules
-
-        return describe_rules(self.rules)
+        return describe_game(self.rules)
 
     def __str__(self) -> str:
         """All that a fair player knows, and no more."""
-        from solitaire_env._game.text import show_board
-
         return show_board(self._board)
 
     def picture(
@@ -167,9 +164,9 @@ class Game:
             suggested: A legal move to mark in yellow.
             mistaken: One to mark in red.
         """
-        from solitaire_env._pictures.picture import pixels_of
+        from solitaire_env._pictures.picture import pixels_of  # which loads pygame
 
-        marks = [None if move is None else str(self._board.legal_move(move)[1]) for move in (suggested, mistaken)]
+        marks = [None if move is None else legal_move(self._board, move)[1] for move in (suggested, mistaken)]
         width = check_integer("card_width", card_width, 16, 300)
         board = board_of(self, "a picture that peeks" if check_flag("peek", peek) else None)
         return pixels_of(board, bool(peek), width, *marks)
@@ -183,7 +180,7 @@ class Game:
         return png_of(self._board)
 
     def __repr__(self) -> str:
-        return f"<Game {self.rules.name}: {self.home} of {self.rules.cards} cards home>"
+        return f"<Game {self.rules.name}: {self.home} of {self.rules.goal} cards home>"
 
     def __copy__(self) -> "Game":
         return self.copy()

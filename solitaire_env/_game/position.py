@@ -1,19 +1,14 @@
-"""Positions as JSON, to and from a `Board`. Other programs' formats are first turned into ours."""
+"""Positions as JSON data, to and from a `Board`. A position has a key for each kind of place that its game has."""
 
-import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from typing import Any
 
-from solitaire_env._core.cards import CARD_NAMES, SUITS, Places, parse_card
-from solitaire_env._core.family import family_of
-from solitaire_env._core.moves import RESERVE, STOCK, WASTE
+from solitaire_env._core.cards import CARD_NAMES, FACE_DOWN, SUITS, UNSEEN, name_card, parse_card
+from solitaire_env._core.foundations import foundation_heights
+from solitaire_env._core.places import FOUNDATION, KIND_OF, KINDS, REMOVED, STOCK, Kind, Stacks, words_for
 from solitaire_env._core.rules import Rules
-from solitaire_env._core.state import FACE_DOWN
-from solitaire_env._game.board_text import from_board_text
-from solitaire_env._game.digits import from_digits
-from solitaire_env._game.disorder import warn_of_disorder
-from solitaire_env._game.solvitaire import SOLVITAIRE_PILES, from_solvitaire
+from solitaire_env._game.formats import check_game, in_our_format
 from solitaire_env._game.unknown import UNKNOWN, Unknown
 from solitaire_env._plumbing.errors import (
     AlreadyRead,
@@ -22,165 +17,156 @@ from solitaire_env._plumbing.errors import (
     check_format,
     check_integer,
     check_keys,
-    plain_name,
+    warn,
 )
-from solitaire_env._plumbing.files import blame, checked_text, parse_json, unfenced
 from solitaire_env._seam.board import Board
+from solitaire_env._seam.required import lay_out, list_places
+from solitaire_env._seam.words import doubt_position
 
 POSITION_FORMAT = 1
-_KEYS = ("format", "game", "tableau", "cells", "reserve", "stock", "waste", "foundations", "redeals_used")
 _MAX_REDEALS = 10**9
-_UNKNOWN = 2 * FACE_DOWN  # until the missing cards are known
-
 Position = dict[str, Any]
 PositionSource = Mapping[str, Any] | str
 
 
-def write_position(board: Board) -> Position:
-    def names(cards: list[int]) -> list[str]:
-        return ["#" * (card // FACE_DOWN) + CARD_NAMES[card % FACE_DOWN] for card in cards]
+def _places_by_kind(rules: Rules) -> dict[Kind, list[int]]:
+    numbers = [place.number for place in list_places(rules)]
+    return {kind: [number for number in numbers if number in kind.numbers] for kind in KINDS}
 
-    places = board.places()
-    cells = [None if card is None else CARD_NAMES[card] for card in places.cells]
-    return {
-        "tableau": [names(pile) for pile in places.tableau],
-        **({"cells": cells} if cells else {}),
-        "reserve": names(places.reserve),
-        "stock": names(places.stock),
-        "waste": names(places.waste),
-        "foundations": dict(zip(SUITS, places.foundations, strict=True)),
-        "redeals_used": places.redeals,
-    }
+
+def write_position(board: Board, unknown: Unknown) -> Position:
+    stacks, places = unknown.hide(board.stacks()), _places_by_kind(board.rules)
+    always = ("stock", "waste", *(["reserve"] if board.rules.piles else []))
+
+    def names(place: int) -> list[str]:
+        down = "#" if KIND_OF[place].hides_cards else ""
+        cards = sorted(stacks[place]) if place == REMOVED else stacks[place]
+        return [UNKNOWN if card == UNSEEN else name_card(card, down) for card in cards]
+
+    def written(kind: Kind) -> Any:
+        if FOUNDATION in kind.numbers:
+            return dict(zip(SUITS, foundation_heights(board.rules, stacks), strict=True))
+        if kind.holds_one_card:
+            return [next(iter(names(place)), None) for place in places[kind]]
+        return [names(place) for place in places[kind]] if kind.is_numbered else names(kind.numbers[0])
+
+    position = {kind.key: written(kind) for kind in KINDS if places[kind] or kind.key in always}
+    return position | {"redeals_used": board.redeals}
 
 
 def board_from(rules: Rules, position: PositionSource, use: str) -> Board:
     """For a use that must know every card."""
-    board, unknown = lay_out(rules, position)
+    board, unknown = read_board(rules, position)
     unknown.refuse(use)
     return board
 
 
-def _in_our_format(rules: Rules, position: Any, *, may_be_line: bool = True) -> Any:
-    if isinstance(position, str):
-        text = checked_text(position, "the position").lstrip("\ufeff")
-        text = unfenced(text, "the position")
-        if text.lstrip().startswith(("{", "[")):
-            return _in_our_format(rules, parse_json(text, "the position"), may_be_line=may_be_line)
-        if "{" in text:
-            raise SolitaireError(f"the position has {brief(text.partition('{')[0].strip())} before its JSON")
-        if re.fullmatch(r"\s*[0-9][0-9\s]*", text):
-            return from_digits("".join(text.split()), rules)
-        if len(text.split()) < 2:
-            raise SolitaireError(f"{brief(position)} is not a position. To read a file, use read_position(path, game)")
-        return from_board_text(text, rules)
-    if may_be_line and isinstance(position, Mapping) and "start" in position:
-        _check_game(rules, position.get("game"))  # its other keys are notes, as in a report's games.jsonl
-        return _in_our_format(rules, position["start"], may_be_line=False)
-    is_solvitaires = isinstance(position, Mapping) and SOLVITAIRE_PILES in position
-    return from_solvitaire(position, rules) if is_solvitaires else position
-
-
-def lay_out(rules: Rules, source: PositionSource) -> tuple[Board, Unknown]:
+def read_board(rules: Rules, source: PositionSource) -> tuple[Board, Unknown]:
     """Check a position in any format, reachable or not. Any place that it leaves out is empty."""
-    position = _in_our_format(rules, source)
-    check_keys("the position", position, _KEYS, required=["tableau"])
+    position, places = in_our_format(rules, source), _places_by_kind(rules)
+    keys = ("format", "game", *(kind.key for kind in KINDS), "redeals_used")
+    check_keys("the position", position, keys, required=[next(kind.key for kind in KINDS if places[kind])])
     check_format("the position", position, POSITION_FORMAT)
-    _check_game(rules, position.get("game"))
-    tableau = _read_tableau(rules, position["tableau"])
-    reserve, stock, waste = (_read_cards(place, position.get(place, [])) for place in ("reserve", "stock", "waste"))
-    for place, name, cards in ((RESERVE, "reserve", reserve), (STOCK, "stock", stock), (WASTE, "waste", waste)):
-        if cards and place not in family_of(rules).side_places(rules):
-            raise SolitaireError(f"the position has a {name}, but {rules.title} has none")
-    cells = _read_cells(rules, position.get("cells", [None] * rules.cells))
-    heights = _read_foundations(rules, position.get("foundations", {}))
-    most_redeals = _MAX_REDEALS if rules.passes == "unlimited" else rules.passes - 1
-    redeals = check_integer(f"redeals_used in {rules.title}", position.get("redeals_used", 0), 0, most_redeals)
+    check_game(rules, position.get("game"))
+    stacks: Stacks = defaultdict(list)
+    for kind in KINDS:
+        if kind.key in position:
+            stacks.update(_read_places(rules, kind, places[kind], position[kind.key]))
+    if REMOVED in places[KIND_OF[REMOVED]] and "removed" not in position and not _count_unknown(stacks):
+        stacks[REMOVED] = _missing_cards(rules, stacks)
+    _check_pack(rules, stacks)
 
-    home = [rank * 4 + suit for suit in range(4) for height in heights[suit] for rank in range(height)]
-    in_cells = [card for card in cells if card is not None]
-    placed = [card for cards in (*tableau, in_cells, reserve, stock, waste, home) for card in cards]
-    missing = _check_pack(rules, [card % FACE_DOWN for card in placed if card != _UNKNOWN], placed.count(_UNKNOWN))
-    unknown = Unknown(
-        tuple((pile, at) for pile, cards in enumerate(tableau) for at, card in enumerate(cards) if card == _UNKNOWN),
-        tuple(at for at, card in enumerate(stock) if card == _UNKNOWN),
-    )
-    if unknown.stock and redeals:
-        raise SolitaireError(f"after a redeal the whole stock has been seen, so it cannot hold {UNKNOWN}")
-    for pile, height in unknown.tableau:
-        tableau[pile][height] = missing.pop() + FACE_DOWN
-    for height in unknown.stock:
-        stock[height] = missing.pop()
-    board, places = Board(rules), Places(tableau, reserve, stock, waste, heights, redeals, cells)
-    if not isinstance(source, AlreadyRead):
-        warn_of_disorder(rules, places)
-    board.family.lay_out(board, places)
+    unknown = Unknown(tuple((place, at) for place in stacks for at, card in enumerate(stacks[place]) if card == UNSEEN))
+    for (place, height), guess in zip(unknown.spots, reversed(_missing_cards(rules, stacks)), strict=True):
+        stacks[place][height] = guess if place == STOCK else guess + FACE_DOWN
+    board = Board(rules)
+    most_redeals = _MAX_REDEALS if rules.passes == "unlimited" else rules.passes - 1
+    redeals = position.get("redeals_used", 0)
+    board.state["redeals"] = check_integer(f"redeals_used in {rules.title}", redeals, 0, most_redeals)
+    lay_out(rules, stacks, board.state)
+    if not unknown.is_unseen_in(board):
+        seen = "after a redeal the whole stock has been seen" if redeals else "the stock's top card is face up"
+        raise SolitaireError(f"{seen}, so it cannot hold {UNKNOWN}")
+    if not isinstance(source, AlreadyRead) and (doubt := doubt_position(rules, stacks)):
+        warn(doubt)
     return board, unknown
 
 
-def _check_game(rules: Rules, game: Any) -> None:
-    names = {plain_name(name) for name in (rules.name, rules.built_in) if name}
-    if game is not None and (not isinstance(game, str) or plain_name(game) not in names):
-        raise SolitaireError(f"the position is for the game {brief(game)}, not for {rules.name}")
+def _read_places(rules: Rules, kind: Kind, places: list[int], given: Any) -> dict[int, list[int]]:
+    if FOUNDATION in places:
+        return {FOUNDATION: _read_foundations(rules, given)}
+    if not isinstance(given, list | tuple):
+        listed = f"{kind.word}s" if kind.is_numbered else "cards"
+        raise SolitaireError(f"{kind.key} must be a list of {listed}, not {brief(given)}")
+    if not kind.is_numbered:
+        if given and not places:
+            raise SolitaireError(f"the position has a {kind.word}, but {rules.title} has none")
+        return {place: _read_cards(kind.key, kind, given) for place in places}
+    if len(given) != len(places):
+        raise SolitaireError(f"the position has {len(given)} {kind.word}s, but {rules.title} has {len(places)}")
+    stacks = {}
+    for place, cards in zip(places, given, strict=True):
+        if kind.holds_one_card:
+            stacks[place] = _read_cards(words_for(place), kind, [] if cards is None else [cards])
+            continue
+        stacks[place] = _read_cards(where := f"{kind.key} {words_for(place)}", kind, cards)
+        if cards and stacks[place][-1] >= FACE_DOWN:
+            raise SolitaireError(f"{where} has a face-down card on top (piles run bottom to top)")
+    return stacks
 
 
-def _read_cards(place: str, names: Any, *, may_be_face_down: bool = False) -> list[int]:
+def _read_cards(where: str, kind: Kind, names: Any) -> list[int]:
     if not isinstance(names, list | tuple):
-        raise SolitaireError(f"{place} must be a list of cards, not {brief(names)}")
+        raise SolitaireError(f"{where} must be a list of cards, not {brief(names)}")
     cards = []
     for index, name in enumerate(names):
-        if isinstance(name, str) and name.strip().removeprefix("#") == UNKNOWN:
-            if not may_be_face_down and place != "stock":
-                raise SolitaireError(f"{place}, card {index}: only the stock and face-down cards can be {UNKNOWN}")
-            cards.append(_UNKNOWN)
-            continue
-        face_down = isinstance(name, str) and name.strip().startswith("#")
-        if face_down and not may_be_face_down:
-            raise SolitaireError(f"{place}, card {index}: only a tableau card is marked face down, not {brief(name)}")
         try:
-            cards.append(parse_card(name.strip()[1:]) + FACE_DOWN if face_down else parse_card(name))
+            cards.append(_read_card(kind, name))
         except SolitaireError as error:
-            raise SolitaireError(f"{place}, card {index}: {error}") from None
+            raise SolitaireError(f"{where}, card {index}: {error}") from None
     return cards
 
 
-def _read_tableau(rules: Rules, piles: Any) -> list[list[int]]:
-    if not isinstance(piles, list | tuple):
-        raise SolitaireError(f"tableau must be a list of piles, not {brief(piles)}")
-    if len(piles) != len(rules.piles):
-        raise SolitaireError(f"the tableau has {len(piles)} piles, but {rules.title} has {len(rules.piles)}")
-    tableau = [_read_cards(f"tableau pile {index}", pile, may_be_face_down=True) for index, pile in enumerate(piles)]
-    for index, pile in enumerate(tableau):
-        if pile and pile[-1] >= FACE_DOWN:
-            raise SolitaireError(f"tableau pile {index} has a face-down card on top (piles run bottom to top)")
-    return tableau
+def _read_card(kind: Kind, name: Any) -> int:
+    text = name.strip() if isinstance(name, str) else ""
+    if text.removeprefix("#") == UNKNOWN:
+        if not kind.hides_cards and STOCK not in kind.numbers:
+            raise SolitaireError(f"only the stock and face-down cards can be {UNKNOWN}")
+        return UNSEEN
+    if text.startswith("#") and not kind.hides_cards:
+        raise SolitaireError(f"only a tableau card is marked face down, not {brief(name)}")
+    return parse_card(text[1:]) + FACE_DOWN if text.startswith("#") else parse_card(name)
 
 
-def _read_cells(rules: Rules, cells: Any) -> list[int | None]:
-    if not isinstance(cells, list | tuple) or len(cells) != rules.cells:
-        raise SolitaireError(f"{rules.title} has {rules.cells} cells, each a card or null, not {brief(cells)}")
-    with blame("cells"):
-        return [None if name is None else parse_card(name) for name in cells]
-
-
-def _read_foundations(rules: Rules, foundations: Any) -> list[list[int]]:
+def _read_foundations(rules: Rules, foundations: Any) -> list[int]:
     check_keys("foundations", foundations, tuple(SUITS))
-    heights = []
-    for suit, copies in zip(SUITS, rules._copies, strict=True):
-        listed = foundations.get(suit, [0] * copies)
-        if not isinstance(listed, list | tuple) or len(listed) != copies:
+    cards: list[int] = []
+    for number, (suit, copies) in enumerate(zip(SUITS, rules._copies, strict=True)):
+        heights = foundations.get(suit, [0] * copies)
+        if not isinstance(heights, list | tuple) or len(heights) != copies:
             each = "deck" if rules.suits == 4 else "copy of the suit"
-            raise SolitaireError(f"foundations {suit} must list one height per {each} ({copies}), not {brief(listed)}")
-        checked = [check_integer(f"a height in foundations {suit}", height, 0, 13) for height in listed]
-        if rules.home == "runs" and set(checked) - {0, 13}:
-            raise SolitaireError(f"only whole runs go home in {rules.title}, so foundations {suit} must be 0 or 13")
-        heights.append(sorted(checked, reverse=True))
-    return heights
+            raise SolitaireError(f"foundations {suit} must list one height per {each} ({copies}), not {brief(heights)}")
+        for height in heights:
+            cards += range(number, 4 * check_integer(f"a height in foundations {suit}", height, 0, 13), 4)
+    return cards
 
 
-def _check_pack(rules: Rules, cards: list[int], unknown: int) -> list[int]:
-    """Returns the cards that are missing, one for each that is unknown."""
-    counts, copies = Counter(cards), rules._copies
-    absent = [card for card in range(52) for _ in range(copies[card % 4] - counts[card])]
+def _count_unknown(stacks: Stacks) -> int:
+    return sum(cards.count(UNSEEN) for cards in stacks.values())
+
+
+def _count_known(stacks: Stacks) -> Counter[int]:
+    return Counter(card % FACE_DOWN for cards in stacks.values() for card in cards if card != UNSEEN)
+
+
+def _missing_cards(rules: Rules, stacks: Stacks) -> list[int]:
+    counts, copies = _count_known(stacks), rules._copies
+    return [card for card in range(52) for _ in range(copies[card % 4] - counts[card])]
+
+
+def _check_pack(rules: Rules, stacks: Stacks) -> None:
+    counts, copies = _count_known(stacks), rules._copies
+    absent, unknown = _missing_cards(rules, stacks), _count_unknown(stacks)
     missing = [CARD_NAMES[card] for card in dict.fromkeys(absent) if not unknown]
     extra = [f"{CARD_NAMES[card]} ({counts[card]} times)" for card in range(52) if counts[card] > copies[card % 4]]
     faults = [f"{fault}: {', '.join(names)}" for fault, names in (("missing", missing), ("too often", extra)) if names]
@@ -189,6 +175,5 @@ def _check_pack(rules: Rules, cards: list[int], unknown: int) -> list[int]:
     if faults:
         card = {4: "card", 2: "heart and spade", 1: "spade"}[rules.suits]
         raise SolitaireError(
-            f"the position must hold {copies[-1]} of each {card}, foundations included; {'; '.join(faults)}"
+            f"the position must hold {copies[-1]} of each {card}, those at home included; {'; '.join(faults)}"
         )
-    return absent

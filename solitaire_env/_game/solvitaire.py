@@ -16,7 +16,7 @@ _PLACES = ("stock", "waste", "reserve", "cells")
 
 
 def from_solvitaire(deal: Mapping[str, Any], rules: Rules) -> dict[str, Any]:
-    """The same position in our format, for `lay_out` to check."""
+    """The same position in our format, for `read_board` to check."""
     check_keys("the Solvitaire deal", deal, (SOLVITAIRE_PILES, *_PLACES, "foundations", "foundation"))
     if "foundations" in deal and "foundation" in deal:
         raise SolitaireError("the Solvitaire deal has both foundations and foundation: give one")
@@ -33,13 +33,13 @@ def from_solvitaire(deal: Mapping[str, Any], rules: Rules) -> dict[str, Any]:
 
 
 def _cards(cards: Any, lower_case_hides: bool = False) -> Any:
-    """Whatever is no list of cards is left for `lay_out` to complain of."""
+    """Whatever is no list of cards is left for `read_board` to complain of."""
 
     def named(card: str) -> str:
         if card.strip() == "##":  # how Solvitaire prints any face-down card
             return UNKNOWN
         lettered = re.sub(r"^1[123]?(?=\D)", lambda rank: RANKS[int(rank[0]) - 1], card.strip())
-        return "#" * (lower_case_hides and lettered[-1:].islower()) + lettered
+        return f"#{lettered}" if lower_case_hides and lettered[-1:].islower() else lettered
 
     if not isinstance(cards, list):
         return [] if cards == "" else cards

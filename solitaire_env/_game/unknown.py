@@ -1,8 +1,9 @@
 """Cards written as `??`, in a game that is being played elsewhere. The board holds a guess in their places."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from solitaire_env._core.state import FACE_DOWN
+from solitaire_env._core.cards import UNSEEN
+from solitaire_env._core.places import Stacks
 from solitaire_env._plumbing.errors import SolitaireError
 from solitaire_env._seam.board import Board
 
@@ -10,29 +11,22 @@ UNKNOWN = "??"
 
 
 class Unknown(NamedTuple):
-    """Places count from the bottom, and so hold for as long as their cards stay unseen."""
+    """Each spot is a place and a height. Heights count from the bottom, and so hold while their cards stay unseen."""
 
-    tableau: tuple[tuple[int, int], ...] = ()  # as pile and height
-    stock: tuple[int, ...] = ()
-
-    def __bool__(self) -> bool:
-        return bool(self.tableau or self.stock)
+    spots: tuple[tuple[int, int], ...] = ()
 
     def is_unseen_in(self, board: Board) -> bool:
-        places = board.places()
-        is_in_stock = all(height < len(places.stock) for height in self.stock)
-        return is_in_stock and all(places.tableau[pile][height] >= FACE_DOWN for pile, height in self.tableau)
+        stacks = board.stacks(peek=False) if self.spots else {}
+        return all(stacks[place][height : height + 1] == [UNSEEN] for place, height in self.spots)
 
-    def mask(self, position: dict[str, Any]) -> dict[str, Any]:
-        for pile, height in self.tableau:
-            position["tableau"][pile][height] = UNKNOWN
-        for height in self.stock:
-            position["stock"][height] = UNKNOWN
-        return position
+    def hide(self, stacks: Stacks) -> Stacks:
+        for place, height in self.spots:
+            stacks[place][height] = UNSEEN
+        return stacks
 
     def refuse(self, what: str) -> None:
-        if self:
+        if self.spots:
             raise SolitaireError(
-                f"{what} must know every card, and this position has {UNKNOWN} for {len(self.tableau + self.stock)}. "
+                f"{what} must know every card, and this position has {UNKNOWN} for {len(self.spots)}. "
                 "The fair hint does without them, and `Game.resample` makes a guess at them."
             )

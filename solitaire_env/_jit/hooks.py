@@ -1,7 +1,7 @@
 """Kernels that are written once, and compiled for each of several implementations of what they call.
 
-A hook is a declared function with no body. A call to it compiles to a direct call of the kernel of the same name that
-was provided for its first argument's record type, so it costs nothing at run time.
+A call to a hook compiles to a direct call of the kernel of the same name that was provided for its first argument's
+record type, so it costs nothing at run time.
 """
 
 import typing
@@ -13,15 +13,17 @@ from numba.core import cgutils, types
 
 from solitaire_env._jit.declare import Function, intrinsic
 
-_DECLARED: list[str] = []
-_PROVIDED: dict[Any, dict[str, Any]] = {}  # by record type and name
+_PROVIDERS: dict[Any, Any] = {}  # by record type
 
 
-def hook(declaration: Function) -> Function:
+def hook(declaration: Function, default: Any = None) -> Function:
+    """`default` is the kernel to call where none was provided."""
     name = declaration.__name__
 
     def call(typing_context: Any, *args: Any) -> Any:
-        callee = typing_context.resolve_value_type(_PROVIDED[args[0]][name])
+        provider = _PROVIDERS[args[0]]
+        chosen = getattr(provider, name) if default is None or hasattr(provider, name) else default
+        callee = typing_context.resolve_value_type(chosen)
         inner = callee.get_call_type(typing_context, args, {})
 
         def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -31,10 +33,10 @@ def hook(declaration: Function) -> Function:
         return inner.return_type(types.StarArgTuple.from_types(args)), generate
 
     call.__name__ = call.__qualname__ = name
-    _DECLARED.append(name)
     return typing.cast(Function, intrinsic(call))
 
 
 def provide(record: np.dtype[Any], kernels: Any) -> None:
-    """Have hooks that are given this record call the attributes of `kernels`, which must have them all."""
-    _PROVIDED[numba.from_dtype(record)] = {name: getattr(kernels, name) for name in _DECLARED}
+    """Have hooks that are given this record call the attributes of `kernels`."""
+    if _PROVIDERS.setdefault(numba.from_dtype(record), kernels) is not kernels:
+        raise TypeError(f"{kernels} needs a record of its own, since hooks are told apart by its fields")

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from solitaire_env._core.notation import Step
 from solitaire_env._core.rules import Rules
 from solitaire_env._pictures.card_art import FELT, Colour, card_picture, lettering, pygame
 from solitaire_env._pictures.scene import Placed, Point, Scene, Spot, arrange, natural_size, spots_of
@@ -60,7 +61,7 @@ def draw_move(surface: pygame.Surface, scene: Scene, spots: tuple[Spot, Spot], c
         pygame.draw.aalines(surface, (60, 50, 20), True, shaft)
 
 
-def _drawn(board: Board, peek: bool, card_width: int, suggested: str | None, mistaken: str | None) -> pygame.Surface:
+def _drawn(board: Board, peek: bool, card_width: int, suggested: Step | None, mistaken: Step | None) -> pygame.Surface:
     surface = pygame.Surface(natural_size(board.rules, card_width), depth=32)
     scene = arrange(board, surface.get_size(), peek=peek)
     draw_scene(surface, scene)
@@ -71,7 +72,7 @@ def _drawn(board: Board, peek: bool, card_width: int, suggested: str | None, mis
 
 
 def pixels_of(
-    board: Board, peek: bool, card_width: int = _CARD_WIDTH, suggested: str | None = None, mistaken: str | None = None
+    board: Board, peek: bool, card_width: int = _CARD_WIDTH, suggested: Step | None = None, mistaken: Step | None = None
 ) -> Array:
     """Height by width by RGB, as uint8."""
     surface = _drawn(board, peek, card_width, suggested, mistaken)

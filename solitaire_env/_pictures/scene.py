@@ -1,21 +1,22 @@
 """Where each card lies in a picture of the table, and so what a point on it means. No drawing happens here.
 
-The stock, and the fanned waste or the cells, run along the top, the reserve and piles beneath, and the foundations down
-the right.
+The stock, and the fanned waste or the cells, run along the top, and the cards that are home down the right. The other
+places lie between, wherever their family puts them.
 """
 
 import dataclasses
+import functools
 import itertools
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from solitaire_env._core.cards import CARD_NAMES, RANKS
-from solitaire_env._core.family import family_of
-from solitaire_env._core.moves import CELL, FOUNDATION, RESERVE, STOCK, WASTE
-from solitaire_env._core.notation import parse_move
+from solitaire_env._core.cards import CARD_NAMES, FACE_DOWN, name_card
+from solitaire_env._core.foundations import foundation_for, foundation_tops
+from solitaire_env._core.notation import TURNS, Step
+from solitaire_env._core.places import FOUNDATION, HOMES, KIND_OF, MAX_PILES, REMOVED, STOCK, WASTE, Place, name_of
 from solitaire_env._core.rules import Rules
-from solitaire_env._game.position import Position, write_position
 from solitaire_env._seam.board import Board
+from solitaire_env._seam.required import list_places
 
 # In card widths.
 CARD_HEIGHT = 1.38
@@ -31,7 +32,7 @@ Point = tuple[int, int]
 
 
 class Spot(NamedTuple):
-    """A card's place: a pile's number, or one of the other places of `_core/moves.py`."""
+    """A card's place: its number, as in `_core/places.py`."""
 
     place: int
     cards: int = 1  # this card and those on it; 0 for the bare place
@@ -78,139 +79,120 @@ class Scene:
         return width * height
 
 
-def foundation_tops(position: Position) -> list[str]:
-    """Each foundation's top card or "", suit by suit."""
-    return [
-        RANKS[height - 1] + suit if height else ""
-        for suit, heights in position["foundations"].items()
-        for height in heights
-    ]
-
-
-def beneath_on_foundation(card: str) -> str:
-    return "" if card[0] == "A" else CARD_NAMES[CARD_NAMES.index(card) - 4]
-
-
-def foundation_for(tops: Sequence[str], card: str, suits: int) -> int:
-    """The foundation that a card goes to. An Ace takes a vacant one in its suit's row if it can."""
-    beneath = beneath_on_foundation(card)
-    own_row = CARD_NAMES.index(card) % 4 * (len(tops) // 4) * (suits == 4)
-    return min(
-        (index for index, top in enumerate(tops) if top == beneath), key=lambda index: (index - own_row) % len(tops)
-    )
-
-
-def spots_of(board: Board, move: str, tops: Sequence[str] | None = None) -> tuple[Spot, Spot]:
+def spots_of(board: Board, step: Step, tops: Sequence[str] | None = None) -> tuple[Spot, Spot]:
     """Where a legal move's cards come from and go to."""
-    step, position = parse_move(move, board.rules), write_position(board)
-    tops = tops or foundation_tops(position)
-    if STOCK in (step.source, step.target):
+    stacks = board.stacks(peek=False)
+    tops = tops or foundation_tops(board.rules, stacks)
+    if step in TURNS:
         return Spot(STOCK), Spot(STOCK)
     source = Spot(step.source, step.cards, 0 if step.taken_back is None else tops.index(CARD_NAMES[step.taken_back]))
     if step.target != FOUNDATION:
         return source, Spot(step.target)
-    return source, Spot(FOUNDATION, 1, foundation_for(tops, cards_at(position, step.source)[-1], board.rules.suits))
+    return source, Spot(FOUNDATION, 1, foundation_for(tops, CARD_NAMES[stacks[step.source][-1]], board.rules.suits))
 
 
-def cards_at(position: Position, place: int) -> list[str]:
-    if place >= CELL:
-        return list(filter(None, [position["cells"][place - CELL]]))
-    named = {WASTE: "waste", RESERVE: "reserve", STOCK: "stock"}
-    return position[named[place]] if place in named else position["tableau"][place]
+class _Plan(NamedTuple):
+    """What a game's places ask of the table. Sizes are in card widths."""
+
+    edge: dict[int, Place]  # by number
+    middle: list[Place]
+    cells: list[int]
+    home_columns: int
+    width: float
+    height: float  # with room for the longest pile that play can make
 
 
-def _top_of_piles(shown: Sequence[int], peek: bool) -> float:
-    has_fan = WASTE in shown or (STOCK in shown and peek)
-    return _CAPTION + (_CAPTION + CARD_HEIGHT) * bool(shown) + _BACK_ROW * has_fan
+@functools.lru_cache(maxsize=32)
+def _plan(rules: Rules) -> _Plan:
+    edge = {place.number: place for place in list_places(rules) if place.column is None}
+    middle = [place for place in list_places(rules) if place.column is not None]
+    cells = [number for number in edge if KIND_OF[number].holds_one_card]
+    home_columns = rules.decks if FOUNDATION in edge else 1
+    columns = max(_last_column(middle) + 1, len(cells) + (1.5 if STOCK in edge else 0), _FEWEST_COLUMNS)
+
+    def reach(place: Place) -> float:
+        growth = 11 if place.number < MAX_PILES else -1
+        return place.row + _FACE_DOWN_STRIP * place.dealt.count("D") + _INDEX_STRIP * (place.dealt.count("U") + growth)
+
+    longest = min(max(*map(reach, middle), 12 * _INDEX_STRIP), 6)
+    height = 2 * (_CAPTION + CARD_HEIGHT) + _BACK_ROW + longest + _GAP
+    return _Plan(edge, middle, cells, home_columns, (columns + 0.2 + home_columns) * (1 + _GAP) + _GAP, height)
 
 
-def _extent(rules: Rules) -> tuple[float, float]:
-    """The table's width and height in card widths, with room for the longest pile that play can make."""
-    has_reserve = RESERVE in family_of(rules).side_places(rules)
-    top_row = rules.cells + 1.5 * (rules.draw == "row")
-    columns = max(len(rules.piles) + 1.2 * has_reserve, top_row, _FEWEST_COLUMNS) + 0.2 + rules.decks
-    longest = max(_FACE_DOWN_STRIP * pile.count("D") + _INDEX_STRIP * (pile.count("U") + 11) for pile in rules.piles)
-    longest = min(max(longest, _INDEX_STRIP * (rules.reserve - 1), 12 * _INDEX_STRIP), 6)
-    return columns * (1 + _GAP) + _GAP, 2 * (_CAPTION + CARD_HEIGHT) + _BACK_ROW + longest + _GAP
+def _last_column(places: list[Place]) -> float:
+    return max(place.column or 0 for place in places)
 
 
 def natural_size(rules: Rules, card_width: int) -> Point:
     """A size that suits the game, in multiples of 16, which video encoders ask for."""
-    width, height = (-int(-side * card_width // 16) * 16 for side in _extent(rules))
+    width, height = (-int(-side * card_width // 16) * 16 for side in (_plan(rules).width, _plan(rules).height))
     return width, height
 
 
 def arrange(board: Board, size: Point, *, peek: bool = False, tops: Sequence[str] | None = None) -> Scene:
     """Lay out a position in an area. `tops` orders the foundations. Unless `peek`, no unseen card is in the scene."""
-    rules, position = board.rules, write_position(board)
-    shown, (natural_width, natural_height) = board.family.side_places(rules), _extent(rules)
-    y = _top_of_piles(shown, peek)
+    rules, stacks, plan = board.rules, board.stacks(peek=peek), _plan(board.rules)
+    top = _CAPTION + (_CAPTION + CARD_HEIGHT if plan.edge.keys() - HOMES else 0)
+    top += _BACK_ROW if WASTE in plan.edge or (STOCK in plan.edge and peek) else 0
     # Where a pile would close up too far to read, all the cards get smaller instead.
-    longest = max(sum(_strips(pile, peek)) for pile in position["tableau"])
-    needed_height = max(natural_height, y + _MOST_SQUEEZED * longest + CARD_HEIGHT + _GAP)
-    unit = max(8.0, min(size[0] / natural_width, size[1] / needed_height))
-    width, height = size[0] / unit, size[1] / unit
+    longest = max(place.row + _MOST_SQUEEZED * sum(_strips(stacks[place.number], peek)) for place in plan.middle)
+    unit = max(8.0, min(size[0] / plan.width, size[1] / max(plan.height, top + longest + CARD_HEIGHT + _GAP)))
     scene = Scene((int(unit), int(unit * CARD_HEIGHT)), [], [])
 
     def at(x: float, y: float) -> Point:
         return round(x * unit), round(y * unit)
 
-    def fan(place: int, x: float, y: float, room: float, *, across: bool = False) -> None:
-        cards = cards_at(position, place)
-        scene.items.append(Placed(Spot(place, 0), at(x, y), "vacant", "K" * (place < WASTE and rules.empty == "king")))
+    def fan(place: Place, x: float, y: float, room: float, caption: str, *, across: bool = False) -> None:
+        """With no room, only the top card shows."""
+        cards = stacks[place.number] if room else stacks[place.number][-1:]
+        scene.items.append(Placed(Spot(place.number, 0), at(x, y), "vacant", place.mark))
+        scene.captions.append((at(x, y), caption))
         strips = _strips(cards, peek)
         offsets = _in_rows(strips, room) if across else [(0.0, down) for down in _offsets(strips, room)]
         for index, (card, (right, down)) in enumerate(zip(cards, offsets, strict=False)):
-            corner, spot = at(x + right, y + down), Spot(place, len(cards) - index)
-            if card[0] == "#" or place == STOCK:
-                scene.items.append(Placed(spot, corner, "peeked", card[-2:]) if peek else Placed(spot, corner, "down"))
+            corner, spot = at(x + right, y + down), Spot(place.number, len(cards) - index)
+            if card < FACE_DOWN or peek:
+                scene.items.append(Placed(spot, corner, "up" if card < FACE_DOWN else "peeked", name_card(card, "")))
             else:
-                scene.items.append(Placed(spot, corner, "up", card))
+                scene.items.append(Placed(spot, corner, "down"))
 
-    foundations_x = width - rules.decks * (1 + _GAP)
-    right = foundations_x - 0.2 * (1 + _GAP) - _GAP - 1  # the last place where a card fits before the foundations
-    for index, top in enumerate(tops or foundation_tops(position)):
-        corner = at(
-            foundations_x + index % rules.decks * (1 + _GAP), _CAPTION + index // rules.decks * (CARD_HEIGHT + _GAP)
-        )
-        scene.items.append(Placed(Spot(FOUNDATION, 0, index), corner, "vacant", "A" * (rules.home == "cards")))
-        if top:
-            scene.items.append(Placed(Spot(FOUNDATION, 1, index), corner, "up", top))
-    scene.captions.append((at(foundations_x, _CAPTION), f"Home {board.home}/{rules.cards}"))
+    home_x, home_caption = size[0] / unit - plan.home_columns * (1 + _GAP), f"Home {board.home}/{rules.goal}"
+    right = home_x - 0.2 * (1 + _GAP) - _GAP - 1  # the last place where a card fits before those
+    if FOUNDATION in plan.edge:
+        for index, card in enumerate(tops or foundation_tops(rules, stacks)):
+            row, column = divmod(index, plan.home_columns)
+            corner = at(home_x + column * (1 + _GAP), _CAPTION + row * (CARD_HEIGHT + _GAP))
+            scene.items.append(Placed(Spot(FOUNDATION, 0, index), corner, "vacant", plan.edge[FOUNDATION].mark))
+            if card:
+                scene.items.append(Placed(Spot(FOUNDATION, 1, index), corner, "up", card))
+    if REMOVED in plan.edge:
+        fan(plan.edge[REMOVED], home_x, _CAPTION, 0, "")
+    scene.captions.append((at(home_x, _CAPTION), home_caption))
 
-    cells_x = right - (rules.cells - 1) * (1 + _GAP) if STOCK in shown else _GAP
-    for cell in range(rules.cells):
-        fan(CELL + cell, cells_x + cell * (1 + _GAP), _CAPTION, 0)
-        scene.captions.append((at(cells_x + cell * (1 + _GAP), _CAPTION), f"c{cell}"))
+    cells_x = right - (len(plan.cells) - 1) * (1 + _GAP) if STOCK in plan.edge else _GAP
+    for index, cell in enumerate(plan.cells):
+        fan(plan.edge[cell], cells_x + index * (1 + _GAP), _CAPTION, 0, name_of(cell))
     waste_x = right / 2 + 1 if peek else 1 + 3 * _GAP
-    if STOCK in shown:
-        if peek:
-            next_x = waste_x if WASTE in shown else cells_x
-            fan(STOCK, _GAP, _CAPTION, max(0.0, next_x - 1 - 3 * _GAP), across=True)
-        else:
-            scene.items.append(Placed(Spot(STOCK, 1), at(_GAP, _CAPTION), "down" if position["stock"] else "vacant"))
-        scene.captions.append((at(_GAP, _CAPTION), f"Stock {len(position['stock'])}" + ", peeking" * peek))
-    if WASTE in shown:
-        fan(WASTE, waste_x, _CAPTION, right - waste_x, across=True)
-        passes_left = "no limit" if rules.passes == "unlimited" else rules.passes - 1 - position["redeals_used"]
-        caption = f"Waste {len(position['waste'])}      Passes left after this: {passes_left}"
-        scene.captions.append((at(waste_x, _CAPTION), caption))
+    if STOCK in plan.edge:
+        room = max(0.0, (waste_x if WASTE in plan.edge else cells_x) - 1 - 3 * _GAP) if peek else 0
+        caption = f"Stock {len(stacks[STOCK])}{', peeking' if peek else ''}"
+        fan(plan.edge[STOCK], _GAP, _CAPTION, room, caption, across=True)
+    if WASTE in plan.edge:
+        passes_left = "no limit" if rules.passes == "unlimited" else rules.passes - 1 - board.redeals
+        caption = f"Waste {len(stacks[WASTE])}      Passes left after this: {passes_left}"
+        fan(plan.edge[WASTE], waste_x, _CAPTION, right - waste_x, caption, across=True)
 
-    room = height - y - CARD_HEIGHT - _GAP
-    left = _GAP + 1.2 * (1 + _GAP) * (RESERVE in shown)
-    if RESERVE in shown:
-        fan(RESERVE, _GAP, y, room)
-        scene.captions.append((at(_GAP, y), "Reserve"))
-    pitch = min(1.6, (right - left) / max(1, len(rules.piles) - 1))
-    for pile in range(len(rules.piles)):
-        fan(pile, left + pile * pitch, y, room)
-        scene.captions.append((at(left + pile * pitch, y), f"t{pile}"))
+    pitch = min(1.6, (right - _GAP) / max(1, _last_column(plan.middle)))
+    for place in plan.middle:
+        y, name = top + place.row, name_of(place.number)
+        caption = name if KIND_OF[place.number].is_numbered else name.capitalize()
+        fan(place, _GAP + (place.column or 0) * pitch, y, size[1] / unit - y - CARD_HEIGHT - _GAP, caption)
     return scene
 
 
-def _strips(cards: list[str], peek: bool) -> list[float]:
+def _strips(cards: list[int], peek: bool) -> list[float]:
     """How much shows of each card that is covered."""
-    return [_FACE_DOWN_STRIP if card[0] == "#" and not peek else _INDEX_STRIP for card in cards[:-1]]
+    return [_FACE_DOWN_STRIP if card >= FACE_DOWN and not peek else _INDEX_STRIP for card in cards[:-1]]
 
 
 def _offsets(strips: list[float], room: float) -> list[float]:
@@ -223,4 +205,4 @@ def _in_rows(strips: list[float], room: float) -> list[tuple[float, float]]:
     """Offsets to the right and down. The cards that one row has no room for peer over it from behind."""
     behind = max(0, len(strips) - int(room / _INDEX_STRIP))
     back_row = [(right, 0.0) for right in _offsets(strips[: max(0, behind - 1)], room)[:behind]]
-    return back_row + [(right, _BACK_ROW * bool(behind)) for right in _offsets(strips[behind:], room)]
+    return back_row + [(right, _BACK_ROW if behind else 0.0) for right in _offsets(strips[behind:], room)]

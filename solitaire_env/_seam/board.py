@@ -5,15 +5,27 @@ from typing import Self
 
 import numpy as np
 
-from solitaire_env._core import entries
-from solitaire_env._core.cards import Places
-from solitaire_env._core.family import family_of
+from solitaire_env._core.card_table import CARD_COLUMNS, stacks_in
 from solitaire_env._core.moves import MAX_MOVES
-from solitaire_env._core.notation import Step, parse_move, step_of, text_of
+from solitaire_env._core.notation import Step, step_of, text_of
+from solitaire_env._core.places import Stacks
 from solitaire_env._core.rules import Rules
 from solitaire_env._core.state import SPELLING
+from solitaire_env._jit.declare import entry
+from solitaire_env._jit.intrinsics import copy_record, scratch_like
 from solitaire_env._plumbing.arrays import Array
-from solitaire_env._plumbing.errors import SolitaireError
+from solitaire_env._seam.moves import as_written, is_stuck, play_move, settled_key, spell_progress
+from solitaire_env._seam.required import (
+    deal_cards,
+    exact_key,
+    list_cards,
+    list_moves,
+    list_places,
+    pack_rules,
+    shuffle_unseen,
+    state_dtype,
+    turn_up,
+)
 
 
 class Board:
@@ -21,9 +33,8 @@ class Board:
 
     def __init__(self, rules: Rules, state: Array | None = None) -> None:
         self.rules = rules
-        self.family = family_of(rules)
-        self.packed = self.family.pack_rules(rules)
-        self.state = np.zeros(1, self.family.STATE) if state is None else state
+        self.packed = pack_rules(rules)
+        self.state = np.zeros(1, state_dtype(rules)) if state is None else state
 
     def __reduce__(self) -> tuple[object, ...]:
         return type(self), (self.rules, self.state)
@@ -31,18 +42,18 @@ class Board:
     @classmethod
     def dealt(cls, rules: Rules, deal: int) -> Self:
         board = cls(rules)
-        entries.deal(board.state, board.packed, deal)
+        _deal(board.state, board.packed, deal)
         return board
 
     def copy(self) -> Self:
         # Copying as bytes is many times faster than NumPy's copy, field by field.
         board = object.__new__(type(self))
-        board.__dict__ = {**vars(self), "state": np.frombuffer(bytearray(self.state.data), self.family.STATE)}
+        board.__dict__ = {**vars(self), "state": np.frombuffer(bytearray(self.state.data), state_dtype(self.rules))}
         return board
 
     def resampled(self, seed: int) -> Self:
         board = self.copy()
-        entries.resample(board.state, board.packed, seed)
+        _resample(board.state, board.packed, seed)
         return board
 
     @property
@@ -51,44 +62,52 @@ class Board:
 
     @property
     def won(self) -> bool:
-        return self.home == self.rules.cards
+        return self.home == self.rules.goal
 
     @property
     def stuck(self) -> bool:
-        return entries.is_stuck(self.state, self.packed, np.empty(MAX_MOVES, np.int64))
+        return _is_stuck(self.state, self.packed)
+
+    @property
+    def redeals(self) -> int:
+        return int(self.state["redeals"][0])
 
     @property
     def unseen(self) -> Array:
         """How many copies of each card a fair player has not seen."""
         return self.state["unseen"][0]
 
-    def empty_piles(self) -> list[int]:
-        return self.family.empty_piles(self)
-
-    def places(self) -> Places:
-        return self.family.places_of(self)
+    def stacks(self, *, peek: bool = True) -> Stacks:
+        """The cards at each place. Unless `peek`, each that a fair player has not seen is UNSEEN."""
+        table = np.empty(self.rules.cards * CARD_COLUMNS, np.int8)
+        _list_cards(self.state, self.packed, peek, table)
+        return stacks_in(table, list_places(self.rules))
 
     def key(self, *, peek: bool) -> int:
-        return entries.key(self.state, self.packed, peek)
+        return _exact_key(self.state, self.packed, peek)
 
-    def key_ignoring_shuffles(self) -> int:
-        return entries.key_ignoring_shuffles(self.state, self.packed)
+    def settled_key(self) -> int:
+        return _settled_key(self.state, self.packed)
 
     def legal_moves(self) -> list[int]:
         moves = np.empty(MAX_MOVES, np.int64)
-        return moves[: entries.legal_moves(self.state, self.packed, moves)].tolist()
+        return moves[: _list_moves(self.state, self.packed, moves)].tolist()
 
-    def progress_moves(self) -> list[int]:
-        moves = np.empty(MAX_MOVES, np.int64)
-        return moves[: entries.progress_moves(self.state, self.packed, moves)].tolist()
+    def legal_steps(self) -> list[Step]:
+        return self.steps_of(self.legal_moves())
 
     def play(self, move: int) -> None:
-        entries.play(self.state, self.packed, move)
+        _play(self.state, self.packed, move)
+
+    def after(self, move: int) -> Self:
+        board = self.copy()
+        board.play(move)
+        return board
 
     def play_progress(self, move: int) -> list[int]:
         """Play a progress move, and return the single moves that it stood for."""
         spelling = np.empty(1, SPELLING)
-        entries.play_progress(self.state, self.packed, move, spelling)
+        _play_progress(self.state, self.packed, move, spelling)
         return spelling["moves"][0, : spelling["length"][0]].tolist()
 
     def steps_of(self, moves: Iterable[int]) -> list[Step]:
@@ -101,15 +120,66 @@ class Board:
 
     def _written(self, moves: Iterable[int], *, in_turn: bool) -> list[int]:
         written = np.fromiter(moves, np.int64)
-        entries.write_down(self.state, self.packed, written, in_turn)
+        _write_down(self.state, self.packed, written, in_turn)
         return written.tolist()
 
-    def legal_move(self, text: object) -> tuple[int, Step]:
-        """The move for this text, and how it is properly written."""
-        step = parse_move(text, self.rules)
-        moves = self.legal_moves()
-        steps = self.steps_of(moves)
-        if step not in steps:
-            why = "the game is won" if self.won else self.family.why_illegal(self, step)
-            raise SolitaireError(f"cannot play {step}: {why}")
-        return moves[steps.index(step)], step
+
+# Each of these takes a one-record array of a family's state, and one of its rules.
+
+
+@entry
+def _deal(states: Array, packed: Array, number: int) -> None:
+    deal_cards(states[0], packed[0], number)
+
+
+@entry
+def _resample(states: Array, packed: Array, seed: int) -> None:
+    shuffle_unseen(states[0], packed[0], seed)
+
+
+@entry
+def _is_stuck(states: Array, packed: Array) -> bool:
+    return is_stuck(states[0], packed[0])
+
+
+@entry
+def _list_cards(states: Array, packed: Array, peek: bool, table: Array) -> None:
+    list_cards(states[0], packed[0], peek, table)
+
+
+@entry
+def _exact_key(states: Array, packed: Array, peek: bool) -> int:
+    return exact_key(states[0], packed[0], peek)
+
+
+@entry
+def _settled_key(states: Array, packed: Array) -> int:
+    return settled_key(states[0], packed[0])
+
+
+@entry
+def _list_moves(states: Array, packed: Array, moves: Array) -> int:
+    return list_moves(states[0], packed[0], moves, True)
+
+
+@entry
+def _play(states: Array, packed: Array, move: int) -> None:
+    play_move(states[0], packed[0], move)
+
+
+@entry
+def _play_progress(states: Array, packed: Array, move: int, spellings: Array) -> None:
+    spell_progress(states[0], packed[0], move, spellings[0])
+    turn_up(states[0], packed[0])
+
+
+@entry
+def _write_down(states: Array, packed: Array, moves: Array, in_turn: bool) -> None:
+    """Replace legal moves by how they are written: as alternatives, or `in_turn` as a line."""
+    state = scratch_like(states[0])
+    copy_record(state, states[0])
+    for index in range(len(moves)):
+        move = moves[index]
+        moves[index] = as_written(state, move)
+        if in_turn:
+            play_move(state, packed[0], move)

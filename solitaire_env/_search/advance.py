@@ -1,11 +1,11 @@
 """A step of a search: one chosen move, and those that follow it without branching."""
 
-from solitaire_env._core.family import forced_move, turn_up
 from solitaire_env._core.moves import NO_MOVE
-from solitaire_env._core.playing import shift_progress
-from solitaire_env._core.state import NO_PILE, AnyRules, AnyState
+from solitaire_env._core.state import AnyRules, AnyState
 from solitaire_env._jit.declare import kernel
 from solitaire_env._plumbing.arrays import Array
+from solitaire_env._seam.moves import forced_move, shift_progress
+from solitaire_env._seam.required import turn_up
 
 
 @kernel
@@ -24,5 +24,5 @@ def advance(state: AnyState, rules: AnyRules, move: int, peek: bool, played: Arr
         count += 1
         if peek:
             turn_up(state, rules)
-        move = forced_move(state, rules) if state.turning == NO_PILE else NO_MOVE
+        move = forced_move(state, rules) if not state.turning else NO_MOVE
     return count

@@ -8,25 +8,18 @@ from typing import Annotated, Protocol
 
 import numpy as np
 
-from solitaire_env._core.family import (
-    could_precede_draw,
-    draw_again,
-    family_of,
-    list_progress,
-    list_retreats,
-    progress_is_complete,
-    search_key,
-    search_stage,
-)
 from solitaire_env._core.moves import MAX_MOVES, NO_MOVE, turns_stock
 from solitaire_env._core.rules import Rules
 from solitaire_env._core.state import AnyRules, AnyState, is_won
 from solitaire_env._core.topics import of_solver
 from solitaire_env._jit.declare import Flag, Int32, Int64, entry, kernel, record_dtype
-from solitaire_env._jit.hashing import random_below
+from solitaire_env._jit.hashes import random_below
 from solitaire_env._jit.intrinsics import copy_record, scratch_like
 from solitaire_env._jit.key_table import insert, prefetch_slot
 from solitaire_env._plumbing.arrays import Array
+from solitaire_env._seam.moves import list_progress, search_key
+from solitaire_env._seam.required import state_dtype
+from solitaire_env._seam.solver import could_precede_draw, draw_again, list_retreats, progress_is_complete, search_stage
 from solitaire_env._search.advance import advance
 from solitaire_env._search.value import appraise
 
@@ -75,7 +68,7 @@ NODE = record_dtype(Node)
 
 
 def new_search(rules: Rules, budget: int, every_move: bool, probe: int) -> Array:
-    search = np.zeros(1, record_dtype(Search, state=family_of(rules).STATE))
+    search = np.zeros(1, record_dtype(Search, state=state_dtype(rules)))
     search["budget"], search["every_move"], search["probe"] = budget, every_move, probe
     return search
 

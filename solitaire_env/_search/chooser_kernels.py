@@ -9,7 +9,6 @@ from typing import Annotated, Protocol
 
 import numpy as np
 
-from solitaire_env._core.family import deal_cards, family_of
 from solitaire_env._core.rules import Rules
 from solitaire_env._core.state import AnyRules
 from solitaire_env._core.topics import of_selfplay
@@ -17,9 +16,10 @@ from solitaire_env._jit.declare import entry, kernel, record_dtype
 from solitaire_env._jit.hashes import random_below
 from solitaire_env._jit.intrinsics import copy_record, scratch, scratch_like
 from solitaire_env._plumbing.arrays import Array
-from solitaire_env._search.rivals import LINE, list_rivals, play_on, stop_key, worth_of
+from solitaire_env._seam.required import deal_cards, state_dtype
+from solitaire_env._search.rivals import LINE, list_rivals, play_on, worth_of
 from solitaire_env._search.selfplay_kernels import backward
-from solitaire_env._search.turn import Turn, finish_turn, search_turn
+from solitaire_env._search.turn import Turn, finish_turn, search_turn, stop_key
 from solitaire_env._search.value import (
     ACTIVATIONS,
     MAX_FEATURES,
@@ -51,7 +51,7 @@ class Record(Protocol):
 
 
 def new_record(rules: Rules) -> Array:
-    return np.empty(1, record_dtype(Record, state=family_of(rules).STATE))
+    return np.empty(1, record_dtype(Record, state=state_dtype(rules)))
 
 
 @entry

@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from solitaire_env._core.moves import MAX_MOVES, places_of, relabelled
+from solitaire_env._core.moves import MAX_MOVES, ends_of, relabelled
 from solitaire_env._game.game import Game, board_of
 from solitaire_env._plumbing.errors import check_flag, check_integer
 from solitaire_env._plumbing.interrupts import kernel_interrupts
 from solitaire_env._seam.board import Board
+from solitaire_env._seam.hint import split_budget
 from solitaire_env._search.lookahead import plan_turn
 from solitaire_env._search.net import ValueNet, record_for, solver_record
 from solitaire_env._search.solver import MAX_POSITIONS, SOLVER_POSITIONS, Verdict, solve_board
@@ -100,17 +101,20 @@ def _by_way_of_leftmost_pile(plan: _Plan, peek: bool, key: int) -> _Plan:
     """
     planned = plan.advised
     assert planned is not None
-    move, empty_piles = plan.moves[planned.key(peek=peek)], planned.empty_piles()
-    target = None if move is None else places_of(move)[1]
-    # A row that is still to be drawn would fall on other cards.
-    if target is None or target not in empty_piles[1:] or (planned.rules.draw == "row" and planned.places().stock):
+    move = plan.moves[planned.key(peek=peek)]
+    if move is None or key in (planned.key(peek=peek), planned.after(move).key(peek=peek)):
         return plan
-    swapped = {target: empty_piles[0], empty_piles[0]: target}
-    assert move is not None
-    planned, actual, moved = planned.copy(), planned.copy(), planned.copy()
-    moved.play(relabelled(move, swapped))
-    if moved.key(peek=peek) != key:
+    stacks, target = planned.stacks(), ends_of(move)[1]
+    vacant = [pile for pile in range(len(planned.rules.piles)) if not stacks[pile]]
+    if target not in vacant[1:]:
         return plan
+    swapped = {target: vacant[0], vacant[0]: target}
+    if relabelled(move, swapped) not in planned.legal_moves():
+        return plan
+    moved = planned.after(relabelled(move, swapped))
+    if moved.key(peek=peek) != key or moved.settled_key() != planned.after(move).settled_key():
+        return plan  # play went elsewhere, or the order of the piles matters
+    planned, actual = planned.copy(), planned.copy()
     moves: _Moves = {}
     while move is not None:
         moves[actual.key(peek=peek)] = relabelled(move, swapped)
@@ -161,6 +165,6 @@ def _play_turn(board: Board, net: ValueNet | None, positions: int) -> list[int]:
     """Play the best turn, and return its single moves."""
     line, turns = np.empty(MAX_MOVES, np.int64), new_turns(board.rules, 2)
     nets = record_for(board.rules, net)
-    width, budget = board.family.split_budget(board.rules, positions)
+    width, budget = split_budget(board.rules, positions)
     count = plan_turn(board.state, board.packed, nets, turns, min(width, MAX_NODES), budget, line)
     return [single for move in line[:count].tolist() for single in board.play_progress(move)]

@@ -2,16 +2,17 @@
 
 import numpy as np
 
-from solitaire_env._core.family import draws_are_free, family_of, forced_move, search_key
 from solitaire_env._core.moves import NO_MOVE, move_of, turns_stock
-from solitaire_env._core.playing import shift_progress
 from solitaire_env._core.rules import Rules
-from solitaire_env._core.state import NO_PILE, AnyRules, AnyState
+from solitaire_env._core.state import AnyRules, AnyState
 from solitaire_env._core.topics import of_simulator
 from solitaire_env._jit.declare import entry, kernel
 from solitaire_env._jit.intrinsics import copy_record, scratch_like
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._plumbing.errors import check_integer
+from solitaire_env._seam.hint import draws_are_free
+from solitaire_env._seam.moves import forced_move, search_key, shift_progress
+from solitaire_env._seam.required import pack_rules
 from solitaire_env._search.advance import advance
 from solitaire_env._search.net import ValueNet, record_for
 from solitaire_env._search.turn import NEVER, USUAL_NODES, new_turns, search_turn
@@ -21,7 +22,7 @@ from solitaire_env._search.value import WON, appraise, appraise_draw
 def rate_moves(rules: Rules, net: ValueNet | None, positions: int, states: Array, offers: Array, ends: Array) -> Array:
     """A value for each offer of progress moves. State n's are `offers[ends[n]:ends[n + 1]]`."""
     values, width = np.empty(len(offers), np.float32), check_integer("positions", positions, 1, USUAL_NODES)
-    searching = (family_of(rules).pack_rules(rules), record_for(rules, net), new_turns(rules, 1), width)
+    searching = (pack_rules(rules), record_for(rules, net), new_turns(rules, 1), width)
     _rate_moves(states, *searching, offers, ends, values)
     return values
 
@@ -48,7 +49,7 @@ def _rate_moves(
             else:
                 copy_record(child, state)
                 advance(child, rules, move, False, offers[:0])
-                if child.turning == NO_PILE:
+                if not child.turning:
                     value = turn.stop_values[search_turn(child, rules, net, turn, width)]
                 else:
                     value = appraise(child, rules, net)

@@ -5,12 +5,11 @@ Luck then falls alike on all, and so mostly cancels. Lines that meet are the sam
 
 import numpy as np
 
-from solitaire_env._core.family import search_key
 from solitaire_env._core.state import AnyRules, AnyState
 from solitaire_env._jit.declare import kernel
 from solitaire_env._jit.intrinsics import copy_record
 from solitaire_env._plumbing.arrays import Array
-from solitaire_env._search.turn import NEVER, Turn, best_of, finish_turn, search_turn
+from solitaire_env._search.turn import NEVER, Turn, best_of, finish_turn, search_turn, stop_key
 from solitaire_env._search.value import chooser_of, expected_outcome, value_of_stop
 
 # A line is an array of these, one for each turn's stop. After the game's end, its last is repeated.
@@ -32,11 +31,6 @@ def list_rivals(turn: Turn, rules: AnyRules, nets: Array, margin: float, stops: 
         if outcomes[rival] < outcomes[0] - margin:
             return rival
     return len(stops)
-
-
-@kernel
-def stop_key(state: AnyState, rules: AnyRules) -> int:
-    return search_key(state, rules) ^ state.turning
 
 
 @kernel

@@ -2,14 +2,15 @@
 
 import numpy as np
 
-from solitaire_env._core.family import deal_cards, drawing_offset, draws_are_free, list_features, progress_stock_move
 from solitaire_env._core.moves import NO_MOVE
-from solitaire_env._core.state import NO_PILE
 from solitaire_env._core.topics import of_selfplay
 from solitaire_env._jit.declare import entry, kernel
 from solitaire_env._jit.intrinsics import clear_record, copy_record, scratch, scratch_like
 from solitaire_env._jit.lanes import add_row
 from solitaire_env._plumbing.arrays import Array
+from solitaire_env._seam.hint import drawing_offset, draws_are_free, list_features
+from solitaire_env._seam.moves import progress_stock_move
+from solitaire_env._seam.required import deal_cards
 from solitaire_env._search.turn import finish_turn, search_turn
 from solitaire_env._search.value import (
     ACTIVATIONS,
@@ -65,7 +66,7 @@ def play_games(
             for index in range(depth - 1, -1, -1):
                 passed = turn.states[turn.options[index]]
                 can_draw = progress_stock_move(passed, rules) != NO_MOVE
-                draws, offset = can_draw and index == 0 and passed.turning == NO_PILE, drawing_offset(passed, rules)
+                draws, offset = can_draw and index == 0 and not passed.turning, drawing_offset(passed, rules)
                 # Where the net knows only the value of drawing, a position that could but didn't teaches nothing.
                 teaches = (offset > 0 or index == 0 or not can_draw) and not draws_are_free(passed, rules)
                 for lesson in range(int(teaches) + int(draws and offset > 0)):

@@ -14,6 +14,8 @@ from solitaire_env._plumbing.arrays import Array
 from solitaire_env._plumbing.errors import SolitaireError, brief, check_integer
 from solitaire_env._plumbing.interrupts import kernel_interrupts
 from solitaire_env._seam.board import Board
+from solitaire_env._seam.required import state_dtype
+from solitaire_env._seam.solver import prove_lost, search_start, suits_net
 from solitaire_env._search import best_first
 from solitaire_env._search.net import ValueNet, solver_record
 from solitaire_env._search.tidy import spell_tidily
@@ -92,7 +94,7 @@ def solve_board(
 
     Unless `every_move`, it keeps to the moves that an environment offers, and "lost" means only that those cannot win.
     """
-    lost, spent = board.family.prove_lost(board, min(positions // 4, _QUICK_PROOF_POSITIONS))
+    lost, spent = prove_lost(board, min(positions // 4, _QUICK_PROOF_POSITIONS))
     if lost:
         return "lost", [], spent + 1
     tree = _Tree(board, net, positions - spent, every_move)
@@ -101,7 +103,7 @@ def solve_board(
     # Where most moves can be undone, one early mistake can leave millions of good-looking positions that all lose. So
     # a long search takes turns with probes: short searches from the start, each in another order.
     probes = 0
-    most_probes = 0 if board.family.suits_net(board.rules) else positions // 4 // _PROBE_POSITIONS
+    most_probes = 0 if suits_net(board.rules) else positions // 4 // _PROBE_POSITIONS
     while status == best_first.SEARCHING and time.monotonic() < deadline and tree.make_room(megabytes * 10**6):
         is_probe_due = probes < most_probes and tree.stored >= _POSITIONS_BEFORE_PROBES + probes * _PROBE_POSITIONS
         if is_probe_due and tree.can_spare_probe(megabytes * 10**6):
@@ -122,13 +124,13 @@ class _Tree:
     """The search's memory, which starts small so that easy deals are quick."""
 
     def __init__(self, board: Board, net: Array, positions: int, every_move: bool, probe: int = 0) -> None:
-        self._start = board.family.search_start(board)
+        self._start = search_start(board)
         self._net = net
         self._search = best_first.new_search(board.rules, positions, every_move, probe)
         self._budget = positions
         self._nodes = np.empty(min(positions, 4 * MAX_MOVES), best_first.NODE)
         self._table = empty_table(len(self._nodes))
-        self._snapshots = np.empty(1024, board.family.STATE)
+        self._snapshots = np.empty(1024, state_dtype(board.rules))
         self._snapshots[0] = self._start.state[0]
 
     @property

@@ -2,25 +2,25 @@
 
 import numpy as np
 
-from solitaire_env._core.family import line_key, list_progress
 from solitaire_env._core.moves import MAX_MOVES
-from solitaire_env._core.playing import play_progress
 from solitaire_env._core.state import AnyRules, AnyState
 from solitaire_env._core.topics import of_solver
 from solitaire_env._jit.declare import entry, kernel
 from solitaire_env._jit.intrinsics import copy_record, scratch_like
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._seam.board import Board
+from solitaire_env._seam.moves import list_progress, play_progress
+from solitaire_env._seam.solver import drop_detours, line_key, reorder
 
 
 def spell_tidily(board: Board, progress_moves: Array) -> list[int]:
     """The single moves that these progress moves stand for, tidied so that they remain a line of progress moves."""
     options = np.empty(MAX_MOVES, np.int64)
-    moves = board.family.reorder(board, progress_moves)
+    moves = reorder(board, progress_moves)
     moves = moves[: _take_shortcuts(board.state, board.packed, moves, np.empty(len(moves), np.int64), options)]
     replay = board.copy()
     line = [single for move in moves.tolist() for single in replay.play_progress(move)]
-    return board.family.drop_shuffles(board, line)
+    return drop_detours(board, line)
 
 
 @kernel

@@ -8,22 +8,15 @@ from typing import Annotated, Protocol
 
 import numpy as np
 
-from solitaire_env._core.family import (
-    draws_are_free,
-    family_of,
-    has_advanced,
-    list_progress,
-    progress_stock_move,
-    search_key,
-    shift_cards,
-    turn_up,
-)
 from solitaire_env._core.moves import MAX_MOVES, NO_MOVE, turns_stock
 from solitaire_env._core.rules import Rules
-from solitaire_env._core.state import NO_PILE, AnyRules, AnyState, is_won
+from solitaire_env._core.state import AnyRules, AnyState, is_won
 from solitaire_env._jit.declare import Int64, kernel, record_dtype
 from solitaire_env._jit.intrinsics import clear, copy_record
 from solitaire_env._plumbing.arrays import Array
+from solitaire_env._seam.hint import draws_are_free, has_advanced
+from solitaire_env._seam.moves import list_progress, progress_stock_move, search_key
+from solitaire_env._seam.required import shift_cards, state_dtype, turn_up
 from solitaire_env._search.advance import advance
 from solitaire_env._search.value import WON, Net, appraise, appraise_dead_end, appraise_draw
 
@@ -52,7 +45,7 @@ class Turn(Protocol):
 
 
 def new_turns(rules: Rules, count: int) -> Array:
-    return np.empty(count, record_dtype(Turn, state=family_of(rules).STATE))
+    return np.empty(count, record_dtype(Turn, state=state_dtype(rules)))
 
 
 @kernel
@@ -96,7 +89,7 @@ def _add_node(turn: Turn, rules: AnyRules, net: Net, parent: int, move: int) -> 
     """Keep the state after the last node, unless the tree has it already. Returns whether it is won."""
     node = turn.count
     state = turn.states[node]
-    key = search_key(state, rules) ^ state.turning
+    key = stop_key(state, rules)
     bucket = key & _BUCKETS - 1
     other = turn.buckets[bucket] - 1
     while other != _NO_NODE:
@@ -107,16 +100,22 @@ def _add_node(turn: Turn, rules: AnyRules, net: Net, parent: int, move: int) -> 
     won = is_won(state, rules)
     turn.keys[node], turn.parents[node], turn.moves[node] = key, parent, move
     value = WON if won else appraise(state, rules, net)
-    turn.open_values[node] = value if state.turning == NO_PILE else NEVER
-    if state.turning == NO_PILE and progress_stock_move(state, rules) != NO_MOVE:
+    turn.open_values[node] = value if not state.turning else NEVER
+    if not state.turning and progress_stock_move(state, rules) != NO_MOVE:
         value = appraise_draw(state, rules, net, value)
-    elif state.turning == NO_PILE and not won and not has_advanced(state, rules, turn.states[0]):
+    elif not state.turning and not won and not has_advanced(state, rules, turn.states[0]):
         value = NEVER
     turn.stop_values[node] = value
     if value > turn.fallback_value:
         turn.fallback, turn.fallback_value = node, value
     turn.count += 1
     return won
+
+
+@kernel
+def stop_key(state: AnyState, rules: AnyRules) -> int:
+    """A card that is about to turn up tells positions apart too."""
+    return search_key(state, rules) ^ state.turning
 
 
 @kernel
@@ -131,7 +130,7 @@ def best_of(values: Array, count: int) -> int:
 @kernel
 def finish_turn(state: AnyState, rules: AnyRules, turn: Turn) -> bool:
     """Turn up or draw the card that a turn stopped for. Returns whether the game goes on."""
-    if state.turning != NO_PILE:
+    if state.turning:
         turn_up(state, rules)
         return True
     move = progress_stock_move(state, rules)
@@ -155,7 +154,7 @@ def list_turn(state: AnyState, rules: AnyRules, turn: Turn, stop: int, line: Arr
     count = 0
     for index in range(depth - 1, -1, -1):
         count += advance(replay, rules, path[index], False, line[count:])
-    if replay.turning == NO_PILE and progress_stock_move(replay, rules) != NO_MOVE:
+    if not replay.turning and progress_stock_move(replay, rules) != NO_MOVE:
         line[count] = progress_stock_move(replay, rules)
         count += 1
     return count

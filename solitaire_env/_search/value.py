@@ -9,19 +9,14 @@ from typing import Annotated, Protocol
 
 import numpy as np
 
-from solitaire_env._core.family import (
-    drawing_offset,
-    list_features,
-    partial_credit,
-    progress_stock_move,
-    rules_of_thumb,
-)
 from solitaire_env._core.moves import NO_MOVE
-from solitaire_env._core.state import MAX_CARDS, NO_PILE, AnyRules, AnyState, is_won
+from solitaire_env._core.state import MAX_CARDS, AnyRules, AnyState, is_won
 from solitaire_env._jit.declare import Flag, kernel, record_dtype
 from solitaire_env._jit.intrinsics import clear_record, scratch
 from solitaire_env._jit.lanes import add_row
 from solitaire_env._plumbing.arrays import Array
+from solitaire_env._seam.hint import STAGE_ROWS, drawing_offset, list_features, partial_credit, rules_of_thumb
+from solitaire_env._seam.moves import progress_stock_move
 
 MAX_FEATURES = 4 * MAX_CARDS + 48
 STAGES = 8
@@ -62,8 +57,7 @@ _ROWS = record_dtype(_Rows)
 
 @kernel
 def stage_of(rows: Array) -> int:
-    """The first row is one of 32 finer stages."""
-    return rows[0] * STAGES // 32
+    return rows[0] * STAGES // STAGE_ROWS
 
 
 @kernel
@@ -106,7 +100,7 @@ def appraise_draw(state: AnyState, rules: AnyRules, net: Net, value: float) -> f
 def list_stop_features(state: AnyState, rules: AnyRules, rows: Array) -> int:
     """The features of a position where a turn stops, so that a draw comes next if one can."""
     count = list_features(state, rules, rows)
-    if state.turning == NO_PILE and progress_stock_move(state, rules) != NO_MOVE:
+    if not state.turning and progress_stock_move(state, rules) != NO_MOVE:
         rows[0] += drawing_offset(state, rules)
     return count
 

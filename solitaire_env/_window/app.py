@@ -11,6 +11,7 @@ from solitaire_env._pictures import picture
 from solitaire_env._pictures.card_art import pygame
 from solitaire_env._pictures.scene import Point, Spot, arrange, natural_size, spots_of
 from solitaire_env._plumbing.errors import SolitaireError
+from solitaire_env._seam.words import legal_move
 from solitaire_env._window import chrome
 from solitaire_env._window.chrome import Button
 from solitaire_env._window.session import Session
@@ -81,7 +82,7 @@ class App:
             games = [Button(rules.title, functools.partial(session.deal, rules)) for rules in map(load_rules, GAMES)]
             return [*games, Button("Cancel", lambda: None, pygame.K_ESCAPE)]
         if session.script is not None:
-            played, last = len(session.table.moves), len(session.script)
+            played, last = len(session.tabletop.moves), len(session.script)
             return [
                 Button("Start", lambda: session.seek(0), pygame.K_HOME),
                 Button("Back", lambda: session.seek(played - 1), pygame.K_LEFT),
@@ -145,16 +146,16 @@ class App:
 
     def _mouse_moved(self, press: _Press, point: Point) -> None:
         press.shift = (point[0] - press.origin[0], point[1] - press.origin[1])
-        press.dragging |= math.hypot(*press.shift) >= _DRAG_PIXELS and self.session.table.can_lift(press.spot)
+        press.dragging |= math.hypot(*press.shift) >= _DRAG_PIXELS and self.session.tabletop.can_lift(press.spot)
 
     def _mouse_up(self, press: _Press) -> None:
-        self._press, table = None, self.session.table
+        self._press, tabletop = None, self.session.tabletop
         if press.dragging:
             x, y = self.scene.carried_by(press.spot)[0].corner
             targets = self.scene.spots_under((x + press.shift[0], y + press.shift[1]))
-            moved = any(table.drop(press.spot, target) for target in targets)
+            moved = any(tabletop.drop(press.spot, target) for target in targets)
         else:
-            moved = table.click(press.spot)
+            moved = tabletop.click(press.spot)
         if moved:
             self.session.changed()
 
@@ -170,14 +171,15 @@ class App:
             return
         area = surface.subsurface((0, self.table_top, surface.get_width(), bottom - self.table_top))
 
-        table = session.table
-        self.scene = arrange(table.game._board, area.get_size(), tops=table.tops)
+        tabletop = session.tabletop
+        self.scene = arrange(tabletop.game._board, area.get_size(), tops=tabletop.tops)
         press = self._press
         lifted = self.scene.carried_by(press.spot) if press and press.dragging else []
         picture.draw_scene(area, self.scene, lifted)
-        upcoming = (session.script or [])[len(table.moves) :]
+        upcoming = (session.script or [])[len(tabletop.moves) :]
         if move := session.advice.move if session.advice else next(iter(upcoming), None):
-            picture.draw_move(area, self.scene, spots_of(table.game._board, move, table.tops), picture.SUGGESTED)
+            spots = spots_of(tabletop.game._board, legal_move(tabletop.game._board, move)[1], tabletop.tops)
+            picture.draw_move(area, self.scene, spots, picture.SUGGESTED)
         if press:
             picture.draw_cards(area, self.scene, lifted, press.shift)
         if notice := prompt or session.notice():

@@ -12,7 +12,7 @@ from solitaire_env._game.game import Game
 from solitaire_env._plumbing.errors import SolitaireError
 from solitaire_env._search.hint import Advice, hint
 from solitaire_env._window.store import Store
-from solitaire_env._window.tabletop import Settings, Table
+from solitaire_env._window.tabletop import Settings, Tabletop
 
 _SHORT_DEALS = range(TRAINING_DEALS.start, 10**9)  # numbers that a person can pass on
 
@@ -24,8 +24,8 @@ def random_deal(rules: Rules, settings: Settings) -> int:
 class Session:
     """While `script` holds a recorded game, the table steps through it; otherwise a person plays."""
 
-    def __init__(self, store: Store, table: Table, script: Sequence[str] | None = None, byline: str = "") -> None:
-        self.store, self.table, self.script, self._byline = store, table, script, byline
+    def __init__(self, store: Store, tabletop: Tabletop, script: Sequence[str] | None = None, byline: str = "") -> None:
+        self.store, self.tabletop, self.script, self._byline = store, tabletop, script, byline
         self.running = False  # the replay steps by itself
         self.advice: Advice | None = None
         self.message, store.trouble = store.trouble, ""
@@ -33,17 +33,17 @@ class Session:
 
     @property
     def settings(self) -> Settings:
-        return self.table.settings
+        return self.tabletop.settings
 
     @property
     def rules(self) -> Rules:
-        return self.table.game.rules
+        return self.tabletop.game.rules
 
     def changed(self) -> None:
         """Call after anything changes the table or the settings."""
         self.advice = self._pending_hint = None
         if self.script is None:
-            self.store.save(self.table)
+            self.store.save(self.tabletop)
         self.message, self.store.trouble = self.store.trouble, ""
 
     def deal(self, rules: Rules, number: int | None = None) -> None:
@@ -52,15 +52,15 @@ class Session:
         except SolitaireError as error:
             self.message = str(error)
             return
-        self.table, self.script = Table(Game(rules, number), self.settings), None
+        self.tabletop, self.script = Tabletop(Game(rules, number), self.settings), None
         self.changed()
 
     def restart(self) -> None:
-        self.table = Table(self.table.start, self.settings)
+        self.tabletop = Tabletop(self.tabletop.start, self.settings)
         self.changed()
 
     def undo(self) -> None:
-        if self.table.undo():
+        if self.tabletop.undo():
             self.changed()
 
     def toggle(self, setting: str) -> None:
@@ -71,10 +71,10 @@ class Session:
         """Show the replay after this many moves."""
         assert self.script is not None
         count = max(0, min(count, len(self.script)))
-        while len(self.table.moves) > count:
-            self.table.undo()
-        for move in self.script[len(self.table.moves) : count]:
-            self.table.play(move)
+        while len(self.tabletop.moves) > count:
+            self.tabletop.undo()
+        for move in self.script[len(self.tabletop.moves) : count]:
+            self.tabletop.play(move)
         self.running &= count < len(self.script)
         self.changed()
 
@@ -87,7 +87,7 @@ class Session:
         if self._pending_hint is not None:
             return
         pending = self._pending_hint = Future()
-        game, peek = self.table.game.copy(), self.settings.hint_peeks
+        game, peek = self.tabletop.game.copy(), self.settings.hint_peeks
         self.message = "Looking for a hint..."
 
         def search() -> None:
@@ -105,8 +105,8 @@ class Session:
             self._pending_hint = None
             self.message = self._describe_hint()
         elif step and self.running:
-            self.seek(len(self.table.moves) + 1)
-        elif step and self.script is None and self.table.complete_a_move():
+            self.seek(len(self.tabletop.moves) + 1)
+        elif step and self.script is None and self.tabletop.complete_a_move():
             self.changed()
         else:
             return False
@@ -119,13 +119,13 @@ class Session:
         return f"Hint: {self.advice.move}, {'a proven win' if self.advice.wins else 'not a proven win'}. It {how}."
 
     def status(self) -> str:
-        start, played = self.table.start, len(self.table.moves)
+        start, played = self.tabletop.start, len(self.tabletop.moves)
         where = "a given position" if start.deal is None else f"deal {start.deal}"
         moves = f"{played} moves" if self.script is None else f"{self._byline}: move {played} of {len(self.script)}"
         return f"{self.rules.title}, {where}, {moves}"
 
     def notice(self) -> str:
-        game = self.table.game
+        game = self.tabletop.game
         if game.won:
-            return f"Won in {len(self.table.moves)} moves!"
+            return f"Won in {len(self.tabletop.moves)} moves!"
         return "Stuck: no card can move. Undo, restart or deal again." if game.stuck else ""

@@ -13,7 +13,7 @@ from solitaire_env._core.rules import load_rules
 from solitaire_env._game.game import Game
 from solitaire_env._plumbing.errors import AlreadyRead, SolitaireError, check_flag, check_format, check_keys
 from solitaire_env._plumbing.files import read_json, write_json
-from solitaire_env._window.tabletop import Settings, Table
+from solitaire_env._window.tabletop import Settings, Tabletop
 
 STORE_FORMAT = 1
 
@@ -34,32 +34,32 @@ class Store:
 
         return self._read("settings.json", parse) or Settings()
 
-    def table(self, settings: Settings) -> Table | None:
-        def parse(stored: dict[str, Any]) -> Table:
+    def tabletop(self, settings: Settings) -> Tabletop | None:
+        def parse(stored: dict[str, Any]) -> Tabletop:
             rules = load_rules(dict(stored["rules"]))
             if "deal" in stored:
                 start = Game(rules, check_deal(stored["deal"]))
             else:
                 start = Game.from_position(rules, AlreadyRead(stored["start"]))
-            table = Table(start, settings, stored["moves"])
-            if sorted(stored["foundations"]) != sorted(table.tops):
+            tabletop = Tabletop(start, settings, stored["moves"])
+            if sorted(stored["foundations"]) != sorted(tabletop.tops):
                 raise SolitaireError("its foundations do not follow from its moves")
-            table.tops = stored["foundations"]
-            return table
+            tabletop.tops = stored["foundations"]
+            return tabletop
 
         return self._read("game.json", parse)
 
-    def save(self, table: Table) -> None:
-        start = table.start
+    def save(self, tabletop: Tabletop) -> None:
+        start = tabletop.start
         game = {
-            "rules": table.game.rules.to_dict(),
+            "rules": tabletop.game.rules.to_dict(),
             **({"start": start.position(), "index": 0} if start.deal is None else {"deal": start.deal}),
-            "moves": table.moves,
-            "foundations": table.tops,
+            "moves": tabletop.moves,
+            "foundations": tabletop.tops,
         }
         try:
             self._folder.mkdir(parents=True, exist_ok=True)
-            for name, stored in (("settings.json", dataclasses.asdict(table.settings)), ("game.json", game)):
+            for name, stored in (("settings.json", dataclasses.asdict(tabletop.settings)), ("game.json", game)):
                 write_json(self._folder / name, {"format": STORE_FORMAT, **stored})
         except OSError as error:
             self.trouble = f"This game is not being saved: {error}"

@@ -4,11 +4,13 @@ import dataclasses
 from collections.abc import Iterable
 
 from solitaire_env._core.cards import CARD_NAMES
-from solitaire_env._core.moves import FOUNDATION, STOCK
-from solitaire_env._core.notation import Step
+from solitaire_env._core.foundations import beneath_on_foundation, foundation_tops
+from solitaire_env._core.notation import TURNS, Step
+from solitaire_env._core.places import FOUNDATION, HOMES, STOCK
 from solitaire_env._game.game import Game
-from solitaire_env._game.position import write_position
-from solitaire_env._pictures.scene import Spot, beneath_on_foundation, cards_at, foundation_tops, spots_of
+from solitaire_env._pictures.scene import Spot, spots_of
+from solitaire_env._seam.window import finishing_move, most_lifted, prefers_click
+from solitaire_env._seam.words import legal_move
 
 
 @dataclasses.dataclass
@@ -19,11 +21,11 @@ class Settings:
     hint_peeks: bool = True
 
 
-class Table:
+class Tabletop:
     def __init__(self, start: Game, settings: Settings, moves: Iterable[str] = ()) -> None:
         self.start, self.game, self.settings = start.copy(), start.copy(), settings
         self.moves: list[str] = []
-        self.tops = foundation_tops(self.game.position())
+        self.tops = foundation_tops(start.rules, start._board.stacks())
         self._undo_points: list[tuple[int, list[str]]] = []  # the count of moves, and the tops, before each act
         for move in moves:
             self.play(move)
@@ -31,13 +33,14 @@ class Table:
     def play(self, move: str, foundation: int | None = None, *, own_act: bool = True) -> None:
         """Play a move, using this foundation if it involves one. Undo skips moves that weren't a person's own act."""
         before = self.game._board
-        move = self.game.play(move)
+        step = legal_move(before, move)[1]
+        self.game.play(move)
         if own_act:
             self._undo_points.append((len(self.moves), self.tops.copy()))
-        self.moves.append(move)
-        source, target = spots_of(before, move, self.tops)
+        self.moves.append(str(step))
+        source, target = spots_of(before, step, self.tops)
         if target.place == FOUNDATION:
-            card = cards_at(write_position(before), source.place)[-source.cards]
+            card = CARD_NAMES[before.stacks()[source.place][-source.cards]]
             self.tops[target.foundation if foundation is None else foundation] = card
         elif source.place == FOUNDATION:
             foundation = source.foundation if foundation is None else foundation
@@ -53,28 +56,29 @@ class Table:
         return True
 
     def click(self, spot: Spot) -> bool:
-        """The stock draws or redeals. A card goes to the best place that takes it."""
-        legal = self.game.legal_moves()
+        """The stock draws or redeals. A card goes home, or else onto another card, or else to a vacant place."""
+        board, stacks = self.game._board, self.game._board.stacks(peek=False)
         if spot.place == STOCK:
-            moves = ["draw", "redeal"]
-        elif self.settings.autoplay and spot.cards:
-            board = self.game._board
-            moves = [self._move(spot, target) for target in board.family.click_targets(board, spot.place, spot.cards)]
-            if spot.cards <= 13:  # any card of a whole run sends it home
-                moves.insert(0, str(Step(spot.place, FOUNDATION, 13)))
+            steps = [step for step in board.legal_steps() if step in TURNS]
         else:
-            moves = []
-        move = next((move for move in moves if move in legal), None)
-        if move is not None:
-            self.play(move, spot.foundation if spot.place == FOUNDATION else None)
-        return move is not None
+            steps = self._steps_from(spot, whole_runs=True) if self.settings.autoplay and spot.cards else []
+
+        def order(step: Step) -> tuple[bool, bool, bool, int]:
+            return step.target not in HOMES, not stacks[step.target], not prefers_click(board, step), step.target
+
+        if steps:
+            self.play(
+                str(min(steps, key=order) if steps[1:] else steps[0]),
+                spot.foundation if spot.place == FOUNDATION else None,
+            )
+        return bool(steps)
 
     def can_lift(self, spot: Spot) -> bool:
         """Whether these cards could move together, if some place would take them."""
         if spot.cards == 0 or self.game.won:
             return False
         is_home_ace = spot.place == FOUNDATION and self.tops[spot.foundation][0] == "A"  # which may change foundations
-        return is_home_ace or spot.cards <= self.game._board.family.most_lifted(self.game._board, spot.place)
+        return is_home_ace or spot.cards <= most_lifted(self.game._board, spot.place)
 
     def drop(self, lifted: Spot, target: Spot) -> bool:
         """Move lifted cards to just this place, if it takes them."""
@@ -82,16 +86,15 @@ class Table:
             return False
         foundation = lifted.foundation if lifted.place == FOUNDATION else None
         if target.place == FOUNDATION:
-            if self.tops[target.foundation] != beneath_on_foundation(self._card(lifted._replace(cards=1))):
+            if self.tops[target.foundation] != beneath_on_foundation(self._top_card(lifted)):
                 return False
             if foundation is not None:
                 return self._shift_ace(foundation, target.foundation)
             foundation = target.foundation
-        move = self._move(lifted, target.place)
-        if target.place == STOCK or move not in self.game.legal_moves():
-            return False
-        self.play(move, foundation)
-        return True
+        step = next((step for step in self._steps_from(lifted) if step.target == target.place), None)
+        if step is not None:
+            self.play(str(step), foundation)
+        return step is not None
 
     def _shift_ace(self, source: int, target: int) -> bool:
         if self.tops[target]:
@@ -103,16 +106,22 @@ class Table:
     def complete_a_move(self) -> bool:
         """Send a card home if Auto complete is on, and nothing else is left to do."""
         board = self.game._board
-        step = board.family.finishing_move(board) if self.settings.auto_complete else None
+        step = finishing_move(board) if self.settings.auto_complete else None
         if step is not None:
             self.play(str(step), own_act=False)
         return step is not None
 
-    def _card(self, spot: Spot) -> str:
+    def _top_card(self, spot: Spot) -> str:
         if spot.place == FOUNDATION:
             return self.tops[spot.foundation]
-        return cards_at(self.game.position(), spot.place)[-spot.cards]
+        return CARD_NAMES[self.game._board.stacks()[spot.place][-1]]
 
-    def _move(self, spot: Spot, target: int) -> str:
-        taken_back = CARD_NAMES.index(self._card(spot)) if spot.place == FOUNDATION else None
-        return str(Step(spot.place, target, spot.cards, taken_back))
+    def _steps_from(self, spot: Spot, *, whole_runs: bool = False) -> list[Step]:
+        """The legal moves of these cards. With `whole_runs`, any card of a run that goes home stands for all of it."""
+        taken_back = CARD_NAMES.index(self._top_card(spot)) if spot.place == FOUNDATION else None
+        return [
+            step
+            for step in self.game._board.legal_steps()
+            if (step.source, step.taken_back) == (spot.place, taken_back) and step not in TURNS
+            if step.cards == spot.cards or (whole_runs and step.target in HOMES and step.cards > spot.cards)
+        ]

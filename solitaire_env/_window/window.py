@@ -32,7 +32,7 @@ def open_window(
     from solitaire_env._window.app import App
     from solitaire_env._window.session import Session, random_deal
     from solitaire_env._window.store import Store
-    from solitaire_env._window.tabletop import Table
+    from solitaire_env._window.tabletop import Tabletop
 
     store = Store()
     settings = store.settings()
@@ -40,18 +40,18 @@ def open_window(
         if deal is not None:
             raise SolitaireError("give a Game or a deal number, not both")
         board_of(game, "the window")
-        table = Table(game, settings)
+        tabletop = Tabletop(game, settings)
     else:
-        saved = store.table(settings) if replay is None else None
+        saved = store.tabletop(settings) if replay is None else None
         rules = load_rules(game or (saved.game.rules if saved else "double-minerva"))
         if saved and not saved.game.won and saved.game.rules == rules and deal in (None, saved.game.deal):
-            table = saved
+            tabletop = saved
         else:
-            table = Table(Game(rules, random_deal(rules, settings) if deal is None else deal), settings)
-    script = None if replay is None else Table(table.start, settings, replay).moves
-    session = Session(store, table, script, caption)
+            tabletop = Tabletop(Game(rules, random_deal(rules, settings) if deal is None else deal), settings)
+    script = None if replay is None else Tabletop(tabletop.start, settings, replay).moves
+    session = Session(store, tabletop, script, caption)
     session.running = script is not None and check_flag("running", running)
     app = App(session)
     if script is None:
-        store.save(table)
+        store.save(tabletop)
     app.run()

@@ -8,7 +8,8 @@ from solitaire_agents import evaluate, load_agent
 from solitaire_agents._policies.loading import SHIPPED_POLICIES
 from solitaire_agents._runs.config import load_config, recipe_of
 from solitaire_env import GAMES, Game, SolitaireEnv, SolitaireError
-from solitaire_env._search.net import SHIPPED_CHOOSERS, SHIPPED_NETS
+from solitaire_env._search.net_records import SHIPPED_CHOOSERS, SHIPPED_NETS
+from support.exhaustive import count_progress_moves
 from support.playing import ROOT, output_of, start_python
 from support.positions import built, variant
 
@@ -46,7 +47,7 @@ def test_a_fair_agent_plays_the_same_when_unseen_cards_are_shuffled(name, game):
         assert choice(played.resample(step).position()) == moves
         for move in filter(None, moves):
             played.play(move)
-        if not played._board.progress_moves():
+        if not count_progress_moves(played):
             break
 
 

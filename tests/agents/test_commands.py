@@ -12,7 +12,7 @@ from PIL import Image
 from solitaire_agents._commands import evaluate, play, solve, train
 from solitaire_agents._workers import open_workers
 from solitaire_env import Game
-from support import reference
+from support.families import wins
 from support.playing import ROOT, output_of, start_python
 from support.positions import built
 
@@ -34,7 +34,7 @@ def run(capsys, tmp_path, monkeypatch):
 def test_solve_prints_a_line_that_wins(run):
     heading, moves = run("solve --game 'Double Minerva' --deal 2000001").splitlines()
     game = Game("double-minerva", 2_000_001)
-    assert "deal 2000001: won in" in heading and reference.wins(game.rules, game.position(), moves.split())
+    assert "deal 2000001: won in" in heading and wins(game.rules, game.position(), moves.split())
 
 
 def test_solve_reads_a_position_file_that_names_its_game(run, tmp_path):

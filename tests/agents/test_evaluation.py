@@ -10,7 +10,7 @@ import solitaire_env
 from solitaire_agents import TrainConfig, evaluate, load_agent, merge_reports, train, verify_report
 from solitaire_agents._evaluation.formats import as_text
 from solitaire_env import Game, SolitaireError, load_rules, solve
-from support import reference
+from support.families import wins
 from support.playing import ROOT, output_of, start_python, wait_until
 from support.positions import built
 from support.reports import games_of, lines_of
@@ -36,7 +36,7 @@ def test_a_report_holds_games_that_replay_and_figures_that_follow(report):
     assert verify_report(report) == len(games) == 96
     for game in games:
         start = Game(game["game"], game["deal"])
-        assert game["format"] == 1 and reference.wins(start.rules, start.position(), game["moves"]) == game["won"]
+        assert game["format"] == 1 and wins(start.rules, start.position(), game["moves"]) == game["won"]
 
     def won(agent):
         return {g["deal"] for g in games if (g["game"], g["agent"], g["won"]) == ("single-rail", agent, True)}
@@ -57,7 +57,7 @@ def test_a_mistake_is_the_move_after_which_the_solver_cannot_win(report):
     for mistake in mistakes:
         game = Game.from_position(mistake["game"], mistake["position"])
         assert mistake["moves"][0] == mistake["solver_move"]
-        assert reference.wins(game.rules, mistake["position"], mistake["moves"])
+        assert wins(game.rules, mistake["position"], mistake["moves"])
         if mistake["played"]:
             game.play(mistake["played"])
             assert solve(game, 3000).verdict == mistake["after"]

@@ -5,16 +5,21 @@ import pytest
 
 from solitaire_env import Game, SolitaireEnv, load_rules
 from support import reference
+from support.aces_up import ACES_UP
+from support.exhaustive import count_progress_moves
+from support.families import REFERENCES
 from support.positions import WASTE_GAMES, piles_rules, random_rules, starts
 
 EVERY_RULES = [*map(load_rules, WASTE_GAMES), *map(random_rules, range(60))]
 for_rules_with_waste = pytest.mark.parametrize("rules", EVERY_RULES, ids=lambda rules: rules.name)
-for_every_rules = pytest.mark.parametrize("rules", [*EVERY_RULES, *piles_rules(50)], ids=lambda rules: rules.name)
+for_every_rules = pytest.mark.parametrize(
+    "rules", [*EVERY_RULES, *piles_rules(50), *ACES_UP], ids=lambda rules: rules.name
+)
 
 
 @for_every_rules
 def test_moves_positions_and_undo_agree(rules):
-    rng = random.Random(0)
+    rng, reference = random.Random(0), REFERENCES[rules.family]
     for game in starts(rules, 1):
         positions = [game.position()]
         cards = reference.every_card(positions[0])
@@ -35,7 +40,7 @@ def test_moves_positions_and_undo_agree(rules):
 @for_every_rules
 @pytest.mark.parametrize("repeats", [True, False])
 def test_mask_is_the_rules_less_recent_positions(rules, repeats):
-    rng = random.Random(0)
+    rng, reference = random.Random(0), REFERENCES[rules.family]
     env = SolitaireEnv(rules, repeats=repeats)
 
     def alike(position):
@@ -83,7 +88,7 @@ def test_progress_actions_are_legal_moves_that_lower_the_measure(rules):
         _, info = env.reset(options={"position": position})
         terminated = not env._batch.offered(0)
         while not terminated:
-            assert info["action_mask"].sum() == len(env.game._board.progress_moves())
+            assert info["action_mask"].sum() == count_progress_moves(env.game)
             action = rng.choice(np.flatnonzero(info["action_mask"]))
             before = measure(rules, position)
             for move in env.moves_of(action):

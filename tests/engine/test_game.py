@@ -21,7 +21,7 @@ from support.positions import built
         ("t0>t99", "no pile 99"),
         ("t0>t1x0", "at least one card"),
         ("w>f", "waste is empty"),
-        ("r>f", "reserve is empty"),
+        ("r>f", "Klondike has no reserve"),
         ("f5H>t0", "5H is not on top of a foundation"),
         ("redeal", "stock is not empty"),
         ("shuffle", "is not a move"),

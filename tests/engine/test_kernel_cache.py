@@ -50,7 +50,7 @@ from solitaire_env._jit.tuned import _Entry
 main(["--workers", "1"])
 print([entry.__name__ for entry in gc.get_objects() if isinstance(entry, _Entry) and not entry.overloads])"""
     left = set(ast.literal_eval(output_of(start_python("-c", script)).splitlines()[1]))
-    assert left == {"_most_lifted", "progress_moves"}  # a small one of the window's, and one that only tests call
+    assert left == {"_most_lifted"}  # a small one of the window's
 
 
 def test_a_changed_callee_is_compiled_anew(tmp_path, expected):

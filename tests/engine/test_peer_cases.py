@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 from solitaire_env import Game, solve
-from support import reference
+from support.families import wins
 
 
 def lines_of(path):
@@ -40,7 +40,7 @@ def test_no_verdict_contradicts_another_solvers(peer_cases, solver):
         solution = solve(game, 50_000)
         assert case["verdict"] in ("won", "lost", "unknown")
         assert {solution.verdict, case["verdict"]} != {"won", "lost"}
-        assert solution.verdict != "won" or reference.wins(game.rules, game.position(), solution.moves)
+        assert solution.verdict != "won" or wins(game.rules, game.position(), solution.moves)
         decided[case["verdict"]] += 1
         agreed[case["verdict"]] += solution.verdict == case["verdict"]
     assert agreed["won"] >= 0.9 * decided["won"] > 0 and agreed["lost"] >= 0.8 * decided["lost"] > 0

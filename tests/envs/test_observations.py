@@ -3,6 +3,7 @@ import pytest
 
 from solitaire_env import GAMES, Game, SolitaireEnv, SolitaireVectorEnv, load_rules
 from support import reference
+from support.aces_up import ACES_UP
 from support.playing import assert_same, random_actions
 from support.positions import WASTE_GAMES, built, piles_rules, random_rules, starts
 
@@ -14,7 +15,7 @@ EVERY_RULES = [*map(load_rules, WASTE_GAMES), *map(random_rules, range(30)), *pi
 @pytest.mark.parametrize("peek", [False, True])
 def test_observations_stay_in_their_space_and_show_unseen_cards_only_when_peeking(actions, observation, peek):
     rng = np.random.default_rng(0)
-    for rules in EVERY_RULES:
+    for rules in [*EVERY_RULES, *(ACES_UP if observation != "actions" else [])]:
         options = {"actions": actions, "observation": observation, "peek": peek, "autoreset_mode": "Disabled"}
         envs, shuffled = SolitaireVectorEnv(rules, 8, **options), SolitaireVectorEnv(rules, 8, **options)
         positions = [game.position() for seed in (0, 1) for game in starts(rules, seed)]
@@ -31,7 +32,7 @@ def test_observations_stay_in_their_space_and_show_unseen_cards_only_when_peekin
         assert gave_away == (peek and any("unseen:" in str(Game.from_position(rules, start)) for start in positions))
 
 
-@pytest.mark.parametrize("name", GAMES)
+@pytest.mark.parametrize("name", [*GAMES, *ACES_UP])
 def test_the_cards_table_holds_all_that_a_fair_player_knows(name):
     env, rng = SolitaireEnv(name, observation="cards", actions="progress"), np.random.default_rng(0)
     table, info = env.reset(seed=0)
@@ -94,7 +95,7 @@ def test_the_layout_names_an_actions_features():
 
 @pytest.mark.parametrize("render_mode", ["ansi", "rgb_array"])
 def test_unseen_cards_change_no_picture(render_mode):
-    for name in GAMES:
+    for name in (*GAMES, *ACES_UP):
         env = SolitaireEnv(name, render_mode=render_mode)
         frames = []
         for game in (Game(name, 0), Game(name, 0).resample(0), Game(name, 1)):

@@ -5,10 +5,12 @@ import numpy as np
 import pytest
 
 from solitaire_env import Game, Simulator, SolitaireError, SolitaireVectorEnv, hint, load_rules
+from support.aces_up import ACES_UP
 from support.playing import assert_same, random_actions
 from support.positions import WASTE_GAMES, built, one_move_from_winning, piles_rules, random_rules, starts
 
-EVERY_RULES = [*map(load_rules, WASTE_GAMES), *map(random_rules, range(16)), *piles_rules(8)]
+WITH_ACTION_ROWS = [*map(load_rules, WASTE_GAMES), *map(random_rules, range(16)), *piles_rules(8)]
+EVERY_RULES = [*WITH_ACTION_ROWS, *ACES_UP]
 
 
 def mid_game(simulator, steps=25):
@@ -22,7 +24,7 @@ def mid_game(simulator, steps=25):
 @pytest.mark.parametrize("actions", ["moves", "progress"])
 def test_it_agrees_with_the_environments_step_for_step(actions, observation):
     rng = np.random.default_rng(0)
-    for index, rules in enumerate(EVERY_RULES):
+    for index, rules in enumerate(WITH_ACTION_ROWS if observation == "actions" else EVERY_RULES):
         options = {"actions": actions, "observation": observation, "reward": ("shaped", "cards", "win")[index % 3]}
         options |= {"peek": index % 4 == 0, "repeats": index % 5 == 0, "step_limit": 55}
         envs, simulator = (
@@ -82,7 +84,7 @@ def test_an_ended_state_has_no_successors_and_no_states_give_nothing():
 @pytest.mark.parametrize("peek", [False, True])
 @pytest.mark.parametrize("actions", ["moves", "progress"])
 def test_packed_observations_hold_all_that_whole_ones_do(actions, peek):
-    for rules in EVERY_RULES:
+    for rules in WITH_ACTION_ROWS:
         simulator = Simulator(rules, actions=actions, observation="actions", peek=peek)
         states, field = mid_game(simulator), simulator.layout.observation["actions"]
         whole, packed = simulator.observe(states), simulator.observe_packed(states)

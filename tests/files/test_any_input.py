@@ -14,6 +14,7 @@ from solitaire_agents._runs.config import load_config
 from solitaire_env import Game, SolitaireEnv, SolitaireError, hint, load_rules, solve
 from solitaire_env._plumbing.files import read_json, read_json_lines, read_toml
 from support import reference
+from support.families import wins
 from support.playing import random_actions
 from support.positions import PILES_GAMES, random_position
 
@@ -59,7 +60,7 @@ def changed(table):
 
 def exercise(game):
     solution, advice = solve(game, 300), hint(game, positions=600)
-    assert solution.verdict != "won" or reference.wins(game.rules, game.position(), solution.moves)
+    assert solution.verdict != "won" or wins(game.rules, game.position(), solution.moves)
     assert advice is None or advice.move in game.legal_moves()
     assert game._repr_png_().startswith(b"\x89PNG")
     rng = np.random.default_rng(0)

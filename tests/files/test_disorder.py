@@ -11,7 +11,7 @@ from solitaire_agents import evaluate, verify_report
 from solitaire_agents._commands import solve as solve_command
 from solitaire_env import GAMES, Game, Simulator, SolitaireEnv, load_rules, read_position
 from solitaire_env._window.store import Store
-from solitaire_env._window.tabletop import Settings, Table
+from solitaire_env._window.tabletop import Settings, Tabletop
 from support.positions import built, random_piles_rules, random_rules
 
 pytestmark = pytest.mark.filterwarnings("error:.*out of order")
@@ -91,5 +91,5 @@ def test_a_file_gives_one_warning_that_names_its_line(tmp_path, capsys):
 def test_the_window_takes_up_its_saved_game_without_a_warning():
     with pytest.warns(UserWarning, match="out of order"):
         game = Game.from_position("klondike", row_by_row("klondike", 0))
-    Store().save(Table(game, Settings()))
-    assert Store().table(Settings()).start.position() == game.position()
+    Store().save(Tabletop(game, Settings()))
+    assert Store().tabletop(Settings()).start.position() == game.position()

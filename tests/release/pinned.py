@@ -13,8 +13,8 @@ import gymnasium
 import numpy as np
 
 from solitaire_env import GAMES, Game, Simulator, SolitaireEnv, hint, solve
-from solitaire_env._core.family import list_features
 from solitaire_env._jit.declare import entry
+from solitaire_env._seam.hint import list_features
 from solitaire_env._search.value import MAX_FEATURES
 from support.playing import IDS
 

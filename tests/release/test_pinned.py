@@ -6,7 +6,8 @@ import pytest
 from release import public_names
 from release.pinned import MEASURES, RECORD, features_of
 from solitaire_env import GAMES, Game, load_rules
-from solitaire_env._search.net import blank_record, record_for
+from solitaire_env._search.net import record_for
+from solitaire_env._search.net_records import blank_record
 from solitaire_env._search.selfplay_kernels import add_gradient
 
 

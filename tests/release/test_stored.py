@@ -77,6 +77,6 @@ def test_solutions_and_winnable_lists_hold():
 def test_the_window_goes_on(monkeypatch):
     monkeypatch.setenv("SOLITAIRE_STATE_DIR", "window")
     store = Store()
-    table = store.table(store.settings())
-    assert (table.settings.autoplay, table.settings.winnable, store.trouble) == (False, True, "")
-    assert table.game.position() == json.loads(Path("window-position.json").read_text())
+    tabletop = store.tabletop(store.settings())
+    assert (tabletop.settings.autoplay, tabletop.settings.winnable, store.trouble) == (False, True, "")
+    assert tabletop.game.position() == json.loads(Path("window-position.json").read_text())

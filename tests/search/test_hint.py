@@ -6,6 +6,7 @@ import pytest
 
 from solitaire_env import GAMES, Game, SolitaireEnv, SolitaireVectorEnv, hint, load_rules, solve
 from solitaire_env._core.winnable import winnable_deals
+from support.aces_up import ACES_UP
 from support.playing import follow_hints
 from support.positions import WASTE_GAMES, built, piles_rules, random_position, random_rules, starts, variant
 
@@ -38,7 +39,9 @@ def test_a_hint_searches_again_when_play_leaves_its_plan(solves):
 
 @pytest.mark.parametrize("peek", [False, True])
 @pytest.mark.parametrize(
-    "rules", [*WASTE_GAMES, *map(random_rules, range(40)), *piles_rules(16)], ids=lambda rules: load_rules(rules).name
+    "rules",
+    [*WASTE_GAMES, *map(random_rules, range(40)), *piles_rules(16), *ACES_UP],
+    ids=lambda rules: load_rules(rules).name,
 )
 def test_following_hints_ends_and_a_promised_win_comes(rules, peek):
     for game in starts(rules, 4):
@@ -59,7 +62,7 @@ def test_with_no_winning_line_the_hint_is_the_best_ranked_move():
     assert (advice.move, advice.wins) == ("t1>f", False)
 
 
-@pytest.mark.parametrize("name", GAMES)
+@pytest.mark.parametrize("name", [*GAMES, *ACES_UP])
 def test_a_fair_hint_is_the_same_wherever_the_unseen_cards_lie(name):
     game = Game(name, 11)
     for step in range(100):

@@ -18,8 +18,9 @@ from solitaire_env import (
     solve,
 )
 from solitaire_env._core.winnable import winnable_deals
-from solitaire_env._search.net import SHIPPED_NETS
+from solitaire_env._search.net_records import SHIPPED_NETS
 from support import reference
+from support.families import wins
 from support.playing import start_python
 from support.positions import WASTE_GAMES, variant
 
@@ -43,7 +44,7 @@ def test_listed_winnable_deals_are_won_by_lines_that_replay_in_both_action_space
         start = game.position()
         solution = solve(game)
         assert game.position() == start
-        assert solution.verdict == "won" and reference.wins(game.rules, start, solution.moves)
+        assert solution.verdict == "won" and wins(game.rules, start, solution.moves)
         for actions in ("moves", "progress") if name in WASTE_GAMES else ("moves",):  # else the allowance may run out
             env = SolitaireEnv(name, actions=actions, illegal="raise")
             env.reset(options={"deal": deal})

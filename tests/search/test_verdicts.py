@@ -5,7 +5,9 @@ from collections import Counter
 
 from solitaire_env import Game, load_rules, solve
 from support import reference
+from support.aces_up import ACES_UP
 from support.exhaustive import winnable
+from support.families import wins
 from support.positions import (
     PILES_GAMES,
     WASTE_GAMES,
@@ -28,7 +30,7 @@ def compare(rules, count, seed):
         truth = winnable(game)
         solution = solve(game, 2000 if truth is None else 5_000_000)
         if solution.verdict == "won":
-            assert reference.wins(rules, position, solution.moves), (rules, position)
+            assert wins(rules, position, solution.moves), (rules, position)
         if truth is None:
             continue
         assert solution.verdict == ("won" if truth else "lost"), (rules, position)
@@ -94,20 +96,31 @@ def test_a_deadlock_is_proved_at_once_however_free_the_other_cards_are():
     assert solution.verdict == "lost"
 
 
+def compare_on_random_positions(rules, count, seed):
+    total = Counter()
+    rng = random.Random(seed)
+    for _ in range(count):
+        position = random_position(rules, rng, rng.randint(5, 22))
+        game = Game.from_position(rules, position)
+        truth = winnable(game)
+        solution = solve(game, 2000 if truth is None else 5_000_000)
+        assert solution.verdict != "won" or wins(rules, position, solution.moves), (rules, position)
+        if truth is not None:
+            assert solution.verdict == ("won" if truth else "lost"), (rules, position)
+            total[solution.verdict] += 1
+            total["out of progress moves' reach"] += truth and winnable(game, progress=True) is False
+    return total
+
+
 def test_games_on_ordered_piles():
     total = Counter()
     small = [variant(name, piles=rules.piles[:3], draw="row") for name, rules in PILES_GAMES.items()]
     for seed, rules in enumerate([*PILES_GAMES.values(), *small * 3, *(random_piles_rules(n, 4) for n in range(200))]):
-        rng = random.Random(seed)
-        for _ in range(12):
-            position = random_position(rules, rng, rng.randint(5, 22))
-            game = Game.from_position(rules, position)
-            truth = winnable(game)
-            solution = solve(game, 2000 if truth is None else 5_000_000)
-            assert solution.verdict != "won" or reference.wins(rules, position, solution.moves), (rules, position)
-            if truth is not None:
-                assert solution.verdict == ("won" if truth else "lost"), (rules, position)
-                total[solution.verdict] += 1
-                total["out of progress moves' reach"] += truth and winnable(game, progress=True) is False
+        total += compare_on_random_positions(rules, 12, seed)
     print("ordered piles", dict(total))
     assert total["won"] > 800 and total["lost"] > 500 and total["out of progress moves' reach"] > 0
+
+
+def test_the_toy_family():
+    total = compare_on_random_positions(ACES_UP[0], 300, seed=0)
+    assert total["won"] > 50 and total["lost"] > 50

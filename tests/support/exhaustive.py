@@ -5,12 +5,13 @@ Over single moves it relies only on `list_moves` and `play_move`, which other te
 
 import numpy as np
 
-from solitaire_env._core.family import exact_key, list_moves, list_progress
-from solitaire_env._core.moves import FOUNDATION, MAX_MOVES, source_of
-from solitaire_env._core.playing import play_move, play_progress
+from solitaire_env._core.moves import MAX_MOVES, source_of
+from solitaire_env._core.places import FOUNDATION
 from solitaire_env._core.state import is_won
 from solitaire_env._jit.declare import entry
 from solitaire_env._jit.intrinsics import copy_record
+from solitaire_env._seam.moves import list_progress, play_move, play_progress
+from solitaire_env._seam.required import exact_key, list_moves
 
 _LIMIT = 1 << 14
 _WON, _LOST, _TOO_LARGE = range(3)
@@ -18,7 +19,7 @@ _WON, _LOST, _TOO_LARGE = range(3)
 
 def winnable(game, *, takebacks=True, progress=False):
     """True or False, or None where there are too many positions to tell."""
-    stack = np.empty(_LIMIT + 1, game._board.family.STATE)
+    stack = np.empty(_LIMIT + 1, game._board.state.dtype)
     stack[0] = game._board.state[0]
     seen, moves = np.zeros(2 * _LIMIT, np.int64), np.empty(MAX_MOVES, np.int64)
     every = bool(game.rules.draw == "row" and game.position()["stock"])  # a row tells the empty piles apart
@@ -61,3 +62,12 @@ def _search(stack, packed, seen, moves, takebacks, progress, every):
                 if stored == _LIMIT:
                     return _TOO_LARGE
     return _LOST
+
+
+def count_progress_moves(game):
+    return _count_progress(game._board.state, game._board.packed, np.empty(MAX_MOVES, np.int64))
+
+
+@entry
+def _count_progress(states, packed, moves):
+    return list_progress(states[0], packed[0], moves)

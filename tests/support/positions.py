@@ -5,6 +5,8 @@ import random
 from collections import Counter
 
 from solitaire_env import GAMES, Game, Rules, load_rules
+from support import reference
+from support.families import REFERENCES
 from support.reference import RANKS, builds_on, every_card, rank
 
 
@@ -133,6 +135,8 @@ def _random_piles_position(rules, rng, cards_out):
 
 def random_position(rules, rng, cards_out):
     """Any arrangement of this many cards, reachable or not, with the rest home."""
+    if REFERENCES[rules.family] is not reference:
+        return REFERENCES[rules.family].random_position(rules, rng, cards_out)
     if not has_waste(rules):
         return _random_piles_position(rules, rng, cards_out)
     heights = [13] * 4 * rules.decks

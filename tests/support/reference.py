@@ -177,10 +177,5 @@ def stuck(rules, position):
     return True
 
 
-def wins(rules, position, moves):
-    """Whether this line is legal and wins."""
-    for move in moves:
-        if move not in legal_moves(rules, position):
-            return False
-        position = play(rules, position, move)
+def is_won(rules, position):
     return home(position) == rules.cards

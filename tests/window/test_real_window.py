@@ -7,12 +7,12 @@ import sys
 
 import pytest
 
-from solitaire_env._core.moves import CELL, STOCK, WASTE
+from solitaire_env._core.places import CELL, STOCK, WASTE
 from solitaire_env._pictures.picture import SUGGESTED
 from solitaire_env._pictures.scene import Spot
 from solitaire_env._window.session import Session
 from solitaire_env._window.store import Store
-from solitaire_env._window.tabletop import Settings, Table
+from solitaire_env._window.tabletop import Settings, Tabletop
 from support.playing import output_of, start_python, wait_until
 from support.positions import built
 
@@ -47,7 +47,7 @@ def open_game(game, settings):
     """The window, its session, and ways to drive it."""
     from solitaire_env._window.app import App
 
-    session = Session(Store(), Table(game, settings))
+    session = Session(Store(), Tabletop(game, settings))
     app = App(session)
 
     def do(*commands, until):
@@ -59,7 +59,7 @@ def open_game(game, settings):
         return "mousemove", app.window.position[0] + x + 20, app.window.position[1] + app.table_top + y + 8
 
     def moves_are(*moves):
-        return lambda: session.table.moves == list(moves)
+        return lambda: session.tabletop.moves == list(moves)
 
     return app, session, do, over, moves_are
 
@@ -111,7 +111,7 @@ def play_klondike():
         do("windowsize", app.window.handle, 700, 500, until=lambda: app.scene.card_size < card_size)
     do(*over(Spot(STOCK)), "click", 1, until=moves_are("draw", "w>t1", "draw"))
     do(*over(Spot(WASTE)), "click", 1, until=lambda: session.notice().startswith("Won"))
-    print(json.dumps(Store().table(Settings()).moves))
+    print(json.dumps(Store().tabletop(Settings()).moves))
 
 
 if __name__ == "__main__":

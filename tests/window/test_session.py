@@ -8,7 +8,7 @@ from solitaire_env._core.winnable import winnable_deals
 from solitaire_env._window import session as session_module
 from solitaire_env._window.session import Session
 from solitaire_env._window.store import Store
-from solitaire_env._window.tabletop import Settings, Table
+from solitaire_env._window.tabletop import Settings, Tabletop
 from support.playing import wait_until
 from support.positions import built, variant
 
@@ -16,7 +16,7 @@ RULES = load_rules("double-minerva")
 
 
 def session_of(game, script=None):
-    return Session(Store(), Table(game, Settings()), script)
+    return Session(Store(), Tabletop(game, Settings()), script)
 
 
 def test_the_daily_deal_follows_the_utc_date():
@@ -29,7 +29,7 @@ def test_the_winnable_switch_deals_only_games_that_the_solver_has_won():
     session.toggle("winnable")
     for _ in range(5):
         session.deal(RULES)
-        assert session.table.game.deal in winnable_deals(RULES)
+        assert session.tabletop.game.deal in winnable_deals(RULES)
     session.deal(variant("klondike", draw=2))
     assert "no winnable deals ship" in session.message and session.rules == RULES
 
@@ -51,10 +51,10 @@ def test_play_goes_on_during_a_hint_and_a_stale_hint_is_dropped(monkeypatch):
     session = session_of(Game(RULES, 0))
     session.ask_for_hint()
     assert not session.tick(step=False)
-    session.table.play("draw")
+    session.tabletop.play("draw")
     session.changed()
     finish.set()
-    assert not session.tick(step=False) and session.advice is None and session.table.game.position()["waste"]
+    assert not session.tick(step=False) and session.advice is None and session.tabletop.game.position()["waste"]
 
 
 def test_notices_for_a_win_and_for_being_stuck():
@@ -70,21 +70,21 @@ def test_a_replay_steps_both_ways_and_can_be_taken_over():
     line = solve(game).moves
     session = session_of(game, line)
     session.seek(10**6)
-    assert session.table.game.won and Store().table(Settings()) is None
+    assert session.tabletop.game.won and Store().tabletop(Settings()) is None
     session.seek(20)
     session.take_over()
-    assert session.script is None and Store().table(Settings()).moves == line[:20]
+    assert session.script is None and Store().tabletop(Settings()).moves == line[:20]
 
 
 def test_the_settings_and_the_game_survive_a_restart():
     session = session_of(built("double-rail", "AH"))
-    session.table.play("t0>f", foundation=7)
+    session.tabletop.play("t0>f", foundation=7)
     session.toggle("autoplay")
     settings = Store().settings()
-    table = Store().table(settings)
-    assert settings == Settings(autoplay=False) and (table.tops[7], table.moves) == ("AH", ["t0>f"])
+    tabletop = Store().tabletop(settings)
+    assert settings == Settings(autoplay=False) and (tabletop.tops[7], tabletop.moves) == ("AH", ["t0>f"])
     session.restart()
-    assert Store().table(settings).moves == []
+    assert Store().tabletop(settings).moves == []
 
 
 @pytest.mark.parametrize("damage", ["", "[1", "[]", '{"autoplay": 3, "rules": 3}', '{"format": 99}'])
@@ -93,5 +93,5 @@ def test_damaged_files_are_set_aside_and_play_goes_on(state_folder, damage):
     for name in ("settings", "game"):
         (state_folder / f"{name}.json").write_text(damage)
     store = Store()
-    assert (store.settings(), store.table(Settings())) == (Settings(), None)
+    assert (store.settings(), store.tabletop(Settings())) == (Settings(), None)
     assert "kept as game.damaged" in store.trouble and (state_folder / "settings.damaged").read_text() == damage

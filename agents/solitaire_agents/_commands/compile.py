@@ -11,7 +11,6 @@ from solitaire_agents._workers import open_workers
 from solitaire_env import (
     TRAINING_DEALS,
     Game,
-    Rules,
     Simulator,
     SolitaireEnv,
     SolitaireVectorEnv,
@@ -22,7 +21,7 @@ from solitaire_env import (
 )
 from solitaire_env._plumbing.files import cache_folder, check_writable
 
-_ONE_OF_EACH_FAMILY = ("klondike", "yukon")
+_STAND_INS = {"talon": "klondike", "piles": "yukon"}  # for each family, a game that calls on all its kernels
 _DEALS = TRAINING_DEALS[:16]  # among which the solver wins some, and outgrows its first tables in others
 
 
@@ -30,8 +29,8 @@ _DEALS = TRAINING_DEALS[:16]  # among which the solver wins some, and outgrows i
 class Flags:
     """Compile the kernels into the cache now, as for a container image or a cluster's shared folder."""
 
-    game: tuple[str, ...] = _ONE_OF_EACH_FAMILY
-    """Compile only what these games need. Games with a waste share their kernels, and so do all the others."""
+    game: tuple[str, ...] = tuple(_STAND_INS.values())
+    """Compile only what these games need. The games of one family share their kernels."""
     workers: int | None = None
     """Processes. By default, one for each core."""
 
@@ -41,18 +40,12 @@ def main(arguments: list[str]) -> None:
     flags = read_flags(Flags, arguments)
     cache_folder().mkdir(parents=True, exist_ok=True)
     check_writable(cache_folder() / "kernels")
-    games = {_stand_in_for(load_rules(game)) for game in flags.game}
+    games = {_STAND_INS[load_rules(game).family] for game in flags.game}
     tasks = list(itertools.product((_use_searches, _use_environments), sorted(games)))
     with progress_bar() as show, open_workers(flags.workers) as pool:
         for done, _ in enumerate(pool.map(_use, None, tasks), start=1):
             show(done / len(tasks), "compiling")
     print(f"The kernels are compiled, in {cache_folder()}")
-
-
-def _stand_in_for(rules: Rules) -> str:
-    """The game of its family that calls on every kernel."""
-    fields = Simulator(rules).layout.observation
-    return _ONE_OF_EACH_FAMILY["waste" not in fields]
 
 
 def _use(shared: None, task: tuple[Callable[[str], None], str]) -> None:

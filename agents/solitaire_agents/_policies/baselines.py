@@ -32,13 +32,15 @@ class EagerPolicy:
     made = "a fixed order of actions"
     env_options: ClassVar[dict[str, Any]] = {"actions": "progress"}
     # As source>target: r is the reserve, t a pile, w the waste, c a cell, e an empty pile and * any pile's run.
-    _WITH_WASTE = ("r>f", "t>f", "r>t", "t>t", "w>t", "w>f", "*>f", "w>s", "s>w")
-    _ON_PILES = ("t>t", "t>f", "t>e", "c>f", "c>e", "c>t", "t>c", "s>w")
+    _ORDERS: ClassVar = {
+        "talon": ("r>f", "t>f", "r>t", "t>t", "w>t", "w>f", "*>f", "w>s", "s>w"),
+        "piles": ("t>t", "t>f", "t>e", "c>f", "c>e", "c>t", "t>c", "s>w"),
+    }
 
     def __init__(self, rules: Rules) -> None:
         actions = Simulator(rules, **self.env_options).layout.actions
         kinds = [f"{'*' if each.source == 'tableau' else each.source[0]}>{each.target[0]}" for each in actions]
-        order = self._WITH_WASTE if "w>s" in kinds else self._ON_PILES
+        order = self._ORDERS[rules.family]
         # Among actions of one kind the last comes first, but an empty pile takes the first.
         ranks = [(order.index(kind), number if kind == "t>e" else -number) for number, kind in enumerate(kinds)]
         self._order = np.array(sorted(range(len(actions)), key=ranks.__getitem__))
@@ -60,34 +62,36 @@ class GreedyPolicy:
 
     def __init__(self, rules: Rules) -> None:
         self._fields = Simulator(rules, **self.env_options).layout.observation
+        self._liking = _LIKINGS[rules.family]
 
     def __call__(self, observations: Array, masks: Array) -> Array:
         games, actions = np.nonzero(masks)
-        table, counts = self._fields["actions"], self._fields["counts"]
-        row = dict(zip(table.columns, table.of(observations)[games, actions].T.astype(int), strict=True))
+        rows, counts = self._fields["actions"], self._fields["counts"]
+        row = dict(zip(rows.columns, rows.of(observations)[games, actions].T.astype(int), strict=True))
         scores = np.full(masks.shape, -np.inf)
-        if "flaw_left" in row:
-            scores[games, actions] = _liking_on_piles(row)
-        else:
-            spare_piles = counts.of(observations)[games, counts.columns.index("spare_piles")]
-            scores[games, actions] = _liking_with_waste(row, spare_piles)
+        scores[games, actions] = self._liking(
+            row, dict(zip(counts.columns, counts.of(observations)[games].T, strict=True))
+        )
         return scores.argmax(axis=1)
 
 
-def _liking_with_waste(row: dict[str, Array], spare_piles: Array) -> Array:
+def _liking_with_waste(row: dict[str, Array], counts: dict[str, Array]) -> Array:
     liking = np.select(
         [row["home"] == 1, row["from_tableau"] == 1, row["from_reserve"] == 1, row["from_waste"] == 1],
         [40, 30 + row["source_buried"], 20, 10],
     )
-    takes_last_pile = (row["no_host"] == 1) & (row["king"] == 0) & (spare_piles <= 1)
+    takes_last_pile = (row["no_host"] == 1) & (row["king"] == 0) & (counts["spare_piles"] <= 1)
     return np.where(takes_last_pile, -1, liking)
 
 
-def _liking_on_piles(row: dict[str, Array]) -> Array:
+def _liking_on_piles(row: dict[str, Array], counts: dict[str, Array]) -> Array:
     mends = (row["flaw_left"] > row["flaw_made"]) & (row["to_cell"] == 0)
     liking = np.select([row["home"] == 1, row["draw"] == 1, row["turns_up"] == 1, mends], [900, 200, 400, 300])
     spends_room = row["to_cell"] | row["to_empty"]
     return liking - 40 * row["flaw_made"] - 30 * spends_room + 4 * row["source_wanted"] + row["rank"]
+
+
+_LIKINGS = {"talon": _liking_with_waste, "piles": _liking_on_piles}
 
 
 @dataclasses.dataclass(frozen=True)

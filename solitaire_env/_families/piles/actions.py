@@ -3,25 +3,12 @@
 Both action spaces have the same numbers, and differ only in their masks.
 """
 
-from solitaire_env._core.card_table import card_fields
-from solitaire_env._core.layout import Action, ActionList, Field
-from solitaire_env._core.moves import (
-    CELL,
-    EMPTY_PILE,
-    FOUNDATION,
-    STOCK,
-    WASTE,
-    ActionNumbers,
-    is_pile,
-    make_offer,
-    source_of,
-    target_of,
-)
+from solitaire_env._core.layout import ActionList
+from solitaire_env._core.moves import EMPTY_PILE, ActionNumbers, is_pile, make_offer, source_of, target_of
+from solitaire_env._core.places import CELL, FOUNDATION, STOCK, WASTE
 from solitaire_env._core.rules import Rules
 from solitaire_env._core.state import Recent
 from solitaire_env._families.piles.moves import count_of, list_moves
-from solitaire_env._families.piles.observe_actions import action_fields
-from solitaire_env._families.piles.observe_features import feature_fields
 from solitaire_env._families.piles.progress import list_progress
 from solitaire_env._families.piles.repeats import is_affordable, is_repeat
 from solitaire_env._families.piles.state import GROUPS, PackedRules, State, card_at, pack_rules, size_of
@@ -29,7 +16,7 @@ from solitaire_env._jit.declare import kernel
 from solitaire_env._plumbing.arrays import Array
 
 
-def number_actions(rules: Rules, space: str) -> tuple[tuple[Action, ...], Array]:
+def number_actions(rules: Rules, space: str) -> ActionList:
     packed, numbered, piles = pack_rules(rules)[0], ActionList(), range(len(rules.piles))
     onto_card = into_empty = [""]
     if rules.moves == "groups":  # a pile may hold several cards that fit, which count from its top
@@ -49,17 +36,7 @@ def number_actions(rules: Rules, space: str) -> tuple[tuple[Action, ...], Array]
         numbered.add("build", source, EMPTY_PILE, into_empty if source in piles else [""])
         if source in piles and rules.cells:
             numbered.add("park", source, CELL)
-    return tuple(numbered.actions), numbered.first
-
-
-def observation_fields(rules: Rules, observation: str, actions: int, peek: bool) -> dict[str, Field]:
-    if observation == "cards":
-        return card_fields(with_cells=rules.cells > 0)
-    return (feature_fields if observation == "features" else action_fields)(rules, actions, peek)
-
-
-def step_limit(rules: Rules) -> int:
-    return 30 * rules.cards
+    return numbered
 
 
 @kernel

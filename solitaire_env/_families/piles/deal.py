@@ -1,15 +1,28 @@
 """Laying out a position: from a deal number, from given cards, or anew for the cards not yet seen."""
 
+import itertools
+
 import numpy as np
 
-from solitaire_env._core.cards import Places
-from solitaire_env._core.state import FACE_DOWN, MAX_CARDS, MAX_CELLS, NO_PILE
-from solitaire_env._families.piles.state import NO_CARD, STATE, PackedRules, State, is_joined, size_of, stock_card
+from solitaire_env._core.cards import FACE_DOWN, SUITS
+from solitaire_env._core.places import CELL, FOUNDATION, MAX_CELLS, STOCK, Stacks
+from solitaire_env._core.rules import Rules
+from solitaire_env._core.state import MAX_CARDS, list_unseen
+from solitaire_env._families.piles.state import (
+    NO_CARD,
+    STATE,
+    PackedRules,
+    State,
+    is_joined,
+    pack_rules,
+    size_of,
+    stock_card,
+)
 from solitaire_env._jit.declare import entry, kernel
 from solitaire_env._jit.hashes import shuffle
 from solitaire_env._jit.intrinsics import clear, clear_record, scratch
 from solitaire_env._plumbing.arrays import Array
-from solitaire_env._seam.board import Board
+from solitaire_env._plumbing.errors import SolitaireError
 
 
 @kernel
@@ -35,7 +48,6 @@ def deal_cards(state: State, rules: PackedRules, deal: int) -> None:
 
 @kernel
 def _count_cards(state: State, rules: PackedRules) -> None:
-    state.turning = NO_PILE
     for index in range(state.stock_size):
         state.unseen[stock_card(state, index)] += 1
     for card in state.cards[: state.starts[rules.piles]]:
@@ -50,13 +62,7 @@ def _count_cards(state: State, rules: PackedRules) -> None:
 @kernel
 def shuffle_unseen(state: State, rules: PackedRules, seed: int) -> None:
     unseen = scratch(STATE).cards
-    count = 0
-    for card in range(52):
-        for _ in range(state.unseen[card]):
-            unseen[count] = card
-            count += 1
-    shuffle(unseen, count, seed)
-
+    count = list_unseen(state, seed, unseen)
     for index in range(state.starts[rules.piles]):
         if state.cards[index] >= FACE_DOWN:
             count -= 1
@@ -66,40 +72,20 @@ def shuffle_unseen(state: State, rules: PackedRules, seed: int) -> None:
     clear(state.cards[state.starts[rules.piles] : MAX_CARDS - count])  # piles that shrink leave copies behind them
 
 
-def lay_out(board: Board, places: Places) -> None:
-    state, in_piles = board.state[0], [card for pile in places.tableau for card in pile]
-    state["cards"][: len(in_piles)] = in_piles
-    state["cards"][MAX_CARDS - len(places.stock) :] = places.stock[::-1]
-    state["stock_size"] = len(places.stock)
-    state["starts"][1 : len(places.tableau) + 1] = np.cumsum([len(pile) for pile in places.tableau])
-    state["cells"] = NO_CARD
-    state["cells"][: len(places.cells)] = [NO_CARD if card is None else card for card in places.cells]
-    state["copies_home"] = [sum(height > card // 4 for height in places.foundations[card % 4]) for card in range(52)]
-    state["home"] = sum(map(sum, places.foundations))
-    _finish_layout(board.state, board.packed)
+def lay_out(rules: Rules, stacks: Stacks, states: Array) -> None:
+    state, piles = states[0], [stacks[pile] for pile in range(len(rules.piles))]
+    copies_home = np.bincount(stacks[FOUNDATION], minlength=52).reshape(13, 4)
+    for suit in np.flatnonzero(copies_home[0] != copies_home[12]) if rules.home == "runs" else ():
+        raise SolitaireError(f"only whole runs go home in {rules.title}, so foundations {SUITS[suit]} must be 0 or 13")
+    state["cards"][: sum(map(len, piles))] = list(itertools.chain(*piles))
+    state["cards"][MAX_CARDS - len(stacks[STOCK]) :] = stacks[STOCK][::-1]
+    state["stock_size"] = len(stacks[STOCK])
+    state["starts"][1 : len(piles) + 1] = np.cumsum([len(pile) for pile in piles])
+    state["cells"] = [next(iter(stacks[CELL + cell]), NO_CARD) for cell in range(MAX_CELLS)]
+    state["copies_home"], state["home"] = copies_home.ravel(), len(stacks[FOUNDATION])
+    _finish_layout(states, pack_rules(rules))
 
 
 @entry
 def _finish_layout(states: Array, packed: Array) -> None:
     _count_cards(states[0], packed[0])
-
-
-def places_of(board: Board) -> Places:
-    state, rules = board.state[0], board.rules
-    cards, starts, home = (state[name].tolist() for name in ("cards", "starts", "copies_home"))
-    return Places(
-        tableau=[cards[starts[pile] : starts[pile + 1]] for pile in range(len(rules.piles))],
-        reserve=[],
-        stock=cards[MAX_CARDS - state["stock_size"] :][::-1],
-        waste=[],
-        foundations=[
-            [sum(count > copy for count in home[suit::4]) for copy in range(copies)]
-            for suit, copies in enumerate(rules._copies)
-        ],
-        redeals=0,
-        cells=[None if card == NO_CARD else card for card in state["cells"][: rules.cells].tolist()],
-    )
-
-
-def empty_piles(board: Board) -> list[int]:
-    return np.flatnonzero(np.diff(board.state["starts"][0, : len(board.rules.piles) + 1]) == 0).tolist()

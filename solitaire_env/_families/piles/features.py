@@ -10,8 +10,9 @@ import math
 
 import numpy as np
 
-from solitaire_env._core.cards import rank_of, suit_of
-from solitaire_env._core.state import FACE_DOWN, MAX_CARDS, NO_PILE
+from solitaire_env._core.cards import FACE_DOWN, rank_of, suit_of
+from solitaire_env._core.rules import Rules
+from solitaire_env._core.state import MAX_CARDS
 from solitaire_env._families.piles.search import rows_left
 from solitaire_env._families.piles.state import JOINED, NO_CARD, OFF_SUIT, PackedRules, State, card_at, join_of, size_of
 from solitaire_env._families.piles.survey import OUT_OF_SIGHT, SURVEY, Survey, fit_among, nearest_two, take_survey
@@ -59,7 +60,7 @@ _DEPTH_BAND = np.searchsorted([1, 2, 3, 5, 8, OUT_OF_SIGHT], np.arange(MAX_CARDS
 _CLUBS = sum(1 << card for card in range(0, 52, 4))
 
 
-def first_weights() -> Array:
+def first_weights(rules: Rules) -> Array:
     """Rules of thumb as a weight for each row, so that an untrained net plays sensibly until it first wins."""
     weights = np.zeros(FEATURE_ROWS)
 
@@ -98,7 +99,7 @@ def list_features(state: State, rules: PackedRules, rows: Array) -> int:
     take_survey(state, rules, survey)
     stage, empty_piles = _stage(state, rules), min(survey.empty_piles, 4)
     rows[0] = _STAGE + stage
-    rows[1] = _EMPTY + (stage * 5 + empty_piles) * 2 + int(state.turning != NO_PILE)
+    rows[1] = _EMPTY + (stage * 5 + empty_piles) * 2 + int(state.turning != 0)
     rows[2] = _FREE + survey.free_cells * 5 + empty_piles
     rows[3] = _FACE_DOWN + min(state.face_down, 63)
     rows[4] = _HOME + state.home * 52 // rules.cards
@@ -112,7 +113,7 @@ def list_features(state: State, rules: PackedRules, rows: Array) -> int:
     for pile in range(rules.piles):
         if size_of(state, pile):
             row = (min(survey.face_down[pile], 6) * 6 + min(survey.off_suit[pile], 5)) * 6 + min(survey.breaks[pile], 5)
-            rows[count] = _PILE + row * 2 + int(state.turning == pile)
+            rows[count] = _PILE + row * 2 + int(state.turning == pile + 1)
             count = _add_runs(state, rules, survey, pile, rows, count + 1)
             if not rules.runs_go_home:
                 count = _add_cards(state, rules, survey, pile, rows, count)
@@ -179,3 +180,7 @@ def _add_cards(state: State, rules: PackedRules, survey: Survey, pile: int, rows
             cards_beneath |= 1 << card
         beneath = card
     return count
+
+
+def count_features(rules: Rules) -> int:
+    return FEATURE_ROWS

@@ -1,7 +1,8 @@
 """The cards that an observation shows only when it peeks."""
 
+from solitaire_env._core.cards import FACE_DOWN
 from solitaire_env._core.observations import Hidden
-from solitaire_env._core.state import FACE_DOWN, NO_PILE
+from solitaire_env._core.state import NO_PILE
 from solitaire_env._families.piles.state import PackedRules, State, card_at, size_of, stock_card
 from solitaire_env._jit.declare import kernel
 

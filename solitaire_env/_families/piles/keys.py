@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from solitaire_env._core.state import FACE_DOWN, MAX_CARDS
+from solitaire_env._core.cards import FACE_DOWN
+from solitaire_env._core.state import MAX_CARDS
 from solitaire_env._families.piles.state import PackedRules, State, size_of, stock_card
 from solitaire_env._jit.declare import kernel
 from solitaire_env._jit.hashes import extend, random_bits, scramble
@@ -58,14 +59,3 @@ def _hides_cards(state: State, pile: int) -> bool:
         if state.cards[index] >= FACE_DOWN:
             return True
     return False
-
-
-@kernel
-def settled_key(state: State, rules: PackedRules) -> int:
-    return search_key(state, rules)
-
-
-@kernel
-def line_key(state: State, rules: PackedRules) -> int:
-    """Moves name their piles and cells, so only the very same position will do."""
-    return exact_key(state, rules, True)

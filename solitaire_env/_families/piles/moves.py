@@ -4,9 +4,10 @@ from typing import Annotated, Protocol
 
 import numpy as np
 
-from solitaire_env._core.cards import rank_of
-from solitaire_env._core.moves import CELL, DRAW, FOUNDATION, STOCK, WASTE, is_pile, make_move, source_of, target_of
-from solitaire_env._core.state import FACE_DOWN, MAX_CARDS, MAX_PILES, NO_PILE, Spelling, is_won
+from solitaire_env._core.cards import FACE_DOWN, rank_of
+from solitaire_env._core.moves import DRAW, is_pile, make_move, source_of, target_of
+from solitaire_env._core.places import CELL, FOUNDATION, MAX_PILES
+from solitaire_env._core.state import MAX_CARDS
 from solitaire_env._families.piles.state import (
     JOINED,
     NO_CARD,
@@ -23,7 +24,7 @@ from solitaire_env._families.piles.state import (
     stock_card,
 )
 from solitaire_env._jit.declare import kernel, record_dtype
-from solitaire_env._jit.intrinsics import copy_record, count_bits, scratch, slide, trailing_zeros
+from solitaire_env._jit.intrinsics import count_bits, scratch, slide, trailing_zeros
 from solitaire_env._jit.lanes import lanes_meeting
 from solitaire_env._plumbing.arrays import Array
 
@@ -46,11 +47,6 @@ def lead_card(state: State, move: int) -> int:
     """The lowest in its pile of the cards that a move carries: the one that must fit."""
     source = source_of(move)
     return card_at(state, source, count_of(move) - 1) if is_pile(source) else state.cells[source - CELL]
-
-
-@kernel
-def as_written(state: State, move: int) -> int:
-    return make_move(STOCK, WASTE, 1) if move == DRAW else move
 
 
 @kernel
@@ -162,7 +158,7 @@ def shift_cards(state: State, rules: PackedRules, move: int) -> None:
         state.joins -= int(is_joined(state, rules, source, count - 1))
         _resize(state, rules, source, -count)
         if size_of(state, source) and card_at(state, source, 0) >= FACE_DOWN:
-            state.turning = source
+            state.turning = source + 1
     else:
         carried[0], state.cells[source - CELL] = state.cells[source - CELL], NO_CARD
 
@@ -202,28 +198,11 @@ def _draw_row(state: State, rules: PackedRules) -> None:
 
 @kernel
 def turn_up(state: State, rules: PackedRules) -> None:
-    if state.turning != NO_PILE:
-        top = state.starts[state.turning + 1] - 1
+    if state.turning:
+        pile = state.turning - 1
+        top = state.starts[pile + 1] - 1
         state.cards[top] -= FACE_DOWN
         state.unseen[state.cards[top]] -= 1
         state.face_down -= 1
-        state.joins += int(is_joined(state, rules, state.turning, 0))
-        state.turning = NO_PILE
-
-
-@kernel
-def spell_progress(state: State, rules: PackedRules, move: int, spelling: Spelling) -> None:
-    """Here every progress move is a single move."""
-    shift_cards(state, rules, move)
-    spelling.moves[0], spelling.length = move, 1
-
-
-@kernel
-def is_stuck(state: State, rules: PackedRules, moves: Array) -> bool:
-    later = scratch(STATE)
-    copy_record(later, state)
-    while list_moves(later, rules, moves, False) == int(can_draw(later, rules)):
-        if not can_draw(later, rules):
-            return not is_won(later, rules)
-        _draw_row(later, rules)
-    return False
+        state.joins += int(is_joined(state, rules, pile, 0))
+        state.turning = 0

@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from solitaire_env._core.cards import rank_of
+from solitaire_env._core.cards import FACE_DOWN, rank_of
 from solitaire_env._core.layout import Field, columns_dtype, side_by_side
-from solitaire_env._core.moves import CELL, DRAW, FOUNDATION, action_of, is_pile, move_of, source_of, target_of
-from solitaire_env._core.observations import HIDDEN, cut_off, write_hidden_cards
+from solitaire_env._core.moves import DRAW, is_pile, source_of, target_of
+from solitaire_env._core.observations import actions_observer
+from solitaire_env._core.places import CELL, FOUNDATION
 from solitaire_env._core.rules import Rules
-from solitaire_env._core.state import FACE_DOWN
 from solitaire_env._families.piles.forced import is_safe
 from solitaire_env._families.piles.hidden import list_hidden
 from solitaire_env._families.piles.moves import count_of, lead_card
@@ -23,7 +23,7 @@ from solitaire_env._families.piles.search import rows_left
 from solitaire_env._families.piles.state import JOINED, PackedRules, State, card_at, is_wanted, join_of, size_of
 from solitaire_env._families.piles.survey import SURVEY, Survey, fit_among, nearest_two, take_survey
 from solitaire_env._jit.declare import kernel
-from solitaire_env._jit.intrinsics import record_at, scratch
+from solitaire_env._jit.intrinsics import record_at
 from solitaire_env._plumbing.arrays import Array
 
 # Each group maps its columns, in order, to their highest values.
@@ -66,36 +66,13 @@ def action_fields(rules: Rules, actions: int, peek: bool) -> dict[str, Field]:
 
 
 @kernel
-def observe_actions(
-    state: State,
-    rules: PackedRules,
-    peek: bool,
-    offers: Array,
-    packed: bool,
-    summary: Array,
-    rows: Array,
-    hidden: Array,
-) -> None:
-    survey = scratch(SURVEY)
-    take_survey(state, rules, survey)
-    _write_summary(state, rules, survey, summary)
-    cut_off(summary, _HIGHS)
-    for index in range(len(offers)):
-        row = rows[(index if packed else action_of(offers[index])) * _ROW_SIZE :]
-        _write_row(state, rules, peek, survey, move_of(offers[index]), row)
-        cut_off(row, _ROW_HIGHS)
-    if peek:
-        listed = scratch(HIDDEN)
-        write_hidden_cards(listed, list_hidden(state, rules, listed), hidden)
-
-
-@kernel
 def _nearness(depth: int) -> int:
     return max(8 - depth, 0)
 
 
 @kernel
 def _write_summary(state: State, rules: PackedRules, survey: Survey, out: Array) -> None:
+    take_survey(state, rules, survey)
     counts = record_at(_COUNT_COLUMNS, out, 0)
     counts.rows_left, counts.face_down = min(rows_left(state, rules), _MOST), min(state.face_down, _MOST)
     counts.empty_piles, counts.free_cells = survey.empty_piles, survey.free_cells
@@ -191,3 +168,6 @@ def _write_beneath(
         shown.host_nearness = _nearness(nearest_two(survey, rules.hosts[card])[0])
         is_bottom = count + index + 1 == size
         shown.flaw = flaw_on_table(card) if is_bottom else join_of(rules, card, card_at(state, pile, count + index + 1))
+
+
+observe_actions = actions_observer(SURVEY, _write_summary, _write_row, list_hidden, _HIGHS, _ROW_HIGHS)

@@ -4,6 +4,7 @@ from typing import Annotated, Protocol
 
 import numpy as np
 
+from solitaire_env._core.cards import FACE_DOWN
 from solitaire_env._core.layout import Field, side_by_side
 from solitaire_env._core.observations import (
     HIDDEN,
@@ -13,7 +14,6 @@ from solitaire_env._core.observations import (
     write_mask_features,
 )
 from solitaire_env._core.rules import Rules
-from solitaire_env._core.state import FACE_DOWN
 from solitaire_env._families.piles.hidden import list_hidden
 from solitaire_env._families.piles.state import NO_CARD, PackedRules, State, builds_on, card_at, size_of
 from solitaire_env._families.piles.survey import SURVEY, Survey, take_survey

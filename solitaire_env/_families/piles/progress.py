@@ -4,9 +4,9 @@ Few moves here are irreversible, so these can go round in circles, and can miss 
 before it calls a game lost, and `repeats.py` makes an environment's episodes end.
 """
 
-from solitaire_env._core.cards import rank_of
-from solitaire_env._core.moves import DRAW, FOUNDATION, NO_MOVE, is_pile, source_of, target_of
-from solitaire_env._core.state import FACE_DOWN
+from solitaire_env._core.cards import FACE_DOWN, rank_of
+from solitaire_env._core.moves import DRAW, NO_MOVE, is_pile, source_of, target_of
+from solitaire_env._core.places import FOUNDATION
 from solitaire_env._families.piles.moves import can_draw, capacity, count_of, lead_card, list_moves
 from solitaire_env._families.piles.state import (
     IN_CELL,

@@ -9,7 +9,8 @@ so many, and by leaving fewer flaws than there have been since the last of those
 
 import numpy as np
 
-from solitaire_env._core.moves import CELL, PLACES, is_pile, source_of, target_of
+from solitaire_env._core.moves import is_pile, source_of, target_of
+from solitaire_env._core.places import CELL, PLACES
 from solitaire_env._core.state import MAX_CARDS, Recent, leave_position, was_recent
 from solitaire_env._families.piles.moves import count_of
 from solitaire_env._families.piles.progress import fills_pile, flaw_left, flaw_made, is_irreversible

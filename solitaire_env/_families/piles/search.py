@@ -1,9 +1,7 @@
 """What the searches need to know of these rules, beyond their moves and keys."""
 
-from solitaire_env._core.cards import rank_of
-from solitaire_env._core.moves import NO_MOVE
+from solitaire_env._core.cards import FACE_DOWN, rank_of
 from solitaire_env._core.rules import Rules
-from solitaire_env._core.state import FACE_DOWN, NO_PILE
 from solitaire_env._families.piles.moves import list_moves
 from solitaire_env._families.piles.progress import total_flaws
 from solitaire_env._families.piles.state import (
@@ -16,7 +14,6 @@ from solitaire_env._families.piles.state import (
 )
 from solitaire_env._jit.declare import kernel
 from solitaire_env._plumbing.arrays import Array
-from solitaire_env._seam.board import Board
 
 _NARROW = 512
 _BREAK_STAGES = 80  # how many queues share each count of rows left to draw
@@ -33,45 +30,6 @@ def split_budget(rules: Rules, positions: int) -> tuple[int, int]:
 def suits_net(rules: Rules) -> bool:
     """With nothing hidden, self-play finds that most moves can be undone, and so gives them all the same value."""
     return rules.stock > 0 or "D" in "".join(rules.piles)
-
-
-def search_start(board: Board) -> Board:
-    return board.copy()
-
-
-def prove_lost(board: Board, budget: int) -> tuple[bool, int]:
-    """Here only a complete search proves a loss."""
-    return False, 0
-
-
-def reorder(board: Board, line: Array) -> Array:
-    """Every order takes as many moves."""
-    return line
-
-
-def drop_shuffles(board: Board, line: list[int]) -> list[int]:
-    """The search never meets a position twice, and no move here stands for others."""
-    return line
-
-
-@kernel
-def draws_are_free(state: State, rules: PackedRules) -> bool:
-    return False
-
-
-@kernel
-def progress_is_complete(state: State, rules: PackedRules) -> bool:
-    return False
-
-
-@kernel
-def could_precede_draw(state: State, move: int) -> bool:
-    return False
-
-
-@kernel
-def draw_again(state: State, rules: PackedRules) -> int:
-    return NO_MOVE
 
 
 @kernel
@@ -126,10 +84,10 @@ def partial_credit(state: State, rules: PackedRules) -> float:
 
 @kernel
 def rules_of_thumb(state: State, rules: PackedRules) -> float:
-    face_down = state.face_down - int(state.turning != NO_PILE)
+    face_down = state.face_down - int(state.turning != 0)
     burden = 3 * total_flaws(state, rules) + 10 * face_down + 6 * state.stock_size + 2 * (rules.cards - state.home)
     burden -= 4 * count_empty_piles(state, rules) * (rules.fills_empty & 1) + 3 * count_free_cells(state, rules)
-    burden -= 6 * int(state.turning != NO_PILE)  # as the card that turns up will add a flaw or none
+    burden -= 6 * int(state.turning != 0)  # as the card that turns up will add a flaw or none
     if not rules.runs_go_home:
         burden += _count_blockers(state, rules)
     return 4 - 1.0 * burden / rules.cards

@@ -1,14 +1,20 @@
 """The two records that this family's kernels work on: the rules and a position."""
 
 import functools
+import json
 from typing import Annotated, Protocol
 
 import numpy as np
 
+from solitaire_env._core.cards import FACE_DOWN
+from solitaire_env._core.places import MAX_CELLS, MAX_PILES
 from solitaire_env._core.rules import Rules
-from solitaire_env._core.state import FACE_DOWN, MAX_CARDS, MAX_CELLS, MAX_PILES, SUITS_ON
+from solitaire_env._core.state import MAX_CARDS
+from solitaire_env._families import keys_without_waste
+from solitaire_env._families.tableau import SUITS_ON, check_tableau_rules
 from solitaire_env._jit.declare import Flag, Int16, Int64, kernel, record_dtype
 from solitaire_env._plumbing.arrays import Array
+from solitaire_env._plumbing.errors import SolitaireError
 
 NO_CARD = -1  # in a cell
 ONE_CARD, RUNS, SUPERMOVES, SAME_SUIT_RUNS, GROUPS = range(5)
@@ -25,6 +31,7 @@ class PackedRules(Protocol):
     hosts: Annotated[Array, np.int64, 52]  # and for each that it builds on
     fills_empty: Int64  # and for each that an empty pile takes
     cards: Int16
+    goal: Int16
     copies: Int16  # of each card that the pack has at all
     piles: Int16
     cells: Int16
@@ -46,7 +53,8 @@ class State(Protocol):
     """A position. `cards` starts with the piles, each bottom first, and ends with the stock, first drawn first."""
 
     home: Int16
-    turning: Int16  # the pile whose top card awaits `turn_up`, or NO_PILE
+    redeals: Int16  # always 0
+    turning: Int16  # one more than the pile whose top card awaits `turn_up`, or 0
     face_down: Int16
     joins: Int16  # how many cards are JOINED
     stock_size: Int16
@@ -61,24 +69,41 @@ PACKED_RULES = record_dtype(PackedRules)
 STATE = record_dtype(State)
 
 
+def check_rules(rules: Rules) -> None:
+    if rules.cells_dealt > rules.cells:
+        raise SolitaireError(f"cells_dealt = {rules.cells_dealt} is more than cells = {rules.cells}")
+    check_tableau_rules(rules)
+    key = keys_without_waste(rules)[0]
+    asked = f"{key} = {json.dumps(getattr(rules, key))}"
+    for other, allowed in (("reserve", [0]), ("passes", [1]), ("takebacks", [False]), ("draw", [1, "row"])):
+        if getattr(rules, other) not in allowed:
+            raise SolitaireError(
+                f"{asked} cannot go with {other} = {json.dumps(getattr(rules, other))}: "
+                "such a game has no waste, reserve, redeal or take-back"
+            )
+    if rules.stock and rules.draw != "row":
+        raise SolitaireError(f'{asked} leaves no waste, so the {rules.stock} cards left over need draw = "row"')
+
+
 @functools.lru_cache(maxsize=256)
 def pack_rules(rules: Rules) -> Array:
     """A one-record array of `PackedRules`, shared between callers."""
     packed = np.zeros(1, PACKED_RULES)
     suit_for = {4: (0, 1, 2, 3), 2: (3, 2, 2, 3), 1: (3, 3, 3, 3)}[rules.suits]  # with two, colours stay as they are
     packed["pack"] = pack = [card // 4 * 4 + suit_for[card % 4] for card in range(52)]
-    suits_on = SUITS_ON[rules.build]
+    suits_on = SUITS_ON[str(rules.build)]
     for guest in set(pack):
         for host in set(pack):
             if host // 4 == guest // 4 + 1 and suits_on[host % 4] >> guest % 4 & 1:
                 packed["guests"][0, host] |= 1 << guest
                 packed["hosts"][0, guest] |= 1 << host
     packed["fills_empty"] = sum(1 << card for card in range(48 if rules.empty == "king" else 0, 52))
-    packed["cards"], packed["copies"] = rules.cards, rules.decks * 4 // rules.suits
+    packed["cards"] = packed["goal"] = rules.cards
+    packed["copies"] = rules.decks * 4 // rules.suits
     packed["piles"], packed["stock"] = len(rules.piles), rules.stock
     packed["cells"], packed["cells_dealt"] = rules.cells, rules.cells_dealt
     packed["moves"] = ("one-card", "runs", "supermoves", "same-suit-runs", "groups").index(rules.moves)
-    packed["loosest_lie"] = {"one-card": -1, "same-suit-runs": JOINED, "groups": BREAK}.get(rules.moves, OFF_SUIT)
+    packed["loosest_lie"] = {"one-card": -1, "same-suit-runs": JOINED, "groups": BREAK}.get(str(rules.moves), OFF_SUIT)
     packed["runs_go_home"] = rules.home == "runs"
     packed["suits_matter"] = rules.home == "runs" or rules.moves == "same-suit-runs"
     is_open = rules.decks == 1 and rules.stock == 0 and "D" not in "".join(rules.piles)

@@ -4,7 +4,9 @@ from typing import Annotated, Protocol
 
 import numpy as np
 
-from solitaire_env._core.state import FACE_DOWN, MAX_CARDS, MAX_PILES
+from solitaire_env._core.cards import FACE_DOWN
+from solitaire_env._core.places import MAX_PILES
+from solitaire_env._core.state import MAX_CARDS
 from solitaire_env._families.piles.state import (
     BREAK,
     IS_FACE_DOWN,

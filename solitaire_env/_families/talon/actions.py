@@ -1,28 +1,13 @@
 """The environments' view of these games: how actions are numbered, which are on offer, and what they earn."""
 
-from solitaire_env._core.card_table import card_fields
 from solitaire_env._core.cards import SUITS, suit_of
-from solitaire_env._core.layout import Action, ActionList, Field
-from solitaire_env._core.moves import (
-    ANY_PILE,
-    EMPTY_PILE,
-    FOUNDATION,
-    RESERVE,
-    STOCK,
-    WASTE,
-    ActionNumbers,
-    is_pile,
-    make_offer,
-    source_of,
-    target_of,
-    turns_stock,
-)
+from solitaire_env._core.layout import ActionList
+from solitaire_env._core.moves import EMPTY_PILE, ActionNumbers, is_pile, make_offer, source_of, target_of, turns_stock
+from solitaire_env._core.places import ANY_PILE, FOUNDATION, MAX_PILES, RESERVE, STOCK, WASTE
 from solitaire_env._core.rules import Rules
-from solitaire_env._core.state import MAX_PILES, Recent
+from solitaire_env._core.state import Recent
 from solitaire_env._families.talon.cardsets import ALL_CARDS, lowest, tail_from
 from solitaire_env._families.talon.moves import card_of, list_moves
-from solitaire_env._families.talon.observe_actions import action_fields
-from solitaire_env._families.talon.observe_features import feature_fields
 from solitaire_env._families.talon.progress import list_progress, waste_size_of
 from solitaire_env._families.talon.repeats import is_shift_a_repeat, is_turn_a_repeat
 from solitaire_env._families.talon.state import UNLIMITED, PackedRules, State, copies_home
@@ -32,7 +17,7 @@ from solitaire_env._jit.lanes import lanes_equal_to
 from solitaire_env._plumbing.arrays import Array
 
 
-def number_actions(rules: Rules, space: str) -> tuple[tuple[Action, ...], Array]:
+def number_actions(rules: Rules, space: str) -> ActionList:
     numbered = ActionList()
     piles = range(len(rules.piles))
     foundations = [f"{suit}{deck}" for suit in SUITS for deck in range(rules.decks)]
@@ -58,13 +43,7 @@ def number_actions(rules: Rules, space: str) -> tuple[tuple[Action, ...], Array]
             numbered.add(
                 "takeback", FOUNDATION, target, foundations if target == EMPTY_PILE and anything_fills else [*SUITS]
             )
-    return tuple(numbered.actions), numbered.first
-
-
-def observation_fields(rules: Rules, observation: str, actions: int, peek: bool) -> dict[str, Field]:
-    if observation == "cards":
-        return card_fields()
-    return (feature_fields if observation == "features" else action_fields)(rules, actions, peek)
+    return numbered
 
 
 def step_limit(rules: Rules) -> int:

@@ -9,8 +9,8 @@ from typing import Annotated, Protocol
 
 import numpy as np
 
-from solitaire_env._core.cards import suit_of
-from solitaire_env._core.state import FACE_DOWN, MAX_CARDS
+from solitaire_env._core.cards import FACE_DOWN, suit_of
+from solitaire_env._core.state import MAX_CARDS
 from solitaire_env._core.topics import of_solver
 from solitaire_env._families.talon.cardsets import KINGS, highest, lowest, without_lowest
 from solitaire_env._families.talon.keys import progress_key

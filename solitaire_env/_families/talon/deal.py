@@ -1,17 +1,18 @@
 """Laying out a position: from a deal number, from given cards, or anew for the cards not yet seen."""
 
-import numpy as np
+import itertools
+from collections import Counter
 
-from solitaire_env._core.cards import Places
-from solitaire_env._core.state import FACE_DOWN, NO_PILE
-from solitaire_env._families.talon.cardsets import CLUBS
+from solitaire_env._core.cards import FACE_DOWN
+from solitaire_env._core.places import FOUNDATION, RESERVE, STOCK, WASTE, Stacks
+from solitaire_env._core.rules import Rules
+from solitaire_env._core.state import list_unseen
 from solitaire_env._families.talon.moves import gather_run
-from solitaire_env._families.talon.state import STATE, PackedRules, State, buried_card
+from solitaire_env._families.talon.state import STATE, PackedRules, State, buried_card, pack_rules
 from solitaire_env._jit.declare import entry, kernel
 from solitaire_env._jit.hashes import shuffle
 from solitaire_env._jit.intrinsics import clear, clear_record, scratch
 from solitaire_env._plumbing.arrays import Array
-from solitaire_env._seam.board import Board
 
 
 @kernel
@@ -38,7 +39,6 @@ def deal_cards(state: State, rules: PackedRules, deal: int) -> None:
 @kernel
 def finish_layout(state: State, rules: PackedRules) -> None:
     """Derive the rest of a cleared state from `cards` and the sizes, with every tableau card counted as buried."""
-    state.turning = NO_PILE
     state.reserve_start = state.talon_size
     if state.redeals == 0:
         for index in range(state.waste_size, state.talon_size):
@@ -59,13 +59,7 @@ def finish_layout(state: State, rules: PackedRules) -> None:
 @kernel
 def shuffle_unseen(state: State, rules: PackedRules, seed: int) -> None:
     unseen = scratch(STATE).cards
-    count = 0
-    for card in range(52):
-        for _ in range(state.unseen[card]):
-            unseen[count] = card
-            count += 1
-    shuffle(unseen, count, seed)
-
+    count = list_unseen(state, seed, unseen)
     for pile in range(rules.piles):
         for index in range(state.buried_start[pile], state.buried_start[pile] + state.buried[pile]):
             if state.cards[index] >= FACE_DOWN:
@@ -76,51 +70,19 @@ def shuffle_unseen(state: State, rules: PackedRules, seed: int) -> None:
     clear(state.cards[state.talon_size : state.reserve_start])  # a talon that shrinks leaves copies of its last card
 
 
-def lay_out(board: Board, places: Places) -> None:
-    in_play = places.waste + places.stock[::-1] + places.reserve + [card for pile in places.tableau for card in pile]
-    state = board.state[0]
+def lay_out(rules: Rules, stacks: Stacks, states: Array) -> None:
+    state, piles = states[0], [stacks[pile] for pile in range(len(rules.piles))]
+    in_play = [*stacks[WASTE], *stacks[STOCK][::-1], *stacks[RESERVE], *itertools.chain(*piles)]
     state["cards"][: len(in_play)] = in_play
-    state["buried"][: len(places.tableau)] = [len(pile) for pile in places.tableau]
-    state["foundation"][: board.rules.decks] = [
-        sum((CLUBS & (1 << 4 * height) - 1) << suit for suit, height in enumerate(heights))
-        for heights in zip(*places.foundations, strict=True)
-    ]
-    state["home"] = board.rules.cards - len(in_play)
-    state["talon_size"] = len(places.waste) + len(places.stock)
-    state["waste_size"] = len(places.waste)
-    state["reserve_size"] = len(places.reserve)
-    state["redeals"] = places.redeals
-    _finish_layout(board.state, board.packed)
+    state["buried"][: len(piles)] = [len(pile) for pile in piles]
+    for card, copies in Counter(stacks[FOUNDATION]).items():
+        state["foundation"][:copies] |= 1 << card
+    state["home"] = len(stacks[FOUNDATION])
+    state["talon_size"] = len(stacks[WASTE]) + len(stacks[STOCK])
+    state["waste_size"], state["reserve_size"] = len(stacks[WASTE]), len(stacks[RESERVE])
+    _finish_layout(states, pack_rules(rules))
 
 
 @entry
 def _finish_layout(states: Array, packed: Array) -> None:
     finish_layout(states[0], packed[0])
-
-
-def places_of(board: Board) -> Places:
-    state, rules = board.state[0], board.rules
-    cards = state["cards"].tolist()
-    piles = zip(*(state[name][: len(rules.piles)].tolist() for name in ("buried_start", "buried", "run")), strict=True)
-    layers = state["foundation"][: rules.decks].tolist()
-    return Places(
-        tableau=[cards[start : start + size] + _in_order(run) for start, size, run in piles],
-        reserve=cards[state["reserve_start"] :][: state["reserve_size"]],
-        stock=cards[state["waste_size"] : state["talon_size"]][::-1],
-        waste=cards[: state["waste_size"]],
-        foundations=[[(layer >> suit & CLUBS).bit_count() for layer in layers] for suit in range(4)],
-        redeals=int(state["redeals"]),
-    )
-
-
-def empty_piles(board: Board) -> list[int]:
-    return np.flatnonzero(board.state["run"][0, : len(board.rules.piles)] == 0).tolist()
-
-
-def _in_order(run: int) -> list[int]:
-    """A run's cards, base first."""
-    cards = []
-    while run:
-        cards.append(run.bit_length() - 1)
-        run ^= 1 << cards[-1]
-    return cards

@@ -1,9 +1,8 @@
-"""Dropping the shuffles that a winning line can do without."""
+"""Dropping a winning line's detours: moves that only rearrange cards, and that it can do without."""
 
 import numpy as np
 
 from solitaire_env._core.moves import MAX_MOVES, NO_MOVE, is_pile, make_move, relabelled, source_of, target_of
-from solitaire_env._core.playing import play_move
 from solitaire_env._core.state import NO_PILE, is_won
 from solitaire_env._core.topics import of_solver
 from solitaire_env._families.talon.keys import progress_key
@@ -13,12 +12,13 @@ from solitaire_env._jit.declare import entry, kernel
 from solitaire_env._jit.intrinsics import copy_record, scratch
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._seam.board import Board
+from solitaire_env._seam.moves import play_move
 
 
-def drop_shuffles(board: Board, line: list[int]) -> list[int]:
-    if board.rules.moves == "runs":  # elsewhere shuffles are what tells one progress move from another
+def drop_detours(board: Board, line: list[int]) -> list[int]:
+    if board.rules.moves == "runs":  # elsewhere detours are what tells one progress move from another
         moves = np.array(line, np.int64)
-        count = _drop_shuffles(board.state, board.packed, moves, moves.copy(), np.empty(MAX_MOVES, np.int64))
+        count = _drop_detours(board.state, board.packed, moves, moves.copy(), np.empty(MAX_MOVES, np.int64))
         line = moves[:count].tolist()
     return _without_cycles(board, line)
 
@@ -46,13 +46,13 @@ def _sorted_by_pile(board: Board) -> tuple[object, list[int]]:
     """A key that ignores the order of piles that could trade places, and the order that it puts the piles in."""
     runs, buried = board.state["run"][0].tolist(), board.state["buried"][0].tolist()
     piles = sorted((runs[pile], pile if buried[pile] else NO_PILE, pile) for pile in range(len(board.rules.piles)))
-    return (board.key_ignoring_shuffles(), *(pile[:2] for pile in piles)), [pile[2] for pile in piles]
+    return (board.settled_key(), *(pile[:2] for pile in piles)), [pile[2] for pile in piles]
 
 
 @entry
 @of_solver
-def _drop_shuffles(states: Array, packed: Array, line: Array, trial: Array, options: Array) -> int:
-    """Drop each pile-to-pile shuffle that the line wins without, alone or joined to the same card's next move."""
+def _drop_detours(states: Array, packed: Array, line: Array, trial: Array, options: Array) -> int:
+    """Drop each pile-to-pile detour that the line wins without, alone or joined to the same card's next move."""
     rules, state, after = packed[0], scratch(STATE), scratch(STATE)
     copy_record(state, states[0])
     for index in range(len(line)):
@@ -61,9 +61,9 @@ def _drop_shuffles(states: Array, packed: Array, line: Array, trial: Array, opti
             continue
         copy_record(after, state)
         play_move(after, rules, move)
-        shuffles = is_pile(source_of(move)) and is_pile(target_of(move))
-        shuffles = shuffles and progress_key(after, rules, 0) == progress_key(state, rules, 0)
-        if not (shuffles and _drop(state, rules, line[index:], trial[index:], options)):
+        is_detour = is_pile(source_of(move)) and is_pile(target_of(move))
+        is_detour = is_detour and progress_key(after, rules, 0) == progress_key(state, rules, 0)
+        if not (is_detour and _drop(state, rules, line[index:], trial[index:], options)):
             copy_record(state, after)
     length = 0
     for move in line:

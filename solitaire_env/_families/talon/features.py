@@ -11,8 +11,9 @@ from typing import Annotated, Protocol
 
 import numpy as np
 
-from solitaire_env._core.cards import rank_of
-from solitaire_env._core.state import FACE_DOWN, MAX_CARDS, MAX_DECKS
+from solitaire_env._core.cards import FACE_DOWN, rank_of
+from solitaire_env._core.rules import Rules
+from solitaire_env._core.state import MAX_CARDS, MAX_DECKS
 from solitaire_env._families.talon.cardsets import CLUBS, NO_CARD, highest, holds, lowest, without_lowest
 from solitaire_env._families.talon.moves import can_surface
 from solitaire_env._families.talon.progress import draws_fold
@@ -114,7 +115,7 @@ def list_features(state: State, rules: PackedRules, rows: Array) -> int:
     stage = fine_stage(state, rules)
     rows[0] = _STAGE + stage
     rows[1] = _SPARE + stage // 4 * 6 + min(survey.spare_piles, 5)
-    rows[2] = _FACE_DOWN + min(state.face_down, 31) * 2 + int(state.turning >= 0)
+    rows[2] = _FACE_DOWN + min(state.face_down, 31) * 2 + int(state.turning != 0)
     rows[3] = _RESERVE_SIZE + min(state.reserve_size, 31)
     rows[4] = _WASTE_SIZE + stage // 4 * 16 + min(state.waste_size // 3, 15)
     for suit in range(4):
@@ -194,7 +195,7 @@ def _add_piles(state: State, rules: PackedRules, notes: _Notes, rows: Array, cou
             rows[count] = _ANCHOR + row * 2 + (survey.fits >> base & 1)
             count += 1
             if run:
-                # Where runs move, shuffling changes a run's length, so it says nothing.
+                # Where runs move, rearranging changes a run's length, so it says nothing.
                 length = 0 if rules.runs_move else min(count_bits(run), 5)
                 row = min(gap_of(survey.wanted, base), 7) * 2 + (survey.exposed >> base & 1)
                 rows[count] = _BASE + (row * 6 + min(buried, 5)) * 6 + length
@@ -255,11 +256,5 @@ def _folded_band(state: State, rules: PackedRules, waste_size: int) -> int:
     return offset + 4 * int(offset > 0 and can_surface(state, rules, waste_size))
 
 
-@kernel
-def drawing_offset(state: State, rules: PackedRules) -> int:
-    """A draw covers one card, so the net has only the value that assumes it."""
-    return 0
-
-
-def first_weights() -> None:
-    return None
+def count_features(rules: Rules) -> int:
+    return FEATURE_ROWS

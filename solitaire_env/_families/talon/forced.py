@@ -1,6 +1,7 @@
 """Moves that a search makes without branching: safe cards go home."""
 
-from solitaire_env._core.moves import FOUNDATION, NO_MOVE, RESERVE, WASTE, make_move
+from solitaire_env._core.moves import NO_MOVE, make_move
+from solitaire_env._core.places import FOUNDATION, RESERVE, WASTE
 from solitaire_env._families.talon.cardsets import holds, lowest, only_lowest
 from solitaire_env._families.talon.progress import draws_fold, from_talon
 from solitaire_env._families.talon.state import PackedRules, State, reserve_card, waste_card

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from solitaire_env._core.state import FACE_DOWN, MAX_CARDS
+from solitaire_env._core.cards import FACE_DOWN
+from solitaire_env._core.state import MAX_CARDS
 from solitaire_env._families.talon.progress import draws_fold
 from solitaire_env._families.talon.state import (
     UNLIMITED,
@@ -55,9 +56,9 @@ def _talon_key(state: State) -> int:
 
 @kernel
 def progress_key(state: State, rules: PackedRules, waste_size: int) -> int:
-    """Among positions of one game, the same for those that differ only by shuffling or the order of the piles.
+    """Among positions of one game, the same for those that differ only by rearranging or the order of the piles.
 
-    `waste_size` stands in for the state's own, for callers that count some draws as shuffling too.
+    `waste_size` stands in for the state's own, for callers that count some draws as rearranging too.
     """
     key = _talon_key(state)
     for pile in range(rules.piles):
@@ -79,7 +80,7 @@ def settled_key(state: State, rules: PackedRules) -> int:
 
 @kernel
 def line_key(state: State, rules: PackedRules) -> int:
-    """Where runs move, progress moves name no target pile, and so don't care how the cards are shuffled."""
+    """Where runs move, progress moves name no target pile, and so don't care how the cards are arranged."""
     return settled_key(state, rules) if rules.runs_move else exact_key(state, rules, True)
 
 

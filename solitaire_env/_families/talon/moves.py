@@ -4,21 +4,10 @@ from typing import Annotated, Protocol
 
 import numpy as np
 
-from solitaire_env._core.moves import (
-    DRAW,
-    FOUNDATION,
-    NO_MOVE,
-    REDEAL,
-    RESERVE,
-    STOCK,
-    WASTE,
-    is_pile,
-    make_move,
-    source_of,
-    target_of,
-    turns_stock,
-)
-from solitaire_env._core.state import FACE_DOWN, MAX_DECKS, MAX_PILES, NO_PILE, is_won
+from solitaire_env._core.cards import FACE_DOWN
+from solitaire_env._core.moves import DRAW, NO_MOVE, REDEAL, is_pile, make_move, source_of, target_of
+from solitaire_env._core.places import FOUNDATION, MAX_PILES, RESERVE, STOCK, WASTE
+from solitaire_env._core.state import MAX_DECKS, is_won
 from solitaire_env._families.talon.cardsets import highest, holds, lowest, only_lowest, tail_from, without_lowest
 from solitaire_env._families.talon.state import (
     PackedRules,
@@ -26,7 +15,6 @@ from solitaire_env._families.talon.state import (
     buried_card,
     copies_home,
     has_pass_left,
-    is_empty,
     reserve_card,
     stock_size,
     takeable_cards,
@@ -212,7 +200,7 @@ def gather_run(state: State, rules: PackedRules, pile: int) -> None:
         card, run = buried_card(state, pile, 0), state.run[pile]
         if card >= FACE_DOWN:
             if run == 0:
-                state.turning = pile
+                state.turning = pile + 1
             return
         if run != 0 and not holds(rules.builds_on[card], highest(run)):
             return
@@ -222,28 +210,12 @@ def gather_run(state: State, rules: PackedRules, pile: int) -> None:
 
 @kernel
 def turn_up(state: State, rules: PackedRules) -> None:
-    pile = state.turning
-    if pile != NO_PILE:
-        state.turning = NO_PILE
+    if state.turning:
+        pile = state.turning - 1
+        state.turning = 0
         card = buried_card(state, pile, 0) - FACE_DOWN
         state.cards[state.buried_start[pile] + state.buried[pile] - 1] = card
         state.unseen[card] -= 1
         state.face_down -= 1
         state.buried_face_down[pile] -= 1
         gather_run(state, rules, pile)
-
-
-@kernel
-def is_stuck(state: State, rules: PackedRules, moves: Array) -> bool:
-    for move in moves[: list_moves(state, rules, moves, True)]:
-        source, target = source_of(move), target_of(move)
-        whole_pile = is_pile(source) and state.buried[source] == 0 and card_of(move) == highest(state.run[source])
-        if not turns_stock(move) and not (whole_pile and target != FOUNDATION and is_empty(state, target)):
-            return False
-    playable = wanted_cards(state, rules)
-    for pile in range(rules.piles):
-        playable |= rules.fills_empty if is_empty(state, pile) else takes(state, rules, pile)
-    for size in range(1, state.talon_size + 1):
-        if holds(playable, state.cards[size - 1]) and can_surface(state, rules, size):
-            return False
-    return not is_won(state, rules)

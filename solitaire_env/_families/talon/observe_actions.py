@@ -8,25 +8,13 @@ from typing import Annotated, Any, Protocol
 
 import numpy as np
 
-from solitaire_env._core.cards import rank_of, suit_of
+from solitaire_env._core.cards import FACE_DOWN, rank_of, suit_of
 from solitaire_env._core.layout import Field, columns_dtype, side_by_side
-from solitaire_env._core.moves import (
-    ANY_PILE,
-    DRAW,
-    FOUNDATION,
-    REDEAL,
-    RESERVE,
-    WASTE,
-    action_of,
-    is_pile,
-    move_of,
-    source_of,
-    target_of,
-    turns_stock,
-)
-from solitaire_env._core.observations import HIDDEN, cut_off, write_hidden_cards
+from solitaire_env._core.moves import DRAW, REDEAL, is_pile, source_of, target_of, turns_stock
+from solitaire_env._core.observations import actions_observer
+from solitaire_env._core.places import ANY_PILE, FOUNDATION, RESERVE, WASTE
 from solitaire_env._core.rules import Rules
-from solitaire_env._core.state import FACE_DOWN, NO_PILE
+from solitaire_env._core.state import NO_PILE
 from solitaire_env._families.talon.cardsets import (
     ALL_CARDS,
     CLUBS,
@@ -59,7 +47,7 @@ from solitaire_env._families.talon.state import (
 )
 from solitaire_env._families.talon.survey import SURVEY, Survey, safe_cards, take_survey
 from solitaire_env._jit.declare import Int64, kernel, record_dtype
-from solitaire_env._jit.intrinsics import clear_record, count_bits, record_at, scratch
+from solitaire_env._jit.intrinsics import clear_record, count_bits, record_at
 from solitaire_env._plumbing.arrays import Array
 
 # Each group maps its columns, in the order that they are written, to their highest values.
@@ -104,6 +92,7 @@ _ROW_HIGHS = np.array([*_ROW.values()], np.int8)
 class _Whereabouts(Protocol):
     """By card, for its most accessible copy."""
 
+    survey: Annotated[Survey, SURVEY]
     safe: Int64
     anchor_depth: Annotated[Array, np.int8, 52]  # for an anchored base, 1 more than the cards beneath it
     talon_nearness: Annotated[Array, np.int8, 52]
@@ -128,33 +117,9 @@ def action_fields(rules: Rules, actions: int, peek: bool) -> dict[str, Field]:
 
 
 @kernel
-def observe_actions(
-    state: State,
-    rules: PackedRules,
-    peek: bool,
-    offers: Array,
-    packed: bool,
-    summary: Array,
-    rows: Array,
-    hidden: Array,
-) -> None:
-    survey, where = scratch(SURVEY), scratch(_WHEREABOUTS)
-    take_survey(state, rules, survey)
-    _find_whereabouts(state, rules, where)
-    _write_summary(state, rules, survey, where, summary)
-    cut_off(summary, _HIGHS)
-    for index in range(len(offers)):
-        row = rows[(index if packed else action_of(offers[index])) * _ROW_SIZE :]
-        _write_row(state, rules, peek, survey, where, move_of(offers[index]), row)
-        cut_off(row, _ROW_HIGHS)
-    if peek:
-        listed = scratch(HIDDEN)
-        write_hidden_cards(listed, list_hidden(state, rules, listed), hidden)
-
-
-@kernel
 def _find_whereabouts(state: State, rules: PackedRules, where: _Whereabouts) -> None:
     clear_record(where)
+    take_survey(state, rules, where.survey)
     where.safe = safe_cards(state, rules)
     for pile in range(rules.piles):
         if is_anchored(state, rules, pile):
@@ -173,8 +138,9 @@ def _find_whereabouts(state: State, rules: PackedRules, where: _Whereabouts) -> 
 
 
 @kernel
-def _write_summary(state: State, rules: PackedRules, survey: Survey, where: _Whereabouts, out: Array) -> None:
-    counts = record_at(_COUNT_COLUMNS, out, 0)
+def _write_summary(state: State, rules: PackedRules, where: _Whereabouts, out: Array) -> None:
+    _find_whereabouts(state, rules, where)
+    survey, counts = where.survey, record_at(_COUNT_COLUMNS, out, 0)
     counts.stock, counts.waste = min(stock_size(state), _MOST), min(state.waste_size, _MOST)
     counts.reserve, counts.face_down = min(state.reserve_size, _MOST), min(state.face_down, _MOST)
     counts.spare_piles = survey.spare_piles
@@ -203,10 +169,8 @@ def _write_summary(state: State, rules: PackedRules, survey: Survey, where: _Whe
 
 
 @kernel
-def _write_row(
-    state: State, rules: PackedRules, peek: bool, survey: Survey, where: _Whereabouts, move: int, out: Array
-) -> None:
-    row = record_at(_MOVE_COLUMNS, out, 0)
+def _write_row(state: State, rules: PackedRules, peek: bool, where: _Whereabouts, move: int, out: Array) -> None:
+    survey, row = where.survey, record_at(_MOVE_COLUMNS, out, 0)
     source, target, card = source_of(move), target_of(move), card_of(move)
     waste_size = waste_size_of(move) or state.waste_size
     row.legal, row.draw, row.redeal = 1, move == DRAW, move == REDEAL
@@ -302,3 +266,6 @@ def _write_kin(state: State, rules: PackedRules, survey: Survey, where: _Whereab
         kin.anchor_depth = max(kin.anchor_depth, where.anchor_depth[card])
         kin.talon_nearness = max(kin.talon_nearness, where.talon_nearness[card])
         kin.reserve_nearness = max(kin.reserve_nearness, where.reserve_nearness[card])
+
+
+observe_actions = actions_observer(_WHEREABOUTS, _write_summary, _write_row, list_hidden, _HIGHS, _ROW_HIGHS)

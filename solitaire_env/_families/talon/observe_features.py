@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from solitaire_env._core.cards import rank_of
+from solitaire_env._core.cards import FACE_DOWN, rank_of
 from solitaire_env._core.layout import Field, side_by_side
 from solitaire_env._core.observations import (
     HIDDEN,
@@ -12,7 +12,7 @@ from solitaire_env._core.observations import (
     write_mask_features,
 )
 from solitaire_env._core.rules import Rules
-from solitaire_env._core.state import FACE_DOWN, MAX_DECKS
+from solitaire_env._core.state import MAX_DECKS
 from solitaire_env._families.talon.cardsets import CLUBS, highest, lowest
 from solitaire_env._families.talon.hidden import list_hidden
 from solitaire_env._families.talon.state import (

@@ -1,4 +1,4 @@
-"""Progress moves: moves that change something for good, each standing for the shuffling that it needs too.
+"""Progress moves: moves that change something for good, each standing for the rearranging that it needs too.
 
 Where runs move, the cards on top of a card move freely to any exposed peer of it, or to a spare pile if an empty pile
 takes anything. So which pile holds which cards doesn't matter, apart from the anchored bases, and a card's target is
@@ -13,7 +13,8 @@ Each progress move strictly lowers this measure, compared in order:
 `single_moves.py` plays these moves. Nothing here reads an unseen card.
 """
 
-from solitaire_env._core.moves import ANY_PILE, FOUNDATION, NO_MOVE, RESERVE, WASTE, make_move
+from solitaire_env._core.moves import NO_MOVE, make_move
+from solitaire_env._core.places import ANY_PILE, FOUNDATION, RESERVE, WASTE
 from solitaire_env._core.state import NO_PILE, is_won
 from solitaire_env._families.talon.cardsets import (
     ALL_CARDS,
@@ -58,7 +59,7 @@ def waste_size_of(move: int) -> int:
 
 @kernel
 def draws_fold(state: State, rules: PackedRules) -> bool:
-    """Whether drawing has become mere shuffling, and so part of the move that plays the card drawn."""
+    """Whether drawing has become mere rearranging, and so part of the move that plays the card drawn."""
     return rules.passes == UNLIMITED and stock_is_known(state)
 
 
@@ -69,7 +70,7 @@ def progress_stock_move(state: State, rules: PackedRules) -> int:
 
 @kernel
 def room_in_tableau(state: State, rules: PackedRules) -> tuple[int, int]:
-    """What shuffling without take-backs allows: the cards that could be placed, and those that could be uncovered."""
+    """What rearranging without take-backs allows: the cards that could be placed, and those that could be uncovered."""
     tops = 0
     loose_bases = 0
     has_empty = False

@@ -6,7 +6,8 @@ those, counted from the last such move, so what a move adds to the key depends o
 
 import numpy as np
 
-from solitaire_env._core.moves import DRAW, FOUNDATION, PLACES, is_pile, source_of, target_of, turns_stock
+from solitaire_env._core.moves import DRAW, is_pile, source_of, target_of, turns_stock
+from solitaire_env._core.places import FOUNDATION, PLACES
 from solitaire_env._core.state import Recent, leave_position, was_recent
 from solitaire_env._families.talon.cardsets import highest, tail_from
 from solitaire_env._families.talon.moves import card_of, run_at

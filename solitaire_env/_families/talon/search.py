@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from solitaire_env._core.moves import ANY_PILE, FOUNDATION, NO_MOVE, WASTE, make_move, source_of, turns_stock
-from solitaire_env._core.rules import Rules
+from solitaire_env._core.cards import FACE_DOWN
+from solitaire_env._core.moves import NO_MOVE, make_move, source_of, turns_stock
+from solitaire_env._core.places import ANY_PILE, FOUNDATION, STOCK, WASTE
 from solitaire_env._families.talon.cardsets import holds, lowest, without_lowest
 from solitaire_env._families.talon.moves import card_of, list_moves
 from solitaire_env._families.talon.progress import progress_stock_move, room_in_tableau, room_with_takebacks
@@ -25,24 +26,14 @@ from solitaire_env._jit.intrinsics import scratch
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._seam.board import Board
 
-_TURN_WIDTH = 512
 _DIGGING_STAGES = 16  # with unlimited passes, how many queues share each size of the talon
-
-
-def split_budget(rules: Rules, positions: int) -> tuple[int, int]:
-    """Turns are short, so nearly all goes on looking past them."""
-    return (positions, 0) if positions <= _TURN_WIDTH else (max(_TURN_WIDTH, positions // 32), positions)
-
-
-def suits_net(rules: Rules) -> bool:
-    return True
 
 
 def search_start(board: Board) -> Board:
     start = board.copy()
-    if board.rules.passes == "unlimited" and not board.state["redeals"][0]:
+    if board.rules.passes == "unlimited" and not board.redeals:
         start.state["redeals"] = 1  # the solver knows the stock, so its draws fold from the start
-        np.subtract.at(start.unseen, np.array(board.places().stock, int), 1)
+        np.subtract.at(start.unseen, np.array(board.stacks()[STOCK], int) - FACE_DOWN, 1)
     return start
 
 
@@ -119,8 +110,3 @@ def rules_of_thumb(state: State, rules: PackedRules) -> float:
 def has_advanced(state: State, rules: PackedRules, earlier: State) -> bool:
     """No progress move can be undone."""
     return True
-
-
-@kernel
-def partial_credit(state: State, rules: PackedRules) -> float:
-    return state.home / rules.cards

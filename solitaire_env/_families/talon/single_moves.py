@@ -5,7 +5,8 @@ from typing import Annotated, Protocol
 import numpy as np
 
 from solitaire_env._core.cards import rank_of
-from solitaire_env._core.moves import ANY_PILE, FOUNDATION, WASTE, is_pile, make_move, source_of, target_of, turns_stock
+from solitaire_env._core.moves import is_pile, make_move, source_of, target_of, turns_stock
+from solitaire_env._core.places import ANY_PILE, FOUNDATION, WASTE
 from solitaire_env._core.state import NO_PILE, Spelling
 from solitaire_env._families.talon.cardsets import ALL_CARDS, highest, holds, lowest, tail_from
 from solitaire_env._families.talon.moves import card_of, shift_cards, stock_move
@@ -89,7 +90,7 @@ def _direct_target(state: State, rules: PackedRules, card: int) -> int:
 
 @kernel
 def _make_room(state: State, rules: PackedRules, spelling: Spelling, source: int, card: int) -> tuple[int, int]:
-    """Shuffle until a pile takes this card. Returns where the source's cards now are, and that pile."""
+    """Rearrange cards until a pile takes this card. Returns where the source's cards now are, and that pile."""
     target = _direct_target(state, rules, card)
     if target != NO_PILE:
         return source, target

@@ -6,8 +6,10 @@ from typing import Annotated, Protocol
 import numpy as np
 
 from solitaire_env._core.cards import rank_of, suit_of
+from solitaire_env._core.places import MAX_PILES
 from solitaire_env._core.rules import Rules
-from solitaire_env._core.state import MAX_CARDS, MAX_DECKS, MAX_PILES, SUITS_ON
+from solitaire_env._core.state import MAX_CARDS, MAX_DECKS
+from solitaire_env._families.tableau import SUITS_ON
 from solitaire_env._families.talon.cardsets import ACES, ALL_CARDS, CLUBS, KINGS, highest, holds, lowest
 from solitaire_env._jit.declare import Flag, Int16, Int32, Int64, kernel, record_dtype, vectorised
 from solitaire_env._jit.intrinsics import count_bits
@@ -25,6 +27,7 @@ class PackedRules(Protocol):
     suits_on: Annotated[Array, np.int64, 4]
     peer_suits: Annotated[Array, np.int64, 4]  # for each suit, those that the same suits build on
     cards: Int16
+    goal: Int16
     decks: Int16
     piles: Int16
     reserve: Int16
@@ -54,7 +57,7 @@ class State(Protocol):
     reserve_size: Int16
     home: Int16
     face_down: Int16
-    turning: Int16  # the pile whose top card awaits `turn_up`, or NO_PILE
+    turning: Int16  # one more than the pile whose top card awaits `turn_up`, or 0
     buried_start: Annotated[Array, np.int16, MAX_PILES]
     buried: Annotated[Array, np.int16, MAX_PILES]
     buried_face_down: Annotated[Array, np.int16, MAX_PILES]
@@ -70,14 +73,14 @@ STATE = record_dtype(State)
 def pack_rules(rules: Rules) -> Array:
     """A one-record array of `PackedRules`, shared between callers."""
     packed = np.zeros(1, PACKED_RULES)
-    packed["suits_on"] = suits_on = SUITS_ON[rules.build]
+    packed["suits_on"] = suits_on = SUITS_ON[str(rules.build)]
     packed["peer_suits"] = [sum(1 << suit for suit in range(4) if suits_on[suit] == on) for on in suits_on]
     packed["builds_on"][0, 4:52] = [suits_on[card % 4] << (card // 4 - 1) * 4 for card in range(4, 52)]
     first_peer = [card // 4 * 4 + suits_on.index(suits_on[card % 4]) for card in range(52)]
     packed["first_peer"] = first_peer
     packed["first_peers"] = sum(1 << card for card in set(first_peer))
     packed["fills_empty"] = KINGS if rules.empty == "king" else ALL_CARDS
-    packed["cards"] = rules.cards
+    packed["cards"] = packed["goal"] = rules.cards
     packed["decks"] = rules.decks
     packed["piles"] = len(rules.piles)
     packed["reserve"] = rules.reserve

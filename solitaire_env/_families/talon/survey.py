@@ -21,7 +21,7 @@ from solitaire_env._plumbing.arrays import Array
 
 
 class Survey(Protocol):
-    """No shuffling changes any of this, since it is counted as if every pile that could merge had done so."""
+    """No rearranging changes any of this, since it is counted as if every pile that could merge had done so."""
 
     wanted: Int64
     in_runs: Int64

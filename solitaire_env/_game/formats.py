@@ -1,0 +1,38 @@
+"""Telling a position's format by its content, and turning other programs' formats into ours."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from solitaire_env._core.rules import Rules
+from solitaire_env._game.board_text import from_board_text
+from solitaire_env._game.digits import from_digits
+from solitaire_env._game.solvitaire import SOLVITAIRE_PILES, from_solvitaire
+from solitaire_env._plumbing.errors import SolitaireError, brief, plain_name
+from solitaire_env._plumbing.files import checked_text, parse_json, unfenced
+
+
+def in_our_format(rules: Rules, position: Any, *, may_be_line: bool = True) -> Any:
+    if isinstance(position, str):
+        text = checked_text(position, "the position").lstrip("\ufeff")
+        text = unfenced(text, "the position")
+        if text.lstrip().startswith(("{", "[")):
+            return in_our_format(rules, parse_json(text, "the position"), may_be_line=may_be_line)
+        if "{" in text:
+            raise SolitaireError(f"the position has {brief(text.partition('{')[0].strip())} before its JSON")
+        if re.fullmatch(r"\s*[0-9][0-9\s]*", text):
+            return from_digits("".join(text.split()), rules)
+        if len(text.split()) < 2:
+            raise SolitaireError(f"{brief(position)} is not a position. To read a file, use read_position(path, game)")
+        return from_board_text(text, rules)
+    if may_be_line and isinstance(position, Mapping) and "start" in position:
+        check_game(rules, position.get("game"))  # its other keys are notes, as in a report's games.jsonl
+        return in_our_format(rules, position["start"], may_be_line=False)
+    is_solvitaires = isinstance(position, Mapping) and SOLVITAIRE_PILES in position
+    return from_solvitaire(position, rules) if is_solvitaires else position
+
+
+def check_game(rules: Rules, game: Any) -> None:
+    names = {plain_name(name) for name in (rules.name, rules.built_in) if name}
+    if game is not None and (not isinstance(game, str) or plain_name(game) not in names):
+        raise SolitaireError(f"the position is for the game {brief(game)}, not for {rules.name}")

@@ -1,0 +1,108 @@
+"""Optional, for all who play: how a move is written, and the progress moves that searches and learners take.
+
+A progress move is one that is worth trying, and may stand for several single moves. By default every move is one.
+"""
+
+from typing import Annotated, Protocol
+
+import numpy as np
+
+from solitaire_env._core.moves import MAX_MOVES, NO_MOVE, REDEAL, turns_stock
+from solitaire_env._core.state import SPELLING, AnyRules, AnyState, Spelling, is_won
+from solitaire_env._jit.declare import kernel, record_dtype
+from solitaire_env._jit.intrinsics import copy_record, scratch, scratch_like
+from solitaire_env._plumbing.arrays import Array
+from solitaire_env._seam.dispatch import optional_kernel
+from solitaire_env._seam.required import exact_key, list_moves, shift_cards, turn_up
+
+
+class _Moves(Protocol):
+    moves: Annotated[Array, np.int64, MAX_MOVES]
+
+
+_MOVES = record_dtype(_Moves)
+
+
+@optional_kernel
+def as_written(state: AnyState, move: int) -> int:
+    """A move as `step_of` reads it: its third byte is the card of a take-back, or else how many cards move."""
+    return move
+
+
+@optional_kernel
+def list_progress(state: AnyState, rules: AnyRules, moves: Array) -> int:
+    """The progress moves. They must not allow drawing for ever, or following hints would never end."""
+    kept = 0
+    for move in moves[: list_moves(state, rules, moves, False)]:
+        moves[kept] = move
+        kept += int(move != REDEAL or state.redeals < rules.cards)
+    return kept
+
+
+@optional_kernel
+def progress_stock_move(state: AnyState, rules: AnyRules) -> int:
+    """The draw or redeal among the progress moves, or NO_MOVE."""
+    moves = scratch(_MOVES).moves
+    for move in moves[: list_progress(state, rules, moves)]:
+        if turns_stock(move):
+            return move
+    return NO_MOVE
+
+
+@optional_kernel
+def spell_progress(state: AnyState, rules: AnyRules, move: int, spelling: Spelling) -> None:
+    """As `shift_cards`, for a progress move or a single one, and record the single moves."""
+    shift_cards(state, rules, move)
+    spelling.moves[0], spelling.length = move, 1
+
+
+@optional_kernel
+def forced_move(state: AnyState, rules: AnyRules) -> int:
+    """A progress move that provably loses no win, which a search then plays without branching; or NO_MOVE."""
+    return NO_MOVE
+
+
+@optional_kernel
+def search_key(state: AnyState, rules: AnyRules) -> int:
+    """The same for positions of one game only if all are won or all are lost. It may hash unseen cards."""
+    return exact_key(state, rules, True)
+
+
+@optional_kernel
+def settled_key(state: AnyState, rules: AnyRules) -> int:
+    """The same for positions of one game that differ only by rearranging cards, or by the order of piles. It peeks."""
+    return search_key(state, rules)
+
+
+# The rest follow from those, and are the same for every family.
+
+
+@kernel
+def play_move(state: AnyState, rules: AnyRules, move: int) -> None:
+    shift_cards(state, rules, move)
+    turn_up(state, rules)
+
+
+@kernel
+def shift_progress(state: AnyState, rules: AnyRules, move: int) -> None:
+    """Play a progress move, leaving any card that it uncovers for `turn_up`."""
+    spell_progress(state, rules, move, scratch(SPELLING))
+
+
+@kernel
+def play_progress(state: AnyState, rules: AnyRules, move: int) -> None:
+    shift_progress(state, rules, move)
+    turn_up(state, rules)
+
+
+@kernel
+def is_stuck(state: AnyState, rules: AnyRules) -> bool:
+    """Whether no card can move, now or after any draws and redeals. It peeks."""
+    later, moves = scratch_like(state), scratch(_MOVES).moves
+    copy_record(later, state)
+    for _ in range(2 * rules.cards + 2):  # the rest of this pass, and a whole one
+        count = list_moves(later, rules, moves, False)
+        if count != 1 or not turns_stock(moves[0]):
+            return count == 0 and not is_won(later, rules)
+        play_move(later, rules, moves[0])
+    return True

@@ -1,0 +1,48 @@
+"""Optional, for `Game`: better words for the notation, for a refused move, and for a doubtful position."""
+
+from solitaire_env._core.notation import Step, parse_move
+from solitaire_env._core.places import KIND_OF, STOCK, WASTE, Stacks
+from solitaire_env._core.rules import Rules
+from solitaire_env._plumbing.errors import SolitaireError, brief
+from solitaire_env._seam.board import Board
+from solitaire_env._seam.dispatch import optional
+from solitaire_env._seam.required import list_places
+
+
+@optional
+def describe_notation(rules: Rules) -> str:
+    numbers = [place.number for place in list_places(rules)]
+    kinds = dict.fromkeys(KIND_OF[number] for number in numbers if number != STOCK)
+    names = (
+        f"{kind.letter}0 for {kind.word} 0, and so on" if kind.is_numbered else f"{kind.letter} for {kind.key}"
+        for kind in kinds
+    )
+    turns = "".join(word for place, word in ((STOCK, "draw, "), (WASTE, "redeal, ")) if place in numbers)
+    return f"Moves are written {turns}or as source>target, with {'; '.join(names)}."
+
+
+@optional
+def why_illegal(board: Board, step: Step) -> str:
+    """Why `list_moves` lacks this move, which is between places that the game has."""
+    return f"the legal moves are {', '.join(map(str, board.legal_steps())) or 'none'}"
+
+
+@optional
+def doubt_position(rules: Rules, stacks: Stacks) -> str:
+    """A warning, if a position that holds the right cards looks mistyped; else ""."""
+    return ""
+
+
+# This follows from those, and is the same for every family.
+
+
+def legal_move(board: Board, text: object) -> tuple[int, Step]:
+    """The move for this text, and how it is properly written. Any other text raises `SolitaireError`, saying why."""
+    step = parse_move(text, board.rules.title, list_places(board.rules))
+    if step is None:
+        raise SolitaireError(f"{brief(text)} is not a move. {describe_notation(board.rules)}")
+    moves = board.legal_moves()
+    steps = board.steps_of(moves)
+    if step not in steps:
+        raise SolitaireError(f"cannot play {step}: {'the game is won' if board.won else why_illegal(board, step)}")
+    return moves[steps.index(step)], step

@@ -1,0 +1,109 @@
+"""Training a value net's records: playing games into samples, and fitting the net to those."""
+
+import dataclasses
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from solitaire_env._core.deals import check_deal
+from solitaire_env._core.rules import Rules
+from solitaire_env._jit.declare import entry, vectorised
+from solitaire_env._plumbing.arrays import Array
+from solitaire_env._plumbing.errors import SolitaireError, check_integer, check_number
+from solitaire_env._seam.required import pack_rules
+from solitaire_env._search.chooser_kernels import add_pair_gradient, compare_stops, new_record
+from solitaire_env._search.net_records import LAYERS, blank_record
+from solitaire_env._search.selfplay_kernels import add_gradient, play_games
+from solitaire_env._search.turn import USUAL_NODES, new_turns
+
+
+@dataclasses.dataclass(frozen=True)
+class Experience:
+    """Games from `ValueNet.play` or `compare`, for a net of the same rules to `learn` from.
+
+    Attributes:
+        rules: The game that was played.
+        homes: int64 (deals,). The cards home at the end of each game.
+    """
+
+    rules: Rules
+    homes: Array
+    _rows: Array = dataclasses.field(repr=False)  # sample n's features are `_rows[_ends[n]:_ends[n + 1]]`
+    _ends: Array = dataclasses.field(repr=False)
+    _targets: Array = dataclasses.field(repr=False)
+    _paired: bool = dataclasses.field(default=False, repr=False)
+
+    @property
+    def turns(self) -> int:
+        """How many positions, or from `compare` pairs of them, it holds to learn from."""
+        return len(self._targets) // (1 + self._paired)
+
+
+def gather_experience(
+    rules: Rules, record: Array, deals: Sequence[int] | Array, positions: int, td_lambda: float, ahead: int = 0
+) -> Experience:
+    """Samples for the value net, or with turns to look `ahead`, pairs of them for the chooser."""
+    numbers = np.array([check_deal(deal) for deal in deals], np.int64)
+    width, decay = check_integer("positions", positions, 1, USUAL_NODES), check_number("td_lambda", td_lambda, 0, 1)
+    room = len(numbers) * rules.cards * 8  # a game seldom has even half this many samples
+    homes, rows = np.empty(len(numbers), np.int64), np.empty(room * rules.cards * 3, np.int16)
+    ends, targets = np.empty(room + 1, np.int64), np.empty(room, np.float32)
+    searching = (pack_rules(rules), record, new_turns(rules, 1))
+    out = (homes, rows, ends, targets)
+    if ahead:
+        count = compare_stops(*searching, new_record(rules), numbers, width, ahead, decay, *out)
+    else:
+        count = play_games(*searching, numbers, width, decay, *out)
+    return Experience(rules, homes, rows[: ends[count]], ends[: count + 1], targets[:count], ahead > 0)
+
+
+def fit(
+    rules: Rules,
+    record: Array,
+    experience: Sequence[Experience],
+    optimiser: dict[str, Array],
+    rate: float,
+    batches: list[Array],
+) -> float:
+    """Take a step of Adam for each batch of sample numbers, and return the summed squared error."""
+    paired, gradient = experience[0]._paired, blank_record(rules)
+    weights, slopes = _flat_weights(record[int(paired) :]), _flat_weights(gradient)
+    mean, square, step = _adam_state(optimiser, len(weights))
+    rows, targets = (np.concatenate([getattr(one, name) for one in experience]) for name in ("_rows", "_targets"))
+    ends = np.cumsum(np.concatenate([[0], *(np.diff(one._ends) for one in experience)]))
+    add = add_pair_gradient if paired else add_gradient
+    squared_error = 0.0
+    for batch in batches:
+        squared_error += add(record, gradient, rows, ends, targets, batch)
+        step += 1
+        _adam_step(weights, slopes, mean, square, rate, int(step[0]))
+    return squared_error
+
+
+def _flat_weights(record: Array) -> Array:
+    """All the layers of the first `Net` record, as one writable float32 array."""
+    return record.view(np.uint8)[: sum(record.dtype[layer].itemsize for layer in LAYERS)].view(np.float32)
+
+
+def _adam_state(optimiser: dict[str, Any], size: int) -> list[Array]:
+    for name, length, dtype in (("mean", size, np.float32), ("square", size, np.float32), ("step", 1, np.int64)):
+        optimiser[name] = np.require(optimiser.get(name, np.zeros(length, dtype)), dtype, ["C", "A", "W"])
+        if optimiser[name].shape != (length,):
+            raise SolitaireError("the optimiser's state is not that of this net")
+    return [optimiser[name] for name in ("mean", "square", "step")]
+
+
+@entry
+@vectorised
+def _adam_step(weights: Array, gradient: Array, mean: Array, square: Array, rate: float, step: int) -> None:
+    """One step of Adam on flat float32 arrays. It clears the gradient."""
+    size = np.float32(rate * math.sqrt(1 - 0.999**step) / (1 - 0.9**step))
+    tiny = np.float32(1e-20)  # keeps unused rows' averages from decaying into slow subnormal numbers
+    for index in range(len(weights)):
+        slope = gradient[index]
+        gradient[index] = 0
+        mean[index] += np.float32(0.1) * (slope - mean[index]) + tiny
+        square[index] += np.float32(0.001) * (slope * slope - square[index]) + tiny
+        weights[index] -= size * mean[index] / (np.sqrt(square[index]) + np.float32(1e-3))
