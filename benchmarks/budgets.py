@@ -1,8 +1,8 @@
 """How many of the first 100 test deals of Double Rail the solver wins at each budget. It takes about ten minutes."""
 
-from measuring import print_table
-from solitaire_agents._evaluation.statistics import describe_rate
+from solitaire_agents._evaluation.reports.statistics import describe_rate
 from solitaire_env import TEST_DEALS, Game, solve
+from timers import print_table
 
 BUDGETS = (10_000, 100_000, 1_000_000, 10_000_000)
 

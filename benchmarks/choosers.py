@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from measuring import print_table
-from solitaire_agents._evaluation.statistics import paired_interval
+from solitaire_agents._evaluation.reports.statistics import paired_interval
 from solitaire_env import GAMES, VALIDATION_DEALS, ValueNet
+from timers import print_table
 
 DEALS = VALIDATION_DEALS[:10_000]
 

@@ -16,9 +16,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 import speed
-from measuring import print_table
 from solitaire_agents import evaluate, train
 from solitaire_env import VALIDATION_DEALS, Game, solve
+from timers import print_table
 
 ROOT = Path(__file__).parent.parent
 TURNS, SLOW_TURNS, FEW_TURNS = 15, 5, 3

@@ -10,9 +10,9 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"  # so that one worker means one core
 
 import numpy as np
 
-from measuring import medians, print_table
 from solitaire_agents import evaluate, load_agent
 from solitaire_env import VALIDATION_DEALS, SolitaireVectorEnv
+from timers import medians, print_table
 
 GAME = "double-minerva"
 

@@ -8,8 +8,8 @@ import subprocess
 import time
 from collections import defaultdict
 
-from measuring import medians, print_table
 from solitaire_env import Game, Solution, microsoft_deal, solve
+from timers import medians, print_table
 
 TIMED, ALL = range(1, 501), range(1, 32_001)
 

@@ -10,9 +10,9 @@ import matplotlib
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from measuring import print_table
 from solitaire_agents import evaluate, train
 from solitaire_env import TRAINING_DEALS
+from timers import print_table
 
 GAME, STEPS, SEEDS = "klondike", 999_936, range(3)
 COUNTS = {"10": 10, "100": 100, "1,000": 1000, "unlimited": None}

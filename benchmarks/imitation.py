@@ -4,10 +4,10 @@ import sys
 import tempfile
 from typing import Any
 
-from measuring import print_table
 from solitaire_agents import train
-from solitaire_agents._evaluation.statistics import describe_rate
+from solitaire_agents._evaluation.reports.statistics import describe_rate
 from solitaire_env import GAMES
+from timers import print_table
 
 RECIPES: dict[str, dict[str, Any]] = {
     "PPO alone": {},

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from measuring import random_actions
 from solitaire_env import GAMES, Game, SolitaireVectorEnv
+from timers import random_actions
 
 SLOTS = 128
 # These choose the kernels and what they write, so every mix is played.

@@ -5,8 +5,8 @@ import time
 import tracemalloc
 from collections import Counter
 
-from measuring import print_table
 from solitaire_env import TEST_DEALS, Game, solve
+from timers import print_table
 
 DEALS = {"double-rail": 101, "double-minerva": 101, "forty-thieves": 101, "klondike-draw3": 1000}
 DEALS |= dict.fromkeys(("bakers-game", "spider-1suit", "spider-2suits", "spider", "yukon"), 100)

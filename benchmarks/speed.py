@@ -18,8 +18,8 @@ import gymnasium
 import numpy as np
 
 import solitaire_env
-from measuring import medians, print_table, random_actions
 from solitaire_agents import train
+from timers import medians, print_table, random_actions
 
 IDS = {
     name: f"Solitaire/{name.replace(' ', '')}-v0" for name in ("Double Minerva", "Double Rail", "FreeCell", "Spider")

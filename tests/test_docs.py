@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from support.playing import ROOT
+from support.helpers import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 

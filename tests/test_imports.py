@@ -6,7 +6,7 @@ import re
 
 import solitaire_agents
 import solitaire_env
-from support.playing import ROOT
+from support.helpers import ROOT
 
 # A layer may import only those before it. The agents' own top-level modules are the layer that bears their name.
 ENV_LAYERS = ("_plumbing", "_jit", "_core", "_families", "_game", "_search", "_view", "_envs", "wrappers", "sb3")

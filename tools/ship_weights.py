@@ -8,7 +8,7 @@ import dataclasses
 import numpy as np
 
 from solitaire_agents._commands.shell import command
-from solitaire_agents._policies.loading import SHIPPED_POLICIES
+from solitaire_agents._policies.loader import SHIPPED_POLICIES
 from solitaire_agents._runs.config import recipe_of
 from solitaire_agents._runs.run_folder import RunFolder
 from solitaire_env import SolitaireError

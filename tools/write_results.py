@@ -4,11 +4,11 @@ from pathlib import Path
 
 from marked import replace_marked
 from solitaire_agents._commands.shell import command
-from solitaire_agents._evaluation.formats import as_markdown
-from solitaire_agents._evaluation.report_folder import ReportFolder
-from solitaire_agents._evaluation.statistics import wilson_interval
-from solitaire_agents._evaluation.summary import Summary
-from solitaire_agents._evaluation.tables import describe_starts
+from solitaire_agents._evaluation.reports.folder import ReportFolder
+from solitaire_agents._evaluation.reports.formats import as_markdown
+from solitaire_agents._evaluation.reports.statistics import wilson_interval
+from solitaire_agents._evaluation.reports.summary import Summary
+from solitaire_agents._evaluation.reports.tables import describe_starts
 from solitaire_env import GAMES, SolitaireError
 from solitaire_env._plumbing.files import write_atomically
 

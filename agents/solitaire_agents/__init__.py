@@ -1,12 +1,12 @@
 """Training and evaluating solitaire agents. The public API is the names in `__all__`."""
 
 from solitaire_agents._benchmark import BENCHMARK, BenchmarkTask
-from solitaire_agents._evaluation.audit import merge_reports, verify_report
 from solitaire_agents._evaluation.benchmark import benchmark
-from solitaire_agents._evaluation.datasets import ExportedDataset, export_dataset
+from solitaire_agents._evaluation.reports.datasets import ExportedDataset, export_dataset
 from solitaire_agents._evaluation.run import evaluate
+from solitaire_agents._evaluation.verify import merge_reports, verify_report
 from solitaire_agents._policies.agent import Agent, GiveUp, Planner, Player, Policy, TextAgent
-from solitaire_agents._policies.loading import load_agent
+from solitaire_agents._policies.loader import load_agent
 from solitaire_agents._policies.lookahead import Lookahead
 from solitaire_agents._runs.config import ChooserConfig, PpoConfig, SelfplayConfig, TrainConfig
 from solitaire_agents._training.loop import TrainProgress, train

@@ -13,8 +13,8 @@ from solitaire_env._envs.env import SolitaireEnv
 from solitaire_env._envs.prompt_space import PromptSpace
 from solitaire_env._game.game import Game
 from solitaire_env._plumbing.errors import SolitaireError, brief, check_flag, check_integer
-from solitaire_env._view.move_words import named_by_answer, named_by_prose
-from solitaire_env._view.replies import split_reply
+from solitaire_env._replies.answers import split_reply
+from solitaire_env._replies.move_words import named_by_answer, named_by_prose
 
 _LONGEST_TEXT = 1_000_000
 _PLACES = {"w": "waste", "r": "reserve"}

@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 
 from solitaire_agents import evaluate, load_agent
-from solitaire_agents._policies.loading import SHIPPED_POLICIES
+from solitaire_agents._policies.loader import SHIPPED_POLICIES
 from solitaire_agents._runs.config import load_config, recipe_of
 from solitaire_env import GAMES, Game, SolitaireEnv, SolitaireError
 from solitaire_env._search.net_records import SHIPPED_CHOOSERS, SHIPPED_NETS
 from support.exhaustive import count_progress_moves
-from support.playing import ROOT, output_of, start_python
+from support.helpers import ROOT, output_of, start_python
 from support.positions import built, variant
 
 

@@ -12,14 +12,14 @@ from scipy import stats
 from solitaire_agents import BENCHMARK, Lookahead, _benchmark, benchmark, load_agent, train, verify_report
 from solitaire_agents._commands import evaluate as evaluate_command
 from solitaire_agents._commands import train as train_command
-from solitaire_agents._evaluation import references
-from solitaire_agents._evaluation.methods import read_entry, written_entry
-from solitaire_agents._evaluation.statistics import wilson_interval
-from solitaire_agents._policies.loading import SHIPPED_POLICIES
+from solitaire_agents._evaluation.benchmarks import references
+from solitaire_agents._evaluation.reports.methods import read_entry, written_entry
+from solitaire_agents._evaluation.reports.statistics import wilson_interval
+from solitaire_agents._policies.loader import SHIPPED_POLICIES
 from solitaire_agents._runs.run_folder import RunFolder
 from solitaire_env import Simulator, SolitaireError
 from solitaire_env._core.weights import read_weights, write_weights
-from support.playing import ROOT, start_python, wait_until
+from support.helpers import ROOT, start_python, wait_until
 from support.user_methods import BY_GAME, FixedOrder, entry
 
 DEALS = 6
@@ -107,7 +107,7 @@ def reports(tmp_path_factory, few_deals):
     folder = tmp_path_factory.mktemp("reports")
     entered = {"planner": FirstPlan(), "policy": FixedOrder(0), "ppo": ["ppo"] * 3, "dice": ["random-progress"] * 2}
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("solitaire_agents._evaluation.report._figure_files", lambda summary: {})
+        patch.setattr("solitaire_agents._evaluation.reports.views._figure_files", lambda summary: {})
         for name, agent in entered.items():
             benchmark({"mine": agent}, "open", out=folder / name)
         benchmark({"mine": BY_GAME}, out=folder / "declared")

@@ -13,7 +13,7 @@ from solitaire_agents._commands import evaluate, play, solve, train
 from solitaire_agents._workers import open_workers
 from solitaire_env import Game
 from support.families import wins
-from support.playing import ROOT, output_of, start_python
+from support.helpers import ROOT, output_of, start_python
 from support.positions import built
 
 COMMANDS = {"train": train.main, "evaluate": evaluate.main, "solve": solve.main, "play": play.main}

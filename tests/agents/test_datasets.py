@@ -9,7 +9,7 @@ import pytest
 from solitaire_agents import evaluate, export_dataset
 from solitaire_agents._commands import evaluate as evaluate_command
 from solitaire_env import Game, SolitaireError
-from support.playing import start_python
+from support.helpers import start_python
 from support.positions import variant
 from support.reports import games_of
 

@@ -11,7 +11,7 @@ from solitaire_agents._ray import LOCAL_NODE, kept_to_loopback
 from solitaire_agents._runs.run_folder import RunFolder
 from solitaire_agents._training.suite import configs_for, train_all
 from solitaire_env._core.weights import read_weights
-from support.playing import assert_same, output_of, start_python
+from support.helpers import assert_same, output_of, start_python
 from support.reports import games_of
 
 NODE = {**LOCAL_NODE, "num_cpus": 1, "object_store_memory": 100 * 2**20}

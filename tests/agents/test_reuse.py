@@ -6,7 +6,7 @@ import pytest
 
 from solitaire_agents import evaluate, verify_report
 from solitaire_env import SolitaireError
-from support.playing import ROOT, output_of, start_python
+from support.helpers import ROOT, output_of, start_python
 from support.reports import games_of
 
 MINE = """

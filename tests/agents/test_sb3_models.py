@@ -11,7 +11,7 @@ from stable_baselines3.common.vec_env import VecMonitor, VecNormalize
 from solitaire_agents import evaluate, load_agent
 from solitaire_env import SolitaireError
 from solitaire_env.sb3 import make_vec_env
-from support.playing import IDS
+from support.helpers import IDS
 from support.reports import games_of
 
 GAME = "single-rail"

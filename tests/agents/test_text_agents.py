@@ -8,7 +8,7 @@ import pytest
 
 from solitaire_agents import GiveUp, evaluate, merge_reports, verify_report
 from solitaire_env import SolitaireError
-from support.playing import ROOT, start_python, wait_until
+from support.helpers import ROOT, start_python, wait_until
 from support.reports import games_of
 
 SOME = {"split": "validation"}

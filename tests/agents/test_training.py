@@ -17,7 +17,7 @@ from solitaire_agents._runs.run_folder import RunFolder
 from solitaire_agents._training.ppo import PpoLearner
 from solitaire_env import Simulator, SolitaireError, load_rules
 from solitaire_env._core.weights import read_weights
-from support.playing import ROOT, assert_same, output_of, start_python, wait_until
+from support.helpers import ROOT, assert_same, output_of, start_python, wait_until
 
 SMALL_PPO = {"games": 64, "rollout_steps": 16, "batch_size": 256}
 

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from solitaire_env import Game
-from support.playing import ROOT, output_of, start_python
+from support.helpers import ROOT, output_of, start_python
 
 DEAL = "from solitaire_env import Game; print(Game('klondike', 1).position())"
 

@@ -11,7 +11,7 @@ from solitaire_agents._commands import play
 from solitaire_agents._commands import solve as solve_command
 from solitaire_env import Game, SolitaireEnv, SolitaireError, load_rules, microsoft_deal, solve
 from support import reference
-from support.playing import output_of, start_python
+from support.helpers import output_of, start_python
 from support.positions import PILES_GAMES, built, piles_rules, starts, variant
 
 FREECELL, SPIDER = PILES_GAMES["freecell"], PILES_GAMES["spider"]

@@ -11,7 +11,7 @@ from solitaire_env._pictures.scene import Spot, arrange, natural_size
 from solitaire_env._window.tabletop import Settings, Tabletop
 from support import aces_up
 from support.aces_up import ACES_UP
-from support.playing import ROOT
+from support.helpers import ROOT
 
 DECLARED = {
     (node.name, path.stem)

@@ -5,7 +5,7 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 from stable_baselines3.common import env_checker
 
-from support.playing import IDS
+from support.helpers import IDS
 
 
 @pytest.fixture(autouse=True)

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from solitaire_env import Game
-from support.playing import IDS, ROOT
+from support.helpers import IDS, ROOT
 
 
 def record_path(name):

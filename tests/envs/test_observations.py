@@ -4,7 +4,7 @@ import pytest
 from solitaire_env import GAMES, Game, SolitaireEnv, SolitaireVectorEnv, load_rules
 from support import reference
 from support.aces_up import ACES_UP
-from support.playing import assert_same, random_actions
+from support.helpers import assert_same, random_actions
 from support.positions import WASTE_GAMES, built, piles_rules, random_rules, starts
 
 EVERY_RULES = [*map(load_rules, WASTE_GAMES), *map(random_rules, range(30)), *piles_rules(14)]

@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from solitaire_env import SolitaireEnv
-from solitaire_env._view.move_words import named_by_answer
-from solitaire_env._view.replies import split_reply
+from solitaire_env._replies.answers import split_reply
+from solitaire_env._replies.move_words import named_by_answer
 from solitaire_env.wrappers import TextPlay
 from support.positions import built
 

@@ -11,7 +11,7 @@ from stable_baselines3.common.vec_env import SubprocVecEnv, VecMonitor
 
 import solitaire_env
 from solitaire_env import SolitaireVectorEnv
-from support.playing import IDS, assert_same, random_actions
+from support.helpers import IDS, assert_same, random_actions
 from support.positions import one_move_from_winning
 
 

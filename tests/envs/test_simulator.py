@@ -6,7 +6,7 @@ import pytest
 
 from solitaire_env import Game, Simulator, SolitaireError, SolitaireVectorEnv, hint, load_rules
 from support.aces_up import ACES_UP
-from support.playing import assert_same, random_actions
+from support.helpers import assert_same, random_actions
 from support.positions import WASTE_GAMES, built, one_move_from_winning, piles_rules, random_rules, starts
 
 WITH_ACTION_ROWS = [*map(load_rules, WASTE_GAMES), *map(random_rules, range(16)), *piles_rules(8)]

@@ -7,7 +7,7 @@ import pytest
 
 from solitaire_env import TEST_DEALS, TRAINING_DEALS, VALIDATION_DEALS, Game, SolitaireEnv, SolitaireError, load_rules
 from solitaire_env._core.winnable import winnable_deals
-from support.playing import IDS, assert_same, random_actions
+from support.helpers import IDS, assert_same, random_actions
 from support.positions import built, one_move_from_winning, variant
 
 

@@ -8,7 +8,7 @@ from gymnasium.utils.env_checker import check_env
 
 from solitaire_env import GAMES, SolitaireEnv, SolitaireError, SolitaireVectorEnv, hint
 from solitaire_env.wrappers import TextPlay
-from support.playing import IDS
+from support.helpers import IDS
 from support.positions import built
 
 

@@ -9,7 +9,7 @@ from gymnasium.vector import AutoresetMode, SyncVectorEnv
 
 from solitaire_env import SolitaireEnv, SolitaireError, SolitaireVectorEnv
 from solitaire_env.wrappers import MaskInObservation, VectorMaskInObservation
-from support.playing import IDS, assert_same, output_of, random_actions, start_python
+from support.helpers import IDS, assert_same, output_of, random_actions, start_python
 from support.positions import built, variant
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from solitaire_agents import TrainConfig, evaluate
 from solitaire_env import Game, SolitaireVectorEnv, hint, load_rules, solve
-from support.playing import assert_same
+from support.helpers import assert_same
 from support.reports import games_of
 
 

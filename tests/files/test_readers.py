@@ -5,11 +5,11 @@ import os
 
 import pytest
 
-from solitaire_agents._evaluation.starts import read_starts
+from solitaire_agents._evaluation.play.starts import read_starts
 from solitaire_agents._runs.config import load_config
 from solitaire_env import Game, SolitaireError, load_rules
 from solitaire_env._plumbing.files import MAX_CHARACTERS, read_json, write_atomically
-from support.playing import ROOT
+from support.helpers import ROOT
 from support.positions import built
 
 POSITION = Game("minerva", 0).position()

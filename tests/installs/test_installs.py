@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from support.playing import ROOT
+from support.helpers import ROOT
 
 USE_WITHOUT_EXTRAS = """
 import gymnasium, solitaire_agents, solitaire_env

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from support.playing import ROOT, output_of, start_python
+from support.helpers import ROOT, output_of, start_python
 
 EXPECTED = {
     "plain_gymnasium": r"sent \d+\.\d cards home",

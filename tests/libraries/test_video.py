@@ -2,7 +2,7 @@ import gymnasium
 from gymnasium.wrappers import RecordVideo
 from moviepy import VideoFileClip
 
-from support.playing import IDS
+from support.helpers import IDS
 
 
 def test_gymnasium_records_a_video(tmp_path):

@@ -16,7 +16,7 @@ from solitaire_env import GAMES, Game, Simulator, SolitaireEnv, hint, solve
 from solitaire_env._jit.declare import entry
 from solitaire_env._seam.hint import list_features
 from solitaire_env._search.value import MAX_FEATURES
-from support.playing import IDS
+from support.helpers import IDS
 
 RECORD = Path(__file__).with_name("pinned.json")
 SLOTS, STEPS = 12, 600

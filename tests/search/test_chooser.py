@@ -7,7 +7,7 @@ import pytest
 from solitaire_agents import load_agent, train
 from solitaire_env import VALIDATION_DEALS, Game, SolitaireError, ValueNet, hint, solve
 from solitaire_env._search.net_records import SHIPPED_CHOOSERS, SHIPPED_NETS
-from support.playing import assert_same, follow_hints
+from support.helpers import assert_same, follow_hints
 from support.positions import variant
 
 

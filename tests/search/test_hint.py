@@ -7,7 +7,7 @@ import pytest
 from solitaire_env import GAMES, Game, SolitaireEnv, SolitaireVectorEnv, hint, load_rules, solve
 from solitaire_env._core.winnable import winnable_deals
 from support.aces_up import ACES_UP
-from support.playing import follow_hints
+from support.helpers import follow_hints
 from support.positions import WASTE_GAMES, built, piles_rules, random_position, random_rules, starts, variant
 
 

@@ -21,7 +21,7 @@ from solitaire_env._core.winnable import winnable_deals
 from solitaire_env._search.net_records import SHIPPED_NETS
 from support import reference
 from support.families import wins
-from support.playing import start_python
+from support.helpers import start_python
 from support.positions import WASTE_GAMES, variant
 
 # Too hard to win, and too free to prove lost.

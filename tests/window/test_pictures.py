@@ -4,7 +4,7 @@ import pytest
 
 from solitaire_env import Game, load_rules
 from solitaire_env._pictures.scene import arrange, natural_size
-from support.playing import IDS, output_of, start_python
+from support.helpers import IDS, output_of, start_python
 from support.positions import PILES_GAMES, WASTE_GAMES, built, piles_rules, random_rules, starts
 
 

@@ -13,7 +13,7 @@ from solitaire_env._pictures.scene import Spot
 from solitaire_env._window.session import Session
 from solitaire_env._window.store import Store
 from solitaire_env._window.tabletop import Settings, Tabletop
-from support.playing import output_of, start_python, wait_until
+from support.helpers import output_of, start_python, wait_until
 from support.positions import built
 
 

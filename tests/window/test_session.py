@@ -9,7 +9,7 @@ from solitaire_env._window import session as session_module
 from solitaire_env._window.session import Session
 from solitaire_env._window.store import Store
 from solitaire_env._window.tabletop import Settings, Tabletop
-from support.playing import wait_until
+from support.helpers import wait_until
 from support.positions import built, variant
 
 RULES = load_rules("double-minerva")

@@ -6,12 +6,12 @@ import threading
 from pathlib import Path
 
 from solitaire_agents._commands.shell import command, read_flags
-from solitaire_agents._evaluation.conversing import Transcript, converse
-from solitaire_agents._evaluation.plan import Limits
-from solitaire_agents._evaluation.playing import play_batch, play_player
-from solitaire_agents._evaluation.report_folder import GAMES, Record, ReportFolder, read_records
-from solitaire_agents._evaluation.starts import Start, microsoft_start
-from solitaire_agents._policies.loading import load_agent
+from solitaire_agents._evaluation.play.conversations import Transcript, converse
+from solitaire_agents._evaluation.play.games import play_batch, play_player
+from solitaire_agents._evaluation.play.plan import Limits
+from solitaire_agents._evaluation.play.starts import Start, microsoft_start
+from solitaire_agents._evaluation.reports.folder import GAMES, Record, ReportFolder, read_records
+from solitaire_agents._policies.loader import load_agent
 from solitaire_env import TRAINING_DEALS, Rules, SolitaireError, daily_deal, load_rules, open_window
 from solitaire_env._plumbing.errors import check_integer
 from solitaire_env._plumbing.files import as_text, blame, check_writable

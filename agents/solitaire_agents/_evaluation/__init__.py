@@ -1,1 +1,1 @@
-"""Evaluation: playing agents on the same deals, and the statistics and reports on those games."""
+"""The evaluator. `play/`, `reports/` and `benchmarks/` each import only those before them, and the files here use all."""

@@ -10,20 +10,20 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from solitaire_agents._evaluation.casting import Role, roles_of
-from solitaire_agents._evaluation.conversing import converse, several_at_once
-from solitaire_agents._evaluation.ledger import Ledger
-from solitaire_agents._evaluation.mistakes import find_mistake, lost_games
-from solitaire_agents._evaluation.plan import Cast, Limits, Plan, Task
-from solitaire_agents._evaluation.playing import AgentError, play_task
-from solitaire_agents._evaluation.report import write_report
-from solitaire_agents._evaluation.report_folder import GAMES, MISTAKES, Record, ReportFolder, reading_report
-from solitaire_agents._evaluation.reuse import REUSE, START_AFRESH, replay_sample
-from solitaire_agents._evaluation.settings import Settings, difference_in_play, settings_of
-from solitaire_agents._evaluation.starts import SPLITS, Spans, Start, deal_range, given_starts, spans_of, split_of
-from solitaire_agents._evaluation.summary import Summary, summarise
-from solitaire_agents._evaluation.transcripts import folder_for, kept_transcript, transcript_name
-from solitaire_agents._policies.loading import USUAL_AGENTS, Imported
+from solitaire_agents._evaluation.play.conversations import converse, several_at_once
+from solitaire_agents._evaluation.play.games import AgentError, play_task
+from solitaire_agents._evaluation.play.mistakes import find_mistake, lost_games
+from solitaire_agents._evaluation.play.plan import Cast, Limits, Plan, Task
+from solitaire_agents._evaluation.play.roles import Role, roles_of
+from solitaire_agents._evaluation.play.starts import SPLITS, Spans, Start, deal_range, given_starts, spans_of, split_of
+from solitaire_agents._evaluation.reports.folder import GAMES, MISTAKES, Record, ReportFolder, reading_report
+from solitaire_agents._evaluation.reports.ledger import Ledger
+from solitaire_agents._evaluation.reports.reuse import REUSE, START_AFRESH, replay_sample
+from solitaire_agents._evaluation.reports.settings import Settings, difference_in_play, settings_of
+from solitaire_agents._evaluation.reports.summary import Summary, summarise
+from solitaire_agents._evaluation.reports.transcripts import folder_for, kept_transcript, transcript_name
+from solitaire_agents._evaluation.reports.views import write_report
+from solitaire_agents._policies.loader import USUAL_AGENTS, Imported
 from solitaire_agents._workers import Workers, open_workers
 from solitaire_env import HINT_POSITIONS, SOLVER_POSITIONS, Rules, RulesSource, SolitaireError, load_rules
 from solitaire_env._plumbing.errors import check_choice, check_flag, warn

@@ -11,7 +11,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from solitaire_agents._locking import check_unclaimed
+from solitaire_agents._locks import check_unclaimed
 from solitaire_agents._runs.config import TrainConfig, load_config, recipe_of
 from solitaire_agents._runs.curves import METRICS_FORMAT, read_metrics
 from solitaire_agents._versions import versions

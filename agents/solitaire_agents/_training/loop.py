@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from solitaire_agents._locking import sole_writer
+from solitaire_agents._locks import sole_writer
 from solitaire_agents._runs.config import ConfigSource, TrainConfig, load_config, states_budget
 from solitaire_agents._runs.run_folder import Counters, Metrics, RunFolder, signed
 from solitaire_agents._training.learner import Learner

@@ -8,7 +8,7 @@ import torch
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from torch import Tensor, nn
 
-from solitaire_agents._training.packing import Packed, Whole
+from solitaire_agents._training.packed_rows import Packed, Whole
 from solitaire_env import Field
 from solitaire_env._plumbing.arrays import Array
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from solitaire_agents._benchmark import BENCHMARK
-from solitaire_agents._locking import sole_writer
+from solitaire_agents._locks import sole_writer
 from solitaire_agents._runs.config import TrainConfig
 from solitaire_agents._runs.run_folder import RunFolder
 from solitaire_agents._training.loop import train

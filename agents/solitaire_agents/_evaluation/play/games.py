@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 import numba.core.event
 import numpy as np
 
-from solitaire_agents._evaluation.ledger import SOLVER
-from solitaire_agents._evaluation.plan import Cast, Limits, Task
-from solitaire_agents._evaluation.report_folder import LINE_FORMAT, Record
-from solitaire_agents._evaluation.solver_cache import remembered
-from solitaire_agents._evaluation.starts import Start
+from solitaire_agents._evaluation.play.plan import Cast, Limits, Task
+from solitaire_agents._evaluation.play.solver_cache import remembered
+from solitaire_agents._evaluation.play.starts import Start
+from solitaire_agents._evaluation.reports.folder import LINE_FORMAT, Record
+from solitaire_agents._evaluation.reports.ledger import SOLVER
 from solitaire_agents._policies.agent import Agent
 from solitaire_agents._policies.baselines import HintPlayer
 from solitaire_agents._policies.episodes import play_out

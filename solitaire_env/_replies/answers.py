@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from solitaire_env._plumbing.errors import SolitaireError
-from solitaire_env._view.markup import plain_text
+from solitaire_env._replies.markup import plain_text
 
 _NAME = r"(?:move|answer|action|choice)"
 _CHOSEN = r"(?:my|the|final|best|chosen|selected|recommended|correct|corrected|revised|here is|here's|this is)"

@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from solitaire_agents._evaluation.ledger import SOLVER
+from solitaire_agents._evaluation.reports.ledger import SOLVER
 from solitaire_agents._policies.agent import Agent
-from solitaire_agents._policies.loading import BUILT_IN_AGENTS, Imported, import_named, is_agent, names_import
+from solitaire_agents._policies.loader import BUILT_IN_AGENTS, Imported, import_named, is_agent, names_import
 from solitaire_agents._runs.run_folder import RunFolder
 from solitaire_env import GAMES, Rules, SolitaireError
 from solitaire_env._plumbing.errors import brief, did_you_mean, plain_name

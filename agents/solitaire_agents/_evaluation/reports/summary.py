@@ -12,12 +12,12 @@ from typing import Any
 
 import numpy as np
 
-from solitaire_agents._evaluation.entries import check_no_search
-from solitaire_agents._evaluation.ledger import SOLVER, Ledger, Tally
-from solitaire_agents._evaluation.methods import across_games, in_one_game
-from solitaire_agents._evaluation.playing import ENDINGS
-from solitaire_agents._evaluation.report_folder import MISTAKES, Record, ReportFolder
-from solitaire_agents._evaluation.statistics import exact_paired_p, paired_interval, wilson_interval
+from solitaire_agents._evaluation.benchmarks.entries import check_no_search
+from solitaire_agents._evaluation.play.games import ENDINGS
+from solitaire_agents._evaluation.reports.folder import MISTAKES, Record, ReportFolder
+from solitaire_agents._evaluation.reports.ledger import SOLVER, Ledger, Tally
+from solitaire_agents._evaluation.reports.methods import across_games, in_one_game
+from solitaire_agents._evaluation.reports.statistics import exact_paired_p, paired_interval, wilson_interval
 
 _WORST_MISTAKES = 6
 

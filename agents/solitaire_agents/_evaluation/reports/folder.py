@@ -15,8 +15,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from solitaire_agents._evaluation.upgrades import REPORT_FORMAT, upgraded_settings, upgraded_summary
-from solitaire_agents._locking import check_unclaimed, sole_writer
+from solitaire_agents._evaluation.reports.upgrades import REPORT_FORMAT, upgraded_settings, upgraded_summary
+from solitaire_agents._locks import check_unclaimed, sole_writer
 from solitaire_env import SolitaireError
 from solitaire_env._plumbing.errors import brief, check_format, check_keys
 from solitaire_env._plumbing.files import (

@@ -8,8 +8,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from solitaire_agents._evaluation.report_folder import GAMES, MISTAKES, Record, ReportFolder, name_of
-from solitaire_agents._evaluation.starts import Numbering, Start
+from solitaire_agents._evaluation.play.starts import Numbering, Start
+from solitaire_agents._evaluation.reports.folder import GAMES, MISTAKES, Record, ReportFolder, name_of
 from solitaire_env import SolitaireError
 
 SOLVER = "solver"

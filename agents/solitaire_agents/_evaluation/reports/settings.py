@@ -6,10 +6,10 @@ import math
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from solitaire_agents._evaluation.methods import runs_by_method
-from solitaire_agents._evaluation.plan import Limits, Plan
-from solitaire_agents._evaluation.starts import in_order, split_of
-from solitaire_agents._evaluation.upgrades import NOT_RECORDED, REPORT_FORMAT
+from solitaire_agents._evaluation.play.plan import Limits, Plan
+from solitaire_agents._evaluation.play.starts import in_order, split_of
+from solitaire_agents._evaluation.reports.methods import runs_by_method
+from solitaire_agents._evaluation.reports.upgrades import NOT_RECORDED, REPORT_FORMAT
 from solitaire_agents._policies.agent import Agent
 from solitaire_agents._versions import versions
 from solitaire_env import GAMES, Rules, Simulator, load_rules

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from solitaire_agents._evaluation.ledger import SOLVER
-from solitaire_agents._evaluation.report_folder import GAMES, LINE_FORMAT, Record, ReportFolder
-from solitaire_agents._evaluation.starts import Start
+from solitaire_agents._evaluation.play.starts import Start
+from solitaire_agents._evaluation.reports.folder import GAMES, LINE_FORMAT, Record, ReportFolder
+from solitaire_agents._evaluation.reports.ledger import SOLVER
 from solitaire_env import Game, Rules, solve
 
 

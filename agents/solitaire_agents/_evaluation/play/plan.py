@@ -11,10 +11,10 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from solitaire_agents._evaluation.casting import Roles
-from solitaire_agents._evaluation.starts import Numbering, Spans, Start, read_starts
+from solitaire_agents._evaluation.play.roles import Roles
+from solitaire_agents._evaluation.play.starts import Numbering, Spans, Start, read_starts
 from solitaire_agents._policies.agent import Agent
-from solitaire_agents._policies.loading import MAX_POSITIONS, load_agent
+from solitaire_agents._policies.loader import MAX_POSITIONS, load_agent
 from solitaire_env import SOLVER_POSITIONS, Rules, SolitaireError
 from solitaire_env._plumbing.errors import check_flag, check_integer
 

@@ -4,12 +4,11 @@ import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from solitaire_agents._evaluation.entries import check_baselines, check_entries
-from solitaire_agents._evaluation.ledger import SOLVER, Ledger
-from solitaire_agents._evaluation.playing import ending_of
-from solitaire_agents._evaluation.references import check_references
-from solitaire_agents._evaluation.report import check_report, write_report
-from solitaire_agents._evaluation.report_folder import (
+from solitaire_agents._evaluation.benchmarks.entries import check_baselines, check_entries
+from solitaire_agents._evaluation.benchmarks.references import check_references
+from solitaire_agents._evaluation.play.games import ending_of
+from solitaire_agents._evaluation.play.starts import Start, in_order, split_of
+from solitaire_agents._evaluation.reports.folder import (
     GAMES,
     MISTAKES,
     SETTINGS,
@@ -19,17 +18,18 @@ from solitaire_agents._evaluation.report_folder import (
     name_of,
     reading_report,
 )
-from solitaire_agents._evaluation.settings import (
+from solitaire_agents._evaluation.reports.ledger import SOLVER, Ledger
+from solitaire_agents._evaluation.reports.settings import (
     Settings,
     borrowed_names,
     describe_positions,
     difference_in_play,
     first_difference,
 )
-from solitaire_agents._evaluation.starts import Start, in_order, split_of
-from solitaire_agents._evaluation.summary import Summary, looks, summarise
-from solitaire_agents._evaluation.transcripts import read_transcript, transcript_name
-from solitaire_agents._policies.loading import BUILT_IN_AGENTS
+from solitaire_agents._evaluation.reports.summary import Summary, looks, summarise
+from solitaire_agents._evaluation.reports.transcripts import read_transcript, transcript_name
+from solitaire_agents._evaluation.reports.views import check_report, write_report
+from solitaire_agents._policies.loader import BUILT_IN_AGENTS
 from solitaire_agents._workers import open_workers
 from solitaire_env import Game, Rules, SolitaireError, load_rules
 from solitaire_env._plumbing.errors import brief, check_integer, check_keys, check_number, warn

@@ -1,9 +1,9 @@
 """The files that show a summary: writing them, and checking that they still show it."""
 
-from solitaire_agents._evaluation.formats import as_csv, as_latex, as_markdown
-from solitaire_agents._evaluation.page import as_html, figures_for, is_page_of
-from solitaire_agents._evaluation.report_folder import CSV, FIGURES, LATEX, MARKDOWN, PAGE, SUMMARY, ReportFolder
-from solitaire_agents._evaluation.summary import Summary
+from solitaire_agents._evaluation.reports.folder import CSV, FIGURES, LATEX, MARKDOWN, PAGE, SUMMARY, ReportFolder
+from solitaire_agents._evaluation.reports.formats import as_csv, as_latex, as_markdown
+from solitaire_agents._evaluation.reports.page import as_html, figures_for, is_page_of
+from solitaire_agents._evaluation.reports.summary import Summary
 from solitaire_env import SolitaireError
 from solitaire_env._plumbing.errors import warn
 from solitaire_env._plumbing.extras import MissingExtraError
@@ -29,7 +29,7 @@ def write_report(folder: ReportFolder, summary: Summary) -> Summary:
 def _figure_files(summary: Summary) -> dict[tuple[str, str], bytes]:
     names = figures_for(summary)
     try:
-        from solitaire_agents._evaluation.figures import draw_figures
+        from solitaire_agents._evaluation.reports.figures import draw_figures
     except MissingExtraError as error:
         if names != ["win-rates"]:  # which the page draws for itself
             warn(f"the report has no figures: {error}")

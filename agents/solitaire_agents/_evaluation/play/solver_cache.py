@@ -8,8 +8,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 import solitaire_env
-from solitaire_agents._evaluation.report_folder import Record
-from solitaire_agents._evaluation.starts import Start
+from solitaire_agents._evaluation.play.starts import Start
+from solitaire_agents._evaluation.reports.folder import Record
 from solitaire_env import Rules
 from solitaire_env._plumbing.files import cache_folder, write_atomically
 
@@ -31,5 +31,5 @@ def remembered(rules: Rules, start: Start, positions: int, play: Callable[[], Re
 def _solver_digest() -> str:
     """Any change to the code or the shipped nets may change what the solver finds."""
     package = Path(solitaire_env.__file__).parent
-    files = sorted([*package.rglob("*.py"), *package.rglob("*.safetensors"), Path(__file__).with_name("playing.py")])
+    files = sorted([*package.rglob("*.py"), *package.rglob("*.safetensors"), Path(__file__).with_name("games.py")])
     return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()

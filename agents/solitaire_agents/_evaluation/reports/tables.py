@@ -4,9 +4,9 @@ import itertools
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from solitaire_agents._evaluation.playing import ENDINGS
-from solitaire_agents._evaluation.references import SUFFIX as _REFERENCE
-from solitaire_agents._evaluation.summary import Summary
+from solitaire_agents._evaluation.benchmarks.references import SUFFIX as _REFERENCE
+from solitaire_agents._evaluation.play.games import ENDINGS
+from solitaire_agents._evaluation.reports.summary import Summary
 from solitaire_env import load_rules
 
 _MOST_SPANS = 6

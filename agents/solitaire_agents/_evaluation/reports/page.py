@@ -10,9 +10,9 @@ from html import escape
 from pathlib import Path
 from typing import Any
 
-from solitaire_agents._evaluation import tables
-from solitaire_agents._evaluation.entries import DECLARED
-from solitaire_agents._evaluation.summary import Summary
+from solitaire_agents._evaluation.benchmarks.entries import DECLARED
+from solitaire_agents._evaluation.reports import tables
+from solitaire_agents._evaluation.reports.summary import Summary
 from solitaire_env import Game, Rules, load_rules
 from solitaire_env._plumbing.errors import AlreadyRead
 from solitaire_env._plumbing.extras import MissingExtraError, needs_extra

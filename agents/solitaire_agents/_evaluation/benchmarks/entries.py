@@ -7,15 +7,15 @@ from typing import Any
 
 from solitaire_agents import _benchmark
 from solitaire_agents._benchmark import BENCHMARK, FEWEST_SEEDS, BenchmarkTask
-from solitaire_agents._evaluation import references
-from solitaire_agents._evaluation.methods import runs_by_method
-from solitaire_agents._evaluation.plan import POLICY_TASK, Limits, Plan
-from solitaire_agents._evaluation.playing import play_batch
-from solitaire_agents._evaluation.report_folder import Record
-from solitaire_agents._evaluation.settings import Settings
-from solitaire_agents._evaluation.starts import Start
+from solitaire_agents._evaluation.benchmarks import references
+from solitaire_agents._evaluation.play.games import play_batch
+from solitaire_agents._evaluation.play.plan import POLICY_TASK, Limits, Plan
+from solitaire_agents._evaluation.play.starts import Start
+from solitaire_agents._evaluation.reports.folder import Record
+from solitaire_agents._evaluation.reports.methods import runs_by_method
+from solitaire_agents._evaluation.reports.settings import Settings
 from solitaire_agents._policies.agent import Agent
-from solitaire_agents._policies.loading import UNTRAINED_AGENTS, load_agent, shipped_policy
+from solitaire_agents._policies.loader import UNTRAINED_AGENTS, load_agent, shipped_policy
 from solitaire_env import SolitaireError, load_rules
 from solitaire_env._plumbing.errors import check_keys
 from solitaire_env._plumbing.files import blame

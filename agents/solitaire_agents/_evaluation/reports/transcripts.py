@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TextIO
 
-from solitaire_agents._evaluation.conversing import Transcript
-from solitaire_agents._evaluation.report_folder import TRANSCRIPTS, Record, reading_report
-from solitaire_agents._evaluation.starts import Start
-from solitaire_agents._evaluation.upgrades import TRANSCRIPT_FORMAT, upgraded_transcript
+from solitaire_agents._evaluation.play.conversations import Transcript
+from solitaire_agents._evaluation.play.starts import Start
+from solitaire_agents._evaluation.reports.folder import TRANSCRIPTS, Record, reading_report
+from solitaire_agents._evaluation.reports.upgrades import TRANSCRIPT_FORMAT, upgraded_transcript
 from solitaire_env import SolitaireError
 from solitaire_env._plumbing.errors import check_format
 from solitaire_env._plumbing.files import drop_unfinished_line, write_atomically, write_json

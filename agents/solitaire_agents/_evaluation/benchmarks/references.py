@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from solitaire_agents._benchmark import VERSION
-from solitaire_agents._evaluation.settings import first_difference
+from solitaire_agents._evaluation.reports.settings import first_difference
 from solitaire_env import SolitaireError
 from solitaire_env._plumbing.errors import check_format
 from solitaire_env._plumbing.files import read_json
 
-REFERENCES = Path(__file__).parents[1] / "data" / "benchmark" / f"references-v{VERSION}.json"
+REFERENCES = Path(__file__).parents[2] / "data" / "benchmark" / f"references-v{VERSION}.json"
 REFERENCES_FORMAT = 1
 SUFFIX = " (reference)"
 _FIRST_RELEASED = 6  # each track began with so many, which every report therefore has

@@ -5,9 +5,9 @@ name, so the only way to know is to play some again.
 import math
 from collections.abc import Callable, Iterable, Iterator
 
-from solitaire_agents._evaluation.ledger import Ledger, Tally
-from solitaire_agents._evaluation.plan import Plan, Task
-from solitaire_agents._evaluation.report_folder import GAMES, Record, ReportFolder, name_of, same_play
+from solitaire_agents._evaluation.play.plan import Plan, Task
+from solitaire_agents._evaluation.reports.folder import GAMES, Record, ReportFolder, name_of, same_play
+from solitaire_agents._evaluation.reports.ledger import Ledger, Tally
 from solitaire_env import Rules, SolitaireError
 
 REUSE = ("checked", "all", "none")

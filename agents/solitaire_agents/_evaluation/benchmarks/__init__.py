@@ -1,0 +1,1 @@
+"""Benchmarks: who may enter, how entries are scored, and the reference entries."""

@@ -1,0 +1,1 @@
+"""Playing games with agents. What comes out is a record of each game."""

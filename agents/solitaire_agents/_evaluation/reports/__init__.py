@@ -1,0 +1,1 @@
+"""Reports: keeping the records of games, and the figures, tables, pages and datasets that follow from them."""

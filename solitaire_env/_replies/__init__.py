@@ -1,0 +1,1 @@
+"""Reading a language model's reply: its answer, and the move that this names."""
