@@ -8,17 +8,20 @@ import solitaire_agents
 import solitaire_env
 from support.helpers import ROOT
 
-# A layer may import only those before it. The agents' own top-level modules are the layer that bears their name.
-ENV_LAYERS = ("_plumbing", "_jit", "_core", "_families", "_game", "_search", "_view", "_envs", "wrappers", "sb3")
-AGENTS_LAYERS = ("_runs", "_policies", "_training", "_evaluation", "_commands")
+# A layer may import only those before it. Each package's own top-level modules come where the package's name is.
+ENV_LAYERS = (
+    *("_plumbing", "_jit", "_core", "_seam", "_families", "_pictures", "_game", "_search", "_window"),
+    *("_replies", "_envs", "_for_agents", "wrappers", "sb3"),
+)
+ROOMS = ("play", "reports", "benchmarks")
 LAYERS = [
     *(f"solitaire_env.{name}" for name in ENV_LAYERS),
     "solitaire_agents",
-    *(f"solitaire_agents.{name}" for name in AGENTS_LAYERS),
+    *(f"solitaire_agents.{name}" for name in ("_runs", "_policies", "_training")),
+    *(f"solitaire_agents._evaluation.{name}" for name in ROOMS),
+    "solitaire_agents._evaluation",
+    "solitaire_agents._commands",
 ]
-# A game's text and picture are the one way back, and are imported only when asked for.
-LAZY = {("solitaire_env._game.game", f"solitaire_env._view.{name}") for name in ("text", "picture")}
-FOR_ANNOTATIONS = {("solitaire_env._core.family", "solitaire_env._seam.board")}
 SOURCES = {
     ".".join(path.relative_to(top).with_suffix("").parts): path.read_text(encoding="utf-8")
     for top, package in ((ROOT, "solitaire_env"), (ROOT / "agents", "solitaire_agents"))
@@ -37,15 +40,14 @@ def imports_of(module):
 
 
 def layer_of(module):
-    return max(index for index, layer in enumerate(LAYERS) if f"{module}.".startswith(f"{layer}."))
+    return LAYERS.index(max((layer for layer in LAYERS if f"{module}.".startswith(f"{layer}.")), key=len))
 
 
 def test_no_module_imports_a_later_layer_or_makes_a_cycle():
     graph = {module: {name for name in imports_of(module) if name in SOURCES} for module in SOURCES}
     backward = {(module, name) for module in graph for name in graph[module] if layer_of(name) > layer_of(module)}
-    assert backward == LAZY
-    aside = LAZY | FOR_ANNOTATIONS
-    graphlib.TopologicalSorter({m: {name for name in graph[m] if (m, name) not in aside} for m in graph}).prepare()
+    assert not backward
+    graphlib.TopologicalSorter(graph).prepare()
 
 
 def test_only_the_sb3_module_of_the_game_package_needs_torch():
@@ -58,7 +60,9 @@ def test_a_family_is_reached_only_through_the_seam():
     for module in SOURCES:
         for name in imports_of(module):
             if name.startswith("solitaire_env._families"):
-                assert name.split(".")[:3] == module.split(".")[:3], (module, name)
+                is_shared = name in ("solitaire_env._families", "solitaire_env._families.tableau")
+                alike = 2 if is_shared else 3
+                assert name.split(".")[:alike] == module.split(".")[:alike], (module, name)
 
 
 def test_outside_the_families_only_a_states_common_fields_are_read():
@@ -66,8 +70,8 @@ def test_outside_the_families_only_a_states_common_fields_are_read():
         if "._families." not in module:
             fields = re.findall(r'state(?:"\])?\["(\w+)"\]', text)
             if re.search("@(kernel|entry)", text) and "._jit." not in module:
-                fields += re.findall(r"(?<!_core\.)\bstate\.(\w+)", text)
-            assert set(fields) <= {"home", "turning", "unseen"}, module
+                fields += re.findall(r"(?<!\.)\bstate\.(\w+)", text)
+            assert set(fields) <= {"home", "redeals", "turning", "unseen"}, module
 
 
 def test_the_agents_share_only_plumbing_with_the_game_package():
@@ -75,7 +79,7 @@ def test_the_agents_share_only_plumbing_with_the_game_package():
     theirs = "\n".join(text for module, text in SOURCES.items() if module.startswith("solitaire_env"))
     private = {name for m in SOURCES if m.startswith("solitaire_agents") for name in imports_of(m)}
     private = {name for name in private if name.startswith("solitaire_env._") and "._plumbing." not in name}
-    assert private == {"solitaire_env._core.weights"}  # the file format that trainers write and both packages read
+    assert private == {"solitaire_env._for_agents"}
 
     def private_attributes(text, owner):
         return set(re.findall(rf"{owner}\.(_[a-z]\w*)", re.sub(r"from \S+ import", "", text)))

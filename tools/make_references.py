@@ -17,12 +17,12 @@ from marked import replace_marked
 from solitaire_agents import _benchmark
 from solitaire_agents._commands.shell import command
 from solitaire_agents._evaluation.benchmarks.references import REFERENCES
+from solitaire_agents._evaluation.benchmarks.scores import entry_of, read_entry, score_entries, written_entry
 from solitaire_agents._evaluation.reports import tables
 from solitaire_agents._evaluation.reports.figures import draw_figures
 from solitaire_agents._evaluation.reports.folder import SETTINGS, SUMMARY, ReportFolder
 from solitaire_agents._evaluation.reports.formats import markdown_table
 from solitaire_agents._evaluation.reports.ledger import Ledger
-from solitaire_agents._evaluation.reports.methods import entry_of, read_entry, score_entries, written_entry
 from solitaire_env import load_rules
 from solitaire_env._plumbing.errors import check_choice
 from solitaire_env._plumbing.files import read_json, write_atomically
@@ -95,7 +95,8 @@ def write_leaderboards() -> None:
         replace_marked(DOCS / "benchmark.md", track, "\n".join(map(markdown_table, listed)))
         if track == "learning":
             replace_marked(DOCS.parent / "README.md", track, markdown_table([row[:3] for row in listed[0]]))
-            for name, kind, content in draw_figures(summary, ["scores", *["curves"] * bool(tables.curves_of(summary))]):
+            names = ["scores", "curves"] if tables.curves_of(summary) else ["scores"]
+            for name, kind, content in draw_figures(summary, names):
                 if kind == "svg":
                     write_atomically(DOCS / f"benchmark-{name}.svg", content)
 

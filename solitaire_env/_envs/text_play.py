@@ -51,24 +51,24 @@ class TextPlay(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordCons
         if not isinstance(getattr(env, "unwrapped", None), SolitaireEnv):
             raise SolitaireError(f"TextPlay wraps one solitaire environment, from gymnasium.make, not {brief(env)}")
         super().__init__(env)
-        self._numbered = self._table.env_options["actions"] == "progress"
+        self._numbered = self._inner.env_options["actions"] == "progress"
         self._lists_moves = check_flag("legal_moves", legal_moves)
         self._max_bad_replies = check_integer("max_bad_replies", max_bad_replies, 1)
         self._strict = check_flag("strict", strict)
-        signs = "".join(sorted(set(string.printable + self._table.rules.title)))  # in one order, in every process
+        signs = "".join(sorted(set(string.printable + self._inner.rules.title)))  # in one order, in every process
         self.observation_space = PromptSpace(_LONGEST_TEXT, charset=signs)
         self.action_space = gymnasium.spaces.Text(1000, min_length=0, charset=frozenset(string.printable))
         self._bad_replies, self._info = 0, dict[str, Any]()
 
     @property
-    def _table(self) -> SolitaireEnv:
+    def _inner(self) -> SolitaireEnv:
         return self.env.unwrapped  # type: ignore[return-value]
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[str, dict[str, Any]]:
         """Deal a game, and return the first prompt and the info."""
         _, self._info = self.env.reset(seed=seed, options=options)
         self._bad_replies = 0
-        return self._prompt(self._table.game.describe()), self._info_after([], "")
+        return self._prompt(self._inner.game.describe()), self._info_after([], "")
 
     def step(self, action: str | None) -> tuple[str, Any, bool, bool, dict[str, Any]]:
         """Play the move that a reply chooses, and return the next prompt, reward, terminated, truncated and info.
@@ -97,18 +97,18 @@ class TextPlay(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordCons
         return prompt, reward, terminated, truncated, self._info_after(choices[chosen], "")
 
     def _info_after(self, moves: list[str], reason: str) -> dict[str, Any]:
-        info = {**self._info, "action_mask": self._table.action_masks().astype(np.int8), "illegal": bool(reason)}
+        info = {**self._info, "action_mask": self._inner.action_masks().astype(np.int8), "illegal": bool(reason)}
         return info | {"moves": moves, "reason": reason, "bad_replies": self._bad_replies}
 
     def _choices(self) -> dict[int, list[str]]:
         """Each legal action's moves."""
-        table = self._table
-        if table.ended or self._bad_replies >= self._max_bad_replies:
+        inner = self._inner
+        if inner.ended or self._bad_replies >= self._max_bad_replies:
             return {}
-        return {action: table.moves_of(action) for action in np.flatnonzero(table.action_masks()).tolist()}
+        return {action: inner.moves_of(action) for action in np.flatnonzero(inner.action_masks()).tolist()}
 
     def _prompt(self, opening: str) -> str:
-        game, choices = self._table.game, self._choices()
+        game, choices = self._inner.game, self._choices()
         if self._bad_replies >= self._max_bad_replies:
             closing = f"After {self._bad_replies} bad replies in a row, the game is over."
         elif not choices:
@@ -117,7 +117,8 @@ class TextPlay(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordCons
             lines = (f"{number}. {_described(game, moves)}" for number, moves in enumerate(choices.values(), start=1))
             closing = "\n".join(["Choices:", *lines, 'End your reply with "Move:" and the number of one choice.'])
         else:
-            listed = f"Legal moves: {', '.join(move for (move,) in choices.values())}\n" * self._lists_moves
+            legal = ", ".join(move for (move,) in choices.values())
+            listed = f"Legal moves: {legal}\n" if self._lists_moves else ""
             closing = f'{listed}End your reply with "Move:" and one move.'
         return "\n\n".join(filter(None, [opening, str(game), closing]))
 
@@ -129,13 +130,13 @@ class TextPlay(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordCons
         if self._numbered:
             number = _meaning_of(reply, self._strict, lambda names: _choice_named(names, list(choices.values())))
             return list(choices)[int(number) - 1]
-        table = self._table
-        legal = table.game.legal_moves()
-        move = table.game.copy().play(_meaning_of(reply, self._strict, lambda names: _move_named(names, legal)))
+        inner = self._inner
+        legal = inner.game.legal_moves()
+        move = inner.game.copy().play(_meaning_of(reply, self._strict, lambda names: _move_named(names, legal)))
         if [move] in choices.values():
             return next(action for action, moves in choices.items() if moves == [move])
         try:
-            actions = table.actions_of([move])  # another empty pile or free cell than the leftmost comes to the same
+            actions = inner.actions_of([move])  # another empty pile or free cell than the leftmost comes to the same
         except SolitaireError:
             raise SolitaireError(f"{move} would only go back to a recent position") from None
         if not actions:

@@ -177,6 +177,11 @@ def solver_record(rules: Rules, net: ValueNet | None) -> Array:
     return record_for(rules, net) if net is not None or suits_net(rules) else _no_net(rules)
 
 
+def has_guiding_net(rules: Rules) -> bool:
+    """Whether the solver and the hint go by a shipped net, and not by rules of thumb."""
+    return bool(solver_record(rules, None)["present"][0])
+
+
 _no_net = functools.lru_cache(maxsize=32)(blank_record)
 
 

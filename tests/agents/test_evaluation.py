@@ -72,7 +72,7 @@ def test_a_mistake_is_the_move_after_which_the_solver_cannot_win(report):
         ("games.jsonl", '"verdict":"won"', '"verdict":"lost"', "does not go with its moves"),
         ("mistakes.jsonl", '"home":', '"home":1', "the mistake in .* records home"),
         ("report.html", "0/12", "9/12", "report.html does not follow"),
-        ("report.html", 'cx="0.00%"', 'cx="90.00%"', "report.html does not follow"),
+        ("report.html", 'height="0.0"', 'height="70.0"', "report.html does not follow"),
         ("table.csv", ",12,", ",11,", "table.csv does not follow"),
         ("settings.json", '"validation"', '"test"', "labelled test, but are validation"),
         ("settings.json", '"peeks": true', '"peeks": false', "solver peeks, but is labelled fair"),

@@ -41,10 +41,12 @@ def test_a_report_verifies(report, games):
     assert verify_report(report) == games
 
 
-def test_an_edited_page_does_not():
-    page = Path("mistakes/report.html")
-    page.write_text(page.read_text().replace("/6<", "/7<", 1))
-    with pytest.raises(SolitaireError, match=r"report\.html does not follow"):
+def test_its_page_is_not_compared_but_its_figures_are():
+    with pytest.warns(UserWarning, match="page and tables were not compared"):
+        verify_report("mistakes")
+    summary = Path("mistakes/summary.json")
+    summary.write_text(summary.read_text().replace('"played": 6', '"played": 7', 1))
+    with pytest.raises(SolitaireError, match=r"summary\.json does not follow"):
         verify_report("mistakes")
 
 

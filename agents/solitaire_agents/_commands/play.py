@@ -9,8 +9,9 @@ from solitaire_agents._commands.shell import command, read_flags
 from solitaire_agents._evaluation.play.conversations import Transcript, converse
 from solitaire_agents._evaluation.play.games import play_batch, play_player
 from solitaire_agents._evaluation.play.plan import Limits
+from solitaire_agents._evaluation.play.records import SOLVER, Record, read_records
 from solitaire_agents._evaluation.play.starts import Start, microsoft_start
-from solitaire_agents._evaluation.reports.folder import GAMES, Record, ReportFolder, read_records
+from solitaire_agents._evaluation.reports.folder import GAMES, ReportFolder
 from solitaire_agents._policies.loader import load_agent
 from solitaire_env import TRAINING_DEALS, Rules, SolitaireError, daily_deal, load_rules, open_window
 from solitaire_env._plumbing.errors import check_integer
@@ -69,7 +70,8 @@ def main(arguments: list[str]) -> None:
         save_gif(flags.gif, start, moves, flags.card_width)
         print(f"Saved {record['agent']}'s {len(moves)} moves to {flags.gif}")
         return
-    caption = f"{record['agent']}{' (peeks)' * bool(record.get('peeks') or record['agent'] == 'solver')}"
+    peeks = record.get("peeks") or record["agent"] == SOLVER
+    caption = f"{record['agent']} (peeks)" if peeks else record["agent"]
     open_window(start, replay=moves, caption=as_text(caption), running=not flags.replay)
 
 

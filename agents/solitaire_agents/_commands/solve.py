@@ -96,7 +96,7 @@ def main(arguments: list[str]) -> None:
 
     if flags.board:
         for start in starts:
-            print(start.game(rules).board_text(), end="\n" * (count > 1))
+            print(start.game(rules).board_text(), end="\n" if count > 1 else "")
     elif count > 1 or flags.deals is not None or ":" in (flags.microsoft or ""):
         _solve_many(rules, budget, starts, count, flags, arguments)
     else:
@@ -139,7 +139,7 @@ def _describe(result: Mapping[str, Any], flags: Flags, *, numbered: bool = False
         "lost": "lost (proved)",
         "unknown": "unknown (out of budget)",
     }
-    where = f"deal {result['deal']}" if "deal" in result else "position" + f" {result['index']}" * numbered
+    where = f"deal {result['deal']}" if "deal" in result else f"position {result['index']}" if numbered else "position"
     where = f"Microsoft deal {result['index']}" if flags.microsoft else where
     if "hint" in result:
         advice = f"suggests {result['hint']}" if result["hint"] else "finds no way to make progress"

@@ -1,1 +1,4 @@
-"""The evaluator. `play/`, `reports/` and `benchmarks/` each import only those before them, and the files here use all."""
+"""The evaluator, in three rooms: `play/`, `reports/` and `benchmarks/`.
+
+Each imports only those before it. The files here are the entry points, which use all three.
+"""

@@ -4,11 +4,11 @@ from typing import Any
 
 from solitaire_agents import _benchmark
 from solitaire_agents._evaluation.benchmarks.entries import with_entries
-from solitaire_agents._evaluation.play.plan import Cast, Limits, Plan
+from solitaire_agents._evaluation.play.plan import CONCURRENCY, Cast, Limits, Plan
 from solitaire_agents._evaluation.play.roles import roles_of
 from solitaire_agents._evaluation.reports.settings import settings_of
 from solitaire_agents._evaluation.reports.summary import Summary
-from solitaire_agents._evaluation.run import CONCURRENCY, OnProgress, play_and_report
+from solitaire_agents._evaluation.run import OnProgress, play_and_report
 from solitaire_env import HINT_POSITIONS, load_rules
 from solitaire_env._plumbing.errors import check_choice
 from solitaire_env._plumbing.files import PathLike

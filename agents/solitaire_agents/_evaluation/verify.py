@@ -1,4 +1,4 @@
-"""Working on finished reports: verifying one, and merging several."""
+"""`verify_report`: replaying a finished report, and confirming all that it says."""
 
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
@@ -6,30 +6,20 @@ from typing import Any
 
 from solitaire_agents._evaluation.benchmarks.entries import check_baselines, check_entries
 from solitaire_agents._evaluation.benchmarks.references import check_references
-from solitaire_agents._evaluation.play.games import ending_of
+from solitaire_agents._evaluation.benchmarks.scores import with_scores
+from solitaire_agents._evaluation.play.records import SOLVER, Record, ending_of, name_of
 from solitaire_agents._evaluation.play.starts import Start, in_order, split_of
-from solitaire_agents._evaluation.reports.folder import (
-    GAMES,
-    MISTAKES,
-    SETTINGS,
-    SUMMARY,
-    Record,
-    ReportFolder,
-    name_of,
-    reading_report,
-)
-from solitaire_agents._evaluation.reports.ledger import SOLVER, Ledger
+from solitaire_agents._evaluation.reports.folder import GAMES, MISTAKES, SETTINGS, SUMMARY, ReportFolder, reading_report
+from solitaire_agents._evaluation.reports.ledger import Ledger
 from solitaire_agents._evaluation.reports.settings import (
     Settings,
     borrowed_names,
     describe_positions,
-    difference_in_play,
     first_difference,
 )
-from solitaire_agents._evaluation.reports.summary import Summary, looks, summarise
+from solitaire_agents._evaluation.reports.summary import looks, summarise
 from solitaire_agents._evaluation.reports.transcripts import read_transcript, transcript_name
-from solitaire_agents._evaluation.reports.views import check_report, write_report
-from solitaire_agents._policies.loader import BUILT_IN_AGENTS
+from solitaire_agents._evaluation.reports.views import check_report
 from solitaire_agents._workers import open_workers
 from solitaire_env import Game, Rules, SolitaireError, load_rules
 from solitaire_env._plumbing.errors import brief, check_integer, check_keys, check_number, warn
@@ -88,7 +78,8 @@ def audit(report: PathLike, workers: int | None) -> tuple[int, list[str]]:
         ledger.check_whole(folder)
         if "benchmark" in settings:
             check_baselines(settings, folder.records(GAMES))
-        if difference := first_difference(stored | {"looks": looks()}, summarise(settings, ledger, folder)):
+        summary = with_scores(summarise(settings, ledger, folder), ledger)
+        if difference := first_difference(stored | {"looks": looks()}, summary):
             raise SolitaireError(f"{SUMMARY} does not follow from the games: {difference}")
         if stored["looks"] != looks():
             return count, [*caveats, _OTHER_LOOKS]
@@ -186,62 +177,3 @@ def _check_same(record: Record, **replayed: Any) -> None:
     for key, value in replayed.items():
         if record[key] != value:
             raise SolitaireError(f"it records {key} = {brief(record[key])}, but replays to {brief(value)}")
-
-
-def merge_reports(reports: Sequence[PathLike], out: PathLike) -> Summary:
-    """Join finished reports that differ only in their deals.
-
-    Args:
-        reports: Two or more reports' folders.
-        out: A new folder for the joined report.
-
-    Returns:
-        What its `summary.json` holds.
-
-    Raises:
-        SolitaireError: If a report lacks any game, or they overlap or differ in anything else. Nothing is written.
-    """
-    folders = [ReportFolder(report) for report in reports]
-    if len(folders) < 2:
-        raise SolitaireError("merging needs at least two reports")
-    settings = _joined_settings(folders, [_whole_settings(folder) for folder in folders])
-    merged = ReportFolder(out)
-    with merged.held() as earlier, reading_report(out):
-        if earlier is not None and (difference := difference_in_play(earlier, settings)):
-            raise SolitaireError(f"it holds another evaluation ({difference}): choose another --out")
-        if earlier is None:
-            merged.begin(settings)
-        for name in (GAMES, MISTAKES) if settings["mistakes"] else (GAMES,):
-            records = (record for folder in (*folders, merged) for record in folder.records(name))
-            merged.write_in_order(name, records, Ledger(settings).place_of)
-        for folder in folders:
-            merged.copy_transcripts_from(folder)
-        merged.begin(settings)
-        return write_report(merged, summarise(settings, Ledger.of(merged, settings), merged))
-
-
-def _whole_settings(folder: ReportFolder) -> Settings:
-    folder.read(SUMMARY)
-    settings = folder.read(SETTINGS)
-    with reading_report(folder.path):
-        if "benchmark" in settings:
-            raise SolitaireError("it is a benchmark's, whose deals are fixed")
-        if "deals" not in settings:
-            raise SolitaireError("it played a positions file, and only reports on deals can be merged")
-        Ledger.of(folder, settings).check_whole(folder)
-        return settings
-
-
-def _joined_settings(folders: Sequence[ReportFolder], each: Sequence[Settings]) -> Settings:
-    first = each[0]
-    for folder, settings in zip(folders, each, strict=True):
-        difference = difference_in_play({**settings, "deals": first["deals"]}, first)
-        release, first_release = settings["versions"]["solitaire-env"], first["versions"]["solitaire-env"]
-        if difference := difference or first_difference(release, first_release, "the version of solitaire-env"):
-            raise SolitaireError(f"{folder.path} does not match {folders[0].path}: {difference}")
-    agents = {name: agent for game in first["games"].values() for name, agent in game["agents"].items()}
-    unknown = [name for name, agent in agents.items() if name not in BUILT_IN_AGENTS and not agent["training"]]
-    notes = [note for settings in each for note in settings["notes"]]
-    notes += [f"Merged from {len(each)} reports, taking {name} to be the same agent in each." for name in unknown]
-    deals = in_order([span for settings in each for span in settings["deals"]], "the reports overlap")
-    return {**first, "deals": deals, "notes": list(dict.fromkeys(notes))}

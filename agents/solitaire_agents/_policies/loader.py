@@ -28,14 +28,13 @@ from solitaire_env import (
     ValueNet,
     load_rules,
 )
-from solitaire_env._core.weights import Weights, read_weights
+from solitaire_env._for_agents import MAX_POSITIONS, Weights, has_guiding_net, read_weights
 from solitaire_env._plumbing.errors import brief, check_flag, check_integer, check_keys, did_you_mean, warn
 from solitaire_env._plumbing.files import PathLike, blame, read_json
 
 USUAL_AGENTS = ("random", "greedy", "ppo", "hint", "solver")
 BUILT_IN_AGENTS = (*USUAL_AGENTS, "random-progress", "eager")
 SHIPPED_POLICIES = Path(__file__).parent.parent / "data" / "ppo"
-MAX_POSITIONS = 2**31 - 2  # the most that `hint` and `solve` take
 UNTRAINED_AGENTS: dict[str, Callable[[Rules], Any]] = {
     "random": lambda rules: RandomPolicy(),
     "random-progress": lambda rules: RandomPolicy(actions="progress"),
@@ -115,8 +114,7 @@ def _built_in(name: str, rules: Rules, sample: bool, positions: int) -> Agent:
     if name in UNTRAINED_AGENTS:
         return _from_object(name, UNTRAINED_AGENTS[name](rules), rules, sample)
     if name in ("hint", "solver"):
-        hides_cards = rules.stock > 0 or "D" in "".join(rules.piles)  # else the solver is quicker without its net
-        guide = "a self-play net" if rules.built_in and hides_cards else "rules of thumb"
+        guide = "a self-play net" if has_guiding_net(rules) else "rules of thumb"
         return _hint_agent(name, rules, HintPlayer(name == "solver", positions), guide)
     return shipped_policy(rules, sample=sample)
 

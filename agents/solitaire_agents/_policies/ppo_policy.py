@@ -6,7 +6,7 @@ import numpy as np
 
 from solitaire_agents._policies.weighted import WeightedPolicy
 from solitaire_env import Simulator, SolitaireError
-from solitaire_env._core.weights import Weights
+from solitaire_env._for_agents import Weights
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._plumbing.errors import check_choice, check_keys
 

@@ -48,7 +48,8 @@ class Sb3Policy:
             self.assumed.append(f"it was trained on other rules, those of {trained_on.name}.")
         wrappers = [type(layer).__name__ for layer in layers[:-1] if type(layer).__name__ not in _HARMLESS_WRAPPERS]
         for kind in (gymnasium.ObservationWrapper, gymnasium.ActionWrapper):
-            wrappers += [f"a Gymnasium {kind.__name__}"] * any(venv.env_is_wrapped(kind))
+            if any(venv.env_is_wrapped(kind)):
+                wrappers.append(f"a Gymnasium {kind.__name__}")
         if wrappers:
             self.assumed.append(f"it plays without {' and '.join(wrappers)}, which is assumed to change nothing.")
 

@@ -10,7 +10,7 @@ from solitaire_env._plumbing.errors import check_format, check_keys, check_numbe
 from solitaire_env._plumbing.files import PathLike, blame, read_json_lines
 
 METRICS_FORMAT = 1
-SPLITS = ("train", "validation")
+_CURVES = ("train", "validation")
 _POINTS = 20
 
 Curve = dict[str, Any]  # by split, points of [steps, win rate]
@@ -22,7 +22,7 @@ def read_metrics(path: PathLike) -> Iterable[dict[str, Any]]:
             check_keys("the line", row, None, required=["steps"])
             check_format("the line", row, METRICS_FORMAT)
             check_number("steps", row["steps"], 0, 2**63)
-            for split in SPLITS:
+            for split in _CURVES:
                 for name, most in (("win_rate", 1), ("games", math.inf)):
                     if row.get(f"{split}/{name}") is not None:
                         check_number(f"{split}/{name}", row[f"{split}/{name}"], 0, most)
@@ -32,7 +32,7 @@ def read_metrics(path: PathLike) -> Iterable[dict[str, Any]]:
 def curve_of(rows: Iterable[Mapping[str, Any]]) -> Curve:
     """Rows are pooled into at most twenty spans of steps, weighed by their games where they say how many."""
     listed, curve = list(rows), {}
-    for split in SPLITS:
+    for split in _CURVES:
         rate, games = f"{split}/win_rate", f"{split}/games"
         points = [(row["steps"], row[rate], row.get(games) or 1) for row in listed if row.get(rate) is not None]
         if points:
@@ -48,7 +48,7 @@ def curve_of(rows: Iterable[Mapping[str, Any]]) -> Curve:
 def across_runs(curves: Sequence[Curve]) -> Curve:
     """By split that they all have, points of [steps, mean, lowest, highest], over the steps that they all cover."""
     joined = {}
-    for split in (split for split in SPLITS if all(split in curve for curve in curves)):
+    for split in (split for split in _CURVES if all(split in curve for curve in curves)):
         each = [np.array(curve[split], float).T for curve in curves]
         first, last = max(steps[0] for steps, _ in each), min(steps[-1] for steps, _ in each)
         if first <= last:

@@ -16,7 +16,7 @@ from solitaire_agents._runs.config import TrainConfig, load_config, recipe_of
 from solitaire_agents._runs.curves import METRICS_FORMAT, read_metrics
 from solitaire_agents._versions import versions
 from solitaire_env import Rules, SolitaireError, ValueNet, load_rules
-from solitaire_env._core.weights import Tensors, Weights, read_weights, write_weights
+from solitaire_env._for_agents import Tensors, Weights, read_weights, write_weights
 from solitaire_env._plumbing.errors import check_format, check_keys
 from solitaire_env._plumbing.files import PathLike, drop_unfinished_line, read_json, write_atomically, write_json
 

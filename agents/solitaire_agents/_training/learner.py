@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 from typing import Protocol
 
-from solitaire_env._core.weights import Tensors, Weights
+from solitaire_env._for_agents import Tensors, Weights
 
 
 @dataclasses.dataclass(frozen=True)

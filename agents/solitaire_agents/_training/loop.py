@@ -163,7 +163,7 @@ class _Run:
     def _scores(self, split: str, homes: Sequence[int]) -> Metrics:
         if not homes:
             return {}
-        won = homes.count(self._rules.cards)
+        won = homes.count(self._rules.goal)
         return {
             f"{split}/games": len(homes),
             f"{split}/win_rate": won / len(homes),
@@ -172,7 +172,7 @@ class _Run:
 
     def _validate(self) -> Metrics:
         homes = self._learner.validate(VALIDATION_DEALS[: self._config.validation_deals])
-        result = {"won": homes.count(self._rules.cards), "played": len(homes), "home": sum(homes) / len(homes)}
+        result = {"won": homes.count(self._rules.goal), "played": len(homes), "home": sum(homes) / len(homes)}
 
         def merit(validation: dict[str, float]) -> tuple[float, float]:
             return validation["won"] / validation["played"], validation["home"]
@@ -191,7 +191,7 @@ class _Run:
 
     def progress(self) -> TrainProgress:
         counters, best = self._counters, self._best or {}
-        win_rate = self._recent_homes.count(self._rules.cards) / max(1, len(self._recent_homes))
+        win_rate = self._recent_homes.count(self._rules.goal) / max(1, len(self._recent_homes))
         spent = (self.done, counters.steps, counters.games, counters.seconds)
         validated = [row["validation/win_rate"] for row in self._history if "validation/win_rate" in row]
         validation = (best.get("won"), best.get("played"), validated[-1] if validated else None)

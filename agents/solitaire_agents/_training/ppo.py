@@ -13,7 +13,7 @@ from solitaire_agents._runs.config import TrainConfig
 from solitaire_agents._runs.run_folder import RunFolder
 from solitaire_agents._training.learner import Round
 from solitaire_env import Rules, Simulator, SolitaireError, SolitaireVectorEnv
-from solitaire_env._core.weights import Tensors, Weights
+from solitaire_env._for_agents import Tensors, Weights
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._plumbing.extras import needs_extra
 

@@ -11,7 +11,7 @@ from solitaire_agents._runs.run_folder import RunFolder
 from solitaire_agents._training.learner import Round
 from solitaire_agents._workers import Workers
 from solitaire_env import TRAINING_DEALS, Experience, Rules, SolitaireError, ValueNet
-from solitaire_env._core.weights import Tensors, Weights
+from solitaire_env._for_agents import Tensors, Weights
 from solitaire_env._plumbing.arrays import Array
 
 _GAMES_PER_TASK = 16

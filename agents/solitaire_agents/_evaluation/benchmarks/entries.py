@@ -10,10 +10,11 @@ from solitaire_agents._benchmark import BENCHMARK, FEWEST_SEEDS, BenchmarkTask
 from solitaire_agents._evaluation.benchmarks import references
 from solitaire_agents._evaluation.play.games import play_batch
 from solitaire_agents._evaluation.play.plan import POLICY_TASK, Limits, Plan
+from solitaire_agents._evaluation.play.records import Record
 from solitaire_agents._evaluation.play.starts import Start
-from solitaire_agents._evaluation.reports.folder import Record
 from solitaire_agents._evaluation.reports.methods import runs_by_method
 from solitaire_agents._evaluation.reports.settings import Settings
+from solitaire_agents._evaluation.reports.tables import REFERENCE
 from solitaire_agents._policies.agent import Agent
 from solitaire_agents._policies.loader import UNTRAINED_AGENTS, load_agent, shipped_policy
 from solitaire_env import SolitaireError, load_rules
@@ -87,7 +88,7 @@ def check_entries(settings: Settings) -> None:
     for name, entry in benchmark["entries"].items():
         with blame(f"{name} cannot enter the {benchmark['track']} track"):
             check_keys("its entry", entry, ["training"])
-            if name.endswith(references.SUFFIX):
+            if name.endswith(REFERENCE):
                 raise SolitaireError("its name would pass for that of a reference entry")
             if entry["training"] not in _LABELS[benchmark["track"]]:
                 raise SolitaireError(f"no training there is labelled {entry['training']!r}")

@@ -12,7 +12,6 @@ from solitaire_env._plumbing.files import read_json
 
 REFERENCES = Path(__file__).parents[2] / "data" / "benchmark" / f"references-v{VERSION}.json"
 REFERENCES_FORMAT = 1
-SUFFIX = " (reference)"
 _FIRST_RELEASED = 6  # each track began with so many, which every report therefore has
 
 

@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from typing import Any
 
-from solitaire_agents._evaluation.play.games import blaming, record_of
+from solitaire_agents._evaluation.play.games import blaming
 from solitaire_agents._evaluation.play.plan import Limits
+from solitaire_agents._evaluation.play.records import Record, record_of
 from solitaire_agents._evaluation.play.starts import Start
-from solitaire_agents._evaluation.reports.folder import Record
 from solitaire_agents._policies.agent import Agent, GiveUp
 from solitaire_env import SolitaireEnv, SolitaireError
 from solitaire_env._plumbing.errors import brief

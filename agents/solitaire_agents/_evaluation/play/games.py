@@ -12,19 +12,16 @@ import numba.core.event
 import numpy as np
 
 from solitaire_agents._evaluation.play.plan import Cast, Limits, Task
+from solitaire_agents._evaluation.play.records import SOLVER, Record, record_of
 from solitaire_agents._evaluation.play.solver_cache import remembered
 from solitaire_agents._evaluation.play.starts import Start
-from solitaire_agents._evaluation.reports.folder import LINE_FORMAT, Record
-from solitaire_agents._evaluation.reports.ledger import SOLVER
 from solitaire_agents._policies.agent import Agent
 from solitaire_agents._policies.baselines import HintPlayer
 from solitaire_agents._policies.episodes import play_out
 from solitaire_agents._policies.weighted import WeightedPolicy
-from solitaire_env import Game, Rules, Simulator, SolitaireError
+from solitaire_env import Rules, Simulator, SolitaireError
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._plumbing.errors import brief
-
-ENDINGS = ("won", "stuck", "out_of_actions", "out_of_steps")
 
 
 class AgentError(SolitaireError):
@@ -205,26 +202,3 @@ def blaming(agent: Agent, starts: Iterable[Start]) -> Iterator[None]:
 
 def _task_seed(seed: int, start: Start) -> int:
     return int(np.random.SeedSequence([seed, start.number]).generate_state(1)[0])
-
-
-def ending_of(game: Game, out_of_actions: bool) -> str:
-    if game.won:
-        return "won"
-    return "stuck" if game.stuck else "out_of_actions" if out_of_actions else "out_of_steps"
-
-
-def record_of(
-    agent: Agent, start: Start, game: Game, moves: list[str], out_of_actions: bool, illegal: int, seconds: float
-) -> Record:
-    return {
-        "format": LINE_FORMAT,
-        "game": agent.rules.name,
-        "agent": agent.name,
-        **start.keys(),
-        "won": game.won,
-        "ending": ending_of(game, out_of_actions),
-        "home": game.home,
-        "illegal": int(illegal),
-        "seconds": round(float(seconds), 6),
-        "moves": moves,
-    }

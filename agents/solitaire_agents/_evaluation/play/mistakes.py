@@ -1,11 +1,9 @@
 """Finding where a winnable game was thrown away."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
+from solitaire_agents._evaluation.play.records import LINE_FORMAT, Record
 from solitaire_agents._evaluation.play.starts import Start
-from solitaire_agents._evaluation.reports.folder import GAMES, LINE_FORMAT, Record, ReportFolder
-from solitaire_agents._evaluation.reports.ledger import SOLVER
 from solitaire_env import Game, Rules, solve
 
 
@@ -13,14 +11,6 @@ class LostGame(NamedTuple):
     rules: Rules
     record: Record
     winning_line: list[str]  # the solver's, from the start
-
-
-def lost_games(folder: ReportFolder, rules: Rules, agent: str) -> Iterator[LostGame]:
-    """The agent's lost games that the solver won."""
-    own, solved = folder.records(GAMES, rules.name, agent), folder.records(GAMES, rules.name, SOLVER)
-    for record, solution in zip(own, solved, strict=True):
-        if solution["won"] and not record["won"]:
-            yield LostGame(rules, record, solution["moves"])
 
 
 def find_mistake(positions: int, lost: LostGame) -> Record:

@@ -14,14 +14,16 @@ import numpy as np
 from solitaire_agents._evaluation.play.roles import Roles
 from solitaire_agents._evaluation.play.starts import Numbering, Spans, Start, read_starts
 from solitaire_agents._policies.agent import Agent
-from solitaire_agents._policies.loader import MAX_POSITIONS, load_agent
+from solitaire_agents._policies.loader import load_agent
 from solitaire_env import SOLVER_POSITIONS, Rules, SolitaireError
+from solitaire_env._for_agents import MAX_POSITIONS
 from solitaire_env._plumbing.errors import check_flag, check_integer
 
 # A policy plays this many games side by side. The slower kinds are given fewer at a time.
 POLICY_TASK = 256
 PLANNER_TASK = 128
 PLAYER_TASK = 4
+CONCURRENCY = 8  # games that a text agent plays at once, unless told
 BAD_REPLIES = 3  # for a text agent, unless told
 
 

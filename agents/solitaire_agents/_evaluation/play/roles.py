@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from solitaire_agents._evaluation.reports.ledger import SOLVER
+from solitaire_agents._evaluation.play.records import SOLVER
 from solitaire_agents._policies.agent import Agent
 from solitaire_agents._policies.loader import BUILT_IN_AGENTS, Imported, import_named, is_agent, names_import
 from solitaire_agents._runs.run_folder import RunFolder

@@ -8,8 +8,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 import solitaire_env
+from solitaire_agents._evaluation.play.records import Record
 from solitaire_agents._evaluation.play.starts import Start
-from solitaire_agents._evaluation.reports.folder import Record
 from solitaire_env import Rules
 from solitaire_env._plumbing.files import cache_folder, write_atomically
 

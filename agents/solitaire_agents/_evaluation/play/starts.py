@@ -8,11 +8,11 @@ import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from solitaire_env import TEST_DEALS, TRAINING_DEALS, VALIDATION_DEALS, Game, Rules, SolitaireError, microsoft_deal
+from solitaire_env import TRAINING_DEALS, VALIDATION_DEALS, Game, Rules, SolitaireError, microsoft_deal
+from solitaire_env._for_agents import SPLITS
 from solitaire_env._plumbing.errors import AlreadyRead, brief, check_choice, check_integer, check_keys, warn
 from solitaire_env._plumbing.files import PathLike, blame, read_entries
 
-SPLITS = {"train": TRAINING_DEALS, "validation": VALIDATION_DEALS, "test": TEST_DEALS}
 _POSITION_TEXT = re.compile(r"\n|^\s*{|^[0-9]{100}")  # board text, JSON or ShootMe's digits, and so not a path
 
 Spans = Sequence[Sequence[int]]  # of consecutive numbers, each as its first and one past its last

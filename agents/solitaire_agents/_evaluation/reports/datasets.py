@@ -9,9 +9,10 @@ from typing import Any
 import gymnasium
 import numpy as np
 
+from solitaire_agents._evaluation.play.records import Record, name_of
 from solitaire_agents._evaluation.play.starts import Start
 from solitaire_agents._evaluation.reports.dataset_folder import append_episodes, dataset_path, new_dataset
-from solitaire_agents._evaluation.reports.folder import GAMES, SUMMARY, Record, ReportFolder, name_of, reading_report
+from solitaire_agents._evaluation.reports.folder import GAMES, SUMMARY, ReportFolder, reading_report
 from solitaire_agents._evaluation.reports.line_actions import actions_for
 from solitaire_agents._versions import versions
 from solitaire_env import Rules, Simulator, SolitaireEnv, SolitaireError, load_rules
@@ -88,8 +89,8 @@ def export_dataset(
         agent = _only("agent", agent, [*agents, *summary["games"][game].get("methods", {})])
         runs = {name: run for name, run in agents.items() if agent in (name, run.get("method"))}
         total, peeks = sum(run["played"] for run in runs.values()), any(run["peeks"] for run in runs.values())
-    table = SolitaireEnv(rules, **env_options)
-    env_options = {name: table.env_options[name] for name in env_options}  # as plain values, which JSON can hold
+    env = SolitaireEnv(rules, **env_options)
+    env_options = {name: env.env_options[name] for name in env_options}  # as plain values, which JSON can hold
     if summary.get("split") in ("test", "mixed"):
         warn("these games are of test deals, so whatever learns from them must not be scored on those")
 
@@ -98,9 +99,9 @@ def export_dataset(
     facts |= {"split": summary.get("split"), "env_options": env_options}
     records = (record for record in folder.records(GAMES, game) if record["agent"] in runs)
     about = {"algorithm_name": agent, "description": f"Games of {rules.title}, played by {teacher}."}
-    with new_dataset(dataset_id, _recoverable_env(rules, env_options, table.layout.step_limit), about) as storage:
+    with new_dataset(dataset_id, _recoverable_env(rules, env_options, env.layout.step_limit), about) as storage:
         with reading_report(report):
-            for done, episodes in _episodes(table, records):
+            for done, episodes in _episodes(env, records):
                 append_episodes(storage, episodes)
                 (on_progress or (lambda share, words: None))(done / total, f"{done:,} of {total:,} games")
         episodes_kept, steps = int(storage.total_episodes), int(storage.total_steps)
@@ -127,13 +128,13 @@ def _recoverable_env(rules: Rules, options: Mapping[str, Any], step_limit: int) 
     return gymnasium.make([*built_in, "Solitaire/Custom-v0"][0], disable_env_checker=True, **given, **options)
 
 
-def _episodes(table: SolitaireEnv, records: Iterator[Record]) -> Iterator[tuple[int, Iterator[Any]]]:
+def _episodes(env: SolitaireEnv, records: Iterator[Record]) -> Iterator[tuple[int, Iterator[Any]]]:
     """A few games at a time, with how many that makes. Each episode is made only as it is written."""
-    simulator, done = Simulator(table.rules, **table.env_options), 0
+    simulator, done = Simulator(env.rules, **env.env_options), 0
     while some := list(itertools.islice(records, _GAMES_AT_ONCE)):
         starts, done = [Start.of_record(record) for record in some], done + len(some)
-        lines = actions_for(simulator, table, starts, [record["moves"] for record in some])
-        yield done, filter(None, map(_episode, itertools.repeat(table), starts, lines, some))
+        lines = actions_for(simulator, env, starts, [record["moves"] for record in some])
+        yield done, filter(None, map(_episode, itertools.repeat(env), starts, lines, some))
 
 
 def _episode(env: Any, start: Start, actions: list[int] | None, record: Record) -> Any:

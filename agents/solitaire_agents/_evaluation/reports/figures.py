@@ -114,7 +114,8 @@ def _profiles(summary: Summary) -> Figure:
 def _win_rates(summary: Summary) -> Figure:
     shown = {}
     for name, game in summary["games"].items():
-        alone = {name + " (peeks)" * one["peeks"]: one for name, one in game["agents"].items() if "method" not in one}
+        agents = {name: one for name, one in game["agents"].items() if "method" not in one}
+        alone = {f"{name} (peeks)" if one["peeks"] else name: one for name, one in agents.items()}
         shown[name] = {
             name: (one["win_rate"], one["interval"]) for name, one in (game.get("methods", {}) | alone).items()
         }

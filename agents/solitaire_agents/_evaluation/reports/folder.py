@@ -15,27 +15,24 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from solitaire_agents._evaluation.play.records import Record, name_of, read_records, same_play
 from solitaire_agents._evaluation.reports.upgrades import REPORT_FORMAT, upgraded_settings, upgraded_summary
 from solitaire_agents._locks import check_unclaimed, sole_writer
 from solitaire_env import SolitaireError
-from solitaire_env._plumbing.errors import brief, check_format, check_keys
+from solitaire_env._plumbing.errors import check_format, check_keys
 from solitaire_env._plumbing.files import (
     PathLike,
     blame,
     drop_unfinished_line,
     read_json,
-    read_json_lines,
     write_atomically,
     write_json,
 )
 
-LINE_FORMAT = 1
 SETTINGS, SUMMARY, GAMES, MISTAKES = "settings.json", "summary.json", "games.jsonl", "mistakes.jsonl"
 CSV, MARKDOWN, LATEX, PAGE, FIGURES = "table.csv", "table.md", "table.tex", "report.html", "figures"
 TRANSCRIPTS = "transcripts"
 FIGURE_NAMES, FIGURE_KINDS = ("scores", "profiles", "win-rates", "curves"), ("svg", "pdf")
-
-Record = dict[str, Any]
 
 
 class ReportFolder:
@@ -121,27 +118,6 @@ class ReportFolder:
 
 def _line_of(record: Record) -> bytes:
     return json.dumps(record, separators=(",", ":")).encode() + b"\n"
-
-
-def same_play(one: Record, other: Record) -> bool:
-    costs = {"seconds": 0, "simulator_steps": 0}  # earlier releases counted only a planner's steps
-    return {**one, **costs} == {**other, **costs}
-
-
-def name_of(record: Record) -> str:
-    where = f"deal {record['deal']}" if "deal" in record else f"position {record['index']}"
-    return f"{record['agent']}'s game of {record['game']}, {where}"
-
-
-def read_records(path: PathLike) -> Iterator[Record]:
-    for where, record in read_json_lines(path):
-        with blame(where):
-            start_keys = ["start", "index"] if isinstance(record, dict) and "start" in record else ["deal"]
-            check_keys("the line", record, None, required=["game", "agent", *start_keys, "moves"])
-            check_format("the line", record, LINE_FORMAT)
-            if not isinstance(record["moves"], list):
-                raise SolitaireError(f"moves must be a list, not {brief(record['moves'])}")
-        yield record
 
 
 @contextlib.contextmanager

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from solitaire_agents._evaluation.play.games import ENDINGS
+from solitaire_agents._evaluation.play.records import ENDINGS
 from solitaire_agents._evaluation.reports import tables
 from solitaire_agents._evaluation.reports.summary import Summary
 from solitaire_agents._evaluation.reports.tables import Table, describe_starts, results_table
@@ -35,7 +35,9 @@ def as_text(summary: Summary) -> str:
 def _for_terminal(summary: Summary, name: str) -> tuple[str, list[Table]]:
     game = summary["games"][name]
     is_crowded = len(game["agents"]) > _FEW_AGENTS
-    listed = [results_table(game), tables.methods_table(game), *[tables.endings_table(game)] * (not is_crowded)]
+    listed = [results_table(game), tables.methods_table(game)]
+    if not is_crowded:
+        listed.append(tables.endings_table(game))
     compared = tables.with_neighbours_only(game) if is_crowded else game
     listed += [tables.pairs_table(compared), tables.method_pairs_table(compared), tables.seeds_table(game)]
     return f"{game['rules']['title']}, {describe_starts(summary)}", listed
@@ -117,10 +119,9 @@ def as_csv(summary: Summary) -> str:
         return text.getvalue().removesuffix("\r\n") + "\n"
 
     copied = ("peeks", "played", "won", "win_rate", "mean_home", "mean_moves", "mean_seconds", "illegal")
-    made = ["made"]
     stated = {key for game in summary["games"].values() for agent in game["agents"].values() for key in agent}
-    made += ["method"] * ("method" in stated)
-    planned = ["mean_simulator_steps"] * ("mean_simulator_steps" in stated)
+    made = [key for key in ("made", "method") if key in stated]
+    planned = [key for key in ("mean_simulator_steps",) if key in stated]
     named = ["format", "game", "agent", "budget", *copied, "interval_low", "interval_high"]
     lines = [line([*named, *ENDINGS[1:], *made, *planned])]
     for game_name, game in summary["games"].items():

@@ -8,11 +8,11 @@ from typing import Any, Self
 
 import numpy as np
 
+from solitaire_agents._evaluation.play.records import SOLVER, Record, name_of
 from solitaire_agents._evaluation.play.starts import Numbering, Start
-from solitaire_agents._evaluation.reports.folder import GAMES, MISTAKES, Record, ReportFolder, name_of
+from solitaire_agents._evaluation.reports.folder import GAMES, MISTAKES, ReportFolder
 from solitaire_env import SolitaireError
 
-SOLVER = "solver"
 _MISSING, _LOST, _WON = range(3)
 
 

@@ -6,7 +6,8 @@ import math
 from collections.abc import Callable, Iterable, Iterator
 
 from solitaire_agents._evaluation.play.plan import Plan, Task
-from solitaire_agents._evaluation.reports.folder import GAMES, Record, ReportFolder, name_of, same_play
+from solitaire_agents._evaluation.play.records import Record, name_of, same_play
+from solitaire_agents._evaluation.reports.folder import GAMES, ReportFolder
 from solitaire_agents._evaluation.reports.ledger import Ledger, Tally
 from solitaire_env import Rules, SolitaireError
 

@@ -12,11 +12,10 @@ from typing import Any
 
 import numpy as np
 
-from solitaire_agents._evaluation.benchmarks.entries import check_no_search
-from solitaire_agents._evaluation.play.games import ENDINGS
-from solitaire_agents._evaluation.reports.folder import MISTAKES, Record, ReportFolder
-from solitaire_agents._evaluation.reports.ledger import SOLVER, Ledger, Tally
-from solitaire_agents._evaluation.reports.methods import across_games, in_one_game
+from solitaire_agents._evaluation.play.records import ENDINGS, SOLVER, Record
+from solitaire_agents._evaluation.reports.folder import MISTAKES, ReportFolder
+from solitaire_agents._evaluation.reports.ledger import Ledger, Tally
+from solitaire_agents._evaluation.reports.methods import in_one_game
 from solitaire_agents._evaluation.reports.statistics import exact_paired_p, paired_interval, wilson_interval
 
 _WORST_MISTAKES = 6
@@ -54,18 +53,13 @@ def summarise(settings: Mapping[str, Any], ledger: Ledger, folder: ReportFolder)
         games[game] |= in_one_game(agents, {name: tally.won for name, tally in played.items()})
         if settings["mistakes"]:
             games[game]["mistakes"] = _mistakes(folder.records(MISTAKES, game))
-    summary = {**settings, "looks": looks(), "games": games}
-    if "benchmark" in settings:
-        summary |= across_games(settings, games, {pair: tally.won for pair, tally in ledger.tallies.items()})
-        summary["benchmark"] = {key: value for key, value in settings["benchmark"].items() if key != "references"}
-        check_no_search(summary)
-    return summary
+    return {**settings, "looks": looks(), "games": games}
 
 
 @functools.cache
 def looks() -> str:
     """A stamp that changes with the code that draws pages and tables. Only a report that bears it is compared."""
-    names = ("tables.py", "formats.py", "page.py", "page.css")
+    names = ("tables.py", "formats.py", "page.py", "page.html", "page.css")
     sources = "".join(Path(__file__).with_name(name).read_text(encoding="utf-8") for name in names)
     return hashlib.sha256(sources.encode()).hexdigest()[:12]
 

@@ -4,11 +4,11 @@ import itertools
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from solitaire_agents._evaluation.benchmarks.references import SUFFIX as _REFERENCE
-from solitaire_agents._evaluation.play.games import ENDINGS
+from solitaire_agents._evaluation.play.records import ENDINGS
 from solitaire_agents._evaluation.reports.summary import Summary
 from solitaire_env import load_rules
 
+REFERENCE = " (reference)"  # after the name of a benchmark's reference entry
 _MOST_SPANS = 6
 _PAIRS = ("pairs", "method_pairs")
 
@@ -22,7 +22,7 @@ def describe_starts(summary: Summary) -> str:
     if len(spans) > _MOST_SPANS:
         first, last = min(start for start, _ in spans), max(stop for _, stop in spans) - 1
         return f"{sum(stop - start for start, stop in spans):,} chosen {split} deals from {first:,} to {last:,}"
-    words = (f"{start:,}" + f" to {stop - 1:,}" * (stop > start + 1) for start, stop in spans)
+    words = (f"{start:,} to {stop - 1:,}" if stop > start + 1 else f"{start:,}" for start, stop in spans)
     return f"{split} deals {'; '.join(words)}"
 
 
@@ -121,7 +121,7 @@ def describe_benchmark(summary: Summary) -> str:
 
 def ranked_entries(summary: Summary) -> dict[str, Any]:
     """The report's own entries and the references, best first."""
-    entries = {f"{name}{_REFERENCE}": entry for name, entry in summary["references"].items()} | summary["scores"]
+    entries = {f"{name}{REFERENCE}": entry for name, entry in summary["references"].items()} | summary["scores"]
     return dict(sorted(entries.items(), key=lambda named: -named[1]["iqm"]))
 
 
@@ -152,7 +152,7 @@ def game_scores_table(summary: Summary) -> Table:
 def improvements_table(summary: Summary) -> Table:
     table = [["First", "Second", "Probability that the first is better (95% interval)"]]
     for pair in summary["improvements"]:
-        second = pair["second"] + _REFERENCE * pair["is_reference"]
+        second = pair["second"] + REFERENCE if pair["is_reference"] else pair["second"]
         table.append([pair["first"], second, _score(pair["probability"], pair["interval"])])
     return table
 
@@ -162,5 +162,5 @@ def curves_of(summary: Summary) -> dict[str, dict[str, Any]]:
     curves = {name: dict(game.get("curves", {})) for name, game in summary["games"].items()}
     for name, entry in summary.get("references", {}).items():
         for game, curve in entry["curves"].items():
-            curves[game][name + _REFERENCE] = curve
+            curves[game][name + REFERENCE] = curve
     return {game: own for game, own in curves.items() if own}

@@ -31,7 +31,7 @@ def _figure_files(summary: Summary) -> dict[tuple[str, str], bytes]:
     try:
         from solitaire_agents._evaluation.reports.figures import draw_figures
     except MissingExtraError as error:
-        if names != ["win-rates"]:  # which the page draws for itself
+        if names != ["win-rates"]:  # which only repeats the tables
             warn(f"the report has no figures: {error}")
         return {}
     return {(name, kind): content for name, kind, content in draw_figures(summary, names)}

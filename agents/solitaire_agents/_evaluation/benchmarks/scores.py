@@ -1,0 +1,130 @@
+"""A benchmark's scores: each entry's wins over the solver's, across games and runs, with intervals."""
+
+import base64
+import itertools
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from solitaire_agents._evaluation.benchmarks.entries import check_no_search
+from solitaire_agents._evaluation.reports import bootstrap
+from solitaire_agents._evaluation.reports.ledger import Ledger
+from solitaire_agents._evaluation.reports.methods import Figures, runs_by_method
+from solitaire_agents._evaluation.reports.statistics import deal_margins
+from solitaire_agents._evaluation.reports.summary import Summary
+from solitaire_env._plumbing.arrays import Array
+
+_ACROSS_GAMES = (
+    ("iqm", "interval", bootstrap.interquartile_mean),
+    ("mean", "mean_interval", bootstrap.mean_score),
+    ("profile", "profile_interval", bootstrap.performance_profile),
+)
+
+
+def with_scores(summary: Summary, ledger: Ledger) -> Summary:
+    """A benchmark's summary with its scores. Any other summary is returned as it is."""
+    if "benchmark" not in summary:
+        return summary
+    check_no_search(summary)
+    benchmark, games = summary["benchmark"], summary["games"]
+    wins = {pair: tally.won for pair, tally in ledger.tallies.items()}
+    entries = {name: entry_of(name, about, games, wins) for name, about in benchmark["entries"].items()}
+    references = {name: read_entry(entry) for name, entry in benchmark["references"].items()}
+    scored = score_entries([*entries.values(), *references.values()], benchmark["solver_wins"])
+    figures, names = [each.figures for each in scored], [*entries, *references]
+    return summary | {
+        "benchmark": {key: value for key, value in benchmark.items() if key != "references"},
+        "scores": dict(zip(entries, figures, strict=False)),
+        "references": dict(zip(references, figures[len(entries) :], strict=True)),
+        "improvements": [
+            {"first": names[first], "second": names[second], "is_reference": second >= len(entries)}
+            | _improvement(scored[first], scored[second], benchmark["solver_wins"])
+            for first, second in itertools.combinations(range(len(names)), 2)
+            if first < len(entries)
+        ],
+    }
+
+
+def entry_of(name: str, about: Figures, games: Mapping[str, Any], wins: Mapping[Any, Array]) -> Figures:
+    """All that scoring needs of one method."""
+    runs = {game: runs_by_method(results["agents"])[name] for game, results in games.items()}
+    agents = [games[game]["agents"][run] for game in games for run in runs[game]]
+    steps = [agent.get("mean_simulator_steps", 0) for agent in agents]
+    return {
+        **about,
+        "made": "; or ".join(dict.fromkeys(agent["made"].split(";")[0] for agent in agents)),
+        "search": "; or ".join(dict.fromkeys(agent["budget"] for agent in agents)),
+        "mean_seconds": float(np.mean([agent["mean_seconds"] for agent in agents])),
+        "mean_simulator_steps": float(np.mean(steps)),
+        "curves": {game: results["curves"][name] for game, results in games.items() if name in results["curves"]},
+        "wins": {game: np.stack([wins[game, run] for run in runs[game]]) for game in games},
+    }
+
+
+def written_entry(entry: Figures) -> Figures:
+    """As JSON, with a bit for each game played."""
+    wins = {
+        game: [base64.b64encode(np.packbits(run).data).decode() for run in runs] for game, runs in entry["wins"].items()
+    }
+    return {**entry, "deals": next(iter(entry["wins"].values())).shape[1], "wins": wins}
+
+
+def read_entry(stored: Figures) -> Figures:
+    def unpacked(run: str) -> Array:
+        return np.unpackbits(np.frombuffer(base64.b64decode(run), np.uint8), count=stored["deals"]).astype(bool)
+
+    wins = {game: np.stack([unpacked(run) for run in runs]) for game, runs in stored["wins"].items()}
+    return {key: value for key, value in stored.items() if key != "deals"} | {"wins": wins}
+
+
+class Scored(NamedTuple):
+    figures: Figures
+    by_deal: Array  # (games, deals): the share of the runs that won
+    scores: Array  # (games, runs)
+    resampled: Array  # (RESAMPLES, games, runs)
+
+
+def score_entries(entries: Sequence[Figures], solver_wins: Mapping[str, int]) -> list[Scored]:
+    rng = bootstrap.new_generator()
+    drawn = {game: bootstrap.resampled_rates([entry["wins"][game] for entry in entries], rng) for game in solver_wins}
+    return [
+        _scored(entry, np.stack([rates[index] for rates in drawn.values()], axis=1), solver_wins)
+        for index, entry in enumerate(entries)
+    ]
+
+
+def _scored(entry: Figures, drawn: Array, solver_wins: Mapping[str, int]) -> Scored:
+    wins = np.stack([entry["wins"][game] for game in solver_wins])
+    most, deals, by_deal = np.array([*solver_wins.values()])[:, None], wins.shape[2], wins.mean(axis=1)
+    scores, resampled = wins.sum(axis=2) / most, np.rint(drawn * deals) / most
+    margins = _score_margins(by_deal, 0, solver_wins)
+    ends = np.clip(scores + margins / np.sqrt(len(wins)), 0, deals / most)
+    figures: Figures = {"seeds": scores.shape[1], "games": {}}
+    for key, interval, statistic in _ACROSS_GAMES:
+        figures[key] = statistic(scores).tolist()
+        figures |= bootstrap.intervals(statistic(resampled), statistic(ends), interval)
+    for row, game in enumerate(solver_wins):
+        score = float(scores[row].mean())
+        intervals = bootstrap.intervals(resampled[:, row].mean(axis=1), np.maximum(score + margins[:, row, 0], 0))
+        figures["games"][game] = {"score": score, **intervals, "won": wins[row].sum(axis=1).tolist()}
+    return Scored(figures | {key: value for key, value in entry.items() if key != "wins"}, by_deal, scores, resampled)
+
+
+def _score_margins(by_deal: Array, lowest: float, solver_wins: Mapping[str, int]) -> Array:
+    """Each game's `deal_margins`, as scores of shape (2, games, 1).
+
+    The games' errors are independent, so a figure across them moves each by its margin over the root of their number.
+    """
+    margins = [
+        deal_margins(own, lowest) * len(own) / most for own, most in zip(by_deal, solver_wins.values(), strict=True)
+    ]
+    return np.transpose(margins)[..., None]
+
+
+def _improvement(first: Scored, second: Scored, solver_wins: Mapping[str, int]) -> Figures:
+    improvement = bootstrap.probability_of_improvement
+    margins = _score_margins(first.by_deal - second.by_deal, -1, solver_wins) / np.sqrt(len(solver_wins))
+    ends = improvement(first.scores + margins, second.scores)
+    intervals = bootstrap.intervals(improvement(first.resampled, second.resampled), ends)
+    return {"probability": float(improvement(first.scores, second.scores)), **intervals}
