@@ -7,6 +7,8 @@ RANKS = "A23456789TJQK"
 SUITS = "CDHS"
 CARD_NAMES = tuple(rank + suit for rank in RANKS for suit in SUITS)
 
+KING = 12  # as a rank
+NO_CARD = -1  # in an empty cell or slot
 FACE_DOWN = 64  # added to a card
 UNSEEN = 2 * FACE_DOWN  # in place of a card that a fair player has not seen
 

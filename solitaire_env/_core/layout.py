@@ -16,13 +16,15 @@ _VAGUE_PLACES = {ANY_PILE: "tableau", EMPTY_PILE: "empty"}
 
 @dataclasses.dataclass(frozen=True)
 class Action:
-    """What an action number means. A pile is named `t0`, `t1` and so on, and a cell `c0`, `c1`.
+    """What an action number means. Piles are named `t0`, `t1` and so on, cells `c0`, and slots `s0`.
 
     Attributes:
-        kind: "draw", "redeal", "home", "build", "takeback", or "park" for a move to a cell.
-        source: A pile, a cell, "stock", "waste", "reserve", "foundation", or "tableau" for whichever pile has the card.
-        target: A pile, "waste", "stock", "foundation", "empty" for the leftmost empty pile,
-            "cell" for the leftmost free one, or "tableau" for any pile.
+        kind: "draw", "redeal", "home", "build", "takeback", "park" for a move to a cell, or "pair" for removing the
+            top cards of both the source and the target.
+        source: A pile, cell or slot; "stock", "waste", "reserve" or "foundation"; or "tableau" for whichever pile has
+            the card.
+        target: A pile or slot; "waste", "stock", "foundation" or "removed"; "empty" for the leftmost empty pile;
+            "cell" for the leftmost free cell; or "tableau" for any pile.
         detail: What tells apart actions with one source and target.
     """
 

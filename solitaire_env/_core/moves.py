@@ -13,6 +13,7 @@ EMPTY_PILE = PLACES  # as an action's target: the leftmost empty pile
 # A move has a byte each for its source and its target. The two bytes above those are the family's, to say which cards.
 DRAW = STOCK | WASTE << 8
 REDEAL = WASTE | STOCK << 8
+PAIR = 255  # in place of a count of cards: the top cards of the source and the target are removed together
 NO_MOVE = -1
 MAX_MOVES = 4096  # above the most that any position has, of single or progress moves
 
@@ -21,7 +22,11 @@ class ActionNumbers(Protocol):
     first: Annotated[Array, np.int16, PLACES, PLACES + 1]  # the first action for each source and target
 
 
-ACTION_NUMBERS = record_dtype(ActionNumbers)
+class MoveList(Protocol):
+    moves: Annotated[Array, np.int64, MAX_MOVES]
+
+
+ACTION_NUMBERS, MOVE_LIST = record_dtype(ActionNumbers), record_dtype(MoveList)
 
 
 @kernel
@@ -42,6 +47,11 @@ def target_of(move: int) -> int:
 @kernel
 def is_pile(place: int) -> bool:
     return place < MAX_PILES
+
+
+@kernel
+def is_pair(move: int) -> bool:
+    return move >> 16 == PAIR
 
 
 @kernel

@@ -49,14 +49,14 @@ def write_hidden_features(hidden: Hidden, count: int, piles: int, out: Array) ->
 
 
 def actions_observer(
-    notes_dtype: np.dtype[Any], write_summary: Any, write_row: Any, list_hidden: Any, highs: Array, row_highs: Array
+    notes_dtype: np.dtype[Any], write_summary: Any, write_row: Any, list_hidden: Any, highs: Any, row_highs: Any
 ) -> Any:
     """A family's `observe_actions` kernel, from its parts.
 
     `write_summary(state, rules, notes, out)` also fills a record of notes, for `write_row(state, rules, peek, notes,
     move, out)` to use. Both write into zeros, and their values are then cut off at their columns' highs.
     """
-    row_size = len(row_highs)
+    highs, row_highs, row_size = np.array(highs, np.int8), np.array(row_highs, np.int8), len(row_highs)
 
     @kernel
     def observe_actions(

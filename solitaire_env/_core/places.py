@@ -5,15 +5,19 @@ from typing import NamedTuple
 
 MAX_PILES = 16
 MAX_CELLS = 8
+MAX_SLOTS = 128  # whose numbers must fit the card table's int8
 
-# A place has a number. Pile n is n, and cell n is CELL + n. In a move, ANY_PILE leaves the choice to the family.
+# A place has a number. Pile n is n, cell n is CELL + n, and slot n is SLOT + n. In a move, ANY_PILE leaves the choice
+# to the family.
 WASTE, RESERVE, STOCK, FOUNDATION, ANY_PILE, CELL = range(MAX_PILES, MAX_PILES + 6)
 REMOVED = CELL + MAX_CELLS  # where cards go home in a game that has no foundations
-PLACES = REMOVED + 1
+SLOT = REMOVED + 1
+PLACES = SLOT + MAX_SLOTS
+NO_SLOT = -1
 HOMES = (FOUNDATION, REMOVED)
 
 # The `place` column of the card table.
-IN_TABLEAU, IN_RESERVE, IN_STOCK, IN_WASTE, AT_HOME, IN_A_CELL = range(6)
+IN_TABLEAU, IN_RESERVE, IN_STOCK, IN_WASTE, AT_HOME, IN_A_CELL, IN_A_SLOT = range(7)
 
 # The cards at each place, bottom to top, with FACE_DOWN added where they are. All foundations count as one place.
 Stacks = defaultdict[int, list[int]]
@@ -36,6 +40,7 @@ class Kind(NamedTuple):
 # In the order in which a position lists them.
 KINDS = (
     Kind("pile", "tableau", "t", IN_TABLEAU, range(MAX_PILES), hides_cards=True),
+    Kind("slot", "slots", "s", IN_A_SLOT, range(SLOT, PLACES), holds_one_card=True, hides_cards=True),
     Kind("cell", "cells", "c", IN_A_CELL, range(CELL, CELL + MAX_CELLS), holds_one_card=True),
     Kind("reserve", "reserve", "r", IN_RESERVE, range(RESERVE, RESERVE + 1)),
     Kind("stock", "stock", "d", IN_STOCK, range(STOCK, STOCK + 1)),
@@ -53,7 +58,8 @@ class Place(NamedTuple):
     dealt: str = ""  # the cards that a deal puts here, bottom first: D face down, U face up. The stock gets the rest
     column: float | None = None  # on the table; None for the stock, waste, cells and home, which lie along its edges
     row: float = 0  # how far down the table, in card widths
-    mark: str = ""  # a letter that it shows while vacant
+    mark: str | None = ""  # a letter that it shows while vacant; with None, nothing shows that it is there
+    pairs: bool = False  # whether its top card can be one of a pair
 
 
 def index_of(place: int) -> int:

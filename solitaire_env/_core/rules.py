@@ -8,8 +8,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal
 
+from solitaire_env._core.cards import CARD_NAMES, parse_card
 from solitaire_env._core.families import family_for, load_family
-from solitaire_env._core.places import MAX_CELLS, MAX_PILES
+from solitaire_env._core.places import MAX_CELLS, MAX_PILES, MAX_SLOTS
 from solitaire_env._core.state import MAX_DECKS
 from solitaire_env._plumbing.errors import (
     SolitaireError,
@@ -37,6 +38,8 @@ _CHOICES = {
     "moves": ("runs", "one-card", "supermoves", "same-suit-runs", "groups"),
     "empty": ("king", "anything"),
     "home": ("cards", "runs"),
+    "remove": ("sequence", "pairs"),
+    "clear": ("layout", "all"),
 }
 # Controls, line breaks, halves of characters, and marks that would turn the text after a name around.
 _UNSHOWABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -65,6 +68,11 @@ class Rules:
         cells_dealt: How many of them the deal fills.
         suits: 4; or 2 for a pack of hearts and spades, or 1 for one of spades, of the same size.
         home: Whether single "cards" go home, or only whole "runs" from King to Ace.
+        layout: In place of `piles`, rows of overlapping slots: U is a face-up card, D a face-down one.
+        remove: How cards leave the slots: in "sequence" onto the waste, or in "pairs" that add up to 13.
+        wrap: Whether Kings and Aces are neighbours in a sequence.
+        first_card: The card that starts the waste of a sequence game, such as "AS"; by default, one from the deal.
+        clear: Whether a game of pairs is won when the "layout" is empty, or when "all" the cards are removed.
 
     Raises:
         SolitaireError: For a value out of range, a key that is missing, keys that do not go together, or a layout
@@ -86,6 +94,11 @@ class Rules:
     cells_dealt: int = 0
     suits: Literal[4, 2, 1] = 4
     home: Literal["cards", "runs"] = "cards"
+    layout: tuple[str, ...] = ()
+    remove: Literal["sequence", "pairs"] | None = None
+    wrap: bool = False
+    first_card: str | None = None
+    clear: Literal["layout", "all"] = "layout"
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "title", self.title or self.name)
@@ -95,7 +108,7 @@ class Rules:
         settle(self, "decks", check_integer, 1, MAX_DECKS)
         settle(self, "reserve", check_integer, 0, self.cards)
         for key, choices in _CHOICES.items():
-            if getattr(self, key) is not None or key == "home":
+            if getattr(self, key) is not None or key in ("home", "clear"):
                 settle(self, key, check_choice, choices)
         settle(self, "draw", _check_count_or_word, MAX_DRAW, "row")
         settle(self, "passes", _check_count_or_word, MAX_PASSES, "unlimited")
@@ -105,11 +118,16 @@ class Rules:
         settle(self, "suits", check_integer, 1, 4)
         if self.suits == 3:
             raise SolitaireError("suits must be 4, 2 or 1, not 3")
+        settle(self, "layout", _checked_layout)
+        settle(self, "wrap", check_flag)
+        if self.first_card is not None:
+            with blame("first_card"):
+                object.__setattr__(self, "first_card", CARD_NAMES[parse_card(self.first_card)])
         load_family(self.family).check_rules(self)
 
     @functools.cached_property
     def family(self) -> str:
-        """The kind of game that the keys describe: "talon" if it has a waste, or "piles" if it has none."""
+        """The kind of game: "talon" builds on piles from a waste, "piles" has no waste, and "slots" clears a layout."""
         return family_for(self)
 
     @functools.cached_property
@@ -222,3 +240,15 @@ def _checked_piles(what: str, piles: Any) -> tuple[str, ...]:
         if pile.strip().upper().endswith("D"):
             raise SolitaireError(f"pile {index}, {brief(pile)}, must end in U: a pile's top card is face up")
     return tuple(pile.strip().upper() for pile in piles)
+
+
+def _checked_layout(what: str, rows: Any) -> tuple[str, ...]:
+    if not isinstance(rows, list | tuple) or len(rows) > MAX_SLOTS:
+        raise SolitaireError(f'{what} must list up to {MAX_SLOTS} rows, such as [" D", "U U"], not {brief(rows)}')
+    for index, row in enumerate(rows):
+        if not isinstance(row, str) or not set(row) <= set("DUdu ") or len(row) > 4 * MAX_SLOTS:
+            raise SolitaireError(
+                f"row {index} of the {what} must be up to {4 * MAX_SLOTS} of D (face down), U (face up) and spaces, "
+                f"not {brief(row)}"
+            )
+    return tuple(row.rstrip().upper() for row in rows)

@@ -4,7 +4,7 @@ import gymnasium
 
 from solitaire_env._core.rules import GAMES
 
-_ID_NAMES = {"freecell": "FreeCell"}  # where title case is not enough
+_ID_NAMES = {"freecell": "FreeCell", "tripeaks": "TriPeaks"}  # where title case is not enough
 
 
 def register_environments() -> None:

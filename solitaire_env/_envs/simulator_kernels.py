@@ -14,8 +14,8 @@ from solitaire_env._jit.hashes import extend
 from solitaire_env._jit.intrinsics import copy_record, scratch, scratch_like
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._seam.environment import observe_actions
-from solitaire_env._seam.moves import as_written, spell_progress
-from solitaire_env._seam.required import deal_cards, exact_key, shift_cards, shuffle_unseen
+from solitaire_env._seam.moves import as_written, exact_key, spell_progress
+from solitaire_env._seam.required import deal_cards, shift_cards, shuffle_unseen
 
 
 class SpaceKernels(NamedTuple):
@@ -166,4 +166,6 @@ def write_keys(setups: Array, slots: Array, of_future: bool, keys: Array) -> Non
     for index in range(len(slots)):
         slot = slots[index]
         key = exact_key(slot.state, setups[0].rules, of_future)
-        keys[index] = with_history(extend(key, slot.steps), slot.recent) if of_future else key
+        keys[index] = (
+            with_history(extend(extend(key, slot.steps), slot.state.redeals), slot.recent) if of_future else key
+        )

@@ -9,15 +9,17 @@ from typing import Any
 import gymnasium
 import numpy as np
 
+from solitaire_env._core.cards import CARD_NAMES
+from solitaire_env._core.notation import TURNS
 from solitaire_env._envs.env import SolitaireEnv
 from solitaire_env._envs.prompt_space import PromptSpace
 from solitaire_env._game.game import Game
 from solitaire_env._plumbing.errors import SolitaireError, brief, check_flag, check_integer
 from solitaire_env._replies.answers import split_reply
 from solitaire_env._replies.move_words import named_by_answer, named_by_prose
+from solitaire_env._seam.words import legal_move
 
 _LONGEST_TEXT = 1_000_000
-_PLACES = {"w": "waste", "r": "reserve"}
 
 
 class TextPlay(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstructorArgs):
@@ -197,17 +199,13 @@ def _in_short(moves: list[str]) -> str:
 
 
 def _described(game: Game, moves: list[str]) -> str:
-    """With the card that leads the last move. Those before it reveal nothing, so that card has been seen."""
-    source, _, rest = moves[-1].partition(">")
-    if not rest or source.startswith("f"):
-        return _in_short(moves)
+    """With the card that leads the last move, or its pair. Earlier moves reveal nothing, so these have been seen."""
     before = game.copy()
     for move in moves[:-1]:
         before.play(move)
-    position, count = before.position(), int(rest.partition("x")[2] or 1)
-    if source[0] == "c":
-        card = position["cells"][int(source[1:])]
-    else:
-        cards = position["tableau"][int(source[1:])] if source[0] == "t" else position[_PLACES[source]]
-        card = cards[-count]
-    return f"{_in_short(moves)} (moves {card})"
+    step, stacks = legal_move(before._board, moves[-1])[1], before._board.stacks(peek=False)
+    if step in TURNS or step.taken_back is not None:
+        return _in_short(moves)
+    card = CARD_NAMES[stacks[step.source][-step.cards]]
+    what = f"removes {card} and {CARD_NAMES[stacks[step.target][-1]]}" if step.is_pair else f"moves {card}"
+    return f"{_in_short(moves)} ({what})"

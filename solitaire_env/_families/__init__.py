@@ -3,6 +3,8 @@
 from solitaire_env._core.families import register_family
 from solitaire_env._core.rules import Rules
 
+SLOTS_KEYS = {"layout", "remove", "wrap", "first_card", "clear"}
+
 
 def keys_without_waste(rules: Rules) -> list[str]:
     """The keys whose values make a game one on ordered piles."""
@@ -13,3 +15,4 @@ def keys_without_waste(rules: Rules) -> list[str]:
 
 register_family("talon", f"{__name__}.talon", claims=lambda rules: True)
 register_family("piles", f"{__name__}.piles", claims=lambda rules: bool(keys_without_waste(rules)))
+register_family("slots", f"{__name__}.slots", claims=lambda rules: bool(SLOTS_KEYS & {*rules._keys_set()}))

@@ -1,6 +1,6 @@
 """The board text of PySolFC and fc-solve: a line for each pile, bottom first, with `<3D>` for a face-down card.
 
-They have no lines for a waste, reserve or redeals, so those are our own, and are written only where needed.
+They have no lines for a waste, reserve, redeals, slots or removed cards. Those are our own, and written only if needed.
 """
 
 import itertools
@@ -17,7 +17,7 @@ _LABELS = {
     **dict.fromkeys(("talon", "stock"), "stock"),
     **dict.fromkeys(("foundations", "foundation", "founds", "found", "decks", "deck"), "foundations"),
     **dict.fromkeys(("freecells", "freecell", "fc"), "cells"),
-    **{"waste": "waste", "reserve": "reserve", "redeals": "redeals_used"},
+    **{"waste": "waste", "reserve": "reserve", "redeals": "redeals_used", "slots": "slots", "removed": "removed"},
 }
 _CELL_WIDTH = 4  # fc-solve leaves a free cell blank
 
@@ -43,6 +43,10 @@ def from_board_text(text: str, rules: Rules) -> dict[str, Any]:
                 position[place] = content
             if all(pile is None for pile in piles):
                 piles.clear()  # blank lines above a heading are no piles
+    if rules.layout and any(piles):
+        raise SolitaireError(
+            f"{rules.title} has no piles: list its cards in reading order on a line that starts Slots:"
+        )
     return position | {"tableau": _tableau(piles, rules)}
 
 
@@ -72,6 +76,8 @@ def _read_line(place: str, text: str, rules: Rules) -> dict[str, Any]:
         return {place: _heights(text.split(), rules)}
     if place == "cells":
         return {place: _cells(text, rules.cells)}
+    if place == "slots":
+        return {place: [None if word == "-" else _card(word) for word in text.split()]}
     if place == "redeals_used":
         return {place: int(text) if re.fullmatch(r"\s*[0-9]{1,10}\s*", text) else text.strip()}
     return _talon(text) if place == "stock" else {place: _cards(text)}
@@ -117,14 +123,17 @@ def _cells(text: str, count: int) -> list[str | None]:
 
 
 def to_board_text(position: Mapping[str, Any]) -> str:
-    def pile(cards: list[str]) -> str:
-        return " ".join([":", *(f"<{card.lstrip('#')}>" if card[0] in "#?" else card for card in cards)])
+    def word_for(card: str | None) -> str:
+        return "-" if card is None else f"<{card.lstrip('#')}>" if card[0] in "#?" else card
 
-    if "foundations" not in position:
-        raise SolitaireError("board text is only for games with piles and foundations: write the position as JSON")
-    homes = (f"{suit}-{('0' + RANKS)[height]}" for suit in "HCDS" for height in position["foundations"][suit])
-    rows = {"Talon": position["stock"][::-1], "Waste": position["waste"], "Reserve": position["reserve"]}
+    heights = position.get("foundations", {})
+    homes = [f"{suit}-{('0' + RANKS)[height]}" for suit in "HCDS" for height in heights.get(suit, [])]
+    rows = {"Talon": position["stock"][::-1], "Waste": position["waste"], "Reserve": position.get("reserve")}
     rows["Redeals"] = [str(position["redeals_used"])] if position["redeals_used"] else []
-    rows |= {"Foundations": [*homes], "Freecells": [card or "-" for card in position.get("cells", [])]}
+    rows |= {"Foundations": homes, "Removed": position.get("removed")}
+    rows |= {
+        label: [*map(word_for, position.get(key, []))] for label, key in (("Freecells", "cells"), ("Slots", "slots"))
+    }
     lines = [f"{label}: {' '.join(words)}" for label, words in rows.items() if words]
-    return "\n".join([*lines, *map(pile, position["tableau"])]) + "\n"
+    piles = (" ".join([":", *map(word_for, pile)]) for pile in position.get("tableau", []))
+    return "\n".join([*lines, *piles]) + "\n"

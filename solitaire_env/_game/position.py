@@ -134,7 +134,7 @@ def _read_card(kind: Kind, name: Any) -> int:
             raise SolitaireError(f"only the stock and face-down cards can be {UNKNOWN}")
         return UNSEEN
     if text.startswith("#") and not kind.hides_cards:
-        raise SolitaireError(f"only a tableau card is marked face down, not {brief(name)}")
+        raise SolitaireError(f"only a card in a pile or a slot is marked face down, not {brief(name)}")
     return parse_card(text[1:]) + FACE_DOWN if text.startswith("#") else parse_card(name)
 
 

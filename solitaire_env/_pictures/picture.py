@@ -14,7 +14,7 @@ from solitaire_env._plumbing.errors import SolitaireError
 from solitaire_env._plumbing.extras import MissingExtraError
 from solitaire_env._seam.board import Board
 
-SUGGESTED, MISTAKEN = (255, 208, 32), (255, 72, 64)
+SUGGESTED, MISTAKEN, SELECTED = (255, 208, 32), (255, 72, 64), (64, 200, 255)
 PALE = (214, 234, 222)
 _CARD_WIDTH = 64
 

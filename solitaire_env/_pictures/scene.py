@@ -145,8 +145,9 @@ def arrange(board: Board, size: Point, *, peek: bool = False, tops: Sequence[str
     def fan(place: Place, x: float, y: float, room: float, caption: str, *, across: bool = False) -> None:
         """With no room, only the top card shows."""
         cards = stacks[place.number] if room else stacks[place.number][-1:]
-        scene.items.append(Placed(Spot(place.number, 0), at(x, y), "vacant", place.mark))
-        scene.captions.append((at(x, y), caption))
+        if place.mark is not None:
+            scene.items.append(Placed(Spot(place.number, 0), at(x, y), "vacant", place.mark))
+            scene.captions.append((at(x, y), caption))
         strips = _strips(cards, peek)
         offsets = _in_rows(strips, room) if across else [(0.0, down) for down in _offsets(strips, room)]
         for index, (card, (right, down)) in enumerate(zip(cards, offsets, strict=False)):
@@ -162,7 +163,7 @@ def arrange(board: Board, size: Point, *, peek: bool = False, tops: Sequence[str
         for index, card in enumerate(tops or foundation_tops(rules, stacks)):
             row, column = divmod(index, plan.home_columns)
             corner = at(home_x + column * (1 + _GAP), _CAPTION + row * (CARD_HEIGHT + _GAP))
-            scene.items.append(Placed(Spot(FOUNDATION, 0, index), corner, "vacant", plan.edge[FOUNDATION].mark))
+            scene.items.append(Placed(Spot(FOUNDATION, 0, index), corner, "vacant", plan.edge[FOUNDATION].mark or ""))
             if card:
                 scene.items.append(Placed(Spot(FOUNDATION, 1, index), corner, "up", card))
     if REMOVED in plan.edge:
@@ -182,11 +183,14 @@ def arrange(board: Board, size: Point, *, peek: bool = False, tops: Sequence[str
         caption = f"Waste {len(stacks[WASTE])}      Passes left after this: {passes_left}"
         fan(plan.edge[WASTE], waste_x, _CAPTION, right - waste_x, caption, across=True)
 
-    pitch = min(1.6, (right - _GAP) / max(1, _last_column(plan.middle)))
+    pitch, left = min(1.6, (right - _GAP) / max(1, _last_column(plan.middle))), _GAP
+    if rules.layout:  # slots overlap, so they keep together, in the middle
+        pitch = min(pitch, 1 + _GAP)
+        left = (right + _GAP - pitch * _last_column(plan.middle)) / 2
     for place in plan.middle:
         y, name = top + place.row, name_of(place.number)
         caption = name if KIND_OF[place.number].is_numbered else name.capitalize()
-        fan(place, _GAP + (place.column or 0) * pitch, y, size[1] / unit - y - CARD_HEIGHT - _GAP, caption)
+        fan(place, left + (place.column or 0) * pitch, y, max(0.01, size[1] / unit - y - CARD_HEIGHT - _GAP), caption)
     return scene
 
 

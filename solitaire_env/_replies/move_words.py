@@ -10,8 +10,8 @@ from typing import NamedTuple
 from solitaire_env._plumbing.errors import SolitaireError
 
 # All that is known here of the notation: each place's letter, and the other ways to write it.
-_NUMBERED_PLACES = {"t": r"(?:tableau )?(?:pile|column)|tableau", "c": r"(?:free ?)?cell"}
-_SINGLE_PLACES = {"w": r"waste(?: pile)?", "r": r"reserve", "f": r"foundations?|home"}
+_NUMBERED_PLACES = {"t": r"(?:tableau )?(?:pile|column)|tableau", "c": r"(?:free ?)?cell", "s": r"slot"}
+_SINGLE_PLACES = {"w": r"waste(?: pile)?", "r": r"reserve", "f": r"foundations?|home", "d": r"stock"}
 _SUITS = str.maketrans("\u2660\u2661\u2662\u2663\u2664\u2665\u2666\u2667", "shdcshdc")
 _TAKE_BACK = r"f ?(?:10|[a2-9tjqk])[cdhs\u2660-\u2667]"
 _PLACE = "|".join(
@@ -26,10 +26,11 @@ _COUNTS = {word: count for count, word in enumerate(_NUMBER_WORDS, start=1)} | {
 _COUNT = rf"(?:[0-9]{{1,3}}|{'|'.join(_COUNTS)})[ -]cards?|{_TIMES}[0-9]{{1,3}}"
 
 _KINDS = {
-    "move": rf"(?P<source>{_PLACE})(?:{_ARROW})(?P<target>{_PLACE})(?: ?{_TIMES}(?P<cards>[0-9]{{1,3}}))?",
+    "move": rf"(?P<source>{_PLACE})(?:{_ARROW})(?P<target>{_PLACE})(?: ?{_TIMES}(?P<cards>[0-9]{{1,3}}))?"
+    rf"|(?P<one>{_PLACE}) ?\+ ?(?P<other_one>{_PLACE})",
     "stock": r"draw(?:(?: a card)? from the stock)?|re-?deal",
     "count": _COUNT,
-    "echo": r"moves [a2-9tjqk][cdhs]|[0-9]{1,3} times",  # of a prompt's list of choices
+    "echo": r"(?:moves|removes [a2-9tjqk][cdhs] and) [a2-9tjqk][cdhs]|[0-9]{1,3} times",  # of a prompt's choices
     "number": r"(?<!the )(?<![\w-]-)(?<!\A-)(?<! -)[0-9]{1,3}(?![.,][0-9]| (?:to|from|move)\b)",  # "the 4" is a card
     "complete": r"nothing (?:else )?fits|(?:is|looks|seems) (?:the best (?:move|choice|option)|best|my move)"
     r"|(?:(?:because |since )?(?:it|this)|which|to) (?:free|uncover|reveal)s? a (?:face-down |hidden )?card"
@@ -48,7 +49,7 @@ _CLAUSE_END = re.compile(
     r"|(?= to (?:free|uncover|reveal|expose|open|clear|see|get|make)\b)"
 )
 # A remark may say anything, unless it begins by changing the answer: "5, or 6", "4 (hearts)", "t0>t1 (the whole run)".
-_ALTERS = re.compile(r"[ (]*(?:[?>/\u2192]|(?:or|but|maybe|perhaps|illegal|invalid|wrong|bad|weak|not this)\b)")
+_ALTERS = re.compile(r"[ (]*(?:[?>/+\u2192]|(?:or|but|maybe|perhaps|illegal|invalid|wrong|bad|weak|not this)\b)")
 _ALTERS_NUMBER = re.compile(
     r"[ (]*(?:the )?(?:[\u2660-\u2667]|(?:to|on|onto|from|of|cards|[cdhs]|(?:heart|spade|club|diamond)s?)\b)"
 )
@@ -103,6 +104,9 @@ def _tokens(text: str) -> list[_Token]:
 
 
 def _spelling(token: re.Match[str]) -> str:
+    if token["one"]:  # as `legal_moves` has it: slots first, in order, then d, then w
+        places = (_place(token["one"]), _place(token["other_one"]))
+        return "+".join(sorted(places, key=lambda place: (len(place) == 1, len(place), place)))
     if token["move"]:
         cards = f"x{int(token['cards'])}" if token["cards"] else ""
         return f"{_place(token['source'])}>{_place(token['target'])}{cards}"

@@ -14,10 +14,9 @@ from solitaire_env._core.state import SPELLING
 from solitaire_env._jit.declare import entry
 from solitaire_env._jit.intrinsics import copy_record, scratch_like
 from solitaire_env._plumbing.arrays import Array
-from solitaire_env._seam.moves import as_written, is_stuck, play_move, settled_key, spell_progress
+from solitaire_env._seam.moves import as_written, exact_key, is_stuck, play_move, settled_key, spell_progress
 from solitaire_env._seam.required import (
     deal_cards,
-    exact_key,
     list_cards,
     list_moves,
     list_places,

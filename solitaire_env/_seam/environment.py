@@ -1,41 +1,33 @@
 """Optional, for environments and the simulator: action numbers, masks, rewards, and two of the observations."""
 
 import itertools
-from typing import Annotated, Protocol
 
 import numpy as np
 
-from solitaire_env._core.card_table import CARD_COLUMNS, card_fields
+from solitaire_env._core.card_table import CARD_COLUMNS, CARD_TABLE, card_fields, card_row
 from solitaire_env._core.layout import ActionList, Field, side_by_side
-from solitaire_env._core.moves import ActionNumbers, make_offer, source_of, target_of
-from solitaire_env._core.observations import write_mask_features
-from solitaire_env._core.places import HOMES, STOCK, WASTE
+from solitaire_env._core.moves import DRAW, ActionNumbers, make_offer, source_of, target_of
+from solitaire_env._core.observations import HIDDEN, Hidden, write_hidden_features, write_mask_features
+from solitaire_env._core.places import HOMES, IN_STOCK, STOCK, WASTE
 from solitaire_env._core.rules import Rules
-from solitaire_env._core.state import MAX_CARDS, RECENT_POSITIONS, AnyRules, AnyState, Recent, was_recent
-from solitaire_env._jit.declare import kernel, record_dtype
+from solitaire_env._core.state import NO_PILE, RECENT_POSITIONS, AnyRules, AnyState, Recent, was_recent
+from solitaire_env._jit.declare import kernel
 from solitaire_env._jit.intrinsics import copy_record, scratch, scratch_like
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._plumbing.errors import SolitaireError
 from solitaire_env._seam.dispatch import optional, optional_kernel, required_kernel
-from solitaire_env._seam.moves import list_progress, play_progress
-from solitaire_env._seam.required import exact_key, list_cards, list_moves, list_places
+from solitaire_env._seam.moves import exact_key, list_progress, play_progress
+from solitaire_env._seam.required import list_cards, list_moves, list_places
 
 _CARD_SCALES = np.array([13, 4, 8, 127, 127, 1, 127], np.float32)  # at least each column's highest value
 
 
-class _CardTable(Protocol):
-    values: Annotated[Array, np.int8, MAX_CARDS * CARD_COLUMNS]
-
-
-_CARD_TABLE = record_dtype(_CardTable)
-
-
 @optional
 def number_actions(rules: Rules, space: str) -> ActionList:
-    """Every action of "moves" or "progress".
+    """Every action of "moves" or "progress". The default offers take the first to be the draw.
 
     The default has one for each source and target, so a family that can have two legal moves between the same places
-    needs its own, and its own `offer_moves` and `offer_progress` too.
+    needs its own, and its own offers.
     """
     numbered, places = ActionList(), [place.number for place in list_places(rules)]
     numbered.add("draw", STOCK, WASTE)
@@ -64,7 +56,7 @@ def _offer(state: AnyState, rules: AnyRules, numbers: ActionNumbers, recent: Rec
     for index in range(len(moves)):
         move = moves[index]
         moves[index] = moves[kept]
-        moves[kept] = make_offer(numbers.first[source_of(move), target_of(move)], move)
+        moves[kept] = make_offer(0 if move == DRAW else numbers.first[source_of(move), target_of(move)], move)
         kept += int(recent.count == 0 or not _is_repeat(state, rules, recent, move))
     return kept or len(moves)
 
@@ -81,6 +73,11 @@ def _is_repeat(state: AnyState, rules: AnyRules, recent: Recent, move: int) -> b
 @optional_kernel
 def remember_position(state: AnyState, rules: AnyRules, recent: Recent, move: int) -> None:
     """Note the position that this single move is about to leave. A family whose moves cannot be undone need not."""
+    remember_exactly(state, rules, recent)
+
+
+@kernel
+def remember_exactly(state: AnyState, rules: AnyRules, recent: Recent) -> None:
     recent.keys[recent.count % RECENT_POSITIONS] = exact_key(state, rules, False)
     recent.count += 1
 
@@ -118,7 +115,7 @@ def feature_fields(rules: Rules, actions: int, peek: bool) -> dict[str, Field]:
 @optional_kernel
 def observe_features(state: AnyState, rules: AnyRules, peek: bool, mask: Array, out: Array) -> None:
     """Write all of `observation="features"`."""
-    table, size = scratch(_CARD_TABLE).values, rules.cards * CARD_COLUMNS
+    table, size = scratch(CARD_TABLE).values, rules.cards * CARD_COLUMNS
     list_cards(state, rules, peek, table)
     for index in range(size):
         out[index] = table[index] / _CARD_SCALES[index % CARD_COLUMNS]
@@ -143,3 +140,27 @@ def observe_actions(
     hidden: Array,
 ) -> None:
     """Write `observation="actions"`, in a family that has `action_fields`. `actions_observer` makes such a kernel."""
+
+
+# These follow from the required names, and are the same for every family.
+
+
+@kernel
+def list_hidden(state: AnyState, rules: AnyRules, hidden: Hidden) -> int:
+    """The cards that peeking adds to an observation, in the order of the card table. Returns their count."""
+    fair, whole, count = scratch(CARD_TABLE).values, scratch(CARD_TABLE).values, 0
+    list_cards(state, rules, False, fair)
+    list_cards(state, rules, True, whole)
+    for row in range(rules.cards):
+        card = card_row(whole, row)
+        if card_row(fair, row).rank == 0:
+            hidden.cards[count] = 4 * (card.rank - 1) + card.suit - 1
+            hidden.piles[count] = NO_PILE if card.place == IN_STOCK else card.pile
+            count += 1
+    return count
+
+
+@kernel
+def write_peek_features(state: AnyState, rules: AnyRules, piles: int, out: Array) -> None:
+    hidden = scratch(HIDDEN)
+    write_hidden_features(hidden, list_hidden(state, rules, hidden), piles, out)

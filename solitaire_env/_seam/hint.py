@@ -1,5 +1,9 @@
 """Optional, for the fair hint: how to judge a position, by rules of thumb or by a value net, and where a turn stops."""
 
+import itertools
+import math
+from collections.abc import Iterable, Iterator
+
 from solitaire_env._core.rules import Rules
 from solitaire_env._core.state import AnyRules, AnyState
 from solitaire_env._plumbing.arrays import Array
@@ -67,3 +71,8 @@ def drawing_offset(state: AnyState, rules: AnyRules) -> int:
 def first_weights(rules: Rules) -> Array | None:
     """A weight for each feature, whose sum an untrained net starts from, or None to start from noise alone."""
     return None
+
+
+def first_rows(attributes: Iterable[Iterable[int]]) -> Iterator[int]:
+    """Where each kind of feature starts in the table, and then its size, from how many values its attributes have."""
+    return itertools.accumulate(map(math.prod, attributes), initial=0)

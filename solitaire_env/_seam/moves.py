@@ -1,31 +1,24 @@
-"""Optional, for all who play: how a move is written, and the progress moves that searches and learners take.
+"""Optional, for all who play: how a move is written, the progress moves that searches and learners take, and keys.
 
 A progress move is one that is worth trying, and may stand for several single moves. By default every move is one.
 """
 
-from typing import Annotated, Protocol
-
-import numpy as np
-
-from solitaire_env._core.moves import MAX_MOVES, NO_MOVE, REDEAL, turns_stock
+from solitaire_env._core.card_table import CARD_COLUMNS, CARD_TABLE
+from solitaire_env._core.moves import MOVE_LIST, NO_MOVE, REDEAL, turns_stock
 from solitaire_env._core.state import SPELLING, AnyRules, AnyState, Spelling, is_won
-from solitaire_env._jit.declare import kernel, record_dtype
-from solitaire_env._jit.intrinsics import copy_record, scratch, scratch_like
+from solitaire_env._jit.declare import kernel
+from solitaire_env._jit.hashes import extend, scramble
+from solitaire_env._jit.intrinsics import copy_record, eight_bytes, scratch, scratch_like
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._seam.dispatch import optional_kernel
-from solitaire_env._seam.required import exact_key, list_moves, shift_cards, turn_up
+from solitaire_env._seam.required import list_cards, list_moves, shift_cards, turn_up
 
-
-class _Moves(Protocol):
-    moves: Annotated[Array, np.int64, MAX_MOVES]
-
-
-_MOVES = record_dtype(_Moves)
+_ROW_BITS = 2 ** (8 * CARD_COLUMNS) - 1
 
 
 @optional_kernel
 def as_written(state: AnyState, move: int) -> int:
-    """A move as `step_of` reads it: its third byte is the card of a take-back, or else how many cards move."""
+    """A move as `step_of` reads it: its third byte is PAIR, the card of a take-back, or how many cards move."""
     return move
 
 
@@ -35,14 +28,14 @@ def list_progress(state: AnyState, rules: AnyRules, moves: Array) -> int:
     kept = 0
     for move in moves[: list_moves(state, rules, moves, False)]:
         moves[kept] = move
-        kept += int(move != REDEAL or state.redeals < rules.cards)
+        kept += int(move != REDEAL or (state.redeals < rules.cards and not is_stuck(state, rules)))
     return kept
 
 
 @optional_kernel
 def progress_stock_move(state: AnyState, rules: AnyRules) -> int:
     """The draw or redeal among the progress moves, or NO_MOVE."""
-    moves = scratch(_MOVES).moves
+    moves = scratch(MOVE_LIST).moves
     for move in moves[: list_progress(state, rules, moves)]:
         if turns_stock(move):
             return move
@@ -63,15 +56,27 @@ def forced_move(state: AnyState, rules: AnyRules) -> int:
 
 
 @optional_kernel
+def exact_key(state: AnyState, rules: AnyRules, peek: bool) -> int:
+    """A hash that tells apart any two positions, or unless `peek`, any two that a fair player can."""
+    table, key = scratch(CARD_TABLE).values, min(state.redeals, 1)
+    list_cards(state, rules, peek, table)
+    for row in range(rules.cards):
+        key = extend(key, eight_bytes(table, row * CARD_COLUMNS) & _ROW_BITS)
+    for copies in state.unseen:
+        key = extend(key, copies)
+    return scramble(key)
+
+
+@optional_kernel
 def search_key(state: AnyState, rules: AnyRules) -> int:
-    """The same for positions of one game only if all are won or all are lost. It may hash unseen cards."""
+    """The same for positions of one game and one `lateness` only if all are won or all are lost. It may peek."""
     return exact_key(state, rules, True)
 
 
 @optional_kernel
 def settled_key(state: AnyState, rules: AnyRules) -> int:
     """The same for positions of one game that differ only by rearranging cards, or by the order of piles. It peeks."""
-    return search_key(state, rules)
+    return exact_key(state, rules, True)
 
 
 # The rest follow from those, and are the same for every family.
@@ -98,7 +103,7 @@ def play_progress(state: AnyState, rules: AnyRules, move: int) -> None:
 @kernel
 def is_stuck(state: AnyState, rules: AnyRules) -> bool:
     """Whether no card can move, now or after any draws and redeals. It peeks."""
-    later, moves = scratch_like(state), scratch(_MOVES).moves
+    later, moves = scratch_like(state), scratch(MOVE_LIST).moves
     copy_record(later, state)
     for _ in range(2 * rules.cards + 2):  # the rest of this pass, and a whole one
         count = list_moves(later, rules, moves, False)

@@ -28,9 +28,10 @@ def state_dtype(rules: Rules) -> np.dtype[Any]:
     return load_family(rules.family).STATE
 
 
+@functools.lru_cache(maxsize=256)
 @required
 def pack_rules(rules: Rules) -> Array:
-    """The rules for kernels: a cached one-record array, with the fields of `AnyRules`."""
+    """The rules for kernels: a one-record array, with the fields of `AnyRules`."""
 
 
 @functools.lru_cache(maxsize=256)
@@ -86,8 +87,3 @@ def turn_up(state: AnyState, rules: AnyRules) -> None:
 @required_kernel
 def shuffle_unseen(state: AnyState, rules: AnyRules, seed: int) -> None:
     """Put the unseen cards in an order that depends on the seed alone, leaving no trace of where they lay."""
-
-
-@required_kernel
-def exact_key(state: AnyState, rules: AnyRules, peek: bool) -> int:
-    """A hash that tells apart any two positions, or unless `peek`, any two that a fair player can."""

@@ -6,7 +6,8 @@ from solitaire_env._core.state import AnyRules, AnyState
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._seam.board import Board
 from solitaire_env._seam.dispatch import optional, optional_kernel
-from solitaire_env._seam.required import exact_key, list_moves
+from solitaire_env._seam.moves import exact_key
+from solitaire_env._seam.required import list_moves
 
 
 @optional_kernel
@@ -28,6 +29,12 @@ def search_stage(state: AnyState, rules: AnyRules) -> int:
 
 
 @optional_kernel
+def is_hopeless(state: AnyState, rules: AnyRules) -> bool:
+    """Whether a quick test proves the game lost, so that the solver need not keep the position. It may peek."""
+    return False
+
+
+@optional_kernel
 def could_precede_draw(state: AnyState, move: int) -> bool:
     """Whether a move just after a draw or redeal could as well have come before it, and so needs no search here."""
     return False
@@ -36,6 +43,23 @@ def could_precede_draw(state: AnyState, move: int) -> bool:
 @optional_kernel
 def draw_again(state: AnyState, rules: AnyRules) -> int:
     """Just after a draw or redeal: the next, if every other move could as well have come before; else NO_MOVE."""
+    return NO_MOVE
+
+
+@optional_kernel
+def lateness(state: AnyState, rules: AnyRules) -> int:
+    """Where a draw only spends the stock, how much of it is spent; otherwise -1.
+
+    Of two positions with one `search_key`, the earlier must be able to win if the later can. The solver then keeps only
+    the earliest, and takes any draws together with the move that follows them. That needs `stock_move` too, and moves
+    that leave their fourth byte free.
+    """
+    return -1
+
+
+@optional_kernel
+def stock_move(state: AnyState, rules: AnyRules) -> int:
+    """The draw or redeal that is legal, or NO_MOVE."""
     return NO_MOVE
 
 

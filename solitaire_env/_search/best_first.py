@@ -15,12 +15,21 @@ from solitaire_env._core.topics import of_solver
 from solitaire_env._jit.declare import Flag, Int32, Int64, entry, kernel, record_dtype
 from solitaire_env._jit.hashes import random_below
 from solitaire_env._jit.intrinsics import copy_record, scratch_like
-from solitaire_env._jit.key_table import insert, prefetch_slot
+from solitaire_env._jit.key_table import insert, is_earliest, prefetch_slot
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._seam.moves import list_progress, search_key
 from solitaire_env._seam.required import state_dtype
-from solitaire_env._seam.solver import could_precede_draw, draw_again, list_retreats, progress_is_complete, search_stage
+from solitaire_env._seam.solver import (
+    could_precede_draw,
+    draw_again,
+    is_hopeless,
+    lateness,
+    list_retreats,
+    progress_is_complete,
+    search_stage,
+)
 from solitaire_env._search.advance import advance
+from solitaire_env._search.leaps import list_leaps, start_leap, takes_leaps
 from solitaire_env._search.value import appraise
 
 SEARCHING, FOUND_WIN, EXHAUSTED, OUT_OF_POSITIONS = range(4)
@@ -32,6 +41,7 @@ _RECENT = 512  # most nodes are expanded within this many of being made, so thei
 _BATCH = 8  # of moves, whose keys are looked up together
 _DIVE_NODES = 5000  # until then the turn follows the best new position, which wins easy deals at once
 _NOISE = 0.6  # the most that a probe adds to a value
+_COST_OF_DRAW = 0.05  # taken from a value, so that a position is seldom searched before an earlier way to it
 _NONE = -1
 
 
@@ -86,7 +96,7 @@ def run_search(
     parent = scratch_like(snapshots[0])
     if search.nodes == 0:
         _play(snapshots[0], rules, NO_MOVE, search.options[:0])
-        insert(table, search_key(snapshots[0], rules))
+        _is_kept(table, snapshots[0], rules, search_key(snapshots[0], rules))
         search.nodes = search.snapshots = 1
         nodes[0].parent, nodes[0].snapshot = _NONE, 0
         if is_won(snapshots[0], rules):
@@ -97,7 +107,7 @@ def run_search(
         if min(search.nodes + MAX_MOVES, search.budget) > len(nodes) or search.snapshots == len(snapshots):
             break
         if search.queued == 0 and search.revisit == 0:
-            if search.complete or progress_is_complete(snapshots[0], rules):
+            if search.complete or takes_leaps(snapshots[0], rules) or progress_is_complete(snapshots[0], rules):
                 return EXHAUSTED
             search.complete, search.revisit = True, search.nodes
         if search.revisit > 0:
@@ -107,13 +117,13 @@ def run_search(
             continue
 
         node = _pop(search, nodes)
-        options = _list_options(search, rules, parent, _restore(search, rules, nodes, snapshots, node, parent))
+        options = _list_options(search, rules, table, parent, _restore(search, rules, nodes, snapshots, node, parent))
         best_value = -np.inf
         for start in range(0, options, _BATCH):
             moves = search.options[start : min(start + _BATCH, options)]
             _play_batch(search, rules, table, parent, moves)
             for index in range(len(moves)):
-                if not insert(table, search.batch_keys[index]):
+                if not _is_kept(table, search.batch[index], rules, search.batch_keys[index]):
                     continue
                 if search.nodes == search.budget:
                     return OUT_OF_POSITIONS
@@ -126,6 +136,7 @@ def run_search(
                 copy_record(search.recent[added & _RECENT - 1], child)
                 search.recent_drew[added & _RECENT - 1] = search.batch_drew[index]
                 stage, value = _stage(child, rules), appraise(child, rules, net)
+                value -= _COST_OF_DRAW * max(lateness(child, rules), 0)
                 if search.probe:
                     value += _NOISE * random_below(search.batch_keys[index], search.probe, 1024) / 1024
                 _push(search, nodes, added, stage, value)
@@ -135,7 +146,20 @@ def run_search(
 
 
 @kernel
-def _list_options(search: Search, rules: AnyRules, state: AnyState, just_drew: bool) -> int:
+def _is_kept(table: Array, state: AnyState, rules: AnyRules, key: int) -> bool:
+    """Whether a position is new and might be won, in which case the table now has it."""
+    if not takes_leaps(state, rules):
+        return not is_hopeless(state, rules) and insert(table, key)
+    time = lateness(state, rules)
+    is_new = is_earliest(table, key, time, False)  # first, since it is the quicker test
+    return is_new and not is_hopeless(state, rules) and is_earliest(table, key, time, True)
+
+
+@kernel
+def _list_options(search: Search, rules: AnyRules, table: Array, state: AnyState, just_drew: bool) -> int:
+    if takes_leaps(state, rules):
+        is_overtaken = not is_earliest(table, search_key(state, rules), lateness(state, rules) - 1, False)
+        return 0 if is_overtaken else list_leaps(state, rules, search.options)
     count = list_progress(state, rules, search.options)
     if search.complete:
         count += list_retreats(state, rules, search.options[count:], search.every_move)
@@ -160,6 +184,8 @@ def _play_batch(search: Search, rules: AnyRules, table: Array, parent: AnyState,
 def _play(state: AnyState, rules: AnyRules, move: int, played: Array) -> tuple[int, bool]:
     """As `advance`, and on through any draws that leave no choice. Also returns whether it only turned the stock."""
     count = 0
+    if move != NO_MOVE and takes_leaps(state, rules):
+        count, move = start_leap(state, rules, move, played)
     while True:
         more = advance(state, rules, move, True, played[min(count, len(played)) :])
         count += more

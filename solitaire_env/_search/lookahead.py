@@ -11,7 +11,8 @@ from solitaire_env._jit.declare import entry, kernel, record_dtype
 from solitaire_env._jit.hashes import random_bits
 from solitaire_env._jit.intrinsics import clear_record, copy_record, scratch, scratch_like
 from solitaire_env._plumbing.arrays import Array
-from solitaire_env._seam.required import exact_key, shuffle_unseen
+from solitaire_env._seam.moves import exact_key
+from solitaire_env._seam.required import shuffle_unseen
 from solitaire_env._search.rivals import LINE, list_rivals, play_on, worth_of
 from solitaire_env._search.turn import Turn, list_turn, search_turn
 from solitaire_env._search.value import chooser_of

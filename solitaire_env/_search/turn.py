@@ -17,6 +17,7 @@ from solitaire_env._plumbing.arrays import Array
 from solitaire_env._seam.hint import draws_are_free, has_advanced
 from solitaire_env._seam.moves import list_progress, progress_stock_move, search_key
 from solitaire_env._seam.required import shift_cards, state_dtype, turn_up
+from solitaire_env._seam.solver import lateness
 from solitaire_env._search.advance import advance
 from solitaire_env._search.value import WON, Net, appraise, appraise_dead_end, appraise_draw
 
@@ -115,7 +116,7 @@ def _add_node(turn: Turn, rules: AnyRules, net: Net, parent: int, move: int) -> 
 @kernel
 def stop_key(state: AnyState, rules: AnyRules) -> int:
     """A card that is about to turn up tells positions apart too."""
-    return search_key(state, rules) ^ state.turning
+    return search_key(state, rules) ^ state.turning ^ max(lateness(state, rules), 0) << 8
 
 
 @kernel

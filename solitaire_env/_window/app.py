@@ -180,6 +180,8 @@ class App:
         if move := session.advice.move if session.advice else next(iter(upcoming), None):
             spots = spots_of(tabletop.game._board, legal_move(tabletop.game._board, move)[1], tabletop.tops)
             picture.draw_move(area, self.scene, spots, picture.SUGGESTED)
+        if tabletop.selected:
+            picture.draw_move(area, self.scene, (tabletop.selected, tabletop.selected), picture.SELECTED)
         if press:
             picture.draw_cards(area, self.scene, lifted, press.shift)
         if notice := prompt or session.notice():

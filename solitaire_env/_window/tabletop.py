@@ -5,10 +5,11 @@ from collections.abc import Iterable
 
 from solitaire_env._core.cards import CARD_NAMES
 from solitaire_env._core.foundations import beneath_on_foundation, foundation_tops
-from solitaire_env._core.notation import TURNS, Step
+from solitaire_env._core.notation import TURNS, Step, pair_of
 from solitaire_env._core.places import FOUNDATION, HOMES, STOCK
 from solitaire_env._game.game import Game
 from solitaire_env._pictures.scene import Spot, spots_of
+from solitaire_env._seam.required import list_places
 from solitaire_env._seam.window import finishing_move, most_lifted, prefers_click
 from solitaire_env._seam.words import legal_move
 
@@ -26,6 +27,7 @@ class Tabletop:
         self.start, self.game, self.settings = start.copy(), start.copy(), settings
         self.moves: list[str] = []
         self.tops = foundation_tops(start.rules, start._board.stacks())
+        self.selected: Spot | None = None  # the first card of a pair
         self._undo_points: list[tuple[int, list[str]]] = []  # the count of moves, and the tops, before each act
         for move in moves:
             self.play(move)
@@ -35,6 +37,7 @@ class Tabletop:
         before = self.game._board
         step = legal_move(before, move)[1]
         self.game.play(move)
+        self.selected = None
         if own_act:
             self._undo_points.append((len(self.moves), self.tops.copy()))
         self.moves.append(str(step))
@@ -49,19 +52,27 @@ class Tabletop:
     def undo(self) -> bool:
         if not self._undo_points:
             return False
-        count, self.tops = self._undo_points.pop()
+        (count, self.tops), self.selected = self._undo_points.pop(), None
         while len(self.moves) > count:
             self.game.undo()
             self.moves.pop()
         return True
 
     def click(self, spot: Spot) -> bool:
-        """The stock draws or redeals. A card goes home, or else onto another card, or else to a vacant place."""
+        """The stock draws or redeals. A card goes home, or else onto another card, or else to a vacant place.
+
+        A card that can be one of a pair is selected, and a click on its partner removes them. Returns whether it moved.
+        """
         board, stacks = self.game._board, self.game._board.stacks(peek=False)
+        selected, self.selected = self.selected, None
+        if selected is not None and self._remove_pair(selected, spot):
+            return True
+        steps = self._steps_from(spot, whole_runs=True) if self.settings.autoplay and spot.cards else []
         if spot.place == STOCK:
-            steps = [step for step in board.legal_steps() if step in TURNS]
-        else:
-            steps = self._steps_from(spot, whole_runs=True) if self.settings.autoplay and spot.cards else []
+            steps = steps or [step for step in board.legal_steps() if step in TURNS]
+        elif not steps and spot != selected and self.can_lift(spot):
+            pairs = any(place.pairs for place in list_places(board.rules) if place.number == spot.place)
+            self.selected = spot if pairs else None
 
         def order(step: Step) -> tuple[bool, bool, bool, int]:
             return step.target not in HOMES, not stacks[step.target], not prefers_click(board, step), step.target
@@ -84,6 +95,8 @@ class Tabletop:
         """Move lifted cards to just this place, if it takes them."""
         if not self.can_lift(lifted):
             return False
+        if self._remove_pair(lifted, target):
+            return True
         foundation = lifted.foundation if lifted.place == FOUNDATION else None
         if target.place == FOUNDATION:
             if self.tops[target.foundation] != beneath_on_foundation(self._top_card(lifted)):
@@ -95,6 +108,12 @@ class Tabletop:
         if step is not None:
             self.play(str(step), foundation)
         return step is not None
+
+    def _remove_pair(self, one: Spot, other: Spot) -> bool:
+        pair = pair_of(one.place, other.place)
+        if is_legal := other.cards == 1 and pair in self.game._board.legal_steps():
+            self.play(str(pair))
+        return is_legal
 
     def _shift_ace(self, source: int, target: int) -> bool:
         if self.tops[target]:
@@ -122,6 +141,6 @@ class Tabletop:
         return [
             step
             for step in self.game._board.legal_steps()
-            if (step.source, step.taken_back) == (spot.place, taken_back) and step not in TURNS
+            if (step.source, step.taken_back) == (spot.place, taken_back) and step not in TURNS and not step.is_pair
             if step.cards == spot.cards or (whole_runs and step.target in HOMES and step.cards > spot.cards)
         ]

@@ -4,7 +4,6 @@ A pile's top card is removed if a higher card of its suit tops another pile, wit
 empty pile. A draw lays a card on each pile. The game is won when only the Aces are left.
 """
 
-import functools
 from typing import Annotated, Protocol
 
 import numpy as np
@@ -17,7 +16,7 @@ from solitaire_env._core.moves import DRAW, make_move, source_of, target_of
 from solitaire_env._core.places import AT_HOME, IN_STOCK, IN_TABLEAU, REMOVED, STOCK, Place
 from solitaire_env._core.state import is_won, list_unseen
 from solitaire_env._jit.declare import Int16, kernel, record_dtype
-from solitaire_env._jit.hashes import extend, scramble, shuffle
+from solitaire_env._jit.hashes import shuffle
 from solitaire_env._jit.intrinsics import clear_record, scratch
 
 PILES = 4
@@ -57,7 +56,6 @@ def goal(rules):
     return 48
 
 
-@functools.cache
 def pack_rules(rules):
     return np.array([(rules.cards, rules.goal, rules.piles[0].count("D"))], record_dtype(PackedRules))
 
@@ -179,18 +177,6 @@ def shuffle_unseen(state, rules, seed):
             if state.cards[row, height] >= FACE_DOWN:
                 left -= 1
                 state.cards[row, height] = unseen[left] + FACE_DOWN
-
-
-@kernel
-def exact_key(state, rules, peek):
-    key = 0
-    for row in range(REMOVED_ROW):
-        key = extend(key, state.sizes[row])
-        for card in state.cards[row, : state.sizes[row]]:
-            key = extend(key, card if peek else min(card, FACE_DOWN))
-    for card in range(52):  # with the cards in sight, these tell which have been removed
-        key = extend(key, state.unseen[card])
-    return scramble(key)
 
 
 register_family("aces-up", __name__, claims)

@@ -10,8 +10,8 @@ from solitaire_env._core.places import FOUNDATION
 from solitaire_env._core.state import is_won
 from solitaire_env._jit.declare import entry
 from solitaire_env._jit.intrinsics import copy_record
-from solitaire_env._seam.moves import list_progress, play_move, play_progress
-from solitaire_env._seam.required import exact_key, list_moves
+from solitaire_env._seam.moves import exact_key, list_progress, play_move, play_progress
+from solitaire_env._seam.required import list_moves
 
 _LIMIT = 1 << 14
 _WON, _LOST, _TOO_LARGE = range(3)

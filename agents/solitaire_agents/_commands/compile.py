@@ -21,7 +21,11 @@ from solitaire_env import (
 )
 from solitaire_env._plumbing.files import cache_folder, check_writable
 
-_STAND_INS = {"talon": "klondike", "piles": "yukon"}  # for each family, a game that calls on all its kernels
+_STAND_INS = {
+    "talon": "klondike",
+    "piles": "yukon",
+    "slots": "golf",
+}  # for each family, a game that calls on all its kernels
 _DEALS = TRAINING_DEALS[:16]  # among which the solver wins some, and outgrows its first tables in others
 
 

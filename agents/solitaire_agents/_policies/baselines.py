@@ -31,15 +31,23 @@ class EagerPolicy:
 
     made = "a fixed order of actions"
     env_options: ClassVar[dict[str, Any]] = {"actions": "progress"}
-    # As source>target: r is the reserve, t a pile, w the waste, c a cell, e an empty pile and * any pile's run.
+    # As source>target, or with + for a pair. r is the reserve, t a pile, d the stock, w the waste, c a cell, s a slot,
+    # e an empty pile, f home, and * any pile's run.
     _ORDERS: ClassVar = {
-        "talon": ("r>f", "t>f", "r>t", "t>t", "w>t", "w>f", "*>f", "w>s", "s>w"),
-        "piles": ("t>t", "t>f", "t>e", "c>f", "c>e", "c>t", "t>c", "s>w"),
+        "talon": ("r>f", "t>f", "r>t", "t>t", "w>t", "w>f", "*>f", "w>d", "d>w"),
+        "piles": ("t>t", "t>f", "t>e", "c>f", "c>e", "c>t", "t>c", "d>w"),
+        "slots": ("s>w", "s>f", "d>f", "w>f", "s+s", "s+w", "s+d", "d+w", "w>d", "d>w"),
     }
+    _LETTERS: ClassVar = {"tableau": "*", "stock": "d", "removed": "f"}
 
     def __init__(self, rules: Rules) -> None:
         actions = Simulator(rules, **self.env_options).layout.actions
-        kinds = [f"{'*' if each.source == 'tableau' else each.source[0]}>{each.target[0]}" for each in actions]
+        kinds = [
+            ("+" if each.kind == "pair" else ">").join(
+                self._LETTERS.get(end, end[0]) for end in (each.source, each.target)
+            )
+            for each in actions
+        ]
         order = self._ORDERS[rules.family]
         # Among actions of one kind the last comes first, but an empty pile takes the first.
         ranks = [(order.index(kind), number if kind == "t>e" else -number) for number, kind in enumerate(kinds)]
@@ -55,6 +63,7 @@ class GreedyPolicy:
     send a card home, reaching a covered one by moving the run above it; move a run off buried cards, deepest first;
     play from the reserve; lay a waste card on a pile that it fits; draw. The last spare pile is kept for a King.
     On ordered piles: send a card home; turn one up; mend a flaw; draw; dig towards a card that could go home.
+    In slots: start the longest run, or clear the most slots; then uncover the most cards; draw only when nothing plays.
     """
 
     made = "rules of thumb"
@@ -91,7 +100,12 @@ def _liking_on_piles(row: dict[str, Array], counts: dict[str, Array]) -> Array:
     return liking - 40 * row["flaw_made"] - 30 * spends_room + 4 * row["source_wanted"] + row["rank"]
 
 
-_LIKINGS = {"talon": _liking_with_waste, "piles": _liking_on_piles}
+def _liking_in_slots(row: dict[str, Array], counts: dict[str, Array]) -> Array:
+    uncovered = 10 * (row["turns_up"] + row["opens"]) + row["source_buries"] + row["target_buries"]
+    return 100 * (row["run"] + row["slots_cleared"]) + uncovered - row["draw"] - row["redeal"]
+
+
+_LIKINGS = {"talon": _liking_with_waste, "piles": _liking_on_piles, "slots": _liking_in_slots}
 
 
 @dataclasses.dataclass(frozen=True)

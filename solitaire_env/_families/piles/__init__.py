@@ -13,6 +13,7 @@ from solitaire_env._families.piles.deal import deal_cards, lay_out, shuffle_unse
 from solitaire_env._families.piles.features import count_features, drawing_offset, first_weights, list_features
 from solitaire_env._families.piles.forced import forced_move
 from solitaire_env._families.piles.keys import exact_key, search_key
+from solitaire_env._families.piles.keys import search_key as settled_key
 from solitaire_env._families.piles.moves import list_moves, shift_cards, turn_up
 from solitaire_env._families.piles.observe_actions import action_fields, observe_actions
 from solitaire_env._families.piles.observe_features import feature_fields, observe_features

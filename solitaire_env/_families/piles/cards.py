@@ -1,10 +1,10 @@
 """The places of these games, and the cards at each."""
 
 from solitaire_env._core.card_table import write_card, write_redeals_left
-from solitaire_env._core.cards import FACE_DOWN
+from solitaire_env._core.cards import FACE_DOWN, NO_CARD
 from solitaire_env._core.places import AT_HOME, CELL, IN_A_CELL, IN_STOCK, IN_TABLEAU, STOCK, Place
 from solitaire_env._core.rules import Rules
-from solitaire_env._families.piles.state import NO_CARD, PackedRules, State, card_at, size_of, stock_card
+from solitaire_env._families.piles.state import PackedRules, State, card_at, size_of, stock_card
 from solitaire_env._families.tableau import tableau_places
 from solitaire_env._jit.declare import kernel
 from solitaire_env._plumbing.arrays import Array

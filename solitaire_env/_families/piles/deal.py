@@ -4,12 +4,11 @@ import itertools
 
 import numpy as np
 
-from solitaire_env._core.cards import FACE_DOWN, SUITS
+from solitaire_env._core.cards import FACE_DOWN, NO_CARD, SUITS
 from solitaire_env._core.places import CELL, FOUNDATION, MAX_CELLS, STOCK, Stacks
 from solitaire_env._core.rules import Rules
 from solitaire_env._core.state import MAX_CARDS, list_unseen
 from solitaire_env._families.piles.state import (
-    NO_CARD,
     STATE,
     PackedRules,
     State,

@@ -5,20 +5,20 @@ unseen card. A trained net depends on every number here: a change needs a new WE
 for the old nets.
 """
 
-import itertools
 import math
 
 import numpy as np
 
-from solitaire_env._core.cards import FACE_DOWN, rank_of, suit_of
+from solitaire_env._core.cards import FACE_DOWN, NO_CARD, rank_of, suit_of
 from solitaire_env._core.rules import Rules
 from solitaire_env._core.state import MAX_CARDS
 from solitaire_env._families.piles.search import rows_left
-from solitaire_env._families.piles.state import JOINED, NO_CARD, OFF_SUIT, PackedRules, State, card_at, join_of, size_of
+from solitaire_env._families.piles.state import JOINED, OFF_SUIT, PackedRules, State, card_at, join_of, size_of
 from solitaire_env._families.piles.survey import OUT_OF_SIGHT, SURVEY, Survey, fit_among, nearest_two, take_survey
 from solitaire_env._jit.declare import kernel
 from solitaire_env._jit.intrinsics import count_bits, scratch
 from solitaire_env._plumbing.arrays import Array
+from solitaire_env._seam.hint import first_rows
 
 # What the lowest card of a run lies on.
 _ON_TABLE, _ON_FACE_DOWN, _ON_OTHER_SUIT, _ON_HIGHER, _ON_LOWER = range(5)
@@ -53,7 +53,7 @@ _ATTRIBUTES = (
     _HOSTS,
     _CARD,
     FEATURE_ROWS,
-) = itertools.accumulate(map(math.prod, _ATTRIBUTES), initial=0)
+) = first_rows(_ATTRIBUTES)
 
 _STAGES = 16
 _DEPTH_BAND = np.searchsorted([1, 2, 3, 5, 8, OUT_OF_SIGHT], np.arange(MAX_CARDS), side="right").astype(np.int8)

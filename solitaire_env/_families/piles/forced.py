@@ -1,8 +1,9 @@
 """Moves that a search makes without branching: safe cards go home."""
 
+from solitaire_env._core.cards import NO_CARD
 from solitaire_env._core.moves import NO_MOVE, make_move
 from solitaire_env._core.places import CELL, FOUNDATION
-from solitaire_env._families.piles.state import GROUPS, NO_CARD, PackedRules, State, card_at, size_of
+from solitaire_env._families.piles.state import GROUPS, PackedRules, State, card_at, size_of
 from solitaire_env._jit.declare import kernel
 from solitaire_env._jit.intrinsics import trailing_zeros
 

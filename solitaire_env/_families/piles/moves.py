@@ -4,13 +4,12 @@ from typing import Annotated, Protocol
 
 import numpy as np
 
-from solitaire_env._core.cards import FACE_DOWN, rank_of
+from solitaire_env._core.cards import FACE_DOWN, NO_CARD, rank_of
 from solitaire_env._core.moves import DRAW, is_pile, make_move, source_of, target_of
 from solitaire_env._core.places import CELL, FOUNDATION, MAX_PILES
 from solitaire_env._core.state import MAX_CARDS
 from solitaire_env._families.piles.state import (
     JOINED,
-    NO_CARD,
     STATE,
     SUPERMOVES,
     PackedRules,

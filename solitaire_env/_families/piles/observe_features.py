@@ -4,7 +4,7 @@ from typing import Annotated, Protocol
 
 import numpy as np
 
-from solitaire_env._core.cards import FACE_DOWN
+from solitaire_env._core.cards import FACE_DOWN, NO_CARD
 from solitaire_env._core.layout import Field, side_by_side
 from solitaire_env._core.observations import (
     HIDDEN,
@@ -15,7 +15,7 @@ from solitaire_env._core.observations import (
 )
 from solitaire_env._core.rules import Rules
 from solitaire_env._families.piles.hidden import list_hidden
-from solitaire_env._families.piles.state import NO_CARD, PackedRules, State, builds_on, card_at, size_of
+from solitaire_env._families.piles.state import PackedRules, State, builds_on, card_at, size_of
 from solitaire_env._families.piles.survey import SURVEY, Survey, take_survey
 from solitaire_env._jit.declare import Int64, kernel, record_dtype, vectorised
 from solitaire_env._jit.intrinsics import clear, scratch, write_row

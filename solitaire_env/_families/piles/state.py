@@ -6,7 +6,7 @@ from typing import Annotated, Protocol
 
 import numpy as np
 
-from solitaire_env._core.cards import FACE_DOWN
+from solitaire_env._core.cards import FACE_DOWN, NO_CARD
 from solitaire_env._core.places import MAX_CELLS, MAX_PILES
 from solitaire_env._core.rules import Rules
 from solitaire_env._core.state import MAX_CARDS
@@ -16,7 +16,6 @@ from solitaire_env._jit.declare import Flag, Int16, Int64, kernel, record_dtype
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._plumbing.errors import SolitaireError
 
-NO_CARD = -1  # in a cell
 ONE_CARD, RUNS, SUPERMOVES, SAME_SUIT_RUNS, GROUPS = range(5)
 # How a card lies on the one beneath it. The numbers are also how much is wrong with that.
 JOINED, OFF_SUIT, BREAK = range(3)

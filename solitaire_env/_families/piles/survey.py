@@ -4,14 +4,13 @@ from typing import Annotated, Protocol
 
 import numpy as np
 
-from solitaire_env._core.cards import FACE_DOWN
+from solitaire_env._core.cards import FACE_DOWN, NO_CARD
 from solitaire_env._core.places import MAX_PILES
 from solitaire_env._core.state import MAX_CARDS
 from solitaire_env._families.piles.state import (
     BREAK,
     IS_FACE_DOWN,
     JOINED,
-    NO_CARD,
     OFF_SUIT,
     PackedRules,
     State,

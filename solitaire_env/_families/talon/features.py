@@ -5,8 +5,6 @@ They read no unseen card. A trained net depends on every number here: a change n
 features kept for the old nets.
 """
 
-import itertools
-import math
 from typing import Annotated, Protocol
 
 import numpy as np
@@ -33,6 +31,7 @@ from solitaire_env._jit.declare import Int64, kernel, record_dtype
 from solitaire_env._jit.intrinsics import count_bits, scratch
 from solitaire_env._jit.lanes import lanes_equal_to
 from solitaire_env._plumbing.arrays import Array
+from solitaire_env._seam.hint import first_rows
 
 # Each kind of feature has a row for every combination of its attributes.
 _ATTRIBUTES = (
@@ -65,7 +64,7 @@ _ATTRIBUTES = (
     _STACKED_GAP,
     _STACKED_RANK,
     FEATURE_ROWS,
-) = itertools.accumulate(map(math.prod, _ATTRIBUTES), initial=0)
+) = first_rows(_ATTRIBUTES)
 
 _IN_PILE, _IN_RESERVE, _IN_WASTE, _IN_STOCK = range(4)
 _DEPTH_BAND = np.searchsorted([1, 2, 3, 4, 6, 9, 15], np.arange(MAX_CARDS), side="right").astype(np.int8)

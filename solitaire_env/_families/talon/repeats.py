@@ -7,7 +7,7 @@ those, counted from the last such move, so what a move adds to the key depends o
 import numpy as np
 
 from solitaire_env._core.moves import DRAW, is_pile, source_of, target_of, turns_stock
-from solitaire_env._core.places import FOUNDATION, PLACES
+from solitaire_env._core.places import FOUNDATION, SLOT
 from solitaire_env._core.state import Recent, leave_position, was_recent
 from solitaire_env._families.talon.cardsets import highest, tail_from
 from solitaire_env._families.talon.moves import card_of, run_at
@@ -17,7 +17,7 @@ from solitaire_env._jit.intrinsics import clear_record, wrapping_add, wrapping_m
 
 # A set of cards is weighed in two halves, since its high bits alone would reach too few bits of the key.
 _HALF = 26
-_WEIGHTS = np.random.RandomState(0).randint(-(2**63), 2**63 - 1, (PLACES, 2), dtype=np.int64)
+_WEIGHTS = np.random.RandomState(0).randint(-(2**63), 2**63 - 1, (SLOT, 2), dtype=np.int64)
 _SHIFTS = (_WEIGHTS[None, :] - _WEIGHTS[:, None]).copy()  # by source, target and half
 
 

@@ -2,6 +2,7 @@
 
 import bisect
 import itertools
+import json
 import os
 import re
 import warnings
@@ -31,8 +32,7 @@ class Start(NamedTuple):
         return {"deal": self.number} if self.position is None else {"position": self.position}
 
     def has_unknown_cards(self) -> bool:
-        position = self.position or {"stock": [], "tableau": []}
-        return any("??" in cards for cards in (position["stock"], *position["tableau"]))
+        return "??" in json.dumps(self.position)
 
     def keys(self) -> dict[str, Any]:
         """How a line of `games.jsonl` names it."""
@@ -159,7 +159,7 @@ def starts_of(
 ) -> Iterator[Start]:
     for index, (where, entry) in enumerate(entries):
         with blame(where), warnings.catch_warnings(record=True, action="always", category=UserWarning) as doubts:
-            if isinstance(entry, Mapping) and not any(str(key).startswith("tableau") for key in entry):
+            if isinstance(entry, Mapping) and not any(str(key).startswith(("tableau", "slots")) for key in entry):
                 check_keys("the line", entry, None, required=["start"])
             start = Start(index, AlreadyRead(Game.from_position(rules, entry).position()))
             if start.has_unknown_cards() and not may_be_unknown:

@@ -1,0 +1,133 @@
+"""A position as nets see it: as `observation="features"`, and as rows of the value net's table of embeddings.
+
+The value net's features describe cards by how they stand to each other, so one set serves every layout. They read no
+unseen card. A trained net depends on every number here: a change needs a new WEIGHTS_FORMAT.
+"""
+
+import numpy as np
+
+from solitaire_env._core.cards import FACE_DOWN, NO_CARD, rank_of
+from solitaire_env._core.layout import Field, side_by_side
+from solitaire_env._core.places import NO_SLOT, STOCK, WASTE
+from solitaire_env._core.rules import Rules
+from solitaire_env._families.slots.layout import slots_of
+from solitaire_env._families.slots.state import NO_RANK, PackedRules, State, redeals_left, talon_card, top_rank
+from solitaire_env._families.slots.survey import SURVEY, Survey, partners_buried, take_survey
+from solitaire_env._jit.declare import kernel, vectorised
+from solitaire_env._jit.intrinsics import clear, scratch
+from solitaire_env._plumbing.arrays import Array
+from solitaire_env._seam.environment import write_peek_features
+from solitaire_env._seam.hint import STAGE_ROWS, first_rows
+
+# Each kind of feature has a row for every combination of its attributes.
+_ATTRIBUTES = (
+    (STAGE_ROWS,),
+    (53, 3),  # cards left in the layout, redeals left
+    (2, 12, 9),  # the waste's top, unless a draw is next: a card about to turn up, its run, its spare partners
+    (13, 5, 5),  # a rank: which, in sight, spare
+    (5, 9, 9),  # a rank: in sight, partners in sight, spare partners
+    (5, 12, 3),  # a rank: unseen, the run that it would start, open
+    (6, 7, 7, 4),  # a card: depth, its nearest partner, spare partners, how it stands to the cards that it covers
+    (6, 5, 9),  # a card: depth, partners that it buries, other partners
+    (6, 3, 3),  # a face-down card: depth, cards on it, cards that it covers
+    (4, 7, 4, 2),  # a seen card of the stock or waste: where, its nearest partner, those in sight, a partner is next
+)
+_STAGE, _LEFT, _TOP, _RANK, _SUPPLY, _DRAWN, _CARD, _BURIES, _DOWN, _TALON, _FEATURE_ROWS = first_rows(_ATTRIBUTES)
+
+
+def count_features(rules: Rules) -> int:
+    return _FEATURE_ROWS
+
+
+@kernel
+def list_features(state: State, rules: PackedRules, rows: Array) -> int:
+    survey, redeals = scratch(SURVEY), min(redeals_left(state, rules), 2)
+    take_survey(state, rules, survey, True)
+    to_draw = state.stock_size + redeals * (state.stock_size + state.waste_size)
+    share_left = to_draw / (rules.stock * min(rules.passes, 3)) if rules.stock else survey.left / rules.slots
+    rows[0], rows[1] = _STAGE + int(min(share_left, 1.0) * (STAGE_ROWS - 1)), _LEFT + min(survey.left, 52) * 3 + redeals
+    for rank in range(13):
+        own = survey.ranks[rank]
+        in_sight, partners = min(own.in_sight, 4), min(own.partners_in_sight, 8)
+        rows[2 + 3 * rank] = _RANK + (rank * 5 + in_sight) * 5 + min(own.spare, 4)
+        rows[3 + 3 * rank] = _SUPPLY + (in_sight * 9 + partners) * 9 + min(own.partners_spare, 8)
+        rows[4 + 3 * rank] = _DRAWN + (min(own.unseen, 4) * 12 + own.partners_run) * 3 + min(own.open, 2)
+    count = _add_slots(state, rules, survey, rows, 2 + 3 * 13)
+    if rules.pairs:
+        return _add_talon(state, rules, survey, rows, count)
+    top = survey.ranks[top_rank(state, WASTE) if state.waste_size else NO_RANK]
+    rows[count] = _TOP + (state.turning * 12 + top.partners_run) * 9 + min(top.partners_spare, 8)
+    return count + int(state.turning or state.stock_size == 0)
+
+
+@kernel
+def _add_slots(state: State, rules: PackedRules, survey: Survey, rows: Array, count: int) -> int:
+    for slot in range(rules.slots):
+        card, depth, rank = state.slots[slot], survey.depth[slot], rank_of(state.slots[slot])
+        covered = stance = 0  # which is 1 on any card, 2 on one of its own rank, and 3 on a partner
+        for beneath in rules.covers[slot]:
+            if beneath != NO_SLOT and min(card, state.slots[beneath]) != NO_CARD:
+                other, covered = rank_of(state.slots[beneath]), covered + 1
+                is_partner = card < FACE_DOWN and rules.partner_bits[rank] >> other & 1
+                stance = max(stance, 3 if is_partner else 1 + int(other == rank))
+        if card >= FACE_DOWN:
+            rows[count], count = _DOWN + (depth * 3 + state.covering[slot]) * 3 + covered, count + 1
+        elif card != NO_CARD:
+            own, buried = survey.ranks[rank], partners_buried(survey, rules, slot, rank)
+            others = own.partners_spare + own.partners_in_sight - buried
+            rows[count] = _CARD + ((depth * 7 + own.partners_nearness) * 7 + min(own.partners_spare, 6)) * 4 + stance
+            rows[count + 1], count = _BURIES + (depth * 5 + min(buried, 4)) * 9 + min(others, 8), count + 2
+    return count
+
+
+@kernel
+def _add_talon(state: State, rules: PackedRules, survey: Survey, rows: Array, count: int) -> int:
+    wanted_by_last = 0
+    for depth in range(-state.waste_size, state.stock_size):
+        card = talon_card(state, depth)
+        if card >= FACE_DOWN:
+            break
+        rank, where = rank_of(card), max(-2, min(depth, 1)) + 2  # buried in the waste, the two tops, or to come
+        row = (where * 7 + survey.ranks[rank].partners_nearness) * 4 + min(survey.ranks[rank].partners_in_sight, 3)
+        rows[count] = _TALON + row * 2 + (wanted_by_last >> rank & 1)
+        count, wanted_by_last = count + 1, rules.partner_bits[rank]
+    return count
+
+
+def feature_fields(rules: Rules, actions: int, peek: bool) -> dict[str, Field]:
+    slots, shares = (len(slots_of(rules.layout)),), ("stock", "waste", "home", "redeals_left")
+    return side_by_side(
+        [
+            ("ranks", slots, 1, (), "each slot's rank, over 13; 0 if it is empty or face down"),
+            ("states", slots, 1, (), "1 for each open slot, 0.5 for each that is covered, and 0 if it is empty"),
+            ("fits", slots, 1, (), "1 for each slot whose card goes with the waste's top card, open or not"),
+            ("unseen", (13,), 1, (), "the share of each rank that is unseen"),
+            ("tops", (2, 13), 1, (), "the rank on top of the waste, and of the stock if that is face up"),
+            ("counts", (4,), 1, shares, "places' shares of the cards, and of the passes"),
+            ("peek", (rules.cards * peek, 3), 1, ("rank", "suit", "slot"), "face-down cards, then the unseen stock"),
+        ]
+    )
+
+
+@kernel
+@vectorised
+def observe_features(state: State, rules: PackedRules, peek: bool, mask: Array, out: Array) -> None:
+    ranks, states, fits, rest = out, out[rules.slots :], out[2 * rules.slots :], out[3 * rules.slots :]
+    wanted = rules.partner_bits[top_rank(state, WASTE)] if state.waste_size else np.int32(0)
+    for slot in range(rules.slots):
+        card = state.slots[slot]
+        shown = np.int32(rank_of(card) + 1 if card < FACE_DOWN else 0)
+        ranks[slot], fits[slot] = np.float32(shown) / np.float32(13), np.int32(wanted << 1 >> shown & 1)
+        states[slot] = np.float32(0 if card == NO_CARD else 0.5 if state.covering[slot] else 1)
+    for rank in range(13):
+        unseen = state.unseen[4 * rank : 4 * rank + 4]
+        rest[rank] = np.float32(unseen[0] + unseen[1] + unseen[2] + unseen[3]) / np.float32(rules.cards // 13)
+    clear(rest[13:39])
+    if state.waste_size:
+        rest[13 + top_rank(state, WASTE)] = 1
+    if rules.pairs and state.stock_size:
+        rest[26 + top_rank(state, STOCK)] = 1
+    rest[39], rest[40] = state.stock_size / rules.cards, state.waste_size / rules.cards
+    rest[41], rest[42] = state.home / rules.goal, redeals_left(state, rules) / rules.passes
+    if peek:
+        write_peek_features(state, rules, rules.slots, rest[43:])
