@@ -1,6 +1,7 @@
 """`help()` is enough: every public name says what it is, and names all that it takes and holds."""
 
 import dataclasses
+import functools
 import inspect
 import re
 
@@ -19,8 +20,11 @@ def test_it_is_documented_and_typed(name):
     functions = [thing] if inspect.isfunction(thing) else []
     if inspect.isclass(thing):
         members = {key: value for key, value in vars(thing).items() if not key.startswith("_")}
-        functions += [getattr(thing, key) for key in members if inspect.isroutine(getattr(thing, key))]
-        assert all(value.__doc__ for value in members.values() if isinstance(value, property))
+        properties = {key for key, value in members.items() if isinstance(value, property | functools.cached_property)}
+        functions += [
+            getattr(thing, key) for key in members.keys() - properties if inspect.isroutine(getattr(thing, key))
+        ]
+        assert all(members[key].__doc__ for key in properties)
         fields = [field.name for field in dataclasses.fields(thing)] if dataclasses.is_dataclass(thing) else []
         fields += getattr(thing, "_fields", [])
         if not fields and inspect.isfunction(vars(thing).get("__init__")) and not getattr(thing, "_is_protocol", False):

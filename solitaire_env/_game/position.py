@@ -72,8 +72,13 @@ def read_board(rules: Rules, source: PositionSource) -> tuple[Board, Unknown]:
     for kind in KINDS:
         if kind.key in position:
             stacks.update(_read_places(rules, kind, places[kind], position[kind.key]))
-    if REMOVED in places[KIND_OF[REMOVED]] and "removed" not in position and not _count_unknown(stacks):
-        stacks[REMOVED] = _missing_cards(rules, stacks)
+    if places[KIND_OF[REMOVED]] and "removed" not in position:
+        missing, unknown_count = _missing_cards(rules, stacks), _count_unknown(stacks)
+        if 0 < unknown_count < len(missing):
+            raise SolitaireError(
+                f"the position must list its removed cards, or it is unclear which cards are {UNKNOWN}"
+            )
+        stacks[REMOVED] = [] if unknown_count else missing
     _check_pack(rules, stacks)
 
     unknown = Unknown(tuple((place, at) for place in stacks for at, card in enumerate(stacks[place]) if card == UNSEEN))
@@ -103,7 +108,8 @@ def _read_places(rules: Rules, kind: Kind, places: list[int], given: Any) -> dic
             raise SolitaireError(f"the position has a {kind.word}, but {rules.title} has none")
         return {place: _read_cards(kind.key, kind, given) for place in places}
     if len(given) != len(places):
-        raise SolitaireError(f"the position has {len(given)} {kind.word}s, but {rules.title} has {len(places)}")
+        plural = "" if len(given) == 1 else "s"
+        raise SolitaireError(f"the position has {len(given)} {kind.word}{plural}, but {rules.title} has {len(places)}")
     stacks = {}
     for place, cards in zip(places, given, strict=True):
         if kind.holds_one_card:
@@ -148,6 +154,8 @@ def _read_foundations(rules: Rules, foundations: Any) -> list[int]:
             raise SolitaireError(f"foundations {suit} must list one height per {each} ({copies}), not {brief(heights)}")
         for height in heights:
             cards += range(number, 4 * check_integer(f"a height in foundations {suit}", height, 0, 13), 4)
+        if rules.home == "runs" and set(heights) - {0, 13}:
+            raise SolitaireError(f"only whole runs go home in {rules.title}, so foundations {suit} must be 0 or 13")
     return cards
 
 

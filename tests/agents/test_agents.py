@@ -28,7 +28,8 @@ def test_the_shipped_agents_rank_as_they_should(game):
 
 @pytest.mark.parametrize("name", ["random", "greedy", "ppo", "hint"])
 @pytest.mark.parametrize(
-    "game", ["double-minerva", "double-rail", "klondike-draw3", "forty-thieves", "spider", "yukon"]
+    "game",
+    ["double-minerva", "double-rail", "klondike-draw3", "forty-thieves", "spider", "yukon", "pyramid", "tripeaks"],
 )
 def test_a_fair_agent_plays_the_same_when_unseen_cards_are_shuffled(name, game):
     agent = load_agent(name, game, hint_positions=700)

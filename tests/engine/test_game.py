@@ -4,7 +4,7 @@ import pickle
 import pytest
 
 from solitaire_env import GAMES, Game, SolitaireError, load_rules
-from support import reference
+from support.families import REFERENCES
 from support.positions import built
 
 
@@ -66,7 +66,8 @@ def test_resampling_moves_only_unseen_cards_and_owes_nothing_to_where_they_were(
     other = game.resample(1)
     assert (str(other), other.deal) == (str(game), None)
     assert other.position()["stock"] != game.position()["stock"]
-    assert reference.every_card(other.position()) == reference.every_card(game.position())
+    every_card = REFERENCES[game.rules.family].every_card
+    assert every_card(other.position()) == every_card(game.position())
     assert other.resample(2).position() == game.resample(2).position()
 
 

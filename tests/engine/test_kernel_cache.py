@@ -38,7 +38,7 @@ KernelCache.save_overload = lambda self, *args: print("compiled") or save(self, 
     processes = [start_python("-c", script, SOLITAIRE_CACHE_DIR=str(tmp_path)) for _ in range(3)]
     outputs, errors = zip(*(process.communicate() for process in processes), strict=True)
     assert all(output.endswith(expected) for output in outputs)
-    assert "".join(outputs).count("compiled") == len([*tmp_path.glob("*.kernel")]) == 1
+    assert "".join(outputs).count("compiled") == len([*tmp_path.glob("*.kernel")]) == 2
     assert "compiling the rules for this machine, once (about 3 s)" in "".join(errors)
 
 

@@ -21,7 +21,11 @@ def start_of(case, peer_cases):
     return Game.from_position(rules, case["start"])
 
 
-@pytest.mark.parametrize("name", ["pysolfc", "pysolfc-piles"])
+def unordered(position):
+    return {**position, "removed": sorted(position.get("removed", []))}
+
+
+@pytest.mark.parametrize("name", ["pysolfc", "pysolfc-piles", "pysolfc-slots"])
 def test_every_move_list_and_end_position_of_pysolfc_agrees(peer_cases, name):
     for case in lines_of(peer_cases / f"{name}.jsonl"):
         game = start_of(case, peer_cases)
@@ -29,10 +33,10 @@ def test_every_move_list_and_end_position_of_pysolfc_agrees(peer_cases, name):
             ours = [move for move in game.legal_moves() if not (case.get("ignore_takebacks") and move[0] == "f")]
             assert sorted(ours) == sorted(step["legal"])
             game.play(step["move"])
-        assert game.position() == case["end"]
+        assert unordered(game.position()) == unordered(case["end"]) and game.won == case.get("won", game.won)
 
 
-@pytest.mark.parametrize("solver", ["solvitaire", "fc-solve"])
+@pytest.mark.parametrize("solver", ["solvitaire", "fc-solve", "slots-verdicts"])
 def test_no_verdict_contradicts_another_solvers(peer_cases, solver):
     decided, agreed = Counter(), Counter()
     for case in lines_of(peer_cases / f"{solver}.jsonl"):

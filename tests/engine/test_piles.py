@@ -88,7 +88,7 @@ def test_keys_that_do_not_go_together_are_both_named(game, change, cause):
 @pytest.mark.parametrize(
     ("rules", "change", "cause"),
     [
-        (FREECELL, {"cells": [None]}, "FreeCell has 4 cells"),
+        (FREECELL, {"cells": [None]}, "has 1 cell, but FreeCell has 4"),
         (FREECELL, {"cells": ["AS", None, None, None]}, r"AS \(2 times\)"),
         (FREECELL, {"stock": ["AS"]}, "has a stock, but FreeCell has none"),
         (SPIDER, {"waste": ["AS"]}, "has a waste"),

@@ -30,7 +30,7 @@ def test_each_game_is_dealt_and_played_as_its_row_says(name, piles, reserve, sto
     assert not any(card.startswith("#") for card in position["reserve"])
     passes = 0 if rules.passes == "unlimited" else rules.passes
     assert (rules.build, rules.moves, rules.empty, rules.draw, passes, rules.takebacks) == play
-    assert len(GAMES) == 14
+    assert len(GAMES) == 18
 
 
 def test_foundations_build_up_in_suit_one_for_each_deck():

@@ -24,7 +24,7 @@ OPTIONAL = {name for name, file in DECLARED if file != "required"}
 
 
 def test_the_toy_family_is_short_and_has_only_the_required_names():
-    assert len(REQUIRED | {"claims"}) == 15 and vars(aces_up).keys() >= REQUIRED and not OPTIONAL & vars(aces_up).keys()
+    assert len(REQUIRED | {"claims"}) == 14 and vars(aces_up).keys() >= REQUIRED and not OPTIONAL & vars(aces_up).keys()
     assert len((ROOT / "tests" / "support" / "aces_up.py").read_text().splitlines()) < 250
 
 

@@ -5,9 +5,9 @@ from solitaire_env import GAMES, Game, SolitaireEnv, SolitaireVectorEnv, load_ru
 from support import reference
 from support.aces_up import ACES_UP
 from support.helpers import assert_same, random_actions
-from support.positions import WASTE_GAMES, built, piles_rules, random_rules, starts
+from support.positions import BUILDING_GAMES, WASTE_GAMES, built, piles_rules, random_rules, slots_rules, starts
 
-EVERY_RULES = [*map(load_rules, WASTE_GAMES), *map(random_rules, range(30)), *piles_rules(14)]
+EVERY_RULES = [*map(load_rules, WASTE_GAMES), *map(random_rules, range(30)), *piles_rules(14), *slots_rules(12)]
 
 
 @pytest.mark.parametrize("observation", ["features", "cards", "actions"])
@@ -32,7 +32,7 @@ def test_observations_stay_in_their_space_and_show_unseen_cards_only_when_peekin
         assert gave_away == (peek and any("unseen:" in str(Game.from_position(rules, start)) for start in positions))
 
 
-@pytest.mark.parametrize("name", [*GAMES, *ACES_UP])
+@pytest.mark.parametrize("name", [*BUILDING_GAMES, *ACES_UP])
 def test_the_cards_table_holds_all_that_a_fair_player_knows(name):
     env, rng = SolitaireEnv(name, observation="cards", actions="progress"), np.random.default_rng(0)
     table, info = env.reset(seed=0)

@@ -26,7 +26,7 @@ from solitaire_env import (
     solve,
 )
 from support import reference
-from support.positions import built, piles_rules, random_position, random_rules
+from support.positions import BUILDING_GAMES, built, piles_rules, random_position, random_rules, slots_rules
 
 KLONDIKE = Game("klondike", 5)
 
@@ -53,7 +53,9 @@ def test_the_other_programs_own_files(peer_cases):
 
 
 @pytest.mark.parametrize(
-    "rules", [*GAMES, *map(random_rules, range(12)), *piles_rules(12)], ids=lambda r: load_rules(r).name
+    "rules",
+    [*GAMES, *map(random_rules, range(12)), *piles_rules(12), *slots_rules(12)[4:]],
+    ids=lambda r: load_rules(r).name,
 )
 def test_board_text_keeps_any_position(rules):
     rules, rng = load_rules(rules), random.Random(0)
@@ -130,7 +132,7 @@ def test_blank_lines_are_empty_piles_only_where_piles_are_lacking(text, piles, n
     assert Game.from_position("freecell", text.replace("\n", newline)).position() == expected
 
 
-@pytest.mark.parametrize("rules", GAMES)
+@pytest.mark.parametrize("rules", BUILDING_GAMES)
 def test_any_board_is_read_with_blank_lines_for_its_empty_piles(rules):
     rules, rng = load_rules(rules), random.Random(1)
     for cards_out in (0, 3, 9, 30):

@@ -8,7 +8,16 @@ from solitaire_env import GAMES, Game, SolitaireEnv, SolitaireVectorEnv, hint, l
 from solitaire_env._core.winnable import winnable_deals
 from support.aces_up import ACES_UP
 from support.helpers import follow_hints
-from support.positions import WASTE_GAMES, built, piles_rules, random_position, random_rules, starts, variant
+from support.positions import (
+    WASTE_GAMES,
+    built,
+    piles_rules,
+    random_position,
+    random_rules,
+    slots_rules,
+    starts,
+    variant,
+)
 
 
 @pytest.fixture
@@ -40,7 +49,7 @@ def test_a_hint_searches_again_when_play_leaves_its_plan(solves):
 @pytest.mark.parametrize("peek", [False, True])
 @pytest.mark.parametrize(
     "rules",
-    [*WASTE_GAMES, *map(random_rules, range(40)), *piles_rules(16), *ACES_UP],
+    [*WASTE_GAMES, *map(random_rules, range(40)), *piles_rules(16), *slots_rules(16), *ACES_UP],
     ids=lambda rules: load_rules(rules).name,
 )
 def test_following_hints_ends_and_a_promised_win_comes(rules, peek):

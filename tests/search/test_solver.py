@@ -160,7 +160,7 @@ def test_with_nothing_hidden_the_solver_goes_by_rules_of_thumb_unless_given_a_ne
 def test_a_buried_ace_is_dug_out_by_the_solver_and_the_fair_hint(peer_cases):
     start = read_position(peer_cases / "files" / "freecell-buried-ace.board", "freecell")
     game = Game.from_position("freecell", start)
-    assert reference.wins(game.rules, start, solve(game, 10_000).moves)
+    assert wins(game.rules, start, solve(game, 10_000).moves)
     while advice := hint(game):
         game.play(advice.move)
     assert game.won
@@ -175,7 +175,7 @@ def test_freecell_deals_that_need_digging_are_won_quickly(deal):
 def test_probes_win_deals_in_which_one_search_loses_its_way(deal, positions):
     game = Game("freecell", deal)
     solution = solve(game, positions)
-    assert solution.positions > 20_000 and reference.wins(game.rules, game.position(), solution.moves)
+    assert solution.positions > 20_000 and wins(game.rules, game.position(), solution.moves)
     assert solve(game, positions) == solution
 
 

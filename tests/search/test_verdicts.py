@@ -10,12 +10,14 @@ from support.exhaustive import winnable
 from support.families import wins
 from support.positions import (
     PILES_GAMES,
+    SLOTS_GAMES,
     WASTE_GAMES,
     built,
     jammed_position,
     random_piles_rules,
     random_position,
     random_rules,
+    slots_rules,
     variant,
 )
 
@@ -96,11 +98,11 @@ def test_a_deadlock_is_proved_at_once_however_free_the_other_cards_are():
     assert solution.verdict == "lost"
 
 
-def compare_on_random_positions(rules, count, seed):
+def compare_on_random_positions(rules, count, seed, most_out=22):
     total = Counter()
     rng = random.Random(seed)
     for _ in range(count):
-        position = random_position(rules, rng, rng.randint(5, 22))
+        position = random_position(rules, rng, rng.randint(5, most_out))
         game = Game.from_position(rules, position)
         truth = winnable(game)
         solution = solve(game, 2000 if truth is None else 5_000_000)
@@ -119,6 +121,17 @@ def test_games_on_ordered_piles():
         total += compare_on_random_positions(rules, 12, seed)
     print("ordered piles", dict(total))
     assert total["won"] > 800 and total["lost"] > 500 and total["out of progress moves' reach"] > 0
+
+
+def test_games_of_slots():
+    for name in SLOTS_GAMES:
+        kinds = compare_on_random_positions(load_rules(name), 300, seed=0, most_out=36)
+        print(name, dict(kinds))
+        assert kinds["won"] > 20 and kinds["lost"] > 20
+    generated = [compare_on_random_positions(rules, 12, seed=0, most_out=30) for rules in slots_rules(200)[4:]]
+    total = sum(generated, Counter())
+    print("generated layouts", dict(total))
+    assert total["won"] > 500 and total["lost"] > 300
 
 
 def test_the_toy_family():

@@ -58,4 +58,5 @@ def random_position(rules, rng, cards_out):
         rng.choice([*tableau, stock, stock]).append(card)
     for pile in tableau:
         pile[:-1] = ["#" + card if rng.random() < 0.3 else card for card in pile[:-1]]
-    return {"tableau": tableau, "stock": stock}
+    removed = sorted(set(PACK) - set(cards), key=lambda card: ("A23456789TJQK".index(card[0]), card[1]))
+    return {"tableau": tableau, "stock": stock, "removed": removed}

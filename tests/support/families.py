@@ -1,8 +1,8 @@
 """Each family's independent reference."""
 
-from support import aces_up_reference, reference
+from support import aces_up_reference, reference, slots_reference
 
-REFERENCES = {"talon": reference, "piles": reference, "aces-up": aces_up_reference}
+REFERENCES = {"talon": reference, "piles": reference, "slots": slots_reference, "aces-up": aces_up_reference}
 
 
 def wins(rules, position, moves):

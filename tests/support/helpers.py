@@ -11,7 +11,8 @@ import numpy as np
 from solitaire_env import GAMES, hint
 
 ROOT = Path(__file__).parents[2]
-IDS = {game: f"solitaire_env:Solitaire/{game.title().replace('-', '').replace('cell', 'Cell')}-v0" for game in GAMES}
+_NAMES = {game: game.title().replace("-", "") for game in GAMES} | {"freecell": "FreeCell", "tripeaks": "TriPeaks"}
+IDS = {game: f"solitaire_env:Solitaire/{name}-v0" for game, name in _NAMES.items()}
 
 
 def random_actions(masks, rng):

@@ -5,7 +5,7 @@ import random
 from collections import Counter
 
 from solitaire_env import GAMES, Game, Rules, load_rules
-from support import reference
+from support import reference, slots_reference
 from support.families import REFERENCES
 from support.reference import RANKS, builds_on, every_card, rank
 
@@ -19,8 +19,10 @@ def has_waste(rules):
     return usual and rules.draw != "row" and rules.moves in ("runs", "one-card")
 
 
-WASTE_GAMES = [name for name in GAMES if has_waste(load_rules(name))]
-PILES_GAMES = {name: load_rules(name) for name in GAMES if name not in WASTE_GAMES}
+WASTE_GAMES = [name for name in GAMES if load_rules(name).family == "talon"]
+PILES_GAMES = {name: load_rules(name) for name in GAMES if load_rules(name).family == "piles"}
+SLOTS_GAMES = [name for name in GAMES if load_rules(name).family == "slots"]
+BUILDING_GAMES = [name for name in GAMES if name not in SLOTS_GAMES]
 
 
 def built(game, piles, *, reserve="", waste="", stock=None, home=None, redeals=0, cells=""):
@@ -50,6 +52,14 @@ def built(game, piles, *, reserve="", waste="", stock=None, home=None, redeals=0
             heights = [sum(rest[name + suit] > deck for name in RANKS) for deck in range(copies[suit])]
             position["foundations"][suit] = heights
     return Game.from_position(rules, position)
+
+
+def in_slots(game, slots, *, stock="", waste="", redeals=0):
+    """A game of slots, from cards in reading order, with - for an empty slot. Any other card has been removed."""
+    cards = [None if card == "-" else card for card in slots.split()]
+    cards += [None] * (len(Game(game, 0).position()["slots"]) - len(cards))
+    position = {"slots": cards, "stock": stock.split(), "waste": waste.split(), "redeals_used": redeals}
+    return Game.from_position(game, position)
 
 
 def variant(game, **changes):
@@ -99,6 +109,10 @@ def random_piles_rules(seed, most_piles=12):
 
 def piles_rules(generated):
     return [*PILES_GAMES.values(), *map(random_piles_rules, range(generated))]
+
+
+def slots_rules(generated):
+    return [*map(load_rules, SLOTS_GAMES), *map(slots_reference.random_rules, range(generated))]
 
 
 def _random_piles_position(rules, rng, cards_out):

@@ -7,14 +7,14 @@ import sys
 
 import pytest
 
-from solitaire_env._core.places import CELL, STOCK, WASTE
+from solitaire_env._core.places import CELL, SLOT, STOCK, WASTE
 from solitaire_env._pictures.picture import SUGGESTED
 from solitaire_env._pictures.scene import Spot
 from solitaire_env._window.session import Session
 from solitaire_env._window.store import Store
 from solitaire_env._window.tabletop import Settings, Tabletop
 from support.helpers import output_of, start_python, wait_until
-from support.positions import built
+from support.positions import built, in_slots
 
 
 @pytest.fixture
@@ -38,9 +38,9 @@ def test_a_game_by_mouse_and_keyboard(display):
     assert json.loads(output)[:2] == ["draw", "w>t1"]
 
 
-def test_games_on_ordered_piles_by_mouse(display):
-    output = output_of(start_python(__file__, "piles", **display))
-    assert output.split() == ["FreeCell", "Spider", "Yukon"]
+def test_the_other_families_by_mouse(display):
+    output = output_of(start_python(__file__, "others", **display))
+    assert output.splitlines() == ["FreeCell", "Spider", "Yukon", "Pyramid", "TriPeaks", "Golf", "Black Hole"]
 
 
 def open_game(game, settings):
@@ -64,7 +64,7 @@ def open_game(game, settings):
     return app, session, do, over, moves_are
 
 
-def play_on_piles():
+def play_others():
     from solitaire_env._window.app import pygame
 
     run = " ".join(f"{rank}S" for rank in "KQJT98765432A")
@@ -76,6 +76,15 @@ def play_on_piles():
     in_spider = [(Spot(1, 2), None, "t1>t5x2"), (Spot(0, 13), None, "t0>fx13"), (Spot(STOCK), None, "draw")]
     yukon = built("yukon", "#KS QH JD KH | KC | KD QS JS JH | QC JC QD", stock="")
     scripts = [(freecell, in_freecell), (spider, in_spider), (yukon, [(Spot(0, 3), Spot(1), "t0>t1x3")])]
+    pyramid = in_slots("pyramid", "KC 3C 4C", stock="2S 9S", waste="TS")
+    in_pyramid = [
+        (Spot(SLOT + 1), Spot(WASTE), "s1+w"),
+        (Spot(STOCK), Spot(SLOT + 2), "s2+d"),
+        (Spot(SLOT), None, "s0>f"),
+    ]
+    in_sequence = [(Spot(SLOT + 1), None, "s1>w"), (Spot(SLOT), Spot(WASTE), "s0>w")]
+    scripts += [(pyramid, in_pyramid)]
+    scripts += [(in_slots(name, "4C 3C 9C", waste="2S"), in_sequence) for name in ("tripeaks", "golf", "black-hole")]
     for game, steps in scripts:
         app, _, do, over, moves_are = open_game(game, Settings())
         do(*over(steps[0][0]), until=pygame.mouse.get_focused)
@@ -115,4 +124,4 @@ def play_klondike():
 
 
 if __name__ == "__main__":
-    play_on_piles() if sys.argv[1:] else play_klondike()
+    play_others() if sys.argv[1:] else play_klondike()

@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 
-from solitaire_env._core.cards import FACE_DOWN, NO_CARD, SUITS
+from solitaire_env._core.cards import FACE_DOWN, NO_CARD
 from solitaire_env._core.places import CELL, FOUNDATION, MAX_CELLS, STOCK, Stacks
 from solitaire_env._core.rules import Rules
 from solitaire_env._core.state import MAX_CARDS, list_unseen
@@ -21,7 +21,6 @@ from solitaire_env._jit.declare import entry, kernel
 from solitaire_env._jit.hashes import shuffle
 from solitaire_env._jit.intrinsics import clear, clear_record, scratch
 from solitaire_env._plumbing.arrays import Array
-from solitaire_env._plumbing.errors import SolitaireError
 
 
 @kernel
@@ -74,8 +73,6 @@ def shuffle_unseen(state: State, rules: PackedRules, seed: int) -> None:
 def lay_out(rules: Rules, stacks: Stacks, states: Array) -> None:
     state, piles = states[0], [stacks[pile] for pile in range(len(rules.piles))]
     copies_home = np.bincount(stacks[FOUNDATION], minlength=52).reshape(13, 4)
-    for suit in np.flatnonzero(copies_home[0] != copies_home[12]) if rules.home == "runs" else ():
-        raise SolitaireError(f"only whole runs go home in {rules.title}, so foundations {SUITS[suit]} must be 0 or 13")
     state["cards"][: sum(map(len, piles))] = list(itertools.chain(*piles))
     state["cards"][MAX_CARDS - len(stacks[STOCK]) :] = stacks[STOCK][::-1]
     state["stock_size"] = len(stacks[STOCK])

@@ -11,6 +11,7 @@ from solitaire_env._core.layout import Field, side_by_side
 from solitaire_env._core.places import NO_SLOT, STOCK, WASTE
 from solitaire_env._core.rules import Rules
 from solitaire_env._families.slots.layout import slots_of
+from solitaire_env._families.slots.search import is_hopeless
 from solitaire_env._families.slots.state import NO_RANK, PackedRules, State, redeals_left, talon_card, top_rank
 from solitaire_env._families.slots.survey import SURVEY, Survey, partners_buried, take_survey
 from solitaire_env._jit.declare import kernel, vectorised
@@ -22,7 +23,7 @@ from solitaire_env._seam.hint import STAGE_ROWS, first_rows
 # Each kind of feature has a row for every combination of its attributes.
 _ATTRIBUTES = (
     (STAGE_ROWS,),
-    (53, 3),  # cards left in the layout, redeals left
+    (53, 3, 2),  # cards left in the layout, redeals left, hopeless
     (2, 12, 9),  # the waste's top, unless a draw is next: a card about to turn up, its run, its spare partners
     (13, 5, 5),  # a rank: which, in sight, spare
     (5, 9, 9),  # a rank: in sight, partners in sight, spare partners
@@ -45,7 +46,8 @@ def list_features(state: State, rules: PackedRules, rows: Array) -> int:
     take_survey(state, rules, survey, True)
     to_draw = state.stock_size + redeals * (state.stock_size + state.waste_size)
     share_left = to_draw / (rules.stock * min(rules.passes, 3)) if rules.stock else survey.left / rules.slots
-    rows[0], rows[1] = _STAGE + int(min(share_left, 1.0) * (STAGE_ROWS - 1)), _LEFT + min(survey.left, 52) * 3 + redeals
+    rows[0] = _STAGE + int(min(share_left, 1.0) * (STAGE_ROWS - 1))
+    rows[1] = _LEFT + (min(survey.left, 52) * 3 + redeals) * 2 + is_hopeless(state, rules)
     for rank in range(13):
         own = survey.ranks[rank]
         in_sight, partners = min(own.in_sight, 4), min(own.partners_in_sight, 8)

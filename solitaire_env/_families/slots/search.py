@@ -47,7 +47,7 @@ def could_precede_draw(state: State, move: int) -> bool:
 
 @kernel
 def is_hopeless(state: State, rules: PackedRules) -> bool:
-    """Each card of the layout needs a partner that does not lie beneath it, and in a sequence, one of its own."""
+    """A card needs a partner that does not lie beneath it, and in a sequence, one of its own. This does not peek."""
     survey, top = scratch(SURVEY), top_rank(state, WASTE) if state.waste_size and not rules.pairs else NO_RANK
     take_survey(state, rules, survey, False)
     for slot in range(rules.slots):
