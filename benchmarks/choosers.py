@@ -11,7 +11,7 @@ DEALS = VALIDATION_DEALS[:10_000]
 
 def wins_of(net: ValueNet) -> np.ndarray:
     homes = [net.play(DEALS[first : first + 50]).homes for first in range(0, len(DEALS), 50)]
-    return np.concatenate(homes) == net.rules.cards
+    return np.concatenate(homes) == net.rules.goal
 
 
 def row(both: ValueNet, alone: ValueNet) -> list[str]:

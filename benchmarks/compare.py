@@ -1,4 +1,4 @@
-"""Every speed, over that of another commit, in one run: python benchmarks/compare.py 2f7dad4 [WORD ...]
+"""Every speed, over that of another commit, in one run: python benchmarks/compare.py COMMIT [WORD ...]
 
 Each version runs in a process of its own, and they take each measure in turn. Words pick the measures that hold one.
 """
@@ -76,6 +76,8 @@ def starting(script: str, *, cold: bool) -> speed.Measure:
 
 def measures() -> dict[str, tuple[Callable[[], speed.Measure], int]]:
     listed = {f"{name}: {game}": measure for game in HEADLINE_GAMES for name, measure in measures_of(game).items()}
+    for game in speed.BUILDING_GAMES:
+        listed |= {f"{name}: {game}": (measure, TURNS) for name, measure in steps_of(speed.IDS[game]).items()}
     return dict(sorted(listed.items())) | {
         "Solver, for the same wins: Double Rail": (later(solving, "double-rail", 550), FEW_TURNS),
         "Solver, for the same wins: Forty Thieves": (later(solving, "forty-thieves", 350), FEW_TURNS),
@@ -84,16 +86,22 @@ def measures() -> dict[str, tuple[Callable[[], speed.Measure], int]]:
     }
 
 
+def steps_of(env_id: str) -> dict[str, Callable[[], speed.Measure]]:
+    return {
+        "Vector env, 1,024 games": later(speed.vector, env_id, 1024),
+        "Vector env, progress actions": later(speed.vector, env_id, 1024, actions="progress"),
+        "Vector env, cards observation": later(speed.vector, env_id, 1024, observation="cards"),
+        "Vector env, actions observation": later(speed.vector, env_id, 1024, observation="actions"),
+        "Successors": later(speed.successors, env_id),
+        "One env": later(speed.single, env_id),
+    }
+
+
 def measures_of(game: str) -> dict[str, tuple[Callable[[], speed.Measure], int]]:
     env_id = speed.IDS[game]
     return {
-        "Vector env, 1,024 games": (later(speed.vector, env_id, 1024), TURNS),
-        "Vector env, progress actions": (later(speed.vector, env_id, 1024, actions="progress"), TURNS),
-        "Vector env, cards observation": (later(speed.vector, env_id, 1024, observation="cards"), TURNS),
-        "Vector env, actions observation": (later(speed.vector, env_id, 1024, observation="actions"), TURNS),
         "Vector env, two threads, 8,192 games": (later(speed.vector, env_id, 8192, threads=2), TURNS),
         "Vector env, 65,536 games": (later(speed.vector, env_id, 65_536), TURNS),
-        "One env": (later(speed.single, env_id), TURNS),
         "Frames": (later(speed.frames, env_id), TURNS),
         "Evaluating `hint`": (later(evaluating, game, "hint", 3), TURNS),
         "Evaluating `ppo`": (later(evaluating, game, "ppo", 512), TURNS),

@@ -1,6 +1,7 @@
 """The environments' speed beside OpenSpiel's solitaire and CartPole, in one run. It needs `open-spiel`.
 
 Play is random and legal. Only stepping is timed, resets included; choosing actions is not, for us or for the peers.
+Give games' titles to measure only those.
 """
 
 import functools
@@ -21,9 +22,9 @@ import solitaire_env
 from solitaire_agents import train
 from timers import medians, print_table, random_actions
 
-IDS = {
-    name: f"Solitaire/{name.replace(' ', '')}-v0" for name in ("Double Minerva", "Double Rail", "FreeCell", "Spider")
-}
+BUILDING_GAMES = ("Double Minerva", "Double Rail", "FreeCell", "Spider")
+SLOTS_GAMES = ("Pyramid", "TriPeaks", "Golf", "Black Hole")
+IDS = {name: f"Solitaire/{name.replace(' ', '')}-v0" for name in (*BUILDING_GAMES, *SLOTS_GAMES)}
 SECONDS, ROUNDS = 0.15, 9
 now = time.perf_counter
 
@@ -230,5 +231,6 @@ def column(name: str) -> dict[str, str]:
 
 
 if __name__ == "__main__":
-    columns = [column(name) for name in IDS]
-    print_table(["Measure", *IDS], [[measure, *(each[measure] for each in columns)] for measure in columns[0]])
+    for names in (sys.argv[1:],) if sys.argv[1:] else (BUILDING_GAMES, SLOTS_GAMES):
+        columns = [column(name) for name in names]
+        print_table(["Measure", *names], [[measure, *(each[measure] for each in columns)] for measure in columns[0]])

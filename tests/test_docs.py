@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+from solitaire_env import GAMES, Game
 from support.helpers import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -28,4 +29,10 @@ def test_links_lead_somewhere(page):
         assert target.exists(), path
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
-            assert anchor in [heading.lower().replace(" ", "-").replace("`", "") for heading in headings]
+            assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+@pytest.mark.parametrize("name", GAMES)
+def test_the_gallery_has_each_games_rules_as_they_are(name):
+    gallery = " ".join((ROOT / "docs" / "gallery.md").read_text(encoding="utf-8").split())
+    assert f"(gallery/{name}.png) {Game(name, 0).describe().splitlines()[0]}" in gallery

@@ -36,7 +36,7 @@ class EagerPolicy:
     _ORDERS: ClassVar = {
         "talon": ("r>f", "t>f", "r>t", "t>t", "w>t", "w>f", "*>f", "w>d", "d>w"),
         "piles": ("t>t", "t>f", "t>e", "c>f", "c>e", "c>t", "t>c", "d>w"),
-        "slots": ("s>w", "s>f", "d>f", "w>f", "s+s", "s+w", "s+d", "d+w", "w>d", "d>w"),
+        "slots": ("s>w", "s>f", "d>f", "w>f", "s+s", "s+w", "s+d", "d>w", "d+w", "w>d"),
     }
     _LETTERS: ClassVar = {"tableau": "*", "stock": "d", "removed": "f"}
 
