@@ -40,22 +40,22 @@ def make_vec_env(
     threads: int = 1,
     max_episode_steps: int | None = None,
 ) -> VecEnv:
-    """Games that MaskablePPO trains on as they are.
+    """A fast `VecEnv` of many games, on which MaskablePPO trains without any wrapper.
 
     Args:
         rules: A game's name, the path of its rules file, or its `Rules`.
         n_envs: How many games.
         seed: For the deals of the first reset and after.
-        actions: "moves" for an action a move, or "progress" for actions that leave rearranging to the engine.
+        actions: "moves", where each action is one move, or "progress", which leaves mere rearranging to the engine.
         repeats: Whether a move may recreate one of the last 16 positions.
-        observation: "features" (flat float32), "cards" (int8, a row a card) or "actions" (flat int8, a row an action).
+        observation: "features" (flat float32), "cards" (int8, one row per card) or "actions" (int8 features of each).
         peek: Whether observations and pictures show hidden cards.
-        reward: "shaped", "cards" (the change in cards home, over all cards) or "win" (1 for a win).
+        reward: "shaped", "cards" (the change in cards home, as a share of those needed) or "win" (1 for a win).
         deals: What resets draw from: "train", "validation", "test", "winnable", or a list of deals and positions.
         illegal: Whether an illegal action counts as a step that moves nothing, or raises.
         step_limit: The steps after which an episode is truncated; by default, enough for any sensible win.
         render_mode: "ansi" for text, "rgb_array" for pictures, or "human" for a window.
-        threads: How many share a step, at 256 games or more each.
+        threads: How many threads share each step. Each gets at least 256 games.
         max_episode_steps: Gymnasium's name for `step_limit`.
 
     Returns:

@@ -41,17 +41,17 @@ class SolitaireEnv(gymnasium.Env[Array, Any]):
 
     Observation: by default flat float32 features of what a fair player knows. `layout` describes each field.
     Action: `Discrete`, by default one move each. `info["action_mask"]` and `action_masks()` give the legal ones.
-    Reward: by default (cards sent home + 2 x cards turned up or taken from the reserve - 0.02) / all cards, and 1 more
+    Reward: by default, a little for each card that goes home or is uncovered, less a small cost for each step, and 1
     for a win. An episode terminates when it is won or no action is legal, and is truncated at `layout.step_limit`.
     Info: `action_mask` (int8), `deal` (-1 for a position), `home`, `illegal` and `is_success`.
 
     Args:
         rules: A game's name, the path of its rules file, or its `Rules`. Each id but Custom-v0 sets it.
-        actions: "moves" for an action a move, or "progress" for actions that leave rearranging to the engine.
+        actions: "moves", where each action is one move, or "progress", which leaves mere rearranging to the engine.
         repeats: Whether a move may recreate one of the last 16 positions.
-        observation: "features" (flat float32), "cards" (int8, a row a card) or "actions" (flat int8, a row an action).
+        observation: "features" (flat float32), "cards" (int8, one row per card) or "actions" (int8 features of each).
         peek: Whether observations and pictures show hidden cards.
-        reward: "shaped", "cards" (the change in cards home, over all cards) or "win" (1 for a win).
+        reward: "shaped", "cards" (the change in cards home, as a share of those needed) or "win" (1 for a win).
         deals: What resets draw from: "train", "validation", "test", "winnable", or a list of deals and positions.
         illegal: Whether an illegal action counts as a step that moves nothing, or raises.
         step_limit: The steps after which an episode is truncated; by default, enough for any sensible win.
@@ -108,7 +108,7 @@ class SolitaireEnv(gymnasium.Env[Array, Any]):
         """Deal a game, and return its observation and info.
 
         Args:
-            seed: Starts afresh the random choice from `deals`.
+            seed: Seeds the random choice from `deals`, for this reset and later ones.
             options: `{"deal": 7}` or `{"position": position}`, in place of that choice.
 
         Raises:
@@ -186,7 +186,7 @@ class SolitaireEnv(gymnasium.Env[Array, Any]):
         return translation.moves_of(self._batch, 0, action)
 
     def actions_of(self, moves: Iterable[str]) -> list[int]:
-        """A line of moves from here as actions, with piles relabelled as needed. One that cannot be raises."""
+        """The actions that play a line of moves from here, renumbering piles as needed. It raises if there are none."""
         return translation.actions_of(self._batch, 0, moves)
 
     def set_deals(self, deals: Any) -> None:

@@ -83,7 +83,7 @@ class Simulator:
 
     Args:
         rules: A game's name, the path of its rules file, or its `Rules`.
-        actions: "moves" for an action a move, or "progress" for actions that leave rearranging to the engine.
+        actions: "moves", where each action is one move, or "progress", which leaves mere rearranging to the engine.
         repeats: Whether a move may recreate one of the last 16 positions.
         observation: "features", "cards" or "actions". `layout` describes each field.
         peek: Whether observations show hidden cards.
@@ -324,7 +324,7 @@ class Simulator:
         Args:
             states: Shape (N,).
             positions: How many to value after each action, from 1 to 512.
-            net: In place of the shipped one.
+            net: A value network to use in place of the shipped one.
 
         Returns:
             float32 (N, action_space.n): logits of the expected outcome, and minus infinity for illegal actions. Where

@@ -37,7 +37,7 @@ class TextPlay(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordCons
     Args:
         env: A solitaire environment.
         legal_moves: Whether prompts list the legal moves. Numbered choices are always listed.
-        max_bad_replies: So many in a row terminate the episode.
+        max_bad_replies: How many bad replies in a row terminate the episode.
         strict: Whether only explicit answers count, and prose never does.
 
     Raises:

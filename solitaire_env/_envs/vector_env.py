@@ -39,15 +39,15 @@ class SolitaireVectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
 
     Args:
         rules: A game's name, the path of its rules file, or its `Rules`. Each id but Custom-v0 sets it.
-        num_envs: N.
+        num_envs: How many games there are, which is N below.
         autoreset_mode: "NextStep", "SameStep", "Disabled", or Gymnasium's `AutoresetMode`.
-        threads: How many share a step, at 256 games or more each. Results are the same.
+        threads: How many threads share each step. Each gets at least 256 games. Results are the same.
         max_episode_steps: Gymnasium's name for `step_limit`.
-        actions: "moves" for an action a move, or "progress" for actions that leave rearranging to the engine.
+        actions: "moves", where each action is one move, or "progress", which leaves mere rearranging to the engine.
         repeats: Whether a move may recreate one of the last 16 positions.
-        observation: "features" (flat float32), "cards" (int8, a row a card) or "actions" (flat int8, a row an action).
+        observation: "features" (flat float32), "cards" (int8, one row per card) or "actions" (int8 features of each).
         peek: Whether observations and pictures show hidden cards.
-        reward: "shaped", "cards" (the change in cards home, over all cards) or "win" (1 for a win).
+        reward: "shaped", "cards" (the change in cards home, as a share of those needed) or "win" (1 for a win).
         deals: What resets draw from: "train", "validation", "test", "winnable", or a list of deals and positions.
         illegal: Whether an illegal action counts as a step that moves nothing, or raises.
         step_limit: The steps after which an episode is truncated; by default, enough for any sensible win.
@@ -229,7 +229,7 @@ class SolitaireVectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
         return translation.moves_of(self._batch, self._check_index(index), action)
 
     def actions_of(self, index: int, moves: Iterable[str]) -> list[int]:
-        """A line of moves from one game's position as actions. One that cannot be raises `SolitaireError`."""
+        """The actions that play a line of moves in one of the games. If there are none, it raises `SolitaireError`."""
         return translation.actions_of(self._batch, self._check_index(index), moves)
 
     def _check_index(self, index: int) -> int:

@@ -7,7 +7,7 @@ SLOTS_KEYS = {"layout", "remove", "wrap", "first_card", "clear"}
 
 
 def keys_without_waste(rules: Rules) -> list[str]:
-    """The keys whose values make a game one on ordered piles."""
+    """The keys whose values make a game one of the piles family."""
     keys = [key for key in rules._keys_set() if key in ("cells", "cells_dealt", "suits", "home")]
     asked = {"moves": rules.moves in ("supermoves", "same-suit-runs", "groups"), "draw": rules.draw == "row"}
     return keys + [key for key in asked if asked[key]]

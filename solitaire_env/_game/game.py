@@ -61,7 +61,7 @@ class Game:
 
     @staticmethod
     def from_position(rules: RulesSource, position: Mapping[str, Any] | str) -> "Game":
-        """Start from any position with the right cards and shape, reachable or not. Others raise `SolitaireError`.
+        """Start from a position, which need not be reachable. One with the wrong cards raises `SolitaireError`.
 
         It may be in any format that `read_position` reads, as data or as text. With "??" for unseen cards, the fair
         hint still answers, but whatever would peek at those or reveal one raises. A position with more face-up cards
@@ -84,12 +84,12 @@ class Game:
 
     @property
     def home(self) -> int:
-        """How many cards have gone home, of the `rules.goal` that must."""
+        """How many cards have gone home. It takes `rules.goal` of them to win."""
         return self._board.home
 
     @property
     def won(self) -> bool:
-        """Whether all the cards that must go home have."""
+        """Whether the game is won."""
         return self._board.won
 
     @property

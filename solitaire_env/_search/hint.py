@@ -54,15 +54,15 @@ class _Plan(NamedTuple):
 def hint(game: Game, peek: bool = False, positions: int | None = None, *, net: ValueNet | None = None) -> Advice | None:
     """Suggest a move.
 
-    Following hints on one `Game` always ends, since it keeps the plan. Hints for a `Game` that is built afresh at each
-    move may rock to and fro.
+    Following hints on one `Game` always ends, since it keeps the plan. If you build a new `Game` at each move, the
+    hints may move a card to and fro for ever.
 
     Args:
         game: The game to advise on. No move is played.
         peek: Whether to see every card, and follow the solver's line, or failing that the best-ranked moves. A fair
             hint reads no unseen card.
         positions: The budget: `HINT_POSITIONS` for each card revealed, or with `peek`, `SOLVER_POSITIONS` in all.
-        net: To value positions. By default the one shipped for these rules, or else rules of thumb.
+        net: The network that values positions. By default the one shipped for these rules, or else rules of thumb.
 
     Returns:
         The advice, or None when there is no way to make progress.

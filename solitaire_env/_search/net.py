@@ -26,16 +26,16 @@ from solitaire_env._search.net_trainer import Experience, fit, gather_experience
 
 
 class ValueNet:
-    """A net that values positions of one game, for `hint` and `solve`. It runs inside the kernels, on their features.
+    """The value network of one game, which guides `hint` and `solve`. It runs in compiled code, on hand-made features.
 
-    It may have a *chooser*: a second net, taught only to compare the places where a turn could stop, which the fair
-    hint then chooses by.
+    It may have a *chooser*. That is a second network, trained only to compare the positions at which a turn could stop.
+    The fair hint then picks its move with the chooser.
 
     To search with a net of your own, on an environment's observations, use `solitaire_agents.Lookahead`.
 
     Args:
         rules: The game that it is for.
-        layers: Its weights, with the names and shapes that `layers` has, a chooser's or not. They are copied.
+        layers: Its weights, named and shaped as the `layers` property gives them. They are copied.
 
     Attributes:
         rules: The same.
@@ -95,20 +95,20 @@ class ValueNet:
         Args:
             deals: Deal numbers. Ctrl-C waits until all are played.
             positions: The most to value in a turn, from 1 to 512.
-            td_lambda: How far each position's target leans on the game's outcome, rather than on the next value.
+            td_lambda: The lambda of TD(lambda). At 1 each target is the game's outcome, and at 0 the next value.
         """
         return gather_experience(self.rules, self._record, deals, positions, td_lambda)
 
     def compare(
         self, deals: Sequence[int] | Array, *, positions: int = 128, turns_ahead: int = 12, td_lambda: float = 0.9
     ) -> Experience:
-        """As `play`, but for the chooser to learn from: some stops that each turn passes over are played on too.
+        """Play deals for the chooser to learn from. At each turn, options that were passed over are played on too.
 
         Args:
             deals: Deal numbers. Ctrl-C waits until all are played.
             positions: The most to value in a turn, from 1 to 512.
-            turns_ahead: How far each is played on, from 1 to 100.
-            td_lambda: How far its worth leans on the later of those turns.
+            turns_ahead: For how many turns each option is played on, from 1 to 100.
+            td_lambda: The lambda of TD(lambda), which weighs the later of those turns against the earlier.
 
         Raises:
             SolitaireError: If this net has no chooser.
@@ -134,8 +134,8 @@ class ValueNet:
         """Fit the net to some games, with one pass of Adam, and return its mean squared error on them.
 
         Args:
-            experience: What `play` returned, once or more, for the value net; or what `compare` did, for the chooser.
-            optimiser: Adam's state. Give an empty dict at first, and the same one after that, but one for each net.
+            experience: One or more results of `play`, to train the value net, or of `compare`, to train the chooser.
+            optimiser: Adam's state. Give each net an empty dict at first, and the same dict in later calls.
             learning_rate: From 0 to 1.
             batch_size: Positions for each step of Adam.
             turns: Learn from only this many of the first positions.

@@ -37,7 +37,7 @@ class Experience:
 
     @property
     def turns(self) -> int:
-        """How many positions, or from `compare` pairs of them, it holds to learn from."""
+        """How many samples it holds: positions if it came from `play`, and pairs of them if from `compare`."""
         return len(self._targets) // (1 + self._paired)
 
 

@@ -62,7 +62,7 @@ class GreedyPolicy:
 
     send a card home, reaching a covered one by moving the run above it; move a run off buried cards, deepest first;
     play from the reserve; lay a waste card on a pile that it fits; draw. The last spare pile is kept for a King.
-    On ordered piles: send a card home; turn one up; mend a flaw; draw; dig towards a card that could go home.
+    In the piles family: send a card home; turn one up; mend a flaw; draw; dig towards a card that could go home.
     In slots: start the longest run, or clear the most slots; then uncover the most cards; draw only when nothing plays.
     """
 

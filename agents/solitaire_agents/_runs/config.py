@@ -46,9 +46,9 @@ class PpoConfig:
         rollout_steps: Steps of each game between updates.
         batch_size: Steps in each minibatch.
         epochs: Passes over each rollout.
-        learning_rate: Adam's, which falls to zero over the budget.
-        discount: Of rewards, for each step.
-        gae_lambda: For generalised advantage estimation.
+        learning_rate: Adam's learning rate at the start. It falls to zero over the budget.
+        discount: The discount factor, gamma.
+        gae_lambda: The lambda of generalised advantage estimation.
         entropy: The weight of the entropy bonus.
         imitation: The share of the budget spent first on fitting the policy to the fair hint's games.
         teacher: A self-play run to guide that hint, in place of the shipped net.
@@ -96,8 +96,8 @@ class SelfplayConfig:
         games: Games between changes of the net. Raise it to keep more than eight cores busy.
         turn_positions: The most positions valued in a turn.
         batch_size: Positions for each step of Adam.
-        learning_rate: Adam's, which falls to zero over the budget.
-        td_lambda: How far a target leans on the game's outcome, rather than on the next value.
+        learning_rate: Adam's learning rate at the start. It falls to zero over the budget.
+        td_lambda: The lambda of TD(lambda). At 1 each target is the game's outcome, and at 0 the next value.
     """
 
     games: int = 128
@@ -118,10 +118,10 @@ class ChooserConfig:
         teacher: A self-play run, whose value net the chooser starts as and is judged by. By default the shipped net.
         games: Games between changes of the chooser. Raise it to keep more than eight cores busy.
         turn_positions: The most positions valued in a turn.
-        turns_ahead: How far the stops that a turn passes over are played on.
+        turns_ahead: For how many turns the options that were passed over are played on.
         batch_size: Pairs of stops for each step of Adam.
-        learning_rate: Adam's, which falls to zero over the budget.
-        td_lambda: How far a stop's worth leans on the later of those turns.
+        learning_rate: Adam's learning rate at the start. It falls to zero over the budget.
+        td_lambda: The lambda of TD(lambda), which weighs the later of those turns against the earlier.
     """
 
     teacher: str | None = None
