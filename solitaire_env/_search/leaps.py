@@ -12,7 +12,7 @@ from solitaire_env._seam.moves import forced_move, play_move
 from solitaire_env._seam.required import list_moves
 from solitaire_env._seam.solver import could_precede_draw, lateness, stock_move
 
-_TURNS_SHIFT, _MOST_TURNS = 24, 255  # which is more than one pass through four decks
+_TURNS_SHIFT, _MOST_TURNS = 24, 255  # more than a whole round of any stock
 
 
 @kernel
@@ -27,13 +27,14 @@ def list_leaps(start: AnyState, rules: AnyRules, leaps: Array) -> int:
     copy_record(state, start)
     count = redeals = 0
     for turns in range(_MOST_TURNS + 1):
-        forced = forced_move(state, rules)
-        if forced != NO_MOVE:
-            leaps[count] = turns << _TURNS_SHIFT | forced
-            return count + 1
+        before = count
         for move in moves[: list_moves(state, rules, moves, False)]:
             leaps[count] = turns << _TURNS_SHIFT | move
             count += int(not turns_stock(move) and not (turns and could_precede_draw(state, move)))
+        forced = forced_move(state, rules) if count > before else NO_MOVE
+        if forced != NO_MOVE:
+            leaps[before] = turns << _TURNS_SHIFT | forced
+            return before + 1
         turn = stock_move(state, rules)
         redeals += int(turn == REDEAL)
         if turn == NO_MOVE or redeals == 2:

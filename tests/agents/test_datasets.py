@@ -152,3 +152,10 @@ def test_misuse_is_explained_and_loses_nothing(report, tmp_path):
     evaluate("klondike", "eager", 2, out=tmp_path / "test")
     with pytest.warns(UserWarning, match="of test deals"):
         export_dataset(tmp_path / "test", "test-v0", actions="progress")
+
+
+def test_minaris_folder_may_be_a_relative_path(report, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MINARI_DATASETS_PATH", "here")
+    export_dataset(report, "sol/near-v0", game="klondike", agent="hint")
+    assert len(replayed("sol/near-v0")) == 5 and (tmp_path / "here" / "sol" / "near-v0").is_dir()

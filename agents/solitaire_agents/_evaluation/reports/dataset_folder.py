@@ -27,7 +27,7 @@ def dataset_path(dataset_id: str) -> Path:
         raise SolitaireError(f"a dataset's id looks like 'solitaire/klondike/hint-v0', not {dataset_id!r}")
     if "data" in dataset_id.lower().split("/"):
         raise SolitaireError(f"Minari cannot list its datasets if a namespace is named 'data', as in {dataset_id}")
-    path = Path(get_dataset_path(dataset_id))
+    path = Path(get_dataset_path(dataset_id)).absolute()  # Minari cannot size the files under a relative path
     for namespace in path.parents[: dataset_id.count("/")]:
         if (namespace / "data").exists():
             raise SolitaireError(f"{dataset_id} would be inside the dataset in {namespace}: choose another id")
