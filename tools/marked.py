@@ -22,4 +22,4 @@ def replace_rows(page: Path, name: str, rows: list[list[str]]) -> None:
     heading, rule, *lines = _parts(page, name)[1].splitlines()
     lines += [f"| {' | '.join(row)} |" for row in rows]
     latest = {line.split("|")[1].strip(): line for line in lines}
-    replace_marked(page, name, "\n".join([heading, rule, *map(latest.get, sorted(latest)), ""]))
+    replace_marked(page, name, "\n".join([heading, rule, *(latest[key] for key in sorted(latest)), ""]))

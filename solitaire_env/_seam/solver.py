@@ -7,7 +7,7 @@ from solitaire_env._plumbing.arrays import Array
 from solitaire_env._seam.board import Board
 from solitaire_env._seam.dispatch import optional, optional_kernel
 from solitaire_env._seam.moves import exact_key
-from solitaire_env._seam.required import list_moves
+from solitaire_env._seam.required import list_moves, list_places
 
 
 @optional_kernel
@@ -83,8 +83,12 @@ def prove_lost(board: Board, budget: int) -> tuple[bool, int]:
 
 @optional
 def suits_net(rules: Rules) -> bool:
-    """Whether a net from self-play guides the solver better than `rules_of_thumb` do."""
-    return True
+    """Whether a net from self-play guides the solver better than `rules_of_thumb` do.
+
+    With nothing hidden it does not. In FreeCell it values most moves alike, since they can be undone, and in Black Hole
+    it costs more time than it saves.
+    """
+    return rules.stock > 0 or any("D" in place.dealt for place in list_places(rules))
 
 
 @optional

@@ -26,7 +26,6 @@ from solitaire_env._families.piles.search import (
     rules_of_thumb,
     search_stage,
     split_budget,
-    suits_net,
 )
 from solitaire_env._families.piles.state import STATE, check_rules, pack_rules
 from solitaire_env._families.piles.words import describe_notation, describe_rules, why_illegal

@@ -27,11 +27,6 @@ def split_budget(rules: Rules, positions: int) -> tuple[int, int]:
     return (max(_NARROW, positions // 4), 0) if rules.home == "runs" else (_NARROW, positions // 2)
 
 
-def suits_net(rules: Rules) -> bool:
-    """With nothing hidden, self-play finds that most moves can be undone, and so gives them all the same value."""
-    return rules.stock > 0 or "D" in "".join(rules.piles)
-
-
 @kernel
 def list_retreats(state: State, rules: PackedRules, moves: Array, every: bool) -> int:
     """Every move. While a row is still to be drawn, it matters which empty pile takes which cards."""
