@@ -30,7 +30,8 @@ def section(rules: Rules) -> str:
     (env_id,) = (name for name, spec in gymnasium.registry.items() if spec.kwargs.get("rules") == rules.name)
     picture = f"![A deal of {rules.title}](gallery/{rules.name}.png)"
     names = f"Its name is `{rules.name}`, and its environment is `{env_id}`."
-    return f"### {rules.title}\n\n{picture}\n\n{textwrap.fill(describe_rules(rules), 120)}\n\n{names}\n"
+    words = textwrap.fill(describe_rules(rules), 120, break_on_hyphens=False)
+    return f"### {rules.title}\n\n{picture}\n\n{words}\n\n{names}\n"
 
 
 if __name__ == "__main__":

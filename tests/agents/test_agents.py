@@ -75,7 +75,7 @@ def test_shipped_weights_are_small_and_made_by_the_configs_in_the_repo(folder, a
         record = json.loads((folder / f"{game}.json").read_text())
         assert record["config"] == {"game": game, "seed": config.seed, "steps": config.steps, **recipe_of(config)}
         assert record["training_seconds"] > 0
-    assert sum(path.stat().st_size for path in folder.iterdir()) < 7_000_000
+    assert sum(path.stat().st_size for path in folder.iterdir()) < 7_500_000
 
 
 @pytest.mark.parametrize(

@@ -41,7 +41,7 @@ def test_no_verdict_contradicts_another_solvers(peer_cases, solver):
     decided, agreed = Counter(), Counter()
     for case in lines_of(peer_cases / f"{solver}.jsonl"):
         game = start_of(case, peer_cases)
-        solution = solve(game, 50_000)
+        solution = solve(game, 300_000 if solver == "slots-verdicts" else 50_000)
         assert case["verdict"] in ("won", "lost", "unknown")
         assert {solution.verdict, case["verdict"]} != {"won", "lost"}
         assert solution.verdict != "won" or wins(game.rules, game.position(), solution.moves)

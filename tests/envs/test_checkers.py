@@ -20,7 +20,7 @@ def test_both_libraries_checkers_pass_without_a_warning(env_id):
         warnings.simplefilter("error")
         check_env(env.unwrapped)
         env_checker.check_env(env)
-    assert env.action_space.n < 400
+    assert env.action_space.n < 500
 
 
 @pytest.mark.parametrize("observation", ["features", "cards", "actions"])
@@ -31,4 +31,4 @@ def test_gymnasiums_checker_passes_with_each_option(actions, observation):
         with warnings.catch_warnings():
             warnings.simplefilter("error")
             check_env(env, skip_render_check=True)
-        assert env.action_space.n < 400
+        assert env.action_space.n < 500

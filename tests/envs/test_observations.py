@@ -59,7 +59,8 @@ def test_every_legal_action_has_a_row_and_no_other(actions):
         envs, rng = SolitaireVectorEnv(name, 16, observation="actions", actions=actions), np.random.default_rng(0)
         envs.reset(seed=0)
         for _ in range(100):
-            observations, _, ended, _, info = envs.step(random_actions(envs.action_masks(), rng))
+            observations, *_, info = envs.step(random_actions(envs.action_masks(), rng))
+            ended = envs.ended  # as is a deal of Black Hole that has no first move
             rows = envs.layout.observation["actions"].of(observations)
             assert np.array_equal(rows.any(axis=2)[~ended], info["action_mask"][~ended])
 

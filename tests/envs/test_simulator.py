@@ -46,6 +46,10 @@ def test_it_agrees_with_the_environments_step_for_step(actions, observation):
         assert_same(simulator.observe(envs.get_state()), envs.set_state(states)[0])
 
 
+def unseen_in(game):
+    return [line for line in str(game).splitlines() if line.startswith("unseen:")]
+
+
 @pytest.mark.parametrize("actions", ["moves", "progress"])
 def test_successors_are_the_steps_of_each_legal_action_in_order(actions):
     reveals = set()
@@ -62,11 +66,11 @@ def test_successors_are_the_steps_of_each_legal_action_in_order(actions):
         lines = simulator.moves_of(states[children.parents], children.actions)
         for parent, child, revealed, line in zip(children.parents, after, children.revealed, lines, strict=True):
             game = simulator.game(states[parent])
-            unseen = str(game).partition("unseen: ")[2]
+            unseen = unseen_in(game)
             for move in line:
                 game.play(move)
             assert game.position() == simulator.game(child).position()
-            assert revealed == (str(game).partition("unseen: ")[2] != unseen)
+            assert revealed == (unseen_in(game) != unseen)
             reveals.add(revealed)
     assert reveals == {True, False}
 

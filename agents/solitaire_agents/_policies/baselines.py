@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from solitaire_agents._policies.weighted import WeightedPolicy
-from solitaire_env import Game, Rules, Simulator, ValueNet, hint, solve
+from solitaire_env import Action, Game, Rules, Simulator, ValueNet, hint, solve
 from solitaire_env._plumbing.arrays import Array
 
 
@@ -38,20 +38,20 @@ class EagerPolicy:
         "piles": ("t>t", "t>f", "t>e", "c>f", "c>e", "c>t", "t>c", "d>w"),
         "slots": ("s>w", "s>f", "d>f", "w>f", "s+s", "s+w", "s+d", "d>w", "d+w", "w>d"),
     }
-    _LETTERS: ClassVar = {"tableau": "*", "stock": "d", "removed": "f"}
+    _SOURCES: ClassVar = {"tableau": "*", "stock": "d"}
+    _TARGETS: ClassVar = {"removed": "f", "stock": "d"}
 
     def __init__(self, rules: Rules) -> None:
         actions = Simulator(rules, **self.env_options).layout.actions
-        kinds = [
-            ("+" if each.kind == "pair" else ">").join(
-                self._LETTERS.get(end, end[0]) for end in (each.source, each.target)
-            )
-            for each in actions
-        ]
+        kinds = [*map(self._kind_of, actions)]
         order = self._ORDERS[rules.family]
         # Among actions of one kind the last comes first, but an empty pile takes the first.
         ranks = [(order.index(kind), number if kind == "t>e" else -number) for number, kind in enumerate(kinds)]
         self._order = np.array(sorted(range(len(actions)), key=ranks.__getitem__))
+
+    def _kind_of(self, action: Action) -> str:
+        source = self._SOURCES.get(action.source, action.source[0])
+        return source + ("+" if action.kind == "pair" else ">") + self._TARGETS.get(action.target, action.target[0])
 
     def __call__(self, observations: Array, masks: Array) -> Array:
         return self._order[masks[:, self._order].argmax(axis=1)]
