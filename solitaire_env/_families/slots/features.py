@@ -14,8 +14,9 @@ from solitaire_env._families.slots.layout import slots_of
 from solitaire_env._families.slots.search import is_hopeless
 from solitaire_env._families.slots.state import NO_RANK, PackedRules, State, redeals_left, talon_card, top_rank
 from solitaire_env._families.slots.survey import SURVEY, Survey, partners_buried, take_survey
-from solitaire_env._jit.declare import kernel, vectorised
-from solitaire_env._jit.intrinsics import clear, scratch
+from solitaire_env._jit.declare import kernel
+from solitaire_env._jit.intrinsics import scratch, write_row
+from solitaire_env._jit.lanes import write_shares
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._seam.environment import write_peek_features
 from solitaire_env._seam.hint import STAGE_ROWS, first_rows
@@ -34,6 +35,10 @@ _ATTRIBUTES = (
     (4, 7, 4, 2),  # a seen card of the stock or waste: where, its nearest partner, those in sight, a partner is next
 )
 _STAGE, _LEFT, _TOP, _RANK, _SUPPLY, _DRAWN, _CARD, _BURIES, _DOWN, _TALON, _FEATURE_ROWS = first_rows(_ATTRIBUTES)
+# A slot's row of "features", by its rank plus 1 (0 if empty, above 13 if face down), being covered, and fitting.
+_SLOT_KINDS = [(rank, covered, fits) for rank in range(30) for covered in (0, 1) for fits in (0, 1)]
+_SLOT_ROWS = np.array([(r / 13 * (r <= 13), r > 0, r > 0 and not c, f) for r, c, f in _SLOT_KINDS], np.float32)
+_ONE_HOT = np.eye(NO_RANK + 1, 13, dtype=np.float32)
 
 
 def count_features(rules: Rules) -> int:
@@ -97,13 +102,11 @@ def _add_talon(state: State, rules: PackedRules, survey: Survey, rows: Array, co
 
 
 def feature_fields(rules: Rules, actions: int, peek: bool) -> dict[str, Field]:
-    slots, shares = (len(slots_of(rules.layout)),), ("stock", "waste", "home", "redeals_left")
+    slots, shares = len(slots_of(rules.layout)), ("stock", "waste", "home", "redeals_left")
     return side_by_side(
         [
-            ("ranks", slots, 1, (), "each slot's rank, over 13; 0 if it is empty or face down"),
-            ("states", slots, 1, (), "1 for each open slot, 0.5 for each that is covered, and 0 if it is empty"),
-            ("fits", slots, 1, (), "1 for each slot whose card goes with the waste's top card, open or not"),
-            ("unseen", (13,), 1, (), "the share of each rank that is unseen"),
+            ("slots", (slots, 4), 1, ("rank", "holds_card", "open", "fits"), "the rank is 0 unless a card is face up"),
+            ("unseen", (13, 4), 1, (), "the share of each card's copies that is unseen, by rank and suit"),
             ("tops", (2, 13), 1, (), "the rank on top of the waste, and of the stock if that is face up"),
             ("counts", (4,), 1, shares, "places' shares of the cards, and of the passes"),
             ("peek", (rules.cards * peek, 3), 1, ("rank", "suit", "slot"), "face-down cards, then the unseen stock"),
@@ -112,24 +115,15 @@ def feature_fields(rules: Rules, actions: int, peek: bool) -> dict[str, Field]:
 
 
 @kernel
-@vectorised
 def observe_features(state: State, rules: PackedRules, peek: bool, mask: Array, out: Array) -> None:
-    ranks, states, fits, rest = out, out[rules.slots :], out[2 * rules.slots :], out[3 * rules.slots :]
-    wanted = rules.partner_bits[top_rank(state, WASTE)] if state.waste_size else np.int32(0)
+    wanted, rest = rules.partner_bits[top_rank(state, WASTE)] if state.waste_size else 0, out[4 * rules.slots :]
     for slot in range(rules.slots):
-        card = state.slots[slot]
-        shown = np.int32(rank_of(card) + 1 if card < FACE_DOWN else 0)
-        ranks[slot], fits[slot] = np.float32(shown) / np.float32(13), np.int32(wanted << 1 >> shown & 1)
-        states[slot] = np.float32(0 if card == NO_CARD else 0.5 if state.covering[slot] else 1)
-    for rank in range(13):
-        unseen = state.unseen[4 * rank : 4 * rank + 4]
-        rest[rank] = np.float32(unseen[0] + unseen[1] + unseen[2] + unseen[3]) / np.float32(rules.cards // 13)
-    clear(rest[13:39])
-    if state.waste_size:
-        rest[13 + top_rank(state, WASTE)] = 1
-    if rules.pairs and state.stock_size:
-        rest[26 + top_rank(state, STOCK)] = 1
-    rest[39], rest[40] = state.stock_size / rules.cards, state.waste_size / rules.cards
-    rest[41], rest[42] = state.home / rules.goal, redeals_left(state, rules) / rules.passes
+        rank = rank_of(state.slots[slot]) + 1
+        write_row(out, 4 * slot, _SLOT_ROWS, rank * 4 + int(state.covering[slot] > 0) * 2 + (wanted << 1 >> rank & 1))
+    write_shares(rest, 0, state.unseen, rules.cards // 52)
+    write_row(rest, 52, _ONE_HOT, top_rank(state, WASTE) if state.waste_size else NO_RANK)
+    write_row(rest, 65, _ONE_HOT, top_rank(state, STOCK) if rules.pairs and state.stock_size else NO_RANK)
+    rest[78], rest[79] = state.stock_size / rules.cards, state.waste_size / rules.cards
+    rest[80], rest[81] = state.home / rules.goal, redeals_left(state, rules) / rules.passes
     if peek:
-        write_peek_features(state, rules, rules.slots, rest[43:])
+        write_peek_features(state, rules, rules.slots, rest[82:])

@@ -7,7 +7,7 @@ from solitaire_env._core.places import NO_SLOT, REMOVED, SLOT, STOCK, WASTE
 from solitaire_env._core.state import MAX_CARDS, is_won
 from solitaire_env._families.slots.state import PackedRules, State, next_open, set_slot, talon_card, top_rank
 from solitaire_env._jit.declare import kernel
-from solitaire_env._jit.intrinsics import scratch, slide
+from solitaire_env._jit.intrinsics import scratch, slide, trailing_zeros
 from solitaire_env._plumbing.arrays import Array
 
 
@@ -25,11 +25,12 @@ def list_moves(state: State, rules: PackedRules, moves: Array, every: bool) -> i
     count = int(moves[0] != NO_MOVE)
     if rules.pairs:
         return _list_pairs(state, moves, count)
-    wanted, slot = rules.partner_bits[top_rank(state, WASTE)] if state.waste_size else 0, next_open(state, NO_SLOT)
-    while slot != NO_SLOT:
-        moves[count] = make_move(SLOT + slot, WASTE, 1)
-        count += wanted >> top_rank(state, SLOT + slot) & 1
-        slot = next_open(state, slot)
+    wanted = rules.partner_bits[top_rank(state, WASTE)] if state.waste_size else 0
+    for word, bits in enumerate(state.open_slots):  # as `next_open` would, but this loop is the hottest
+        while bits:
+            place, bits = SLOT + 64 * word + trailing_zeros(bits), bits & bits - 1
+            moves[count] = make_move(place, WASTE, 1)
+            count += wanted >> top_rank(state, place) & 1
     return count
 
 
