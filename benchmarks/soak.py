@@ -16,7 +16,7 @@ SLOTS = 128
 CROSSED = {
     "rules": GAMES,
     "actions": ("moves", "progress"),
-    "observation": ("features", "cards", "actions"),
+    "observation": ("features", "cards", "actions", "tokens"),
     "peek": (False, True),
     "repeats": (False, True),
 }

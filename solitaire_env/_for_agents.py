@@ -1,8 +1,29 @@
 """All that `solitaire_agents` uses of this package, beyond its public names and `_plumbing/`."""
 
+from solitaire_env._core import places, token_table
 from solitaire_env._core.deals import SPLITS
 from solitaire_env._core.weights import Tensors, Weights, read_weights, write_weights
+from solitaire_env._jit.declare import compiles, entry, kernel, record_dtype
+from solitaire_env._jit.intrinsics import count_bits, record_at, scratch, trailing_zeros
 from solitaire_env._search.net import has_guiding_net
 from solitaire_env._search.solver import MAX_POSITIONS
 
-__all__ = ["MAX_POSITIONS", "SPLITS", "Tensors", "Weights", "has_guiding_net", "read_weights", "write_weights"]
+__all__ = [
+    "MAX_POSITIONS",
+    "SPLITS",
+    "Tensors",
+    "Weights",
+    "compiles",
+    "count_bits",
+    "entry",
+    "has_guiding_net",
+    "kernel",
+    "places",
+    "read_weights",
+    "record_at",
+    "record_dtype",
+    "scratch",
+    "token_table",
+    "trailing_zeros",
+    "write_weights",
+]

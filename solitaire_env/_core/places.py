@@ -60,6 +60,7 @@ class Place(NamedTuple):
     row: float = 0  # how far down the table, in card widths
     mark: str | None = ""  # a letter that it shows while vacant; with None, nothing shows that it is there
     pairs: bool = False  # whether its top card can be one of a pair
+    covers: tuple[int, ...] = ()  # up to two places whose cards its own card lies over
 
 
 def index_of(place: int) -> int:

@@ -33,7 +33,8 @@ MAX_PASSES = 99
 
 # These are written out even at their defaults, in a game that builds, so that its rules are stored as they always were.
 _FIRST_KEYS = ("reserve", "draw", "passes", "takebacks")
-_CHOICES = {
+# The tokens observation numbers each key's values in this order.
+CHOICES = {
     "build": ("alternate-colours", "any-suit", "same-suit"),
     "moves": ("runs", "one-card", "supermoves", "same-suit-runs", "groups"),
     "empty": ("king", "anything"),
@@ -107,7 +108,7 @@ class Rules:
         settle(self, "piles", _checked_piles)
         settle(self, "decks", check_integer, 1, MAX_DECKS)
         settle(self, "reserve", check_integer, 0, self.cards)
-        for key, choices in _CHOICES.items():
+        for key, choices in CHOICES.items():
             if getattr(self, key) is not None or key in ("home", "clear"):
                 settle(self, key, check_choice, choices)
         settle(self, "draw", _check_count_or_word, MAX_DRAW, "row")

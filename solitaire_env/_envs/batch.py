@@ -16,6 +16,7 @@ from solitaire_env._envs.simulator_kernels import resample_all
 from solitaire_env._envs.slot import NO_DEAL, NO_STREAM
 from solitaire_env._envs.threads import run_split
 from solitaire_env._game.position import board_from
+from solitaire_env._plumbing import meter
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._plumbing.errors import SolitaireError, brief, check_choice, check_integer, check_keys
 from solitaire_env._seam.board import Board
@@ -67,6 +68,8 @@ class Batch:
     def set_deals(self, deals: Any) -> None:
         if isinstance(deals, str):
             named = check_choice("deals", deals, (*SPLITS, "winnable"))
+            if named in ("test", "winnable"):
+                meter.refuse_help("the test deals" if named == "test" else "the deals that the solver has won")
             deals = winnable_deals(self.rules) if named == "winnable" else SPLITS[named]
         numbers, boards = [], []
         if isinstance(deals, range) and deals.step == 1 and deals:
@@ -125,6 +128,7 @@ class Batch:
             if not allowed.all():
                 index = int(allowed.argmin())
                 raise self.illegal_action(index, int(chosen[index]))
+        meter.count_steps(self.size)
         return self.run(chosen)
 
     def show(self) -> Results:
@@ -201,7 +205,7 @@ class Batch:
     def restore(self, states: Any, indices: Any) -> None:
         self.check_started()
         indices = self._check_indices(indices)
-        given, _ = self.blueprint.as_slots(states, any_observation=True)
+        given, _ = self.blueprint.as_slots(states, any_limit=True)
         if len(given) not in (1, len(indices)):
             raise SolitaireError(f"set_state was given {len(given)} states for {len(indices)} games")
         dealing = self.slots[["stream", "deals_picked"]][indices]

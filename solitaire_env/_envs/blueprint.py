@@ -9,8 +9,9 @@ import gymnasium
 import numpy as np
 
 from solitaire_env._core.card_table import card_fields
-from solitaire_env._core.layout import Layout
+from solitaire_env._core.layout import Field, Layout
 from solitaire_env._core.rules import Rules
+from solitaire_env._core.token_table import TOKEN_COLUMNS, plan_tokens, token_fields
 from solitaire_env._envs import checksums
 from solitaire_env._envs.options import Options
 from solitaire_env._envs.slot import REWARDS, Setup, Slot
@@ -23,6 +24,7 @@ from solitaire_env._seam.required import list_places, pack_rules, state_dtype
 
 Seed = int | Sequence[int | None] | None
 _NONE = np.empty(0, np.int64)
+_DTYPES: dict[str, Any] = {"features": np.float32, "cards": np.int8, "actions": np.int8, "tokens": np.int16}
 LISTS = (list, tuple, range, np.ndarray)
 
 
@@ -31,16 +33,12 @@ class Blueprint:
         self.rules, self.options = rules, options
         numbered = number_actions(rules, options.actions)
         self.action_count, self._first_action = len(numbered.actions), numbered.first
-        if options.observation == "cards":
-            fields = card_fields(list_places(rules))
-        else:
-            describe = feature_fields if options.observation == "features" else action_fields
-            fields = describe(rules, self.action_count, options.peek)
+        fields = self._describe_observation()
         self.layout = Layout(fields, tuple(numbered.actions), options.step_limit or step_limit(rules))
 
         high = np.concatenate([np.broadcast_to(field.high, field.shape).ravel() for field in fields.values()])
-        high = np.tile(high, (rules.cards, 1)) if options.observation == "cards" else high
-        dtype: Any = np.float32 if options.observation == "features" else np.int8
+        high = np.tile(high, (self._table_rows, 1)) if self._table_rows else high
+        dtype = _DTYPES[options.observation]
         self.observation_space = gymnasium.spaces.Box(np.zeros(high.shape, dtype), high.astype(dtype), dtype=dtype)
         self.observation_size = high.size
 
@@ -49,7 +47,24 @@ class Blueprint:
         self.slot_dtype = record_dtype(Slot, state=self.state_dtype)
         self.opaque_dtype = np.dtype((np.void, self.slot_dtype.itemsize))
         self._game_tag = _tag(dataclasses.replace(rules, name="-", title="-"), options.actions, options.repeats)
-        self._options_tag = _tag(options.observation, options.peek, options.reward, self.layout.step_limit)
+
+    def _describe_observation(self) -> dict[str, Field]:
+        """Its fields. This also notes how many rows it has if it is a table, and where any rows for actions lie."""
+        rules, observation = self.rules, self.options.observation
+        self._table_rows, self.action_rows = 0, slice(0, 0)
+        if observation == "cards":
+            self._table_rows = rules.cards
+            return card_fields(list_places(rules))
+        if observation == "tokens":
+            first_action = int(plan_tokens(rules, list_places(rules))["first_card"][0]) + rules.cards
+            self._table_rows = first_action + self.action_count
+            self.action_rows = slice(first_action * TOKEN_COLUMNS, self._table_rows * TOKEN_COLUMNS)
+            return token_fields(first_action)
+        if observation == "features":
+            return feature_fields(rules, self.action_count, self.options.peek)
+        fields = action_fields(rules, self.action_count, self.options.peek)
+        self.action_rows = fields["actions"].place
+        return fields
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Blueprint, (self.rules, self.options)
@@ -61,8 +76,9 @@ class Blueprint:
         setup["step_limit"] = self.layout.step_limit
         setup["reward"] = REWARDS.index(self.options.reward)
         setup["repeats"], setup["peek"] = self.options.repeats, self.options.peek
-        if rows := self.layout.observation.get("actions"):
-            setup["rows_start"], setup["rows_end"] = rows.place.start, rows.place.stop
+        setup["rows_start"], setup["rows_end"] = self.action_rows.start, self.action_rows.stop
+        if self.options.observation == "tokens":
+            setup["tokens"] = plan_tokens(self.rules, list_places(self.rules))
         return setup
 
     def new_slots(self, count: int) -> Array:
@@ -71,7 +87,7 @@ class Blueprint:
         return slots
 
     def claim(self, slots: Array) -> None:
-        slots["game_tag"], slots["options_tag"] = self._game_tag, self._options_tag
+        slots["game_tag"], slots["limit_tag"] = self._game_tag, self.layout.step_limit
 
     def copy_of(self, slots: Array) -> Array:
         # Copying as bytes is many times faster than NumPy's copy, field by field.
@@ -82,7 +98,7 @@ class Blueprint:
         checksums.seal(self._words(slots))
         return _as(self.opaque_dtype, slots)
 
-    def as_slots(self, states: Any, known: Array = _NONE, *, any_observation: bool = False) -> tuple[Array, bool]:
+    def as_slots(self, states: Any, known: Array = _NONE, *, any_limit: bool = False) -> tuple[Array, bool]:
         """Check users' states, since kernels trust every byte.
 
         Returns slots that may share their memory, and whether their checksums are the `known` ones.
@@ -98,12 +114,12 @@ class Blueprint:
         slots = _as(self.slot_dtype, given.ravel() if given.size else np.empty(0, self.opaque_dtype))
         if not (slots.flags.aligned and slots.flags.writeable):  # else a second kernel would be compiled
             slots = self.copy_of(slots)
-        options_tag = checksums.ANY_OPTIONS if any_observation else self._options_tag
-        found = checksums.inspect(self._words(slots), self._game_tag, options_tag, known)
+        limit_tag = checksums.ANY_LIMIT if any_limit else self.layout.step_limit
+        found = checksums.inspect(self._words(slots), self._game_tag, limit_tag, known)
         if found >= 0:
             raise SolitaireError(f"state {found} has been edited or damaged: states are opaque, and only for copying")
         if found >= checksums.OTHER_GAME:
-            same = "rules and actions" if found == checksums.OTHER_GAME else "options as this one"
+            same = "rules and actions" if found == checksums.OTHER_GAME else "step limit"
             raise SolitaireError(f"states must come from an environment or simulator with the same {same}")
         return slots, found == checksums.KNOWN
 

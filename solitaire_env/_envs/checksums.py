@@ -7,8 +7,8 @@ from solitaire_env._jit.declare import entry, kernel, vectorised
 from solitaire_env._jit.intrinsics import wrapping_add, wrapping_multiply
 from solitaire_env._plumbing.arrays import Array
 
-NEW, KNOWN, OTHER_GAME, OTHER_OPTIONS = range(-4, 0)
-ANY_OPTIONS = -1
+NEW, KNOWN, OTHER_GAME, OTHER_LIMIT = range(-4, 0)
+ANY_LIMIT = -1
 _MOST_WORDS = 512
 # Odd, so that a change to any one word always changes the sum.
 _WEIGHTS = np.random.RandomState(1).randint(-(2**63), 2**63 - 1, _MOST_WORDS, dtype=np.int64) | 1
@@ -33,7 +33,7 @@ def seal(rows: Array) -> None:
 
 @entry
 @of_environment
-def inspect(rows: Array, game_tag: int, options_tag: int, known: Array) -> int:
+def inspect(rows: Array, game_tag: int, limit_tag: int, known: Array) -> int:
     """The first row whose checksum is wrong; else what is wrong with a tag; else whether the checksums are `known`."""
     is_known = len(known) == len(rows)
     for index in range(len(rows)):
@@ -42,7 +42,7 @@ def inspect(rows: Array, game_tag: int, options_tag: int, known: Array) -> int:
             return index
         if row[last - 2] != game_tag:
             return OTHER_GAME
-        if row[last - 1] != options_tag and options_tag != ANY_OPTIONS:
-            return OTHER_OPTIONS
+        if row[last - 1] != limit_tag and limit_tag != ANY_LIMIT:
+            return OTHER_LIMIT
         is_known = is_known and known[index] == row[last]
     return KNOWN if is_known else NEW

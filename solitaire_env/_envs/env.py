@@ -26,6 +26,7 @@ from solitaire_env._envs.options import (
 )
 from solitaire_env._envs.renderer import FRAMES_PER_SECOND, Renderer
 from solitaire_env._game.game import Game
+from solitaire_env._plumbing import meter
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._plumbing.errors import SolitaireError, check_integer, warn
 
@@ -49,7 +50,8 @@ class SolitaireEnv(gymnasium.Env[Array, Any]):
         rules: A game's name, the path of its rules file, or its `Rules`. Each id but Custom-v0 sets it.
         actions: "moves", where each action is one move, or "progress", which leaves mere rearranging to the engine.
         repeats: Whether a move may recreate one of the last 16 positions.
-        observation: "features" (flat float32), "cards" (int8, one row per card) or "actions" (int8 features of each).
+        observation: "features" (flat float32), "cards" (int8, a row for each card), "actions" (int8 features of
+            each action) or "tokens" (int16, a row for each rule, place, card and action).
         peek: Whether observations and pictures show hidden cards.
         reward: "shaped", "cards" (the change in cards home, as a share of those needed) or "win" (1 for a win).
         deals: What resets draw from: "train", "validation", "test", "winnable", or a list of deals and positions.
@@ -138,6 +140,8 @@ class SolitaireEnv(gymnasium.Env[Array, Any]):
             action = check_integer("the action", scalar, 0, batch.action_count - 1)
         if batch.options.illegal == "raise" and not batch.masks()[0, action]:
             raise batch.illegal_action(0, action)
+        if meter.folder:  # spares every other step a call
+            meter.count_steps(1)
         return self._run(action)
 
     def _run(self, action: int) -> tuple[Array, float, bool, bool, dict[str, Any]]:
@@ -147,7 +151,7 @@ class SolitaireEnv(gymnasium.Env[Array, Any]):
         reward, terminated, truncated, illegal, won, deal, home = self._step_one(
             batch.setup, batch.slots, batch.offers, action, observation, mask
         )
-        if batch.options.observation == "cards":
+        if batch.options.observation in ("cards", "tokens"):
             observation = observation.reshape(batch.observation_space.shape)
         if self.render_mode == "human":
             self.render()

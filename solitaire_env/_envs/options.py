@@ -11,7 +11,7 @@ from solitaire_env._jit.declare import Function
 from solitaire_env._plumbing.errors import check_choice, check_flag, check_integer, check_keys, settle
 
 ActionSpace = Literal["moves", "progress"]
-Observation = Literal["features", "cards", "actions"]
+Observation = Literal["features", "cards", "actions", "tokens"]
 Reward = Literal["shaped", "cards", "win"]
 OnIllegal = Literal["ignore", "raise"]
 RenderMode = Literal["ansi", "rgb_array", "human"]

@@ -19,6 +19,7 @@ from solitaire_env._envs.options import ActionSpace, Observation, OnIllegal, Opt
 from solitaire_env._envs.slot import NO_DEAL, NO_STREAM
 from solitaire_env._game.game import Game, board_of
 from solitaire_env._game.position import board_from
+from solitaire_env._plumbing import meter
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._plumbing.errors import SolitaireError, brief
 from solitaire_env._seam.board import Board
@@ -49,11 +50,12 @@ class Successors(NamedTuple):
 
 
 class PackedObservations(NamedTuple):
-    """The "actions" observations of N states, with only the M rows of their legal actions, by state and then action.
+    """The observations of N states, with only the M rows of their legal actions, by state and then action.
 
     Attributes:
-        summaries: int8 (N, length). Each observation with its "actions" field cut out.
-        rows: int8 (M, columns). Rows of that field, whose columns `layout.observation["actions"]` names.
+        summaries: Each observation with its actions' rows cut out: int8 (N, length) for "actions", and int16
+            (N, rows, columns) for "tokens".
+        rows: (M, columns). The rows of the legal actions, whose columns `layout.observation` names.
         parents: int64 (M,). The index of each row's state.
         actions: int64 (M,). Each row's action.
     """
@@ -78,14 +80,15 @@ class Simulator:
     same as a vector environment's `get_state` and `set_state` use. No call changes its input. States hold the unseen
     cards, so a fair search calls `resample` first.
 
-    Below, N is the number of states given. Every method raises `SolitaireError` for a state of other rules or options,
-    or one whose bytes were edited.
+    Below, N is the number of states given. Simulators that differ only in `observation`, `peek`, `reward` or `illegal`
+    accept each other's states. Every method raises `SolitaireError` for any other state, or one whose bytes were
+    edited.
 
     Args:
         rules: A game's name, the path of its rules file, or its `Rules`.
         actions: "moves", where each action is one move, or "progress", which leaves mere rearranging to the engine.
         repeats: Whether a move may recreate one of the last 16 positions.
-        observation: "features", "cards" or "actions". `layout` describes each field.
+        observation: "features", "cards", "actions" or "tokens". `layout` describes each field.
         peek: Whether observations show hidden cards.
         reward: "shaped", "cards" or "win".
         illegal: Whether `step` counts an illegal action as a step that moves nothing, or raises.
@@ -180,15 +183,18 @@ class Simulator:
         return out.reshape(len(slots), *space.shape)
 
     def observe_packed(self, states: Array) -> PackedObservations:
-        """The "actions" observation without its rows of zeros, which are most of it. Any other observation raises."""
-        field = self.layout.observation.get("actions")
-        if field is None:
-            raise SolitaireError('only observation="actions" can be packed')
+        """The "actions" or "tokens" observation, without the rows of illegal actions. Any other observation raises."""
+        blueprint, space = self._blueprint, self.observation_space
+        rows_size = blueprint.action_rows.stop - blueprint.action_rows.start
+        if rows_size == 0:
+            raise SolitaireError('only observation="actions" and observation="tokens" can be packed')
         slots, listed = self._with_offers(states)
-        summary_size = self._blueprint.observation_size - (field.place.stop - field.place.start)
-        summaries = np.zeros((len(slots), summary_size), np.int8)
-        rows = np.zeros((len(listed.offers), field.shape[1]), np.int8)
-        simulator_kernels.observe_packed(self._setup, slots, listed.offers, listed.ends, summaries, rows.ravel())
+        summaries: Array = np.zeros((len(slots), blueprint.observation_size - rows_size), space.dtype)
+        rows = np.zeros((len(listed.offers), rows_size // blueprint.action_count), space.dtype)
+        pack = simulator_kernels.packer(blueprint.options.observation)
+        pack(self._setup, slots, listed.offers, listed.ends, summaries, rows.ravel())
+        if len(space.shape) == 2:
+            summaries = summaries.reshape(len(slots), space.shape[0] - blueprint.action_count, space.shape[1])
         return PackedObservations(summaries, rows, np.repeat(np.arange(len(slots)), listed.counts), listed.offers >> 32)
 
     def masks(self, states: Array) -> Array:
@@ -202,6 +208,11 @@ class Simulator:
         """Whether each episode is won, has no legal action or has reached the step limit: bool (N,)."""
         slots, listed = self._with_offers(states)
         return (listed.counts == 0) | (slots["steps"] >= self.layout.step_limit)
+
+    def truncated(self, states: Array) -> Array:
+        """Whether each episode has ended only because of the step limit, and so could have gone on: bool (N,)."""
+        slots, listed = self._with_offers(states)
+        return (listed.counts > 0) & (slots["steps"] >= self.layout.step_limit)
 
     def won(self, states: Array) -> Array:
         """Whether each game is won: bool (N,)."""
@@ -252,9 +263,9 @@ class Simulator:
             for index in np.flatnonzero(~self.masks(states)[np.arange(len(slots)), chosen])[:1]:
                 board = self._board(slots, index)
                 raise self._blueprint.illegal_action(chosen[index], f" in state {index}", board, listed.counts[index])
+        self._count(len(slots))
         after, rewards = self._blueprint.copy_of(slots), np.zeros(len(slots))
         self._kernels.step(self._setup, after, listed.offers, listed.ends, chosen, rewards)
-        self._count(len(after))
         return self._blueprint.as_states(after), rewards
 
     def successors(self, states: Array) -> Successors:
@@ -263,10 +274,10 @@ class Simulator:
         parents, offers = np.repeat(np.arange(len(slots)), listed.counts), listed.offers
         if (out_of_steps := slots["steps"] >= self.layout.step_limit).any():
             parents, offers = parents[~out_of_steps[parents]], offers[~out_of_steps[parents]]
+        self._count(len(parents))
         children = np.empty(len(parents), self._blueprint.slot_dtype)
         rewards, revealed = np.empty(len(parents)), np.empty(len(parents), bool)
         self._kernels.expand(self._setup, slots, parents, offers, children, rewards, revealed)
-        self._count(len(children))
         return Successors(parents, offers >> 32, self._blueprint.as_states(children), rewards, revealed)
 
     def resample(self, states: Array, seed: int | Array | None = None) -> Array:
@@ -333,6 +344,7 @@ class Simulator:
         Raises:
             SolitaireError: Unless `actions="progress"`.
         """
+        meter.refuse_help("the hint")
         if self._blueprint.options.actions != "progress":
             raise SolitaireError('the hint rates progress actions only: make the simulator with actions="progress"')
         slots, listed = self._with_offers(states)
@@ -361,6 +373,7 @@ class Simulator:
         return slots, latest
 
     def _count(self, steps: int) -> None:
+        meter.count_steps(steps)
         with _COUNTING:
             self._steps += steps
             Simulator.total_steps += steps

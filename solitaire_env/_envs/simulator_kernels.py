@@ -8,12 +8,20 @@ from solitaire_env._core.moves import MAX_MOVES, move_of
 from solitaire_env._core.state import SPELLING, count_unseen, with_history
 from solitaire_env._core.topics import of_simulator
 from solitaire_env._envs.slot import NO_DEAL, Setup
-from solitaire_env._envs.transitions import OBSERVERS, SPACES, find_action, finish_step, named, score_of, write_mask
+from solitaire_env._envs.transitions import (
+    OBSERVERS,
+    PACKERS,
+    SPACES,
+    find_action,
+    finish_step,
+    named,
+    score_of,
+    write_mask,
+)
 from solitaire_env._jit.declare import entry, kernel
 from solitaire_env._jit.hashes import extend
 from solitaire_env._jit.intrinsics import copy_record, scratch, scratch_like
 from solitaire_env._plumbing.arrays import Array
-from solitaire_env._seam.environment import observe_actions
 from solitaire_env._seam.moves import as_written, exact_key, spell_progress
 from solitaire_env._seam.required import deal_cards, shift_cards, shuffle_unseen
 
@@ -126,15 +134,21 @@ def observer(observation: str) -> Callable[..., None]:
     return observe_all
 
 
-@entry
-@of_simulator
-def observe_packed(setups: Array, slots: Array, offers: Array, ends: Array, summaries: Array, rows: Array) -> None:
-    """Write into zeros. `rows` is flat."""
-    setup, row_size = setups[0], len(rows) // max(1, len(offers))
-    for index in range(len(slots)):
-        own, own_rows, summary = offers[ends[index] : ends[index + 1]], rows[ends[index] * row_size :], summaries[index]
-        hidden = summary[setup.rows_start :]
-        observe_actions(slots[index].state, setup.rules, setup.peek, own, True, summary, own_rows, hidden)
+@functools.cache
+def packer(observation: str) -> Callable[..., None]:
+    pack = PACKERS[observation]
+
+    @entry
+    @of_simulator
+    @named(observation)
+    def pack_all(setups: Array, slots: Array, offers: Array, ends: Array, summaries: Array, rows: Array) -> None:
+        """Write into zeros. `rows` is flat."""
+        row_size = len(rows) // max(1, len(offers))
+        for index in range(len(slots)):
+            own = offers[ends[index] : ends[index + 1]]
+            pack(slots[index], setups[0], own, summaries[index], rows[ends[index] * row_size :])
+
+    return pack_all
 
 
 @entry

@@ -4,6 +4,7 @@ from typing import Annotated, Protocol
 
 from solitaire_env._core.moves import ACTION_NUMBERS, ActionNumbers
 from solitaire_env._core.state import RECENT, AnyRules, AnyState, Recent
+from solitaire_env._core.token_table import TOKEN_PLAN, TokenPlan
 from solitaire_env._jit.declare import Flag, Int16, Int64
 
 REWARDS = ("shaped", "cards", "win")
@@ -17,13 +18,14 @@ class Setup(Protocol):
     first_deal: Int64  # deals come from this range when no list is given
     deal_count: Int64
     step_limit: Int64
-    rows_start: Int64  # where the rows of the "actions" observation lie
+    rows_start: Int64  # where the actions' rows lie, in an observation that has them
     rows_end: Int64
     reward: Int16
     repeats: Flag
     peek: Flag
     reset_next_step: Flag
     numbers: Annotated[ActionNumbers, ACTION_NUMBERS]
+    tokens: Annotated[TokenPlan, TOKEN_PLAN]
 
 
 class Slot(Protocol):
@@ -38,5 +40,5 @@ class Slot(Protocol):
     stream: Int64  # the random stream that picks this slot's deals
     deals_picked: Int64
     game_tag: Int64  # a hash of the rules, and of the options that decide what is legal
-    options_tag: Int64  # and of the other options
+    limit_tag: Int64  # the step limit, which decides whether the episode has ended
     checksum: Int64  # of all the above, while users hold it; these three must come last

@@ -6,6 +6,7 @@ from typing import Any
 from solitaire_env._core.moves import action_of
 from solitaire_env._core.state import AnyState, is_won
 from solitaire_env._envs.slot import CARDS_REWARD, SHAPED_REWARD, Setup, Slot
+from solitaire_env._envs.tokens import observe_tokens
 from solitaire_env._jit.declare import Function, kernel
 from solitaire_env._jit.intrinsics import clear
 from solitaire_env._plumbing.arrays import Array
@@ -108,9 +109,32 @@ def _observe_actions(slot: Slot, setup: Setup, offers: Array, mask: Array, out: 
     observe_actions(slot.state, setup.rules, setup.peek, offers, False, out, rows, hidden)
 
 
+@kernel
+def _pack_actions(slot: Slot, setup: Setup, offers: Array, summary: Array, rows: Array) -> None:
+    observe_actions(slot.state, setup.rules, setup.peek, offers, True, summary, rows, summary[setup.rows_start :])
+
+
+@kernel
+def _observe_tokens(slot: Slot, setup: Setup, offers: Array, mask: Array, out: Array) -> None:
+    clear(out)
+    observe_tokens(slot, setup, offers, False, out, out[setup.rows_start :])
+
+
+@kernel
+def _pack_tokens(slot: Slot, setup: Setup, offers: Array, summary: Array, rows: Array) -> None:
+    observe_tokens(slot, setup, offers, True, summary, rows)
+
+
 # For each action space, the kernels that list a slot's offers and play the move of one.
 SPACES: dict[str, tuple[Any, Any]] = {
     "moves": (_offer_moves, _take_move),
     "progress": (_offer_progress, _take_progress),
 }
-OBSERVERS = {"features": _observe_features, "cards": _observe_cards, "actions": _observe_actions}
+OBSERVERS = {
+    "features": _observe_features,
+    "cards": _observe_cards,
+    "actions": _observe_actions,
+    "tokens": _observe_tokens,
+}
+# These write into zeros, and give a row to each offer rather than to each action.
+PACKERS = {"actions": _pack_actions, "tokens": _pack_tokens}

@@ -45,7 +45,8 @@ class SolitaireVectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
         max_episode_steps: Gymnasium's name for `step_limit`.
         actions: "moves", where each action is one move, or "progress", which leaves mere rearranging to the engine.
         repeats: Whether a move may recreate one of the last 16 positions.
-        observation: "features" (flat float32), "cards" (int8, one row per card) or "actions" (int8 features of each).
+        observation: "features" (flat float32), "cards" (int8, a row for each card), "actions" (int8 features of
+            each action) or "tokens" (int16, a row for each rule, place, card and action).
         peek: Whether observations and pictures show hidden cards.
         reward: "shaped", "cards" (the change in cards home, as a share of those needed) or "win" (1 for a win).
         deals: What resets draw from: "train", "validation", "test", "winnable", or a list of deals and positions.

@@ -56,12 +56,13 @@ def scratch_like(typing_context: Any, record: Any) -> Any:
 
 @intrinsic
 def record_at(typing_context: Any, dtype: Any, values: Any, start: Any) -> Any:
-    """Part of a contiguous int8 array as a record, so that its columns can be written by name."""
+    """Part of a contiguous array as a record, so that its columns can be written by name."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         array = context.make_array(values)(context, builder, args[1])
         if context.enable_boundscheck:
-            last = builder.add(args[2], context.get_constant(types.int64, dtype.dtype.size - 1))
+            length = dtype.dtype.size // (values.dtype.bitwidth // 8)
+            last = builder.add(args[2], context.get_constant(types.int64, length - 1))
             cgutils.do_boundscheck(context, builder, last, array.nitems)
         return builder.bitcast(builder.gep(array.data, [args[2]]), context.get_value_type(signature.return_type))
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from solitaire_env._core.moves import MAX_MOVES, ends_of, relabelled
 from solitaire_env._game.game import Game, board_of
+from solitaire_env._plumbing import meter
 from solitaire_env._plumbing.errors import check_flag, check_integer
 from solitaire_env._plumbing.interrupts import kernel_interrupts
 from solitaire_env._seam.board import Board
@@ -70,6 +71,7 @@ def hint(game: Game, peek: bool = False, positions: int | None = None, *, net: V
     Raises:
         SolitaireError: For a budget out of range, or a net of another game.
     """
+    meter.refuse_help("the hint")
     peek = check_flag("peek", peek)
     board = board_of(game, "a hint that peeks" if peek else None)
     if positions is None:

@@ -8,6 +8,7 @@ import numpy as np
 
 from solitaire_env._core.rules import Rules, RulesSource, load_rules
 from solitaire_env._core.weights import read_weights
+from solitaire_env._plumbing import meter
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._plumbing.errors import SolitaireError, check_integer, check_number
 from solitaire_env._plumbing.files import PathLike, blame
@@ -68,6 +69,7 @@ class ValueNet:
     @classmethod
     def shipped(cls, rules: RulesSource) -> Self:
         """A copy of the net that `hint` and `solve` use for a built-in game. Others raise `SolitaireError`."""
+        meter.refuse_help("shipped weights")
         rules = load_rules(rules)
         if rules.built_in is None:
             raise SolitaireError(f"no value net ships for {rules.name}: train one by self-play")

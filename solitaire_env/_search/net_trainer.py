@@ -10,6 +10,7 @@ import numpy as np
 from solitaire_env._core.deals import check_deal
 from solitaire_env._core.rules import Rules
 from solitaire_env._jit.declare import entry, vectorised
+from solitaire_env._plumbing import meter
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._plumbing.errors import SolitaireError, check_integer, check_number
 from solitaire_env._seam.required import pack_rules
@@ -45,6 +46,7 @@ def gather_experience(
     rules: Rules, record: Array, deals: Sequence[int] | Array, positions: int, td_lambda: float, ahead: int = 0
 ) -> Experience:
     """Samples for the value net, or with turns to look `ahead`, pairs of them for the chooser."""
+    meter.refuse_help("the hint's search")
     numbers = np.array([check_deal(deal) for deal in deals], np.int64)
     width, decay = check_integer("positions", positions, 1, USUAL_NODES), check_number("td_lambda", td_lambda, 0, 1)
     room = len(numbers) * rules.cards * 8  # a game seldom has even half this many samples

@@ -10,6 +10,7 @@ import numpy as np
 from solitaire_env._core.moves import MAX_MOVES
 from solitaire_env._game.game import Game, board_of
 from solitaire_env._jit.key_table import empty_table, rehash, table_size
+from solitaire_env._plumbing import meter
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._plumbing.errors import SolitaireError, brief, check_integer
 from solitaire_env._plumbing.interrupts import kernel_interrupts
@@ -70,6 +71,7 @@ def solve(
     Raises:
         SolitaireError: For a budget out of range, or a net of another game.
     """
+    meter.refuse_help("the solver")
     board = board_of(game, "the solver")
     positions = check_integer("positions", positions, 1, MAX_POSITIONS)
     megabytes = check_integer("megabytes", megabytes, 8)

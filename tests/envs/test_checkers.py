@@ -23,7 +23,7 @@ def test_both_libraries_checkers_pass_without_a_warning(env_id):
     assert env.action_space.n < 500
 
 
-@pytest.mark.parametrize("observation", ["features", "cards", "actions"])
+@pytest.mark.parametrize("observation", ["features", "cards", "actions", "tokens"])
 @pytest.mark.parametrize("actions", ["moves", "progress"])
 def test_gymnasiums_checker_passes_with_each_option(actions, observation):
     for env_id in IDS.values():

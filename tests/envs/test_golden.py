@@ -21,7 +21,7 @@ def record_path(name):
 def play_through(name):
     lines = [f"deal {deal}: {Game(name, deal).position()}" for deal in (0, 1_000_000, 2**63 - 1)]
     for actions, observation, peek in itertools.product(
-        ("moves", "progress"), ("features", "cards", "actions"), (0, 1)
+        ("moves", "progress"), ("features", "cards", "actions", "tokens"), (0, 1)
     ):
         env = gymnasium.make(IDS[name], actions=actions, observation=observation, peek=bool(peek)).unwrapped
         seen, info = env.reset(seed=1)

@@ -10,7 +10,7 @@ from support.positions import BUILDING_GAMES, WASTE_GAMES, built, piles_rules, r
 EVERY_RULES = [*map(load_rules, WASTE_GAMES), *map(random_rules, range(30)), *piles_rules(14), *slots_rules(12)]
 
 
-@pytest.mark.parametrize("observation", ["features", "cards", "actions"])
+@pytest.mark.parametrize("observation", ["features", "cards", "actions", "tokens"])
 @pytest.mark.parametrize("actions", ["moves", "progress"])
 @pytest.mark.parametrize("peek", [False, True])
 def test_observations_stay_in_their_space_and_show_unseen_cards_only_when_peeking(actions, observation, peek):

@@ -20,7 +20,7 @@ def mid_game(simulator, steps=25):
     return states
 
 
-@pytest.mark.parametrize("observation", ["features", "cards", "actions"])
+@pytest.mark.parametrize("observation", ["features", "cards", "actions", "tokens"])
 @pytest.mark.parametrize("actions", ["moves", "progress"])
 def test_it_agrees_with_the_environments_step_for_step(actions, observation):
     rng = np.random.default_rng(0)
@@ -42,6 +42,7 @@ def test_it_agrees_with_the_environments_step_for_step(actions, observation):
             observations, rewards, terminated, truncated, info = envs.step(chosen)
             states, simulated_rewards = simulator.step(states, chosen)
             assert_same((simulated_rewards, simulator.ended(states)), (rewards, terminated | truncated))
+            assert_same(simulator.truncated(states), truncated)
         assert simulator.steps == 240 and simulator.masks(states).dtype == bool
         assert_same(simulator.observe(envs.get_state()), envs.set_state(states)[0])
 
@@ -151,7 +152,7 @@ def test_wrong_input_is_refused_with_the_cause():
     for wrong, cause in [
         (lambda: Simulator("klondike-draw3").observe(states), "same rules"),
         (lambda: Simulator("klondike", actions="progress").masks(states), "same rules and actions"),
-        (lambda: Simulator("klondike", observation="cards").won(states), "same options"),
+        (lambda: Simulator("klondike", step_limit=9).won(states), "same step limit"),
         (lambda: Simulator("klondike", observaton="cards"), "Did you mean 'observation'"),
         (lambda: simulator.keys([1, 2]), "states must come from"),
         (lambda: simulator.step(states, [1]), "is illegal in state 0"),
@@ -168,6 +169,17 @@ def test_wrong_input_is_refused_with_the_cause():
         with pytest.raises(SolitaireError, match=cause):
             wrong()
     assert simulator.steps == 0
+
+
+def test_simulators_that_differ_only_in_what_they_show_or_pay_share_states():
+    fair = Simulator("klondike", actions="progress", observation="tokens")
+    privileged = Simulator("klondike", actions="progress", observation="cards", peek=True, reward="win")
+    states, own = mid_game(fair), mid_game(privileged)
+    assert_same(privileged.observe(states), privileged.observe(own))
+    chosen = fair.masks(own).argmax(axis=1)
+    (after, rewards), (same, wins) = fair.step(own, chosen), privileged.step(states, chosen)
+    assert_same(fair.observe(after), fair.observe(same))
+    assert rewards.any() and not wins.any()
 
 
 def test_an_environment_goes_on_from_a_simulators_states_and_then_deals_its_own():

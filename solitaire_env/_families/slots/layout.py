@@ -64,7 +64,8 @@ def list_places(rules: Rules) -> list[Place]:
     for number, slot in enumerate(slots):
         band = sum(start <= slot.column for start in starts) - 1
         column, row = (slot.column - starts[band]) / 2, (slot.row - slots[0].row) * _ROW_HEIGHT + band * band_height
-        places.append(Place(SLOT + number, slot.dealt, column, row, mark=None, pairs=pairs))
+        covers = tuple(SLOT + other for other in range(number) if number in slots[other].covered_by)
+        places.append(Place(SLOT + number, slot.dealt, column, row, mark=None, pairs=pairs, covers=covers))
     return places
 
 
