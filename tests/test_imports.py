@@ -17,7 +17,7 @@ ROOMS = ("play", "reports", "benchmarks")
 LAYERS = [
     *(f"solitaire_env.{name}" for name in ENV_LAYERS),
     "solitaire_agents",
-    *(f"solitaire_agents.{name}" for name in ("_runs", "_policies", "_training")),
+    *(f"solitaire_agents.{name}" for name in ("_runs", "_tokens", "_policies", "_training")),
     *(f"solitaire_agents._evaluation.{name}" for name in ROOMS),
     "solitaire_agents._evaluation",
     "solitaire_agents._commands",

@@ -51,10 +51,10 @@ def _built_in(name: str, *tracks: str) -> Recipe:
 
 _STARTER = "runs/reference/starter"
 RECIPES = {
-    "ppo-scorer": _trained("ppo-scorer", "--ppo.policy scorer"),
-    "ppo-mlp": _trained("ppo-mlp", "--ppo.policy mlp"),
+    "ppo-scorer": _trained("ppo-scorer", "--config configs/first-recipe.toml --ppo.policy scorer"),
+    "ppo-mlp": _trained("ppo-mlp", "--config configs/first-recipe.toml --ppo.policy mlp"),
     "starter": Recipe([f"python examples/masked_ppo.py benchmark 3 {_STARTER}"], f"{_STARTER}/report", ("learning",)),
-    **{name: _built_in(name, "learning", "open") for name in ("random-progress", "eager", "greedy")},
+    **{name: _built_in(name, "learning", "open") for name in ("random-progress", "eager", "greedy", "linear")},
     **{name: _built_in(name, "open") for name in ("random", "ppo", "hint")},
 }
 
@@ -91,14 +91,20 @@ def write_leaderboards() -> None:
         scores = {name: each.figures for name, each in zip(stored[track], scored, strict=True)}
         summary: dict[str, Any] = {"benchmark": {"track": track, "solver_wins": solver_wins}, "references": {}}
         summary["scores"], summary["games"] = scores, {game: _curves_in(game, scores) for game in solver_wins}
-        listed = (tables.scores_table(summary), tables.game_scores_table(summary))
+        listed = (*tables.scores_tables(summary), tables.game_scores_table(summary))
         replace_marked(DOCS / "benchmark.md", track, "\n".join(map(markdown_table, listed)))
         if track == "learning":
-            replace_marked(DOCS.parent / "README.md", track, markdown_table([row[:3] for row in listed[0]]))
+            replace_marked(DOCS.parent / "README.md", track, markdown_table(_headlines(tables.scores_tables(summary))))
             names = ["scores", "curves"] if tables.curves_of(summary) else ["scores"]
             for name, kind, content in draw_figures(summary, names):
                 if kind == "svg":
                     write_atomically(DOCS / f"benchmark-{name}.svg", content)
+
+
+def _headlines(listed: list[tables.Table]) -> tables.Table:
+    """The README's few columns, as one table."""
+    kept = [listed[0][0].index(name) for name in ("Entry", "Seeds", "IQM (95% interval)", "Training budget")]
+    return [[row[column] for column in kept] for row in (listed[0][0], *(row for one in listed for row in one[1:]))]
 
 
 def _curves_in(game: str, scores: dict[str, Any]) -> dict[str, Any]:

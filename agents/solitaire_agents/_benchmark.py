@@ -7,6 +7,7 @@ NAME, VERSION = "Solitaire-1M", 1
 TRACKS = ("learning", "open")
 DEALS = 1000  # the first test deals
 FEWEST_SEEDS = 3  # on the learning track
+HARD_GAMES = ("double-rail", "forty-thieves", "spider")  # which the IQM drops, so reports show their mean beside it
 
 
 @dataclasses.dataclass(frozen=True)

@@ -13,24 +13,17 @@ from solitaire_agents import BENCHMARK, Lookahead, _benchmark, benchmark, load_a
 from solitaire_agents._commands import evaluate as evaluate_command
 from solitaire_agents._commands import train as train_command
 from solitaire_agents._evaluation.benchmarks import references
-from solitaire_agents._evaluation.benchmarks.scores import read_entry, written_entry
 from solitaire_agents._evaluation.reports.statistics import wilson_interval
 from solitaire_agents._policies.loader import SHIPPED_POLICIES
 from solitaire_agents._runs.run_folder import RunFolder
 from solitaire_env import Simulator, SolitaireError
 from solitaire_env._core.weights import read_weights, write_weights
 from support.helpers import ROOT, start_python, wait_until
-from support.user_methods import BY_GAME, FixedOrder, entry
+from support.user_methods import BY_GAME, FixedOrder, cut_references, entry
+from support.user_methods import FEW_DEALS as DEALS
 
-DEALS = 6
 TINY = ["--steps", "70", "--ppo.games", "8", "--ppo.rollout-steps", "4", "--validation-deals", "1"]
 SHIPPED = references.read_references
-
-
-def cut_references(track):
-    whole = {name: read_entry(stored) for name, stored in SHIPPED(track).items()}
-    cut = {name: {game: wins[:, :DEALS] for game, wins in one["wins"].items()} for name, one in whole.items()}
-    return {name: written_entry({**whole[name], "wins": wins}) for name, wins in cut.items()}
 
 
 @pytest.fixture(autouse=True, scope="module")

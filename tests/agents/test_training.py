@@ -40,11 +40,12 @@ def checkpoint(folder):
     ("agent", "game", "steps", "ppo"),
     [
         ("selfplay", "single-rail", 150_000, {}),
-        ("ppo", "double-minerva", 100_000, {}),
+        ("ppo", "double-minerva", 50_000, {}),
         ("ppo", "single-rail", 30_000, {"imitation": 0.9}),
-        ("ppo", "single-rail", 100_000, {"policy": "mlp"}),
+        ("ppo", "single-rail", 60_000, {"policy": "mlp"}),
+        ("ppo", "yukon", 15_000, {"policy": "tokens"}),
     ],
-    ids=["selfplay", "scorer", "imitation", "mlp"],
+    ids=["selfplay", "scorer", "imitation", "mlp", "tokens"],
 )
 def test_each_trainer_learns(agent, game, steps, ppo, tmp_path):
     homes = []
@@ -86,7 +87,7 @@ def test_runs_with_neighbouring_seeds_see_different_deals(tmp_path):
     assert len(deals(0) | deals(1)) == 2 * SMALL_PPO["games"]
 
 
-@pytest.mark.parametrize("policy", ["scorer", "mlp"])
+@pytest.mark.parametrize("policy", ["scorer", "tokens", "mlp"])
 def test_numpy_plays_the_policy_that_torch_trained(policy, tmp_path):
     config = load_config(small("ppo", tmp_path, ppo=SMALL_PPO | {"policy": policy}))
     learner = PpoLearner(load_rules("klondike"), config)
@@ -98,7 +99,7 @@ def test_numpy_plays_the_policy_that_torch_trained(policy, tmp_path):
     assert np.allclose(seen.by_action(ours.numpy()), theirs.detach(), atol=1e-5)
 
 
-@pytest.mark.parametrize("policy", ["scorer", "mlp"])
+@pytest.mark.parametrize("policy", ["scorer", "tokens", "mlp"])
 @torch.no_grad()
 def test_rollouts_sample_from_the_policy_that_the_update_sees(policy, tmp_path):
     config = load_config(small("ppo", tmp_path, ppo=SMALL_PPO | {"policy": policy, "actions": "moves"}))
@@ -108,7 +109,7 @@ def test_rollouts_sample_from_the_policy_that_the_update_sees(policy, tmp_path):
     )
     network, states = learner._model.policy, simulator.start([2_000_000, 2_000_001] * 4000)
     for weights in network.parameters():
-        weights.normal_(0, 0.25)
+        weights.normal_(0, 0.1 if policy == "tokens" else 0.25)
     observations, masks = simulator.observe(states), simulator.masks(states)
     odds = torch.as_tensor(PpoPolicy(learner.weights()).logits(observations[:2], masks[:2])).softmax(dim=1).numpy()
     seen = network.pack(observations, masks)

@@ -3,6 +3,9 @@
 import numpy as np
 
 from solitaire_agents import BENCHMARK
+from solitaire_agents._evaluation.benchmarks.references import read_references
+from solitaire_agents._evaluation.benchmarks.scores import read_entry, written_entry
+from solitaire_env import TRAINING_DEALS, Simulator
 
 
 class FixedOrder:
@@ -21,3 +24,18 @@ def entry(seeds=3, **env_options):
 
 RUNS = [FixedOrder(seed) for seed in range(3)]
 BY_GAME = entry()
+
+
+FEW_DEALS = 6  # of the benchmark's, in tests
+
+
+def cut_references(track):
+    whole = {name: read_entry(stored) for name, stored in read_references(track).items()}
+    cut = {name: {game: wins[:, :FEW_DEALS] for game, wins in one["wins"].items()} for name, one in whole.items()}
+    return {name: written_entry({**whole[name], "wins": wins}) for name, wins in cut.items()}
+
+
+def learn_a_little(task, seed):
+    simulator = Simulator(task.game, **task.env_options)
+    simulator.step(simulator.start(TRAINING_DEALS[:5]), np.zeros(5, int))
+    return FixedOrder(seed)

@@ -5,8 +5,11 @@ import itertools
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from solitaire_agents._commands.progress_bar import progress_bar
 from solitaire_agents._commands.shell import command, read_flags
+from solitaire_agents._tokens.graph import graph_of
 from solitaire_agents._workers import open_workers
 from solitaire_env import (
     TRAINING_DEALS,
@@ -69,7 +72,7 @@ def _use_searches(name: str) -> None:
 
 
 def _use_environments(name: str) -> None:
-    for actions, observation in itertools.product(("moves", "progress"), ("features", "cards", "actions")):
+    for actions, observation in itertools.product(("moves", "progress"), ("features", "cards", "actions", "tokens")):
         options: dict[str, Any] = {"actions": actions, "observation": observation}
         env, envs = SolitaireEnv(name, **options), SolitaireVectorEnv(name, 2, **options)
         env.reset(seed=0)
@@ -83,4 +86,8 @@ def _use_environments(name: str) -> None:
         if (actions, observation) == ("progress", "actions"):
             simulator.observe_packed(states)
             simulator.rate_actions(states)
+        if (actions, observation) == ("progress", "tokens"):
+            packed = simulator.observe_packed(states)
+            graph = graph_of(packed.summaries, np.bincount(packed.parents, minlength=len(states)), packed.rows)
+            graph.states.transposed(len(states))
     _ = env.game.stuck

@@ -21,7 +21,8 @@ _FIXED_BY_BENCHMARK = (
     *("game", "deals", "split", "deal_numbers", "positions"),
     *("solver_positions", "mistakes", "max_steps", "max_bad_replies"),
 )
-_NOT_FOR_PLAY = ("game", "benchmark", "verify", "merge", "export", "dataset")
+_FOR_BENCHMARK = ("train", "seeds")
+_NOT_FOR_PLAY = ("game", "benchmark", "verify", "merge", "export", "dataset", *_FOR_BENCHMARK)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -31,7 +32,7 @@ class DatasetFlags:
     id: str | None = None
     """Such as solitaire/klondike/hint-v0."""
     actions: Literal["moves", "progress"] = "moves"
-    observation: Literal["features", "cards", "actions"] = "features"
+    observation: Literal["features", "cards", "actions", "tokens"] = "features"
     reward: Literal["shaped", "cards", "win"] = "shaped"
     repeats: bool = False
     peek: bool = False
@@ -44,7 +45,7 @@ class Flags:
     game: tuple[str, ...] = ("double-minerva",)
     """Games' names or rules files, or `all`."""
     agents: tuple[str, ...] = USUAL_AGENTS
-    """Built-in agents (also random-progress and eager), runs, folders of runs, or module:name for your own."""
+    """Built-in agents (also random-progress, eager and linear), runs, folders of runs, or module:name for your own."""
     deals: str | None = None
     """N for the split's first N deals (100 unless told), or A:B for those from A up to B."""
     split: Literal["test", "validation", "train"] | None = None
@@ -79,6 +80,10 @@ class Flags:
     """Play on Ray: given alone for a local one, or with a cluster's address."""
     benchmark: Literal["learning", "open"] | None = None
     """Score --agents on this track of Solitaire-1M, which fixes the games and the deals."""
+    train: bool = False
+    """With --benchmark learning: each module:name of --agents is a function learn(task, seed), to run and count."""
+    seeds: int | None = None
+    """With --train: how many seeds, which is 3 unless told."""
     verify: str | None = None
     """Instead of playing, replay every game of this report and confirm its figures."""
     merge: tuple[str, ...] = ()
@@ -97,6 +102,8 @@ def main(arguments: list[str]) -> None:
             raise SolitaireError(
                 "--benchmark needs --agents, and fair ones: a folder of runs, module:name or a built-in"
             )
+    else:
+        refuse_flags(arguments, _FOR_BENCHMARK, "only --benchmark trains agents")
     if flags.verify is not None:
         count, caveats = audit(flags.verify, flags.workers)
         print(f"All {count:,} games replay, and the figures in {flags.verify} follow from them.", *caveats, sep="\n")
@@ -140,7 +147,7 @@ def _play(flags: Flags) -> Summary:
             if flags.benchmark is None:
                 return evaluate(games, on_progress=show, **options)
             free = {key: value for key, value in options.items() if key not in _FIXED_BY_BENCHMARK}
-            return benchmark(track=flags.benchmark, on_progress=show, **free)
+            return benchmark(track=flags.benchmark, train=flags.train, seeds=flags.seeds, on_progress=show, **free)
         except (KeyboardInterrupt, AgentError, OSError) as stop:
             if flags.out is not None:
                 stop.add_note(f"Finished games are kept in {flags.out}, and the same command goes on from them.")

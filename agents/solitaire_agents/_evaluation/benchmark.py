@@ -1,16 +1,23 @@
 """`benchmark`: score entries on Solitaire-1M."""
 
+import tempfile
+from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
 from solitaire_agents import _benchmark
-from solitaire_agents._evaluation.benchmarks.entries import with_entries
+from solitaire_agents._evaluation.benchmarks.counted import Run, kept_entries, runs_to_train, train_runs
+from solitaire_agents._evaluation.benchmarks.entries import COUNTED, with_entries
 from solitaire_agents._evaluation.play.plan import CONCURRENCY, Cast, Limits, Plan
-from solitaire_agents._evaluation.play.roles import roles_of
-from solitaire_agents._evaluation.reports.settings import settings_of
+from solitaire_agents._evaluation.play.roles import by_name, roles_of
+from solitaire_agents._evaluation.reports.folder import ReportFolder, reading_report
+from solitaire_agents._evaluation.reports.reuse import REUSE, START_AFRESH
+from solitaire_agents._evaluation.reports.settings import Settings, settings_of
 from solitaire_agents._evaluation.reports.summary import Summary
 from solitaire_agents._evaluation.run import OnProgress, play_and_report
-from solitaire_env import HINT_POSITIONS, load_rules
-from solitaire_env._plumbing.errors import check_choice
+from solitaire_agents._workers import open_workers
+from solitaire_env import HINT_POSITIONS, SolitaireError, load_rules
+from solitaire_env._plumbing.errors import check_choice, check_flag, check_integer
 from solitaire_env._plumbing.files import PathLike
 
 
@@ -18,6 +25,8 @@ def benchmark(
     agents: Any,
     track: str = "learning",
     *,
+    train: bool = False,
+    seeds: int | Iterable[int] | None = None,
     out: PathLike | None = None,
     seed: int = 0,
     reuse: str = "checked",
@@ -31,26 +40,65 @@ def benchmark(
     """Play every task of `BENCHMARK`, and return `evaluate`'s summary with `scores` for each entry.
 
     Args:
-        agents: As for `evaluate`: usually a dict from each entry's name to its runs by game.
+        agents: As for `evaluate`: usually a dict from each entry's name to its runs by game. With `train`, an entry
+            is a function `learn(task, seed)` that returns a policy, or the `module:name` of one.
         track: "learning", for policies that learnt from scratch within the budget, or "open", for any fair agent.
-        out: A folder for the report. Games are written as they come, and the same call goes on from them.
+        train: Whether to run each such function here, for every task and seed. Its steps are then counted, and it is
+            refused if it goes over the budget, or uses the hint, the solver or shipped weights.
+        seeds: With `train`: how many seeds, which is 3 by default, or a list of them.
+        out: A folder for the report. Runs and games are written as they come, and the same call goes on from them.
         seed: For agents that play at random. Each run of a method gets a seed of its own from this one.
-        reuse: What becomes of games that are already in `out`: "checked", "all" or "none".
+        reuse: What becomes of games and runs that are already in `out`: "checked", "all" or "none".
         sample: Have trained policies draw their actions, not take the best.
         hint_positions: The fair hint's budget for each turn.
         concurrency: How many games a text agent plays at once.
-        workers: Processes for agents that are given by name or path; None for every core.
-        ray: "local" or a cluster's address, to play on Ray.
+        workers: Processes for agents and functions that are given by name or path; None for every core.
+        ray: "local" or a cluster's address, to train and play on Ray.
         on_progress: Called with the share done and a few words.
 
     Raises:
         SolitaireError: For an entry that peeks, lacks a game or breaks its track's rules; and as `evaluate` does.
     """
     track = check_choice("track", track, _benchmark.TRACKS)
-    games = tuple(load_rules(task.game) for task in _benchmark.BENCHMARK)
-    cast = Cast.checked(
-        roles_of(games, agents), seed=seed, sample=sample, hint_positions=hint_positions, limits=Limits()
-    )
-    plan = Plan(games=games, cast=cast, deals=[[0, _benchmark.DEALS]], positions=None, concurrency=concurrency)
-    settings = with_entries(settings_of(plan, mistakes=False), plan, track)
-    return play_and_report(plan, settings, out, reuse, workers, ray, on_progress)
+    reuse, show = check_choice("reuse", reuse, REUSE), on_progress or (lambda done, words: None)
+
+    def prepare(entries: Any) -> tuple[Plan, Settings]:
+        games = tuple(load_rules(task.game) for task in _benchmark.BENCHMARK)
+        budgets: dict[str, Any] = {"hint_positions": hint_positions, "limits": Limits()}
+        cast = Cast.checked(roles_of(games, entries), seed=seed, sample=sample, **budgets)
+        plan = Plan(games=games, cast=cast, deals=[[0, _benchmark.DEALS]], positions=None, concurrency=concurrency)
+        return plan, with_entries(settings_of(plan, mistakes=False), plan, track)
+
+    if not check_flag("train", train):
+        if seeds is not None:
+            raise SolitaireError("seeds are for training, so give train=True (--train) too")
+        return play_and_report(*prepare(agents), out, reuse, workers, ray, on_progress)
+    if track != "learning":
+        raise SolitaireError(f"the {track} track has no budget to count, so train its entries yourself")
+
+    entries, seeds = by_name(agents), _benchmark.FEWEST_SEEDS if seeds is None else seeds
+    runs = runs_to_train(entries, seeds, check_integer("seed", seed, 0), check_flag("sample", sample))
+    if others := {name: entry for name, entry in entries.items() if all(run.entry != name for run in runs)}:
+        prepare(others)  # so that a wrong one is refused before hours of training
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = ReportFolder(out or Path(scratch) / "report")
+        with folder.held() as earlier, open_workers(workers, ray) as pool:
+            is_extended = earlier is not None and reuse != "none" and _is_extended(folder, earlier, entries, runs)
+            for done, run in enumerate(train_runs(runs, folder.path, pool, afresh=reuse == "none"), start=1):
+                show(done / len(runs), f"{run.entry}: {done} of {len(runs)} runs are trained")
+        trained, notes = kept_entries(runs, folder.path)
+        plan, settings = prepare(entries | trained)
+        settings["notes"] += notes
+        return play_and_report(plan, settings, out, "none" if is_extended else reuse, workers, ray, on_progress)
+
+
+def _is_extended(folder: ReportFolder, earlier: Settings, entries: Mapping[str, Any], runs: list[Run]) -> bool:
+    """Whether the report that is already there must make way for one with more runs. Any other report is refused."""
+    with reading_report(folder.path):
+        labels = {name: entry["training"] for name, entry in earlier.get("benchmark", {}).get("entries", {}).items()}
+        played = {(game, name) for game, described in earlier["games"].items() for name in described["agents"]}
+    counted = {(game, name) for game, name in played if labels.get(name.rpartition("/")[0]) == COUNTED}
+    planned = {(run.task.game, f"{run.entry}/{run.seed}") for run in runs}
+    if not labels or not labels.keys() <= entries.keys() or not counted <= planned:
+        raise SolitaireError(f"{folder.path} holds the games of another evaluation. {START_AFRESH}")
+    return labels.keys() != entries.keys() or counted != planned

@@ -1,6 +1,7 @@
 """What an agent is: a policy over observations, a planner with a simulator, a player of moves, or a text agent."""
 
 import dataclasses
+from collections.abc import Callable, Collection
 from typing import Any, Protocol, runtime_checkable
 
 from solitaire_env import Game, Rules, Simulator
@@ -80,6 +81,7 @@ class Agent:
         made: How it was made, in a few words.
         assumed: What loading it had to take for granted, which reports repeat.
         training: For trained agents, a hash of the `weights`; and for runs, the `seed` and a hash of the `recipe`.
+            A run that the benchmark trained also has its `counted_steps`.
     """
 
     name: str
@@ -94,10 +96,12 @@ class Agent:
     made: str = "not stated"
     assumed: tuple[str, ...] = ()
     training: dict[str, Any] = dataclasses.field(default_factory=dict)
-    # What our own trainer recorded, as far as that is known: `steps`, `imitation`, whether it `finished`, and whether
-    # the weights are the run's `own`.
+    # What our own trainer recorded, as far as that is known: `steps`, `imitation`, whether it `finished`, whether the
+    # weights are the run's `own`, and whether it began any games from `positions`.
     _trained: dict[str, Any] = dataclasses.field(default_factory=dict, repr=False)
     _curve: dict[str, Any] = dataclasses.field(default_factory=dict, repr=False)
+    # A counted run keeps its games in place of its policy. This gives the records of some deals.
+    _kept_games: Callable[[Collection[int]], list[dict[str, Any]]] | None = dataclasses.field(default=None, repr=False)
     # Our own players are handed the game itself, so that the solver can peek. Any other gets a resampled copy.
     _trusted: bool = dataclasses.field(default=False, repr=False)
 

@@ -1,11 +1,13 @@
 """Playing a batch of games to their ends, for evaluation and for validation."""
 
+import contextlib
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from solitaire_env import Simulator
+from solitaire_env._plumbing import meter
 from solitaire_env._plumbing.arrays import Array
 
 # From the games' indices, their states and masks, and the steps taken so far, to an int64 action for each.
@@ -19,8 +21,10 @@ class Episodes(NamedTuple):
     stopped: Array  # which games ended on too many illegal actions in a row
 
 
-def play_out(simulator: Simulator, starts: Array, choose: Choose, most_illegal: int | None = None) -> Episodes:
-    """Games that have ended are dropped from what `choose` is asked."""
+def play_out(
+    simulator: Simulator, starts: Array, choose: Choose, most_illegal: int | None = None, *, validating: bool
+) -> Episodes:
+    """Games that have ended are dropped from what `choose` is asked. Validation is no part of a counted budget."""
     last_states, steps = starts.copy(), np.zeros(len(starts), np.int64)
     history: list[Array] = []
     stopped = np.zeros(len(starts), bool)
@@ -43,4 +47,5 @@ def play_out(simulator: Simulator, starts: Array, choose: Choose, most_illegal: 
             chosen = np.where((chosen >= 0) & (chosen < masks.shape[1]), chosen, masks.argmin(axis=1))
         history.append(np.full(len(starts), -1, np.int16))
         history[-1][games] = np.where(masks[np.arange(len(games)), chosen], chosen, -1)
-        states, _ = simulator.step(states, chosen)
+        with meter.uncounted() if validating else contextlib.nullcontext():
+            states, _ = simulator.step(states, chosen)

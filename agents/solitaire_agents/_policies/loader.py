@@ -13,9 +13,10 @@ from typing import Any
 
 from solitaire_agents._policies.agent import Agent, Planner, Player, TextAgent
 from solitaire_agents._policies.baselines import EagerPolicy, GreedyPolicy, HintPlayer, RandomPolicy
+from solitaire_agents._policies.linear import LinearPolicy
 from solitaire_agents._policies.ppo_policy import PpoPolicy
 from solitaire_agents._policies.sb3_model import Sb3Policy, is_sb3_model
-from solitaire_agents._runs.config import recipe_of
+from solitaire_agents._runs.config import recipe_as_first_written
 from solitaire_agents._runs.curves import curve_of, read_metrics
 from solitaire_agents._runs.run_folder import RunFolder, came_from
 from solitaire_env import (
@@ -33,13 +34,14 @@ from solitaire_env._plumbing.errors import brief, check_flag, check_integer, che
 from solitaire_env._plumbing.files import PathLike, blame, read_json
 
 USUAL_AGENTS = ("random", "greedy", "ppo", "hint", "solver")
-BUILT_IN_AGENTS = (*USUAL_AGENTS, "random-progress", "eager")
+BUILT_IN_AGENTS = (*USUAL_AGENTS, "random-progress", "eager", "linear")
 SHIPPED_POLICIES = Path(__file__).parent.parent / "data" / "ppo"
 UNTRAINED_AGENTS: dict[str, Callable[[Rules], Any]] = {
     "random": lambda rules: RandomPolicy(),
     "random-progress": lambda rules: RandomPolicy(actions="progress"),
     "eager": EagerPolicy,
     "greedy": GreedyPolicy,
+    "linear": LinearPolicy,
 }
 _IMPORT_PATH = re.compile(r"[\w.]+:[\w.]+")
 
@@ -63,9 +65,9 @@ def load_agent(
     """Load an agent for a game.
 
     Args:
-        source: "random", "random-progress", "eager", "greedy", "ppo", "hint" or "solver"; a run's folder or weights
-            file; "module:name"; or a `Policy`, `Planner`, `Player`, `TextAgent` or Stable-Baselines3 model itself.
-            A `Path` is never taken for a name.
+        source: "random", "random-progress", "eager", "greedy", "linear", "ppo", "hint" or "solver"; a run's folder or
+            weights file; "module:name"; or a `Policy`, `Planner`, `Player`, `TextAgent` or Stable-Baselines3 model
+            itself. A `Path` is never taken for a name.
         game: A game's name, the path of its rules file, or its `Rules`.
         sample: Whether trained policies draw their actions, rather than take the best.
         hint_positions: The fair hint's budget for each turn, and a self-play run's.
@@ -124,6 +126,7 @@ def shipped_policy(rules: Rules, *, sample: bool = False) -> Agent:
         raise SolitaireError(f"no ppo agent ships for {rules.name}: train one, and give its folder as the agent")
     weights = read_weights(SHIPPED_POLICIES / f"{game}.safetensors")
     record = read_json(SHIPPED_POLICIES / f"{game}.json")
+    weights.details["shipped"] = True
     weights.details["imitation"] = imitation = record["config"]["ppo.imitation"]
     weights.details["reinforced"] = record["validation"]["steps"] > imitation * record["config"]["steps"]
     return _from_weights("ppo", weights, rules, sample, HINT_POSITIONS)
@@ -162,10 +165,12 @@ def _from_run(name: str, rules: Rules, sample: bool, hint_positions: int) -> Age
         return dataclasses.replace(agent, assumed=(doubt,), _trained=agent._trained | {"own": own})
     weights.details.setdefault("imitation", config.ppo.imitation)
     agent = _from_weights(name, weights, rules, sample, hint_positions)
-    recipe = {**recipe_of(config), "budget": config.steps or f"{config.minutes:g} minutes"}
+    recipe = {**recipe_as_first_written(config), "budget": config.steps or f"{config.minutes:g} minutes"}
     training = agent.training | {"recipe": _digest(json.dumps(recipe).encode()), "seed": config.seed}
-    made = agent.made + ("" if config.deals is None else f" on {len(set(config.deals)):,} deals")
-    trained = agent._trained | record | {"own": own}
+    has_positions = any(isinstance(deal, str) for deal in config.deals or ())
+    starts = "deals and positions" if has_positions else "deals"
+    made = agent.made + ("" if config.deals is None else f" on {len(set(config.deals)):,} {starts}")
+    trained = agent._trained | record | {"own": own, "positions": has_positions}
     return dataclasses.replace(agent, made=made, training=training, _trained=trained, _curve=curve)
 
 

@@ -1,21 +1,23 @@
 """Playing a trained PPO policy with NumPy alone, so that evaluation needs no torch."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import scipy.sparse
 
+from solitaire_agents._policies.packed_rows import Packed
 from solitaire_agents._policies.weighted import WeightedPolicy
+from solitaire_agents._tokens.bags import Bags
+from solitaire_agents._tokens.graph import graph_of
+from solitaire_agents._tokens.layers import Operations, embedding_shapes, encode, matrix_shapes
 from solitaire_env import Simulator, SolitaireError
 from solitaire_env._for_agents import Weights
+from solitaire_env._plumbing import meter
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._plumbing.errors import check_choice, check_keys
 
-POLICY_OBSERVATIONS = {"scorer": "actions", "mlp": "features"}
-# Each policy's layers for choosing an action, under the names that torch gives them.
-_LAYERS = {
-    "scorer": tuple(f"mlp_extractor.{name}" for name in ("summary", "context", "row", "hidden", "score")),
-    "mlp": ("mlp_extractor.policy_net.0", "mlp_extractor.policy_net.2", "action_net"),
-}
+POLICY_OBSERVATIONS = {"scorer": "actions", "mlp": "features", "tokens": "tokens"}
 
 
 class PpoPolicy(WeightedPolicy):
@@ -23,7 +25,8 @@ class PpoPolicy(WeightedPolicy):
 
     def __init__(self, weights: Weights, *, sample: bool = False) -> None:
         super().__init__(samples=sample)
-        self._kind = check_choice("the weights' policy", weights.details.get("policy"), _LAYERS)
+        self._is_shipped = bool(weights.details.get("shipped"))
+        self._kind = check_choice("the weights' policy", weights.details.get("policy"), POLICY_OBSERVATIONS)
         self.env_options: dict[str, Any] = weights.details.get("env_options", {})
         check_keys("the weights' env_options", self.env_options, ("actions", "observation"))
         simulator = Simulator(weights.rules, **self.env_options)
@@ -32,37 +35,61 @@ class PpoPolicy(WeightedPolicy):
             raise SolitaireError(f"a {self._kind} policy cannot read the observation {observation!r}")
         self._high = simulator.observation_space.high
         self._rows = layout.observation.get("actions")
+        # Torch's names, without the one that SB3 gives to all of a policy's hidden layers.
+        self._weights = {
+            name.removeprefix("mlp_extractor."): tensor.astype(np.float32) for name, tensor in weights.tensors.items()
+        }
         try:
-            self._layers = [
-                tuple(weights.tensors[f"{name}.{part}"].T.astype(np.float32) for part in ("weight", "bias"))
-                for name in _LAYERS[self._kind]
-            ]
-            self.logits(self._high[None], np.ones((1, len(layout.actions)), bool))
+            states = simulator.start([0])
+            self.logits(simulator.observe(states), simulator.masks(states))
         except (KeyError, ValueError):
             raise SolitaireError(
                 f"the weights do not fit the {observation!r} observation of {weights.rules.name}"
             ) from None
 
     def logits(self, observations: Array, masks: Array) -> Array:
+        if self._is_shipped:
+            meter.refuse_help("shipped weights")
         if observations.shape[1:] != self._high.shape:
             raise SolitaireError(
                 f"this policy reads batches of observations of shape {self._high.shape}, not an array of shape "
                 f"{observations.shape}: make the environment for its game, with its env_options"
             )
-
-        def layer(index: int, inputs: Array) -> Array:
-            weight, bias = self._layers[index]
-            outputs = inputs @ weight
-            outputs += bias
-            return outputs
-
-        if self._rows is None:
-            return np.where(masks, layer(2, np.tanh(layer(1, np.tanh(layer(0, observations))))), -np.inf)
-        start, (_, width) = self._rows.place.start, self._rows.shape
-        games, actions = np.divmod(np.flatnonzero(masks), masks.shape[1])
-        summary = np.maximum(layer(0, observations[:, :start] / self._high[:start].astype(np.float32)), 0)
-        rows = self._rows.of(observations)[games, actions] / self._high[start : start + width].astype(np.float32)
-        hidden = np.maximum(layer(3, np.maximum(layer(2, rows) + layer(1, summary)[games], 0)), 0)
+        if self._kind == "mlp":
+            hidden = np.tanh(self._layer("policy_net.2", np.tanh(self._layer("policy_net.0", observations))))
+            return np.where(masks, self._layer("action_net", hidden), -np.inf)
+        seen = Packed.of(observations, masks, self._rows)
+        owners = np.repeat(np.arange(len(masks)), seen.counts)
+        summaries, rows = self._encode_features(seen) if self._rows else _encode_tokens(self._weights, seen)
+        hidden = _relu(self._layer("hidden", _relu(rows + self._layer("context", summaries)[owners])))
         logits = np.full(masks.shape, -np.inf, np.float32)
-        logits[games, actions] = layer(4, hidden)[:, 0]
+        logits[owners, seen.actions] = self._layer("score", hidden)[:, 0]
         return logits
+
+    def _layer(self, name: str, inputs: Array) -> Array:
+        outputs = inputs @ self._weights[f"{name}.weight"].T
+        outputs += self._weights[f"{name}.bias"]
+        return outputs
+
+    def _encode_features(self, seen: Packed) -> tuple[Array, Array]:
+        start, width = seen.summaries.shape[1], seen.rows.shape[1]
+        high = self._high[: start + width].astype(np.float32)
+        return _relu(self._layer("summary", seen.summaries / high[:start])), self._layer(
+            "row", seen.rows / high[start:]
+        )
+
+
+def _encode_tokens(stored: Mapping[str, Array], seen: Packed) -> tuple[Array, Array]:
+    width = len(stored["hidden.bias"])
+    weights = {name: stored[f"embeddings.{name}"].reshape(shape) for name, shape in embedding_shapes(width).items()}
+    weights |= {name: stored[f"matrices.{name}.weight"].reshape(shape) for name, shape in matrix_shapes(width).items()}
+    return encode(weights, graph_of(seen.summaries, seen.counts, seen.rows), Operations(_sum_bags, _relu))
+
+
+def _sum_bags(vectors: Array, bags: Bags) -> Array:
+    ones, shape = np.ones(len(bags.members), np.float32), (len(bags.ends) - 1, len(vectors))
+    return scipy.sparse.csr_array((ones, bags.members, bags.ends), shape) @ vectors
+
+
+def _relu(values: Array) -> Array:
+    return np.maximum(values, 0, out=values)

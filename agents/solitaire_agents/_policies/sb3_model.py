@@ -57,7 +57,7 @@ class Sb3Policy:
         """The first options that give the model's spaces."""
         fitting = []
         for peek, repeats, actions, observation in itertools.product(
-            (False, True), (False, True), ("moves", "progress"), ("features", "cards", "actions")
+            (False, True), (False, True), ("moves", "progress"), ("features", "cards", "actions", "tokens")
         ):
             chosen: dict[str, Any] = {"actions": actions, "observation": observation, "peek": peek, "repeats": repeats}
             simulator = Simulator(rules, **chosen)

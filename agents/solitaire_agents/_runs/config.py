@@ -3,13 +3,14 @@
 import dataclasses
 import functools
 import hashlib
-import itertools
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, Literal
 
-from solitaire_env import TRAINING_DEALS, SolitaireError
+from solitaire_agents._runs.deals import check_deals
+from solitaire_agents._runs.defaults import Unstated, unstated
+from solitaire_env import SolitaireError
 from solitaire_env._plumbing.errors import (
     brief,
     check_choice,
@@ -23,14 +24,10 @@ from solitaire_env._plumbing.errors import (
 from solitaire_env._plumbing.files import PathLike, blame, read_toml
 
 CONFIG_FORMAT = 1
-_MOST_DEALS = 100_000
-
-
-class _Unstated(float):
-    """The default budget, which gives way to that of a run being resumed."""
-
-
-_DEFAULT_MINUTES = _Unstated(10)
+# What the runs of format 1 were trained with, before these were settings.
+FIRST_RECIPE = {"optimiser": "adam", "reward_scale": 1, "pooling": "sum"}
+# Where a policy's defaults differ from the scorer's.
+_POLICY_DEFAULTS: dict[str, dict[str, Any]] = {"scorer": {}, "tokens": {"batch_size": 256, "epochs": 1}, "mlp": {}}
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -38,7 +35,8 @@ class PpoConfig:
     """Settings for `--agent ppo`.
 
     Attributes:
-        policy: scorer rates each legal action from its own features; mlp is SB3's stock MlpPolicy.
+        policy: scorer rates each legal action from its hand-made features; tokens is a relational network on the bare
+            cards; mlp is SB3's stock MlpPolicy.
         actions: The environment's action space.
         reward: The environment's reward.
         width: Units in each hidden layer.
@@ -46,34 +44,46 @@ class PpoConfig:
         rollout_steps: Steps of each game between updates.
         batch_size: Steps in each minibatch.
         epochs: Passes over each rollout.
-        learning_rate: Adam's learning rate at the start. It falls to zero over the budget.
+        learning_rate: Adam's learning rate at the start. It falls to zero over the budget, and Muon's is in proportion.
         discount: The discount factor, gamma.
         gae_lambda: The lambda of generalised advantage estimation.
         entropy: The weight of the entropy bonus.
+        optimiser: muon for the hidden layers' matrices, with Adam for the rest; or adam for everything.
+        reward_scale: What rewards are multiplied by. A card is worth so little that the critic would barely learn.
+        pooling: How the critic sums the actions' rows: weighted by the policy, or as a plain sum. The mlp has no rows.
         imitation: The share of the budget spent first on fitting the policy to the fair hint's games.
         teacher: A self-play run to guide that hint, in place of the shipped net.
         threads: Torch's threads. Another count gives other weights.
     """
 
-    policy: Literal["scorer", "mlp"] = "scorer"
+    policy: Literal["scorer", "tokens", "mlp"] = "scorer"
     actions: Literal["progress", "moves"] = "progress"
     reward: Literal["shaped", "cards", "win"] = "shaped"
-    width: int = 64
-    games: int = 512
-    rollout_steps: int = 32
-    batch_size: int = 1024
-    epochs: int = 2
-    learning_rate: float = 0.002
-    discount: float = 0.997
-    gae_lambda: float = 0.9
-    entropy: float = 0.003
+    width: int = unstated(64)
+    games: int = unstated(256)
+    rollout_steps: int = unstated(32)
+    batch_size: int = unstated(1024)
+    epochs: int = unstated(2)
+    learning_rate: float = unstated(0.002)
+    discount: float = unstated(1.0)
+    gae_lambda: float = unstated(0.9)
+    entropy: float = unstated(0.01)
+    optimiser: Literal["muon", "adam"] = unstated("muon")
+    reward_scale: float = unstated(10.0)
+    pooling: Literal["policy", "sum"] = unstated("policy")
     imitation: float = 0.0
     teacher: str | None = None
     threads: int = 1
 
     def __post_init__(self) -> None:
-        check = functools.partial(settle, self, prefix="ppo.")
-        check("policy", check_choice, ("scorer", "mlp"))
+        def check(name: str, *how: Any) -> None:
+            if not isinstance(getattr(self, name), Unstated):
+                settle(self, name, *how, prefix="ppo.")
+                return
+            own = _POLICY_DEFAULTS[self.policy]
+            object.__setattr__(self, name, unstated(own[name]) if name in own else getattr(PpoConfig, name))
+
+        check("policy", check_choice, _POLICY_DEFAULTS)
         check("actions", check_choice, ("progress", "moves"))
         check("reward", check_choice, ("shaped", "cards", "win"))
         for name in ("width", "games", "epochs", "threads"):
@@ -82,6 +92,9 @@ class PpoConfig:
             check(name, check_integer, 2)
         for name in ("learning_rate", "discount", "gae_lambda", "entropy", "imitation"):
             check(name, _check_real, 0, 1)
+        check("optimiser", check_choice, ("muon", "adam"))
+        check("reward_scale", _check_real, 0.001, 1000)
+        check("pooling", check_choice, ("policy", "sum"))
         if self.teacher is not None:
             check("teacher", _check_text)
         if self.imitation and self.actions != "progress":
@@ -164,7 +177,8 @@ class TrainConfig:
         steps: A budget in environment steps (ppo), turns (selfplay) or pairs of stops (chooser). Unlike minutes,
             it repeats exactly.
         seed: For the weights, the deals and the exploration.
-        deals: Train on these training deals only, up to 100,000 of them. By default, on any.
+        deals: Train on these only, up to 100,000 of them: training deals by number, and for ppo also positions, `Game`s
+            or files of positions. By default, on any training deal.
         out: The run's folder. By default runs/GAME-AGENT-SEED.
         resume: Go on from the folder's last checkpoint, or start the run if there is none.
         device: For ppo: cpu, cuda, cuda:1, mps, or auto for a CUDA GPU where there is one.
@@ -180,10 +194,10 @@ class TrainConfig:
 
     game: str = "double-minerva"
     agent: Literal["ppo", "selfplay", "chooser"] = "ppo"
-    minutes: float = _DEFAULT_MINUTES
+    minutes: float = unstated(10.0)
     steps: int | None = None
     seed: int = 0
-    deals: tuple[int, ...] | None = None
+    deals: tuple[int | str, ...] | None = None
     out: str | None = None
     resume: bool = False
     device: str = "auto"
@@ -213,7 +227,7 @@ class TrainConfig:
                 check(name, check_integer, 1)
         check("seed", check_integer, 0, 2**63 - 1)
         if self.deals is not None:
-            check("deals", _check_deals)
+            check("deals", check_deals)
         check("resume", check_flag)
         check("validation_deals", check_integer, 1, 1_000_000)
         check("validations", check_integer, 1)
@@ -222,6 +236,8 @@ class TrainConfig:
             raise SolitaireError(
                 "ray spreads self-play only; to train a policy on a cluster, see examples/rllib_ppo.py"
             )
+        if self.agent != "ppo" and any(isinstance(deal, str) for deal in self.deals or ()):
+            raise SolitaireError("only ppo trains on positions: for self-play, deals must be deal numbers")
         if self.agent != "ppo" and self.device not in ("auto", "cpu"):
             raise SolitaireError(f"self-play runs inside the CPU kernels, so it cannot use the device {self.device!r}")
 
@@ -253,7 +269,20 @@ def load_config(source: ConfigSource, defaults: TrainConfig | None = None) -> Tr
 
 
 def states_budget(config: TrainConfig) -> bool:
-    return config.steps is not None or not isinstance(config.minutes, _Unstated)
+    return config.steps is not None or not isinstance(config.minutes, Unstated)
+
+
+def with_recipe_of(stored: TrainConfig, config: TrainConfig) -> TrainConfig:
+    """Whatever `config` leaves to the defaults is as a run had it, since defaults change between releases."""
+    left_out = [name for name in _names(PpoConfig) if isinstance(getattr(config.ppo, name), Unstated)]
+    ppo = dataclasses.replace(config.ppo, **{name: getattr(stored.ppo, name) for name in left_out})
+    return dataclasses.replace(config, ppo=ppo)
+
+
+def recipe_as_first_written(config: TrainConfig) -> dict[str, Any]:
+    """Reports know a recipe by the hash of this, which later settings must not change for an earlier run."""
+    implied = [(f"ppo.{name}", value) for name, value in FIRST_RECIPE.items()]
+    return {name: value for name, value in recipe_of(config).items() if (name, value) not in implied}
 
 
 def recipe_of(config: TrainConfig) -> dict[str, Any]:
@@ -269,15 +298,6 @@ def _names(config_class: Any) -> list[str]:
     return [field.name for field in dataclasses.fields(config_class)]
 
 
-def _check_deals(what: str, deals: Any) -> tuple[int, ...]:
-    is_list = isinstance(deals, Iterable) and not isinstance(deals, str | bytes | Mapping)
-    listed = list(itertools.islice(deals, _MOST_DEALS + 1)) if is_list else []
-    if not 0 < len(listed) <= _MOST_DEALS:
-        raise SolitaireError(f"{what} must list from 1 to {_MOST_DEALS:,} deal numbers, not {brief(deals)}")
-    first, last = TRAINING_DEALS[0], TRAINING_DEALS[-1]
-    return tuple(check_integer(f"each of {what}, being a training deal,", deal, first, last) for deal in listed)
-
-
 def _check_text(what: str, value: Any) -> str:
     text = os.fspath(value) if isinstance(value, os.PathLike) else value
     if not (isinstance(text, str) and text):
@@ -288,4 +308,5 @@ def _check_text(what: str, value: Any) -> str:
 def _check_real(what: str, value: Any, low: float, high: float) -> float:
     """Python's own numbers stay as they are, since a recipe is known by its JSON."""
     number = check_number(what, value, low, high)
-    return value if type(value) in (int, _Unstated) else number
+    is_kept = type(value) is int or isinstance(value, Unstated)
+    return value if is_kept else number

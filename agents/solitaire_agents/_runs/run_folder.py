@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from solitaire_agents._locks import check_unclaimed
-from solitaire_agents._runs.config import TrainConfig, load_config, recipe_of
+from solitaire_agents._runs.config import FIRST_RECIPE, TrainConfig, load_config, recipe_of
 from solitaire_agents._runs.curves import METRICS_FORMAT, read_metrics
 from solitaire_agents._versions import versions
 from solitaire_env import Rules, SolitaireError, ValueNet, load_rules
@@ -20,7 +20,7 @@ from solitaire_env._for_agents import Tensors, Weights, read_weights, write_weig
 from solitaire_env._plumbing.errors import check_format, check_keys
 from solitaire_env._plumbing.files import PathLike, drop_unfinished_line, read_json, write_atomically, write_json
 
-RUN_FORMAT = 1
+RUN_FORMAT = 2
 _OPTIMISER = "optimiser/"
 
 Metrics = dict[str, float]
@@ -57,7 +57,10 @@ class RunFolder:
         stored = read_json(self._description)
         check_keys(str(self._description), stored, ("format", "config", "rules", "versions"), ("config", "rules"))
         check_format(str(self._description), stored, RUN_FORMAT)
-        return load_config(stored["config"]), load_rules(stored["rules"])
+        config = load_config(stored["config"])
+        if stored.get("format", 1) < 2:
+            config = load_config({"ppo": FIRST_RECIPE}, config)
+        return config, load_rules(stored["rules"])
 
     def resumed_config(self) -> TrainConfig:
         """What a resumed run is told unless told otherwise: all that it was before, but where it is to run."""

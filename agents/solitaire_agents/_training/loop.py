@@ -12,7 +12,8 @@ from pathlib import Path
 import numpy as np
 
 from solitaire_agents._locks import sole_writer
-from solitaire_agents._runs.config import ConfigSource, TrainConfig, load_config, states_budget
+from solitaire_agents._runs.config import ConfigSource, TrainConfig, load_config, states_budget, with_recipe_of
+from solitaire_agents._runs.deals import read_positions
 from solitaire_agents._runs.run_folder import Counters, Metrics, RunFolder, signed
 from solitaire_agents._training.learner import Learner
 from solitaire_agents._training.selfplay import SelfplayLearner
@@ -87,10 +88,13 @@ def _resolve(source: ConfigSource) -> tuple[TrainConfig, Rules, RunFolder]:
     folder = RunFolder(config.out or folder_of(config, load_rules(config.game)))
     if config.resume and folder.exists():
         stored, has_budget = folder.resumed_config(), states_budget(config)
-        config = load_config(source, dataclasses.replace(stored, out=config.out))
+        config = with_recipe_of(stored, load_config(source, dataclasses.replace(stored, out=config.out)))
         if not has_budget:
             config = dataclasses.replace(config, steps=stored.steps, minutes=stored.minutes)
-    return config, load_rules(config.game), folder
+    rules = load_rules(config.game)
+    if config.deals is not None:
+        config = dataclasses.replace(config, deals=tuple(read_positions(config.deals, rules)))
+    return config, rules, folder
 
 
 def folder_of(config: TrainConfig, rules: Rules) -> Path:

@@ -1,4 +1,4 @@
-"""The two PPO policies, as MaskablePPO's update sees them. `PpoPolicy` plays them without torch."""
+"""The PPO policies, as MaskablePPO's update sees them. `PpoPolicy` plays them without torch."""
 
 import abc
 from typing import Any
@@ -8,13 +8,27 @@ import torch
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from torch import Tensor, nn
 
-from solitaire_agents._training.packed_rows import Packed, Whole
-from solitaire_env import Field
+from solitaire_agents._policies.packed_rows import Packed, Whole
+from solitaire_agents._runs.config import PpoConfig
+from solitaire_agents._training.encoders import FeaturesEncoder, TokensEncoder
+from solitaire_agents._training.muon import MuonAndAdam
+from solitaire_env import Layout
 from solitaire_env._plumbing.arrays import Array
 
 
 class Network(MaskableActorCriticPolicy):
     """A policy that reads observations and masks only as `pack` gives them, in `evaluate_actions` too."""
+
+    def __init__(self, *args: Any, layout: Layout, settings: PpoConfig, **kwargs: Any) -> None:
+        self._layout, self._settings = layout, settings
+        super().__init__(*args, net_arch=[settings.width] * 2, **kwargs)  # type: ignore[misc]
+        parameters, options = list(self.parameters()), {"lr": settings.learning_rate, "eps": 1e-5, "fused": True}
+        layers = [layer for layer in self.mlp_extractor.modules() if isinstance(layer, nn.Linear)]
+        matrices = [layer.weight for layer in layers if layer.out_features > 1]
+        if settings.optimiser == "muon" and matrices:
+            self.optimizer = MuonAndAdam(parameters, matrices, **options)
+        else:
+            self.optimizer = torch.optim.Adam(parameters, **options)  # type: ignore[arg-type]
 
     @abc.abstractmethod
     def pack(self, observations: Array, masks: Array) -> Any:
@@ -38,9 +52,6 @@ class Network(MaskableActorCriticPolicy):
 class StockMlp(Network):
     """SB3's MlpPolicy, layer for layer."""
 
-    def __init__(self, *args: Any, width: int, **kwargs: Any) -> None:
-        super().__init__(*args, net_arch=[width] * 2, optimizer_kwargs={"eps": 1e-5, "fused": True}, **kwargs)  # type: ignore[misc]
-
     def pack(self, observations: Array, masks: Array) -> Whole:
         return Whole(observations, masks.view(bool))
 
@@ -62,61 +73,30 @@ class StockMlp(Network):
         return values, log_odds.gather(1, actions[:, None])[:, 0], -(log_odds.exp() * log_odds).sum(dim=1)
 
 
-class Scorer(nn.Module):
-    """Observations to a logit for each row, and features for the value."""
-
-    summary_scale: Tensor
-    row_scale: Tensor
-
-    def __init__(self, rows: Field, high: Array, width: int) -> None:
-        super().__init__()
-        summary_size, row_size = rows.place.start, rows.shape[1]
-        scale = 1 / torch.as_tensor(high[: summary_size + row_size], dtype=torch.float32)
-        self.register_buffer("summary_scale", scale[:summary_size], persistent=False)
-        self.register_buffer("row_scale", scale[summary_size:], persistent=False)
-        self.summary = nn.Linear(summary_size, width)
-        self.context = nn.Linear(width, width)
-        self.row = nn.Linear(row_size, width)
-        self.hidden = nn.Linear(width, width)
-        self.score = nn.Linear(width, 1)
-        self.critic = nn.Linear(2 * width, width)
-
-    def forward(self, summaries: Tensor, rows: Tensor, owners: Tensor) -> tuple[Tensor, Tensor]:
-        # Scales and biases go where there is least to apply them to.
-        summary = nn.functional.linear(summaries, self.summary.weight * self.summary_scale, self.summary.bias).relu_()
-        context = nn.functional.linear(summary, self.context.weight, self.context.bias + self.row.bias)
-        scored = context.index_select(0, owners).addmm_(rows, (self.row.weight * self.row_scale).T).relu_()
-        hidden = self.hidden(scored).relu_()
-        # The value sees what the actions offer too, summed, since more ways on make a better position.
-        offered = torch.zeros_like(summary).index_add_(0, owners, hidden, alpha=0.25)
-        return self.score(hidden)[:, 0], self.critic(torch.cat([summary, offered], dim=1)).relu_()
-
-
-class ScorerPolicy(Network):
-    """It scores each legal action from its own row of the observation. A choice is a place among those rows."""
-
-    def __init__(self, *args: Any, rows: Field, width: int, **kwargs: Any) -> None:
-        self._rows, self._width = rows, width
-        super().__init__(*args, **kwargs)
+class ActionScorer(Network):
+    """It scores each legal action from a row of its own. A choice is a place among those rows."""
 
     def _build(self, lr_schedule: Any) -> None:
-        high = self.observation_space.high  # type: ignore[attr-defined]
-        self.mlp_extractor = Scorer(self._rows, high, self._width)  # type: ignore[assignment]
-        self.value_net = nn.Linear(self._width, 1)
-        self.optimizer = torch.optim.Adam(self.parameters(), lr_schedule(1), eps=1e-5, fused=True)
+        width, fields = self._settings.width, self._layout.observation
+        if self._settings.policy == "tokens":
+            self.mlp_extractor = TokensEncoder(width)  # type: ignore[assignment]
+        else:
+            self.mlp_extractor = FeaturesEncoder(fields["actions"], self.observation_space.high, width)  # type: ignore[assignment,attr-defined]
+        self.value_net = nn.Linear(width, 1)
 
     def pack(self, observations: Array, masks: Array) -> Packed:
-        return Packed.of(observations, masks.view(bool), self._rows)
+        return Packed.of(observations, masks.view(bool), self._layout.observation.get("actions"))
 
     def judge(self, seen: Packed) -> tuple[Tensor, Tensor]:
+        layers: Any = self.mlp_extractor
         owners = self._owners(seen)
-        summaries, rows = self._tensor(seen.summaries).float(), self._tensor(seen.rows).float()
-        logits, features = self.mlp_extractor(summaries, rows, owners)
-        zeros = logits.new_zeros(len(features))
-        highest = zeros.scatter_reduce(0, owners, logits.detach(), "amax", include_self=False)
-        logits = logits - highest.index_select(0, owners)
-        totals = zeros.index_add(0, owners, logits.exp())
-        return logits - totals.log().index_select(0, owners), self.value_net(features)[:, 0]
+        summaries, rows = layers(seen, owners)
+        hidden = layers.hidden(rows.relu_()).relu_()
+        log_odds = _log_softmax(layers.score(hidden)[:, 0], owners, len(summaries))
+        # The value hears of the actions too: of those that the policy would take, or else of all alike.
+        weighted = hidden * log_odds.detach().exp()[:, None] if self._settings.pooling == "policy" else hidden / 4
+        offered = torch.zeros_like(summaries).index_add_(0, owners, weighted)
+        return log_odds, self.value_net(layers.critic(torch.cat([summaries, offered], dim=1)).relu_())[:, 0]
 
     def sample(self, seen: Packed) -> tuple[Array, Array, Tensor, Tensor]:
         log_odds, values = self.judge(seen)
@@ -134,3 +114,12 @@ class ScorerPolicy(Network):
     def _owners(self, seen: Packed) -> Tensor:
         """Each row's observation."""
         return self._tensor(np.repeat(np.arange(len(seen.counts)), seen.counts))
+
+
+def _log_softmax(logits: Tensor, owners: Tensor, count: int) -> Tensor:
+    """Among the rows of each owner."""
+    zeros = logits.new_zeros(count)
+    highest = zeros.scatter_reduce(0, owners, logits.detach(), "amax", include_self=False)
+    # Without the floor, a sure policy's gradients fill with subnormal numbers, which halve its speed.
+    logits = (logits - highest.index_select(0, owners)).clamp(min=-40)
+    return logits - zeros.index_add(0, owners, logits.exp()).log().index_select(0, owners)

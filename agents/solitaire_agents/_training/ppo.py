@@ -24,7 +24,7 @@ with needs_extra("train"):
 
     from solitaire_agents._generators import OwnGenerators
     from solitaire_agents._training.imitation import Teacher
-    from solitaire_agents._training.networks import ScorerPolicy, StockMlp
+    from solitaire_agents._training.networks import ActionScorer, StockMlp
     from solitaire_agents._training.rollouts import Collector, Rollout
     from solitaire_env.sb3 import make_vec_env
 
@@ -65,9 +65,8 @@ class PpoLearner:
     def _new_model(self, device: torch.device) -> MaskablePPO:
         settings = self._settings
         spaces: Any = make_vec_env(self._rules, settings.games, **self._env_options)  # which is never stepped
-        rows = {"rows": spaces.layout.observation["actions"]} if settings.policy == "scorer" else {}
         return MaskablePPO(
-            ScorerPolicy if settings.policy == "scorer" else StockMlp,
+            StockMlp if settings.policy == "mlp" else ActionScorer,
             spaces,
             learning_rate=lambda _: self._rate,
             n_steps=settings.rollout_steps,
@@ -77,7 +76,7 @@ class PpoLearner:
             gae_lambda=settings.gae_lambda,
             ent_coef=settings.entropy,
             seed=self._seed_for(-1),
-            policy_kwargs={"width": settings.width, **rows},
+            policy_kwargs={"layout": spaces.layout, "settings": settings},
             rollout_buffer_class=Rollout,
             device=device,
         )
@@ -90,7 +89,8 @@ class PpoLearner:
         options = {"autoreset_mode": "SameStep", "reward": self._settings.reward, **self._env_options}
         options["deals"] = self._deals
         self._model.set_random_seed(self._seed_for(round_number))
-        return Collector(SolitaireVectorEnv(self._rules, self._settings.games, **options), self._seed_for(round_number))
+        envs = SolitaireVectorEnv(self._rules, self._settings.games, **options)
+        return Collector(envs, self._seed_for(round_number), self._settings.reward_scale)
 
     def learn(self, round_number: int, done: float, steps_left: int = sys.maxsize) -> Round:
         settings = self._settings
@@ -127,7 +127,7 @@ class PpoLearner:
             return policy(simulator.observe(states), masks)
 
         parts = (deals[start : start + _VALIDATION_BATCH] for start in range(0, len(deals), _VALIDATION_BATCH))
-        ends = (play_out(simulator, simulator.start(part), choose).last_states for part in parts)
+        ends = (play_out(simulator, simulator.start(part), choose, validating=True).last_states for part in parts)
         return [home for states in ends for home in simulator.home(states).tolist()]
 
     def weights(self) -> Weights:

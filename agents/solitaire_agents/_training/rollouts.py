@@ -39,8 +39,8 @@ class Rollout(RolloutBuffer):
 class Collector:
     """Games that go on from one rollout to the next."""
 
-    def __init__(self, envs: SolitaireVectorEnv, seed: int) -> None:
-        self.envs = envs
+    def __init__(self, envs: SolitaireVectorEnv, seed: int, reward_scale: float) -> None:
+        self.envs, self._reward_scale = envs, reward_scale
         self._observations, self._info = envs.reset(seed=seed)
         self.starts = np.ones(envs.num_envs, bool)  # which games have just been dealt
 
@@ -68,9 +68,9 @@ class Collector:
         return network.pack(self._observations, self._info["action_mask"])
 
     def step(self, actions: Array, homes: list[int]) -> tuple[Array, Array]:
-        """Return the rewards and which games were cut short, and add to `homes` for each game that ends."""
+        """Return the scaled rewards and which games were cut short, and add to `homes` for each game that ends."""
         self._observations, rewards, terminated, truncated, self._info = self.envs.step(actions)
         self.starts = terminated | truncated
         if self.starts.any():
             homes += self._info["final_info"]["home"][self.starts].tolist()
-        return rewards, truncated
+        return rewards * self._reward_scale, truncated

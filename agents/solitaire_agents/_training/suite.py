@@ -7,7 +7,7 @@ from pathlib import Path
 
 from solitaire_agents._benchmark import BENCHMARK
 from solitaire_agents._locks import sole_writer
-from solitaire_agents._runs.config import TrainConfig
+from solitaire_agents._runs.config import TrainConfig, with_recipe_of
 from solitaire_agents._runs.run_folder import RunFolder
 from solitaire_agents._training.loop import train
 from solitaire_agents._workers import open_workers
@@ -27,6 +27,8 @@ def configs_for(config: TrainConfig, seeds: Sequence[int], out: Path) -> list[Tr
     too_long = config.steps is not None and config.steps > BENCHMARK[0].steps
     if config.ppo.imitation or config.ppo.actions != "progress" or too_long:
         warn("these runs will break the learning track's rules, and so can enter only the open track")
+    for begun in sorted(out.glob("*/*/run.json"))[:1]:  # an entry keeps the recipe that it began with
+        config = with_recipe_of(RunFolder(begun.parent).read_description()[0], config)
     configs = []
     for task in reversed(BENCHMARK):
         steps = config.steps or task.steps  # PPO steps all its games at once, so whole steps must fit

@@ -13,16 +13,17 @@ from solitaire_agents._evaluation.play.plan import POLICY_TASK, Limits, Plan
 from solitaire_agents._evaluation.play.records import Record
 from solitaire_agents._evaluation.play.starts import Start
 from solitaire_agents._evaluation.reports.methods import runs_by_method
-from solitaire_agents._evaluation.reports.settings import Settings
-from solitaire_agents._evaluation.reports.tables import REFERENCE
+from solitaire_agents._evaluation.reports.settings import Settings, describe_agent
+from solitaire_agents._evaluation.reports.tables import DECLARED, REFERENCE
 from solitaire_agents._policies.agent import Agent
 from solitaire_agents._policies.loader import UNTRAINED_AGENTS, load_agent, shipped_policy
 from solitaire_env import SolitaireError, load_rules
 from solitaire_env._plumbing.errors import check_keys
 from solitaire_env._plumbing.files import blame
 
-CHECKED, DECLARED, BASELINE, UNLIMITED = "checked against its record", "as declared", "no training", "not limited"
-_LABELS = {"learning": (CHECKED, DECLARED, BASELINE), "open": (UNLIMITED, BASELINE)}
+COUNTED, CHECKED, BASELINE, UNLIMITED = "counted", "checked against its record", "no training", "not limited"
+_LEARNT = (COUNTED, CHECKED, DECLARED)
+_LABELS = {"learning": (*_LEARNT, BASELINE), "open": (UNLIMITED, BASELINE)}
 SOLVER_WINS = {task.game: task.solver_wins for task in BENCHMARK}
 
 Described = Mapping[str, Any]  # an agent, as the settings have it
@@ -51,6 +52,8 @@ def with_entries(settings: Settings, plan: Plan, track: str) -> Settings:
 
 def _learning_label(agents: Sequence[Agent]) -> str:
     """Whatever our own trainer recorded must be within the rules, and the rest is taken on trust."""
+    if all(agent._kept_games for agent in agents):
+        return COUNTED
     budgets = {task.game: task.steps for task in BENCHMARK}
     for agent in agents:
         record, run = agent._trained, f"{agent.name} on {agent.rules.name}"
@@ -64,7 +67,16 @@ def _learning_label(agents: Sequence[Agent]) -> str:
             and sum(other.policy is agent.policy for other in agents if other.rules == agent.rules) > 1
         ):
             raise SolitaireError(f"two of its runs on {agent.rules.name} are the same object")
-    return CHECKED if all(agent._trained.get("own") and "finished" in agent._trained for agent in agents) else DECLARED
+    # Nothing says where positions came from, and they may be the solver's work or test deals.
+    records = [agent._trained for agent in agents]
+    is_checked = all(record.get("own") and "finished" in record and not record.get("positions") for record in records)
+    return CHECKED if is_checked else DECLARED
+
+
+def check_counted_run(task: BenchmarkTask, agent: Agent) -> None:
+    """Refuse at once what would otherwise be refused after all the runs were trained."""
+    _check_budget("it", agent._trained.get("imitation", False), agent._trained.get("steps", 0), task.steps)
+    _check_runs(task, {"what it returned": describe_agent(agent, None, Limits())}, DECLARED)
 
 
 def _check_budget(run: str, imitated: bool, steps: int, budget: int) -> None:
@@ -109,11 +121,11 @@ def _check_runs(task: BenchmarkTask, runs: Mapping[str, Described], label: str) 
             raise SolitaireError(f"{run} peeks")
         if label == BASELINE and (agent["training"] or "curve" in agent or not is_policy):
             raise SolitaireError(f"{run} is labelled {label!r}, but is none of the untrained baselines")
-        if label in (CHECKED, DECLARED):
+        if label in _LEARNT:
             if not is_policy:
                 raise SolitaireError(f"{run} is not a policy, and there is no search at test time: use the open track")
             _check_learner(task, run, agent, label)
-    for fact in ("seed", "weights", "recipe") if label in (CHECKED, DECLARED) else ():
+    for fact in ("seed", "weights", "recipe") if label in _LEARNT else ():
         known = [agent["training"][fact] for agent in runs.values() if fact in agent["training"]]
         if fact == "recipe" and len(set(known)) > 1:
             raise SolitaireError(f"its runs on {task.game} differ in more than their seeds")
@@ -126,6 +138,10 @@ def _check_learner(task: BenchmarkTask, run: str, agent: Described, label: str) 
         raise SolitaireError(f"{run} does not play progress actions: give it env_options = {{'actions': 'progress'}}")
     if label == CHECKED and not ({"weights", "recipe", "seed"} <= agent["training"].keys()):
         raise SolitaireError(f"{run} is labelled {label!r}, but is no run of our trainer")
+    if label == COUNTED:
+        if not {"counted_steps", "seed"} <= agent["training"].keys():
+            raise SolitaireError(f"{run} is labelled {label!r}, but has no count of its steps")
+        _check_budget(run, False, agent["training"]["counted_steps"], task.steps)
     if "weights" in agent["training"]:  # then `made` is in our own words, and the curve from our own trainer
         steps = [int(count.replace(",", "")) for count in re.findall(r"; ([0-9,]+) steps", agent["made"])]
         steps += [points[-1][0] for points in agent.get("curve", {}).values()]
@@ -136,7 +152,7 @@ def _check_learner(task: BenchmarkTask, run: str, agent: Described, label: str) 
 
 def _check_seeds(counts: Mapping[str, int], label: str) -> None:
     least, most = min(counts, key=counts.__getitem__), max(counts, key=counts.__getitem__)
-    if label in (CHECKED, DECLARED) and counts[least] < FEWEST_SEEDS:
+    if label in _LEARNT and counts[least] < FEWEST_SEEDS:
         raise SolitaireError(f"it needs {FEWEST_SEEDS} seeds or more, and has {counts[least]} on {least}")
     if counts[least] < counts[most]:
         raise SolitaireError(

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from solitaire_agents._evaluation.benchmarks.entries import check_no_search
+from solitaire_agents._benchmark import HARD_GAMES
+from solitaire_agents._evaluation.benchmarks.entries import BASELINE, check_no_search
 from solitaire_agents._evaluation.reports import bootstrap
 from solitaire_agents._evaluation.reports.ledger import Ledger
 from solitaire_agents._evaluation.reports.methods import Figures, runs_by_method
@@ -54,12 +55,18 @@ def entry_of(name: str, about: Figures, games: Mapping[str, Any], wins: Mapping[
     return {
         **about,
         "made": "; or ".join(dict.fromkeys(agent["made"].split(";")[0] for agent in agents)),
+        "observation": "; or ".join(dict.fromkeys(_observation_of(agent, about["training"]) for agent in agents)),
         "search": "; or ".join(dict.fromkeys(agent["budget"] for agent in agents)),
         "mean_seconds": float(np.mean([agent["mean_seconds"] for agent in agents])),
         "mean_simulator_steps": float(np.mean(steps)),
         "curves": {game: results["curves"][name] for game, results in games.items() if name in results["curves"]},
         "wins": {game: np.stack([wins[game, run] for run in runs[game]]) for game in games},
     }
+
+
+def _observation_of(agent: Mapping[str, Any], label: str) -> str:
+    observation = "text" if "text" in agent else agent["env_options"].get("observation", "the game")
+    return "the mask" if label == BASELINE and observation == "features" else observation  # which they ignore
 
 
 def written_entry(entry: Figures) -> Figures:
@@ -104,6 +111,10 @@ def _scored(entry: Figures, drawn: Array, solver_wins: Mapping[str, int]) -> Sco
     for key, interval, statistic in _ACROSS_GAMES:
         figures[key] = statistic(scores).tolist()
         figures |= bootstrap.intervals(statistic(resampled), statistic(ends), interval)
+    hard = np.isin([*solver_wins], HARD_GAMES)
+    hard_ends = np.clip(scores + margins / np.sqrt(hard.sum()), 0, deals / most)
+    drawn_mean, mean_ends, mean = (bootstrap.mean_score(each[..., hard, :]) for each in (resampled, hard_ends, scores))
+    figures |= {"hard_mean": float(mean), **bootstrap.intervals(drawn_mean, mean_ends, "hard_mean_interval")}
     for row, game in enumerate(solver_wins):
         score = float(scores[row].mean())
         intervals = bootstrap.intervals(resampled[:, row].mean(axis=1), np.maximum(score + margins[:, row, 0], 0))

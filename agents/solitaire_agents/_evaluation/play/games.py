@@ -19,7 +19,7 @@ from solitaire_agents._policies.agent import Agent
 from solitaire_agents._policies.baselines import HintPlayer
 from solitaire_agents._policies.episodes import play_out
 from solitaire_agents._policies.weighted import WeightedPolicy
-from solitaire_env import Rules, Simulator, SolitaireError
+from solitaire_env import VALIDATION_DEALS, Rules, Simulator, SolitaireError
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._plumbing.errors import brief
 
@@ -38,7 +38,9 @@ def play_task(cast: Cast, task: Task) -> Played:
     agent = cast.agent(task.rules, task.agent)
     records, from_cache = [], 0
     try:
-        if agent.player is None:
+        if agent._kept_games is not None:
+            records = [record | {"agent": agent.name} for record in agent._kept_games(task.wanted)]
+        elif agent.player is None:
             played = zip(task.starts, play_batch(agent, task.starts, task.seed, cast.limits), strict=True)
             records = [record for start, record in played if start.number in task.wanted]
         else:
@@ -100,7 +102,8 @@ def play_batch(agent: Agent, starts: Sequence[Start], seed: int, limits: Limits)
         simulator = Simulator(agent.rules, **limits.env_options_for(agent))
         first_states = simulator.start([start.position or start.number for start in starts])
         asker = _Asker(agent, starts, seed, simulator, first_states)
-        episodes = play_out(simulator, first_states, asker.choose, limits.bad_replies)
+        validating = all(start.position is None and start.number in VALIDATION_DEALS for start in starts)
+        episodes = play_out(simulator, first_states, asker.choose, limits.bad_replies, validating=validating)
         lines = simulator.moves_of(first_states, episodes.actions)
     last_states, illegal = episodes.last_states, episodes.steps - (episodes.actions >= 0).sum(axis=1)
     # A mask with no legal action allows a placeholder, which stands for no move.
@@ -193,11 +196,15 @@ def blaming(agent: Agent, starts: Iterable[Start]) -> Iterator[None]:
         first, *others = starts
         where = f"{'deal' if first.position is None else 'position'} {first.number}"
         where += f" or another of the {len(others) + 1} in its batch, up to {others[-1].number}" if others else ""
-        frame = traceback.extract_tb(error.__traceback__)[-1]
-        place = "" if frame.filename == __file__ else f" ({Path(frame.filename).name}, line {frame.lineno})"
         advice = "" if agent.text is None else ". To end only this game, have it raise solitaire_agents.GiveUp"
-        cause = f"{type(error).__name__}: {error}{place}{advice}"
+        cause = describe_error(error) + advice
         raise AgentError(f"the agent {agent.name} failed on {agent.rules.name} {where}: {cause}") from error
+
+
+def describe_error(error: Exception) -> str:
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    place = "" if frame.filename == __file__ else f" ({Path(frame.filename).name}, line {frame.lineno})"
+    return f"{type(error).__name__}: {error}{place}"
 
 
 def _task_seed(seed: int, start: Start) -> int:

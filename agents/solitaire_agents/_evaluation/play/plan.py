@@ -111,13 +111,8 @@ class Plan:
 
     @functools.cached_property
     def seeds(self) -> dict[tuple[str, str], int]:
-        """By game and agent. A method's first run plays as it would alone, and each other has a seed of its own."""
-        return {
-            key: int(np.random.SeedSequence(self.cast.seed, spawn_key=[role.run]).generate_state(1)[0])
-            if role.run
-            else self.cast.seed
-            for key, role in self.cast.roles.items()
-        }
+        """By game and agent."""
+        return {key: seed_of_run(self.cast.seed, role.run) for key, role in self.cast.roles.items()}
 
     def pairs(self) -> list[tuple[Rules, str]]:
         return [(rules, name) for rules in self.games for game, name in self.cast.roles if game == rules.name]
@@ -142,6 +137,11 @@ class Plan:
             if wanted := {start.number for place, start in placed if is_wanted(place)}:
                 starts = [start for _, start in placed if start.number in wanted or not one_by_one]
                 yield Task(rules, name, self.seeds[rules.name, name], starts, wanted)
+
+
+def seed_of_run(seed: int, place: int) -> int:
+    """A method's first run plays as it would alone, and each other has a seed of its own."""
+    return int(np.random.SeedSequence(seed, spawn_key=[place]).generate_state(1)[0]) if place else seed
 
 
 @functools.lru_cache(maxsize=1)

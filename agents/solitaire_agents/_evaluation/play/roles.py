@@ -25,7 +25,7 @@ Roles = dict[tuple[str, str], Role]  # by game and agent, in the order of play
 
 def roles_of(games: Sequence[Rules], agents: Any, *, with_solver: bool = False) -> Roles:
     check_distinct("game", [rules.name for rules in games])
-    methods = _named(agents) | ({SOLVER: SOLVER} if with_solver else {})
+    methods = by_name(agents) | ({SOLVER: SOLVER} if with_solver else {})
     roles = []
     for rules in games:
         for name, source in methods.items():
@@ -42,7 +42,7 @@ def roles_of(games: Sequence[Rules], agents: Any, *, with_solver: bool = False) 
     return dict(roles)
 
 
-def _named(agents: Any) -> dict[str, Any]:
+def by_name(agents: Any) -> dict[str, Any]:
     def name_of(source: Any) -> str:
         if isinstance(source, str):
             return source

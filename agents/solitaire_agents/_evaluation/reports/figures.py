@@ -90,13 +90,18 @@ def _panels(count: int, height: float) -> tuple[Figure, list[Axes]]:
 
 def _scores(summary: Summary) -> Figure:
     entries = tables.ranked_entries(summary)
-    figure = Figure(figsize=(8, 1.1 + 0.3 * len(entries)), layout="constrained")
-    measures = (("Interquartile mean", "iqm", "interval"), ("Mean", "mean", "mean_interval"))
-    for axes, (title, value, interval) in zip(figure.subplots(1, 2, sharey=True), measures, strict=True):
+    trusted = sum(entry["training"] != tables.DECLARED for entry in entries.values())
+    figure = Figure(figsize=(9, 1.1 + 0.3 * len(entries)), layout="constrained")
+    titles = ("Interquartile mean", "Mean", "Mean in the hard games")
+    for axes, title, (value, interval) in zip(figure.subplots(1, 3, sharey=True), titles, tables.SCORES, strict=True):
         _intervals(
             axes, {name: (entry[value], entry[interval]) for name, entry in entries.items()}, _styles(summary, entries)
         )
         axes.set(title=title, xlabel="Wins over the solver's wins")
+        if trusted < len(entries):
+            axes.axhspan(trusted - 0.5, len(entries) - 0.5, color="0.93", zorder=0)
+    if trusted < len(entries):
+        figure.supxlabel("Shaded entries are unchecked: their training budget is as declared.", fontsize="small")
     return figure
 
 

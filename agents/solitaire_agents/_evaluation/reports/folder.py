@@ -3,6 +3,7 @@
 settings.json    what is being played; a different evaluation is refused the folder
 games.jsonl      a line for each game, and mistakes.jsonl for each lost game that the solver won
 transcripts/     a file for each of a text agent's games
+counted-runs/    a file for each run that the benchmark trained
 summary.json     the figures, also shown by report.html, table.csv, table.md, table.tex and figures/
 """
 
@@ -31,7 +32,7 @@ from solitaire_env._plumbing.files import (
 
 SETTINGS, SUMMARY, GAMES, MISTAKES = "settings.json", "summary.json", "games.jsonl", "mistakes.jsonl"
 CSV, MARKDOWN, LATEX, PAGE, FIGURES = "table.csv", "table.md", "table.tex", "report.html", "figures"
-TRANSCRIPTS = "transcripts"
+TRANSCRIPTS, COUNTED_RUNS = "transcripts", "counted-runs"
 FIGURE_NAMES, FIGURE_KINDS = ("scores", "profiles", "win-rates", "curves"), ("svg", "pdf")
 
 
@@ -42,7 +43,7 @@ class ReportFolder:
     @contextlib.contextmanager
     def held(self) -> Iterator[dict[str, Any] | None]:
         """Keep other writers out. Yields the settings of the evaluation that is already here, if one is."""
-        if not (self.path / SETTINGS).exists():
+        if not (self.path / SETTINGS).exists() and not (self.path / COUNTED_RUNS).is_dir():
             check_unclaimed(self.path, "report")
         with sole_writer(self.path):
             for name in (GAMES, MISTAKES):

@@ -12,7 +12,7 @@ from solitaire_agents._evaluation.reports import tables
 from solitaire_agents._evaluation.reports.summary import Summary
 from solitaire_agents._evaluation.reports.tables import Table, describe_starts, results_table
 
-_WORDY_COLUMNS = ("Budget", "Made", "Training budget", "Search")
+_WORDY_COLUMNS = ("Budget", "Made", "Observation", "Training budget", "Search")
 _FEW_AGENTS = 4
 _LATEX_WORDS = {"\\": "backslash", "~": "asciitilde", "^": "asciicircum", "<": "less", ">": "greater", "|": "bar"}
 _LATEX_ESCAPES = str.maketrans(
@@ -46,7 +46,7 @@ def _for_terminal(summary: Summary, name: str) -> tuple[str, list[Table]]:
 def _benchmark_sections(summary: Summary) -> list[tuple[str, list[Table]]]:
     if "benchmark" not in summary:
         return []
-    listed = [tables.scores_table(summary), tables.game_scores_table(summary), tables.improvements_table(summary)]
+    listed = [*tables.scores_tables(summary), tables.game_scores_table(summary), tables.improvements_table(summary)]
     return [(tables.describe_benchmark(summary), listed)]
 
 

@@ -32,7 +32,7 @@ def settings_of(plan: Plan, mistakes: bool) -> Settings:
         notes.append(f"Each game was cut short after {plan.cast.limits.steps:,} steps.")
     for rules, name in plan.pairs():
         agent = plan.cast.agent(rules, name)
-        described = _describe(agent, plan.cast.roles[rules.name, name].method, plan.cast.limits)
+        described = describe_agent(agent, plan.cast.roles[rules.name, name].method, plan.cast.limits)
         games[rules.name]["agents"][name] = described | {"seed": plan.seeds[rules.name, name]}
         notes += [f"{name} on {rules.name}: {assumption}" for assumption in agent.assumed]
     notes += [note for name, game in games.items() for note in _mixed_methods(name, game["agents"])]
@@ -48,7 +48,7 @@ def describe_positions(positions: Iterable[Any]) -> dict[str, Any]:
     return {"count": count, "sha256": digest.hexdigest()}
 
 
-def _describe(agent: Agent, method: str | None, limits: Limits) -> dict[str, Any]:
+def describe_agent(agent: Agent, method: str | None, limits: Limits) -> dict[str, Any]:
     simulator, limits = Simulator(agent.rules, **limits.env_options_for(agent)), limits.for_agent(agent)
     limit = {"step_limit": simulator.layout.step_limit}
     limit |= {} if limits.bad_replies is None else {"max_bad_replies": limits.bad_replies}

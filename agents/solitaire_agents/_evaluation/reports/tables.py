@@ -9,8 +9,10 @@ from solitaire_agents._evaluation.reports.summary import Summary
 from solitaire_env import load_rules
 
 REFERENCE = " (reference)"  # after the name of a benchmark's reference entry
+DECLARED = "as declared"  # the label of an entry whose training nothing has checked
 _MOST_SPANS = 6
 _PAIRS = ("pairs", "method_pairs")
+SCORES = (("iqm", "interval"), ("mean", "mean_interval"), ("hard_mean", "hard_mean_interval"))
 
 Table = list[list[str]]  # the first row is the heading
 
@@ -120,24 +122,27 @@ def describe_benchmark(summary: Summary) -> str:
 
 
 def ranked_entries(summary: Summary) -> dict[str, Any]:
-    """The report's own entries and the references, best first."""
+    """The report's own entries and the references, best first, but with the declared ones after all the others."""
     entries = {f"{name}{REFERENCE}": entry for name, entry in summary["references"].items()} | summary["scores"]
-    return dict(sorted(entries.items(), key=lambda named: -named[1]["iqm"]))
+    return dict(sorted(entries.items(), key=lambda named: (named[1]["training"] == DECLARED, -named[1]["iqm"])))
 
 
 def _score(value: float, interval: Sequence[float]) -> str:
     return f"{value:.3f} ({interval[0]:.3f} to {interval[1]:.3f})"
 
 
-def scores_table(summary: Summary) -> Table:
+def scores_tables(summary: Summary) -> list[Table]:
+    """A table of the entries that were counted, checked or untrained, and one of any that were only declared."""
     is_open = summary["benchmark"]["track"] == "open"
     costs = ["Seconds a game", "Simulator steps a game", "Search"] if is_open else ["Training budget"]
-    table = [["Entry", "Seeds", "IQM (95% interval)", "Mean (95% interval)", *costs, "Made"]]
+    columns = ["Seeds", "IQM (95% interval)", "Mean", "Mean in the hard games", "Observation", *costs, "Made"]
+    trusted, declared = [["Entry", *columns]], [["Unchecked entry", *columns]]
     for name, entry in ranked_entries(summary).items():
-        scores = [_score(entry["iqm"], entry["interval"]), _score(entry["mean"], entry["mean_interval"])]
+        scores = [_score(entry[key], entry[interval]) for key, interval in SCORES]
         spent = [f"{entry['mean_seconds']:.4f}", f"{entry['mean_simulator_steps']:,.0f}", entry["search"]]
-        table.append([name, str(entry["seeds"]), *scores, *(spent if is_open else [entry["training"]]), entry["made"]])
-    return table
+        facts = [entry["observation"], *(spent if is_open else [entry["training"]]), entry["made"]]
+        (declared if entry["training"] == DECLARED else trusted).append([name, str(entry["seeds"]), *scores, *facts])
+    return [table for table in (trusted, declared) if len(table) > 1]
 
 
 def game_scores_table(summary: Summary) -> Table:

@@ -22,9 +22,14 @@ _JOURNAL = ".unfinished.jsonl"
 
 
 def folder_for(game: str, agent: str) -> str:
-    """Within the report. Users' names may hold anything, and may differ only in what a file's name cannot."""
-    digest = hashlib.sha256(ascii((game, agent)).encode()).hexdigest()[:8]
-    return f"{TRANSCRIPTS}/{re.sub('[^A-Za-z0-9-]', '_', f'{game}-{agent}')[:60]}-{digest}"
+    """Within the report."""
+    return f"{TRANSCRIPTS}/{file_name_for(game, agent)}"
+
+
+def file_name_for(*names: str) -> str:
+    """Users' names may hold anything, and may differ only in what a file's name cannot."""
+    digest = hashlib.sha256(ascii(names).encode()).hexdigest()[:8]
+    return f"{re.sub('[^A-Za-z0-9-]', '_', '-'.join(names))[:60]}-{digest}"
 
 
 def transcript_name(game: str, agent: str, start: Start) -> str:

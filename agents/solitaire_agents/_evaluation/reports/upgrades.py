@@ -3,7 +3,8 @@
 Format 2  added `notes` and each agent's `made`, and listed `unproved` games apart from the worst mistakes.
 Format 3  added methods, learning curves and the benchmark.
 Format 4  gave each agent its own `seed`, widened the bootstrap's intervals, let a text agent be strict or give up, and
-          stamped the summary with the page's `looks`. Its transcripts are of format 2, with each reply's moves.
+          stamped the summary with the page's `looks`. Its transcripts are of format 2, with each reply's moves. It
+          added counted entries, and each entry's observation and mean in the hard games.
 """
 
 import re
@@ -13,6 +14,7 @@ from typing import Any
 REPORT_FORMAT = 4
 TRANSCRIPT_FORMAT = 2
 NOT_RECORDED = ...  # in a summary, a figure that its format lacked, and that therefore cannot be wrong
+_ADDED_TO_ENTRIES = ("observation", "hard_mean", "hard_mean_interval", "bootstrap_hard_mean_interval")
 
 Stored = dict[str, Any]
 
@@ -30,6 +32,8 @@ def upgraded_summary(summary: Stored) -> Stored:
         for figures in _bootstrapped(summary):
             for key in figures.keys() & {"interval", "mean_interval", "profile_interval"}:
                 figures |= {f"bootstrap_{key}": figures[key], key: NOT_RECORDED}
+        for entry in (*summary.get("scores", {}).values(), *summary.get("references", {}).values()):
+            entry |= dict.fromkeys(_ADDED_TO_ENTRIES, NOT_RECORDED)
     return upgraded_settings(summary)
 
 

@@ -27,18 +27,21 @@ class Whole(NamedTuple):
 
 
 class Packed(NamedTuple):
-    """The "actions" observation without its illegal actions' rows, which are most of it."""
+    """The "actions" or "tokens" observation, without the rows of illegal actions."""
 
-    summaries: Array  # int8 (observations, columns)
+    summaries: Array  # each observation without its actions' rows
     counts: Array  # (observations,): how many rows each has
-    rows: Array  # int8 (rows, columns): each observation's follow those of the one before
+    rows: Array  # (rows, columns): each observation's follow those of the one before
     actions: Array  # (rows,): the action that each row describes
 
     @classmethod
-    def of(cls, observations: Array, masks: Array, field: Field) -> Self:
+    def of(cls, observations: Array, masks: Array, field: Field | None) -> Self:
+        """`field` is the "actions" field of that observation, or None for tokens."""
         games, actions = np.divmod(np.flatnonzero(masks), masks.shape[1])
         counts = np.bincount(games, minlength=len(masks))
-        return cls(observations[:, : field.place.start].copy(), counts, field.of(observations)[games, actions], actions)
+        first = -masks.shape[1] if field is None else field.place.start
+        rows = observations[:, first:] if field is None else field.of(observations)
+        return cls(observations[:, :first].copy(), counts, rows[games, actions], actions)
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:

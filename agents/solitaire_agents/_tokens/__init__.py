@@ -1,0 +1,1 @@
+"""The relational network that reads `observation="tokens"`: its graph, and its layers."""

@@ -1,0 +1,51 @@
+"""The network's layers, written once for torch, which trains them, and for NumPy, which plays them."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+from solitaire_agents._tokens.bags import Bags
+from solitaire_agents._tokens.graph import ACTION_FACTS, CARD_FACTS, ENDS, LINKS, POOLS, STATE_FACTS, Graph
+
+CARD_WIDTH = 32
+_MESSAGE_WIDTH = 16  # a card shows its neighbours only the first of its units, which halves the cost of a round
+_ROUNDS = 1
+_POOL_SCALE = 0.2
+
+
+class Operations(NamedTuple):
+    sum_bags: Callable[[Any, Bags], Any]  # for each bag, the sum of those rows of a matrix
+    relu: Callable[[Any], Any]  # which may overwrite its input
+
+
+def embedding_shapes(width: int) -> dict[str, tuple[int, int]]:
+    return {
+        "card_facts": (CARD_FACTS, CARD_WIDTH),
+        "state_facts": (STATE_FACTS, CARD_WIDTH),
+        "action_facts": (ACTION_FACTS, width),
+    }
+
+
+def matrix_shapes(width: int) -> dict[str, tuple[int, int]]:
+    """Outputs by inputs, as torch has them."""
+    shapes = {"pools": (width, POOLS * CARD_WIDTH), "state": (width, CARD_WIDTH), "ends": (width, ENDS * CARD_WIDTH)}
+    for number in range(_ROUNDS):
+        shapes[f"own_{number}"] = (CARD_WIDTH, CARD_WIDTH)
+        shapes[f"messages_{number}"] = (CARD_WIDTH, LINKS * _MESSAGE_WIDTH)
+    return shapes
+
+
+def encode(weights: Mapping[str, Any], graph: Graph, operations: Operations) -> tuple[Any, Any]:
+    """A summary of each observation, and a row for each action, which has yet to hear of that summary."""
+    sum_bags, relu = operations
+
+    def heard(name: str, vectors: Any, bags: Bags) -> Any:
+        """Each listener's bags side by side, through a matrix."""
+        return sum_bags(vectors, bags).reshape(-1, weights[name].shape[1]) @ weights[name].T
+
+    states = sum_bags(weights["state_facts"], graph.state_facts)
+    cards = relu(sum_bags(weights["card_facts"], graph.card_facts) + sum_bags(states, graph.states))
+    for number in range(_ROUNDS):
+        messages = heard(f"messages_{number}", cards[:, :_MESSAGE_WIDTH], graph.links)
+        cards = cards + relu(messages + cards @ weights[f"own_{number}"].T)
+    summaries = relu(_POOL_SCALE * heard("pools", cards, graph.pools) + states @ weights["state"].T)
+    return summaries, heard("ends", cards, graph.ends) + sum_bags(weights["action_facts"], graph.action_facts)

@@ -1,0 +1,160 @@
+"""`benchmark(train=True)` counts every step, refuses help, and keeps its runs."""
+
+import contextlib
+import json
+
+import gymnasium
+import numpy as np
+import pytest
+
+from solitaire_agents import _benchmark, benchmark, evaluate, load_agent, train, verify_report
+from solitaire_agents._commands import evaluate as evaluate_command
+from solitaire_agents._evaluation.benchmarks import references
+from solitaire_env import TRAINING_DEALS, Game, Simulator, SolitaireError, ValueNet, hint, solve
+from solitaire_env._plumbing import meter
+from solitaire_env.sb3 import make_vec_env
+from support.user_methods import FEW_DEALS, FixedOrder, cut_references, learn_a_little
+
+DEAL = TRAINING_DEALS[0]
+
+
+@pytest.fixture(autouse=True)
+def few_deals_and_no_figures(monkeypatch):
+    monkeypatch.setattr(_benchmark, "DEALS", FEW_DEALS)
+    monkeypatch.setattr(references, "read_references", cut_references)
+    monkeypatch.setattr("solitaire_agents._evaluation.reports.views._figure_files", lambda summary: {})
+
+
+def test_every_kind_of_step_is_counted_even_in_other_processes():
+    with meter.counting(1000) as steps:
+        env = gymnasium.make("Solitaire/Klondike-v0")
+        env.reset(seed=0), env.step(0)
+        Game("klondike", DEAL).play("draw")
+        for envs in (
+            gymnasium.make_vec("Solitaire/Klondike-v0", 4, autoreset_mode="SameStep"),
+            gymnasium.make_vec("solitaire_env:Solitaire/Klondike-v0", 2, "async", {"context": "spawn"}),
+            make_vec_env("klondike", 8),
+        ):
+            envs.reset(), envs.step(np.zeros(envs.num_envs, int)), envs.close()
+        simulator = Simulator("klondike")
+        simulator.successors(simulator.step(simulator.start([DEAL]), [0])[0])
+        assert steps() == 16 + simulator.steps > 17
+    assert meter.folder is None
+
+
+def test_our_trainer_is_counted_and_validation_is_free(tmp_path):
+    with meter.counting(64) as steps:
+        config = {"game": "klondike", "steps": 64, "validation_deals": 2, "ppo": {"games": 8}, "out": tmp_path}
+        evaluate("klondike", train(config).folder, 3, split="validation")
+        assert steps() == 64
+
+
+def over_budget(task, seed):
+    simulator = Simulator(task.game)
+    states = simulator.start([DEAL]).repeat(50_001)
+    while True:
+        simulator.step(states, np.zeros(len(states), int))
+
+
+def hiding(use):
+    def learn(task, seed):
+        with contextlib.suppress(SolitaireError):
+            use(task)
+        return FixedOrder(seed)
+
+    return learn
+
+
+def rate_actions(task):
+    simulator = Simulator(task.game, actions="progress")
+    simulator.rate_actions(simulator.start([DEAL]))
+
+
+class Disguised(FixedOrder):
+    def __init__(self, policy):
+        self.policy, self.env_options = policy, policy.env_options
+
+    def __call__(self, observations, masks):
+        return self.policy(observations, masks)
+
+
+@pytest.mark.parametrize(
+    ("learn", "cause"),
+    [
+        (over_budget, "went over its budget of 1,000,000 steps"),
+        (hiding(lambda task: hint(Game(task.game, DEAL))), "used the hint"),
+        (hiding(rate_actions), "used the hint"),
+        (hiding(lambda task: solve(Game(task.game, DEAL))), "used the solver"),
+        (hiding(lambda task: ValueNet.shipped(task.game)), "used shipped weights"),
+        (hiding(lambda task: ValueNet.untrained(task.game).play([DEAL])), "used the hint's search"),
+        (hiding(lambda task: gymnasium.make(task.env_id, deals="test")), "used the test deals"),
+        (lambda task, seed: "ppo", "used shipped weights"),
+        (lambda task, seed: FixedOrder(seed, actions="moves"), "does not play progress actions"),
+        (lambda task, seed: FixedOrder(seed, peek=True), "peeks"),
+        (lambda task, seed: None, "returned no policy"),
+        (lambda task, seed: 1 / 0, r"training failed: ZeroDivisionError.*test_counted\.py"),
+        ("eager", "give a function"),
+    ],
+)
+def test_a_run_that_breaks_the_rules_is_refused_at_once(learn, cause, tmp_path):
+    with pytest.raises(SolitaireError, match=cause):
+        benchmark({"mine": learn}, train=True, out=tmp_path)
+    assert not [*tmp_path.rglob("*.jsonl")] and meter.folder is None
+
+
+def test_shipped_weights_that_were_loaded_beforehand_are_refused_when_they_play():
+    disguised = Disguised(load_agent("ppo", "double-minerva").policy)
+    with pytest.raises(SolitaireError, match="used shipped weights"):
+        benchmark({"mine": lambda task, seed: disguised}, train=True)
+
+
+def test_runs_are_kept_and_listed_apart_from_declared_entries(tmp_path, capsys):
+    calls = []
+
+    def learn(task, seed):
+        calls.append((task.game, seed))
+        if len(calls) == 8:
+            raise KeyboardInterrupt
+        return learn_a_little(task, seed)
+
+    with pytest.raises(KeyboardInterrupt):
+        benchmark({"mine": learn}, train=True, out=tmp_path)
+    summary = benchmark({"mine": learn}, train=True, out=tmp_path)
+    assert len(calls) == 31 and len(set(calls)) == 30
+    mine = summary["scores"]["mine"]
+    assert (mine["training"], mine["seeds"], mine["observation"]) == ("counted", 3, "features")
+    assert summary["games"]["yukon"]["agents"]["mine/2"]["training"] == {"seed": 2, "counted_steps": 5}
+    hard = [mine["games"][game]["score"] for game in ("double-rail", "forty-thieves", "spider")]
+    assert mine["hard_mean"] == pytest.approx(np.mean(hard)) and mine["hard_mean_interval"][1] > mine["hard_mean"]
+    counted, declared = (tmp_path / "table.md").read_text().split("Unchecked entry")[:2]
+    assert "| mine |" in counted and "starter (reference)" in declared and "starter (reference)" not in counted
+
+    assert benchmark({"mine": learn}, train=True, seeds=4, out=tmp_path)["scores"]["mine"]["seeds"] == 4
+    assert len(calls) == 41 and verify_report(tmp_path) == 40 * FEW_DEALS
+    with pytest.raises(SolitaireError, match="another evaluation"):
+        benchmark({"other": learn}, train=True, out=tmp_path)
+
+    settings = json.loads((tmp_path / "settings.json").read_text())
+    settings["games"]["yukon"]["agents"]["mine/2"]["training"]["counted_steps"] = 1_000_001
+    (tmp_path / "settings.json").write_text(json.dumps(settings))
+    with pytest.raises(SolitaireError, match="trained for 1,000,001 steps"):
+        verify_report(tmp_path)
+
+
+def test_the_command_trains_a_function_by_name_on_workers(tmp_path, capsys):
+    flags = ["--benchmark", "learning", "--train", "--agents", "support.user_methods:learn_a_little", "--workers=2"]
+    evaluate_command.main([*flags, "--out", str(tmp_path)])
+    assert " counted " in capsys.readouterr().out and verify_report(tmp_path) == 30 * FEW_DEALS
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"seeds": 3}, "give train=True"),
+        ({"train": True, "seeds": [1, 1, 2]}, "all different"),
+        ({"train": True, "track": "open"}, "no budget"),
+    ],
+)
+def test_wrong_options_are_explained(options, cause):
+    with pytest.raises(SolitaireError, match=cause):
+        benchmark({"mine": learn_a_little}, **options)

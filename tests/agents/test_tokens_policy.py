@@ -1,0 +1,55 @@
+"""The tokens network's graph is sound in every game, and its shortcuts change no result."""
+
+import numpy as np
+import torch
+
+from solitaire_agents._policies.packed_rows import Packed
+from solitaire_agents._tokens import graph
+from solitaire_agents._training.encoders import TokensEncoder, _SumOfBags
+from solitaire_env import GAMES, Simulator
+from support.helpers import random_actions
+from support.positions import piles_rules, random_rules, slots_rules, starts
+
+
+def mid_game(rules, steps=20, **options):
+    simulator, rng = Simulator(rules, observation="tokens", **options), np.random.default_rng(0)
+    states = simulator.start(starts(simulator.rules, 0))
+    for _ in range(steps):
+        states, _ = simulator.step(states, random_actions(simulator.masks(states), rng))
+    return Packed.of(simulator.observe(states), simulator.masks(states), None)
+
+
+def test_every_bag_holds_rows_that_exist():
+    for index, rules in enumerate([*GAMES, *map(random_rules, range(20)), *piles_rules(12), *slots_rules(12)]):
+        seen = mid_game(rules, peek=index % 3 == 0, actions=("moves", "progress")[index % 2])
+        built = graph.graph_of(seen.summaries, seen.counts, seen.rows)
+        nodes = len(built.states.members)
+        rows = (graph.CARD_FACTS, len(seen.counts), nodes, graph.STATE_FACTS, nodes, graph.ACTION_FACTS, nodes)
+        for bags, count in zip(built, rows, strict=True):
+            assert ((bags.members >= 0) & (bags.members < count)).all()
+        assert len(built.links.ends) - 1 == nodes * graph.LINKS and len(built.pools.members) == nodes
+
+
+def test_the_gradient_of_a_sum_of_bags_is_torchs_own():
+    seen = mid_game("double-rail")
+    bags = graph.graph_of(seen.summaries, seen.counts, seen.rows).card_facts
+    table = torch.randn(graph.CARD_FACTS, 4, generator=torch.Generator().manual_seed(0), requires_grad=True)
+    members, ends = torch.from_numpy(bags.members), torch.from_numpy(bags.ends)
+    theirs = torch.nn.functional.embedding_bag(members, table, ends, mode="sum", include_last_offset=True)
+    gradients = [torch.autograd.grad(sums.sin().sum(), table)[0] for sums in (_SumOfBags.apply(table, bags), theirs)]
+    assert gradients[0].any() and torch.allclose(*gradients, atol=1e-4)
+
+
+@torch.no_grad()
+def test_the_network_treats_the_suits_alike():
+    encoder, seen = TokensEncoder(16), mid_game("klondike", actions="progress")
+    for weights in encoder.parameters():
+        weights.normal_(0, 0.1, generator=torch.Generator().manual_seed(0))
+    suit, swapped = (
+        list(Simulator("klondike", observation="tokens").layout.observation).index("suit"),
+        seen.summaries.copy(),
+    )
+    swapped[..., suit] = np.array([0, 2, 1, 4, 3])[swapped[..., suit]]
+    owners = torch.from_numpy(np.repeat(np.arange(len(seen.counts)), seen.counts))
+    for ours, theirs in zip(encoder(seen, owners), encoder(seen._replace(summaries=swapped), owners), strict=True):
+        assert ours.std() > 0 and torch.allclose(ours, theirs, atol=1e-5)
