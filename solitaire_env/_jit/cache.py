@@ -73,22 +73,18 @@ class KernelCache:
             self._turn.enter_context(filelock.FileLock(self._path.with_suffix(".lock"), timeout=_PATIENCE_SECONDS))
 
     def _path_for(self, signature: Any, context: Any) -> Path:
-        # Tests and benchmarks have kernels of their own, outside the package.
-        sources = _package_digest() + _file_digest(Path(self._function.__code__.co_filename))
+        # The agents, tests and benchmarks have kernels of their own, which may call those in the files beside them.
+        sources = _digest_of(_PACKAGE, "**/*.py") + _digest_of(Path(self._function.__code__.co_filename).parent, "*.py")
         build = (signature, context.codegen().magic_tuple(), numba.config.BOUNDSCHECK, numba.__version__, sys.version)
         digest = hashlib.sha256(sources + repr(build).encode()).hexdigest()[:24]
         return cache_folder() / f"{self._function.__name__}-{digest}.kernel"
 
 
 @functools.cache
-def _package_digest() -> bytes:
+def _digest_of(folder: Path, pattern: str) -> bytes:
     """Of every source, since even one without a kernel can choose which kernel another calls, or set a constant."""
-    return hashlib.sha256(b"".join(map(_file_digest, sorted(_PACKAGE.rglob("*.py"))))).digest()
-
-
-@functools.cache
-def _file_digest(path: Path) -> bytes:
-    return hashlib.sha256(path.read_bytes()).digest()
+    digests = (hashlib.sha256(path.read_bytes()).digest() for path in sorted(folder.glob(pattern)))
+    return hashlib.sha256(b"".join(digests)).digest()
 
 
 @functools.cache

@@ -162,7 +162,7 @@ def test_verify_refuses_a_label_or_a_reference_that_was_changed(reports, tmp_pat
 
 
 def test_a_report_verifies_after_references_are_added(reports, monkeypatch):
-    later = {name: entry | {"observation": "actions"} for name, entry in cut_references("open").items()}
+    later = {name: entry | {"parameters": 1000} for name, entry in cut_references("open").items()}
     monkeypatch.setattr(references, "read_references", lambda track: later | {"tokens": later["ppo"]})
     with pytest.warns(UserWarning, match="added later: tokens"):
         assert verify_report(reports / "dice") == 20 * DEALS

@@ -107,7 +107,7 @@ def test_other_numbas_give_the_same_results(prelude, falls_back, tmp_path):
 
 def test_a_change_to_a_file_with_no_kernel_in_it_is_noticed_too(tmp_path):
     shutil.copytree(ROOT / "solitaire_env", tmp_path / "solitaire_env")
-    script = "from solitaire_env._jit.cache import _package_digest; print(_package_digest())"
+    script = "from solitaire_env._jit.cache import _PACKAGE, _digest_of; print(_digest_of(_PACKAGE, '**/*.py'))"
     before = output_of(start_python("-c", script, cwd=tmp_path))
     with (tmp_path / "solitaire_env" / "_families" / "talon" / "__init__.py").open("a") as file:
         file.write("search_key = settled_key\n")

@@ -25,9 +25,13 @@ from solitaire_env._plumbing.files import PathLike, blame, read_toml
 
 CONFIG_FORMAT = 1
 # What the runs of format 1 were trained with, before these were settings.
-FIRST_RECIPE = {"optimiser": "adam", "reward_scale": 1, "pooling": "sum"}
+FIRST_RECIPE = {"optimiser": "adam", "reward_scale": 1, "pooling": "sum", "entropy_decay": 0}
 # Where a policy's defaults differ from the scorer's.
-_POLICY_DEFAULTS: dict[str, dict[str, Any]] = {"scorer": {}, "tokens": {"batch_size": 256, "epochs": 1}, "mlp": {}}
+_POLICY_DEFAULTS: dict[str, dict[str, Any]] = {
+    "scorer": {},
+    "tokens": {"games": 256, "rollout_steps": 32, "batch_size": 256, "learning_rate": 0.002},
+    "mlp": {},
+}
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -39,7 +43,7 @@ class PpoConfig:
             cards; mlp is SB3's stock MlpPolicy.
         actions: The environment's action space.
         reward: The environment's reward.
-        width: Units in each hidden layer.
+        width: Units in each hidden layer. The tokens network has half as many for each card.
         games: Games played side by side.
         rollout_steps: Steps of each game between updates.
         batch_size: Steps in each minibatch.
@@ -47,7 +51,8 @@ class PpoConfig:
         learning_rate: Adam's learning rate at the start. It falls to zero over the budget, and Muon's is in proportion.
         discount: The discount factor, gamma.
         gae_lambda: The lambda of generalised advantage estimation.
-        entropy: The weight of the entropy bonus.
+        entropy: The weight of the entropy bonus at the start.
+        entropy_decay: The share of that weight which is gone by the end of the budget.
         optimiser: muon for the hidden layers' matrices, with Adam for the rest; or adam for everything.
         reward_scale: What rewards are multiplied by. A card is worth so little that the critic would barely learn.
         pooling: How the critic sums the actions' rows: weighted by the policy, or as a plain sum. The mlp has no rows.
@@ -60,14 +65,15 @@ class PpoConfig:
     actions: Literal["progress", "moves"] = "progress"
     reward: Literal["shaped", "cards", "win"] = "shaped"
     width: int = unstated(64)
-    games: int = unstated(256)
-    rollout_steps: int = unstated(32)
-    batch_size: int = unstated(1024)
-    epochs: int = unstated(2)
-    learning_rate: float = unstated(0.002)
+    games: int = unstated(128)
+    rollout_steps: int = unstated(64)
+    batch_size: int = unstated(512)
+    epochs: int = unstated(1)
+    learning_rate: float = unstated(0.003)
     discount: float = unstated(1.0)
     gae_lambda: float = unstated(0.9)
-    entropy: float = unstated(0.01)
+    entropy: float = unstated(0.06)
+    entropy_decay: float = unstated(1.0)
     optimiser: Literal["muon", "adam"] = unstated("muon")
     reward_scale: float = unstated(10.0)
     pooling: Literal["policy", "sum"] = unstated("policy")
@@ -90,7 +96,7 @@ class PpoConfig:
             check(name, check_integer, 1)
         for name in ("rollout_steps", "batch_size"):
             check(name, check_integer, 2)
-        for name in ("learning_rate", "discount", "gae_lambda", "entropy", "imitation"):
+        for name in ("learning_rate", "discount", "gae_lambda", "entropy", "entropy_decay", "imitation"):
             check(name, _check_real, 0, 1)
         check("optimiser", check_choice, ("muon", "adam"))
         check("reward_scale", _check_real, 0.001, 1000)

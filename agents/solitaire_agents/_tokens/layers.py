@@ -6,9 +6,6 @@ from typing import Any, NamedTuple
 from solitaire_agents._tokens.bags import Bags
 from solitaire_agents._tokens.graph import ACTION_FACTS, CARD_FACTS, ENDS, LINKS, POOLS, STATE_FACTS, Graph
 
-CARD_WIDTH = 32
-_MESSAGE_WIDTH = 16  # a card shows its neighbours only the first of its units, which halves the cost of a round
-_ROUNDS = 1
 _POOL_SCALE = 0.2
 
 
@@ -17,21 +14,25 @@ class Operations(NamedTuple):
     relu: Callable[[Any], Any]  # which may overwrite its input
 
 
+def _card_width(width: int) -> int:
+    return max(2, width // 2)
+
+
 def embedding_shapes(width: int) -> dict[str, tuple[int, int]]:
-    return {
-        "card_facts": (CARD_FACTS, CARD_WIDTH),
-        "state_facts": (STATE_FACTS, CARD_WIDTH),
-        "action_facts": (ACTION_FACTS, width),
-    }
+    card = _card_width(width)
+    return {"card_facts": (CARD_FACTS, card), "state_facts": (STATE_FACTS, card), "action_facts": (ACTION_FACTS, width)}
 
 
 def matrix_shapes(width: int) -> dict[str, tuple[int, int]]:
     """Outputs by inputs, as torch has them."""
-    shapes = {"pools": (width, POOLS * CARD_WIDTH), "state": (width, CARD_WIDTH), "ends": (width, ENDS * CARD_WIDTH)}
-    for number in range(_ROUNDS):
-        shapes[f"own_{number}"] = (CARD_WIDTH, CARD_WIDTH)
-        shapes[f"messages_{number}"] = (CARD_WIDTH, LINKS * _MESSAGE_WIDTH)
-    return shapes
+    card = _card_width(width)
+    return {
+        "pools": (width, POOLS * card),
+        "state": (width, card),
+        "ends": (width, ENDS * card),
+        "own": (card, card),
+        "messages": (card, LINKS * (card // 2)),
+    }
 
 
 def encode(weights: Mapping[str, Any], graph: Graph, operations: Operations) -> tuple[Any, Any]:
@@ -44,8 +45,8 @@ def encode(weights: Mapping[str, Any], graph: Graph, operations: Operations) -> 
 
     states = sum_bags(weights["state_facts"], graph.state_facts)
     cards = relu(sum_bags(weights["card_facts"], graph.card_facts) + sum_bags(states, graph.states))
-    for number in range(_ROUNDS):
-        messages = heard(f"messages_{number}", cards[:, :_MESSAGE_WIDTH], graph.links)
-        cards = cards + relu(messages + cards @ weights[f"own_{number}"].T)
+    # A card shows its neighbours only half of its units, which halves the cost. A second round won no more games.
+    messages = heard("messages", cards[:, : cards.shape[1] // 2], graph.links)
+    cards = cards + relu(messages + cards @ weights["own"].T)
     summaries = relu(_POOL_SCALE * heard("pools", cards, graph.pools) + states @ weights["state"].T)
     return summaries, heard("ends", cards, graph.ends) + sum_bags(weights["action_facts"], graph.action_facts)

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 
 _RATE_OVER_ADAMS = 5
-_MOMENTUM = 0.95
+_MOMENTUM = 0.9
 _POLYNOMIAL = (3.4445, -4.7750, 2.0315)  # of the Newton-Schulz iteration
 _ITERATIONS = 5
 

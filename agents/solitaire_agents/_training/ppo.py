@@ -74,7 +74,6 @@ class PpoLearner:
             n_epochs=settings.epochs,
             gamma=settings.discount,
             gae_lambda=settings.gae_lambda,
-            ent_coef=settings.entropy,
             seed=self._seed_for(-1),
             policy_kwargs={"layout": spaces.layout, "settings": settings},
             rollout_buffer_class=Rollout,
@@ -103,6 +102,7 @@ class PpoLearner:
     def _reinforce(self, round_number: int, done: float, rollout_steps: int) -> Round:
         settings, model = self._settings, self._model
         self._rate = settings.learning_rate * (1 - done)
+        model.ent_coef = settings.entropy * (1 - settings.entropy_decay * done)
         self._games = self._games or self._new_games(round_number)
         steps = settings.games * rollout_steps
         model.normalize_advantage = steps > 1
