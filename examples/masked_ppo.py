@@ -1,6 +1,7 @@
 """PPO with action masks, in plain torch: a file to copy and make your own, and the benchmark's starter entry.
 
 One small net scores each legal action from its row of the packed "actions" observation, so illegal ones cost nothing.
+The recipe is that of `train.py`. It needs torch 2.9 or later, for Muon.
 
 python examples/masked_ppo.py [GAME] [STEPS] [VALIDATION DEALS]
 python examples/masked_ppo.py benchmark [SEEDS] [FOLDER]
@@ -8,18 +9,22 @@ python examples/masked_ppo.py benchmark [SEEDS] [FOLDER]
 
 import json
 import sys
+import tempfile
 from pathlib import Path
 
 import numpy as np
 import torch
 from torch import nn
 
-from solitaire_agents import BENCHMARK, benchmark, evaluate
+from solitaire_agents import benchmark, evaluate
 from solitaire_env import TRAINING_DEALS, Simulator
 
 OPTIONS = {"actions": "progress", "observation": "actions"}
-GAMES, ROLLOUT, BATCH, EPOCHS, WIDTH = 256, 32, 512, 2, 64
-LEARNING_RATE, DISCOUNT, GAE_LAMBDA, CLIP, ENTROPY = 2e-3, 0.997, 0.9, 0.2, 0.003
+GAMES, ROLLOUT, BATCH, WIDTH = 128, 64, 512, 64
+ADAM_RATE, MUON_RATE, GAE_LAMBDA, CLIP = 0.003, 0.015, 0.9, 0.2
+ENTROPY = 0.06  # it falls to zero, as the rates do
+REWARD_SCALE = 10  # a card is worth so little that the critic would barely learn
+SCRATCH = tempfile.TemporaryDirectory()  # holds each learning curve until the benchmark has read it
 
 
 class Network(nn.Module):
@@ -41,13 +46,17 @@ class Network(nn.Module):
         hidden = self.hidden(self.row(rows / self.row_high) + self.context(summary).index_select(0, parents))
         logits = torch.full((len(summary), self.rows.shape[0]), -1e9)  # this is the mask
         logits[parents, actions] = self.actor(hidden)[:, 0]
-        offered = torch.zeros_like(summary).index_add(0, parents, hidden) / 4
-        return logits.log_softmax(dim=1), self.critic(torch.cat([summary, offered], dim=1))[:, 0]
+        log_odds = logits.log_softmax(dim=1)
+        # The critic hears of the actions that the policy would take.
+        likely = hidden * log_odds.detach()[parents, actions].exp()[:, None]
+        offered = torch.zeros_like(summary).index_add(0, parents, likely)
+        return log_odds, self.critic(torch.cat([summary, offered], dim=1))[:, 0]
 
 
 def train(game, steps, seed):
     """Returns the network, and rows for a `metrics.jsonl`."""
     torch.manual_seed(seed)
+    torch.set_num_threads(1)  # more gain nothing at this size, and would give other weights
     rng, simulator, metrics = np.random.default_rng(seed), Simulator(game, illegal="raise", **OPTIONS), []
 
     def deal(count):
@@ -57,7 +66,10 @@ def train(game, steps, seed):
         return states
 
     network = Network(simulator)
-    optimiser = torch.optim.Adam(network.parameters(), LEARNING_RATE, eps=1e-5)
+    matrices = [weights for weights in network.parameters() if weights.ndim == 2 and len(weights) > 1]
+    others = [weights for weights in network.parameters() if weights.ndim == 1 or len(weights) == 1]
+    muon = torch.optim.Muon(matrices, MUON_RATE, weight_decay=0, momentum=0.9)
+    adam = torch.optim.Adam(others, ADAM_RATE, eps=1e-5)
     states, updates = deal(GAMES), max(1, steps // (GAMES * ROLLOUT))
     for update in range(updates):
         # Play. Only the states are kept, since observing them again is cheap.
@@ -72,34 +84,34 @@ def train(game, steps, seed):
                 ended = simulator.ended(states)
                 wins += simulator.won(states[ended]).tolist()
                 states[ended] = deal(ended.sum())
-                rewards.append(torch.as_tensor(reward).float()), ends.append(torch.as_tensor(ended))
+                rewards.append(torch.as_tensor(REWARD_SCALE * reward).float()), ends.append(torch.as_tensor(ended))
             next_value = network(*simulator.observe_packed(states))[1]
         if wins:
             metrics.append({"steps": simulator.steps, "train/win_rate": np.mean(wins), "train/games": len(wins)})
 
-        # Generalised advantages, backwards from the last step.
+        # Generalised advantages, backwards from the last step. Every game ends, so there is no discount.
         advantages, advantage = torch.empty(ROLLOUT, GAMES), 0
         for step in reversed(range(ROLLOUT)):
-            onward = DISCOUNT * ~ends[step]
+            onward = ~ends[step]
             advantage = rewards[step] + onward * next_value - values[step] + onward * GAE_LAMBDA * advantage
             advantages[step], next_value = advantage, values[step]
         kept, actions, old_log_odds = np.concatenate(kept), torch.cat(actions), torch.cat(old_log_odds)
         advantages, returns = advantages.flatten(), advantages.flatten() + torch.cat(values)
 
-        # Learn.
-        optimiser.param_groups[0]["lr"] = LEARNING_RATE * (1 - update / updates)
-        for _ in range(EPOCHS):
-            for batch in torch.randperm(len(kept)).split(BATCH):
-                log_odds, value = network(*simulator.observe_packed(kept[batch.numpy()]))
-                ratio = (log_odds[torch.arange(len(batch)), actions[batch]] - old_log_odds[batch]).exp()
-                advantage = (advantages[batch] - advantages[batch].mean()) / (advantages[batch].std() + 1e-8)
-                policy_loss = -torch.min(ratio * advantage, ratio.clamp(1 - CLIP, 1 + CLIP) * advantage).mean()
-                value_loss = (value - returns[batch]).square().mean()
-                entropy = -(log_odds.exp() * log_odds).sum(dim=1).mean()
-                optimiser.zero_grad()
-                (policy_loss + 0.5 * value_loss - ENTROPY * entropy).backward()
-                nn.utils.clip_grad_norm_(network.parameters(), 0.5)
-                optimiser.step()
+        # Learn, in one pass.
+        left = 1 - update / updates
+        muon.param_groups[0]["lr"], adam.param_groups[0]["lr"] = MUON_RATE * left, ADAM_RATE * left
+        for batch in torch.randperm(len(kept)).split(BATCH):
+            log_odds, value = network(*simulator.observe_packed(kept[batch.numpy()]))
+            ratio = (log_odds[torch.arange(len(batch)), actions[batch]] - old_log_odds[batch]).exp()
+            advantage = (advantages[batch] - advantages[batch].mean()) / (advantages[batch].std() + 1e-8)
+            policy_loss = -torch.min(ratio * advantage, ratio.clamp(1 - CLIP, 1 + CLIP) * advantage).mean()
+            value_loss = (value - returns[batch]).square().mean()
+            entropy = -(log_odds.exp() * log_odds).sum(dim=1).mean()
+            network.zero_grad()
+            (policy_loss + 0.5 * value_loss - ENTROPY * left * entropy).backward()
+            nn.utils.clip_grad_norm_(network.parameters(), 0.5)
+            muon.step(), adam.step()
     print(f"Trained for {simulator.steps} steps.")
     return network, metrics
 
@@ -125,26 +137,20 @@ def try_one_game(game="double-minerva", steps=1_000_000, deals=1000):
         print(f"{name} won {agent['won']} of {agent['played']} ({low:.1%} to {high:.1%})")
 
 
-def run_for(task, seed, folder):
-    """Each run is kept, so that the same command goes on after a kill."""
-    weights, metrics = (folder / f"{task.game}-{seed}.{kind}" for kind in ("pt", "jsonl"))
-    if not weights.exists():
-        network, rows = train(task.game, task.steps, seed)
-        metrics.write_text("".join(json.dumps(row) + "\n" for row in rows))
-        torch.save(network.state_dict(), folder / "draft")
-        (folder / "draft").replace(weights)
-    network = Network(Simulator(task.game, **OPTIONS))
-    network.load_state_dict(torch.load(weights))
+def learn(task, seed):
+    """The benchmark calls this for each game and seed, and counts the steps that it takes."""
+    network, rows = train(task.game, task.steps, seed)
+    metrics = Path(SCRATCH.name) / f"{task.game}-{seed}.jsonl"
+    metrics.write_text("".join(json.dumps(row) + "\n" for row in rows))
     return Policy(network, metrics)
 
 
 def enter_benchmark(seeds=3, folder="runs/starter"):
-    Path(folder).mkdir(parents=True, exist_ok=True)
-    runs = {task.game: [run_for(task, seed, Path(folder)) for seed in range(int(seeds))] for task in BENCHMARK}
-    score = benchmark({"starter": runs}, track="learning", out=Path(folder) / "report")["scores"]["starter"]
+    """Each run's games are kept, so the same command goes on after a kill."""
+    summary = benchmark({"starter": learn}, track="learning", seeds=int(seeds), train=True, out=Path(folder) / "report")
+    score = summary["scores"]["starter"]
     print(f"IQM {score['iqm']:.3f} ({score['interval'][0]:.3f} to {score['interval'][1]:.3f}): see {folder}/report")
 
 
 if __name__ == "__main__":
-    torch.set_num_threads(1)  # more gain nothing at this size, and would give other weights
     enter_benchmark(*sys.argv[2:]) if sys.argv[1:2] == ["benchmark"] else try_one_game(*sys.argv[1:])

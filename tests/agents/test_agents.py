@@ -6,7 +6,7 @@ import pytest
 
 from solitaire_agents import evaluate, load_agent
 from solitaire_agents._policies.loader import SHIPPED_POLICIES
-from solitaire_agents._runs.config import load_config, recipe_of
+from solitaire_agents._runs.config import FIRST_RECIPE, load_config, recipe_of
 from solitaire_env import GAMES, Game, SolitaireEnv, SolitaireError
 from solitaire_env._search.net_records import SHIPPED_CHOOSERS, SHIPPED_NETS
 from support.exhaustive import count_progress_moves
@@ -73,7 +73,9 @@ def test_shipped_weights_are_small_and_made_by_the_configs_in_the_repo(folder, a
     for game in games:
         config = load_config(ROOT / "configs" / agent / f"{game}.toml")
         record = json.loads((folder / f"{game}.json").read_text())
-        assert record["config"] == {"game": game, "seed": config.seed, "steps": config.steps, **recipe_of(config)}
+        implied = {f"ppo.{key}": value for key, value in FIRST_RECIPE.items() if agent == "ppo"}
+        expected = {"game": game, "seed": config.seed, "steps": config.steps, **recipe_of(config)}
+        assert implied | record["config"] == expected
         assert record["training_seconds"] > 0
     assert sum(path.stat().st_size for path in folder.iterdir()) < 7_500_000
 

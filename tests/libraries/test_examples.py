@@ -16,9 +16,12 @@ EXPECTED = {
     "chat_model": r"made [1-9]\d* replies, \d+ of them bad",
     "tree_search": r"RollOuts: \d+\.\d cards home, 0 illegal, [1-9][\d,]+ simulator steps",
     "masked_ppo": r"Trained for 98304 steps.\ngreedy won .*\npolicy won [1-9]\d+ of 100",
+    "tokens_ppo": r"Trained for 32768 steps.\neager won .*\npolicy won [1-9]\d+ of 100",
+    "q_learning": r"Trained for 98304 steps.\neager won .*\npolicy won [1-9]\d+ of 100",
     "value_learning": r"lookahead won \d+ of 50 .*\n(.*\n)+one step less lookahead",
 }
 SHORTER = {"masked_ppo": ["double-minerva", 100_000, 100], "value_learning": ["single-rail", 0.3, 50]}
+SHORTER |= {"tokens_ppo": ["yukon", 30_000, 100], "q_learning": ["klondike", 100_000, 100]}
 SHORTER["chat_model"] = ["HuggingFaceTB/SmolLM2-135M-Instruct", 2, 3]
 
 
