@@ -36,9 +36,9 @@ class Recipe(NamedTuple):
     tracks: tuple[str, ...]
 
 
-def _trained(name: str, flags: str) -> Recipe:
+def _trained(name: str, flags: str, seeds: str = "0 1 2 3 4") -> Recipe:
     runs, report = f"runs/reference/{name}", f"reports/reference/{name}"
-    training = f"python train.py --benchmark --seeds 0 1 2 3 4 {flags} --out {runs}"
+    training = f"python train.py --benchmark --seeds {seeds} {flags} --out {runs}"
     return Recipe(
         [training, f"python evaluate.py --benchmark learning --agents {runs} --out {report}"], report, ("learning",)
     )
@@ -49,11 +49,21 @@ def _built_in(name: str, *tracks: str) -> Recipe:
     return Recipe([f"python evaluate.py --benchmark open --agents {name} --out {report}"], report, tracks)
 
 
-_STARTER = "runs/reference/starter"
+def _counted(name: str, function: str) -> Recipe:
+    report = f"reports/reference/{name}"
+    return Recipe(
+        [f"python evaluate.py --benchmark learning --train --agents {function} --out {report}"], report, ("learning",)
+    )
+
+
+# The entry "starter" has no recipe here, because its example has since become that of "starter-v2".
 RECIPES = {
     "ppo-scorer": _trained("ppo-scorer", "--config configs/first-recipe.toml --ppo.policy scorer"),
     "ppo-mlp": _trained("ppo-mlp", "--config configs/first-recipe.toml --ppo.policy mlp"),
-    "starter": Recipe([f"python examples/masked_ppo.py benchmark 3 {_STARTER}"], f"{_STARTER}/report", ("learning",)),
+    "ppo-scorer-v2": _trained("ppo-scorer-v2", "--ppo.policy scorer"),
+    "ppo-tokens": _trained("ppo-tokens", "--ppo.policy tokens", seeds="0 1 2"),
+    "starter-v2": _counted("starter-v2", "examples.masked_ppo:learn"),
+    "q-learning": _counted("q-learning", "examples.q_learning:learn"),
     **{name: _built_in(name, "learning", "open") for name in ("random-progress", "eager", "greedy", "linear")},
     **{name: _built_in(name, "open") for name in ("random", "ppo", "hint")},
 }

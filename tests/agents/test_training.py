@@ -42,7 +42,7 @@ def checkpoint(folder):
         ("selfplay", "single-rail", 150_000, {}),
         ("ppo", "double-minerva", 50_000, {}),
         ("ppo", "single-rail", 30_000, {"imitation": 0.9}),
-        ("ppo", "single-rail", 60_000, {"policy": "mlp"}),
+        ("ppo", "freecell", 60_000, {"policy": "mlp"}),
         ("ppo", "yukon", 15_000, {"policy": "tokens"}),
     ],
     ids=["selfplay", "scorer", "imitation", "mlp", "tokens"],
