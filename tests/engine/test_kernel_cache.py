@@ -80,28 +80,30 @@ def test_bounds_checks_are_on_in_these_tests():
         board.legal_moves()
 
 
-PLAY = """
+STEP = """
 from solitaire_env import Game, SolitaireVectorEnv, solve
 envs = SolitaireVectorEnv("klondike", 2)
 envs.reset(seed=0)
-print(envs.step(envs.action_masks().argmax(axis=1))[0].sum(), solve(Game("klondike", 1_000_002)))
+print(envs.step(envs.action_masks().argmax(axis=1))[0].sum())
 """
+STEP_AND_SOLVE = STEP + 'print(solve(Game("klondike", 1_000_002)))'
 LATER_NUMBA = "import numba; numba.version_info = numba.version_info._replace(short=(9, 0))\n"
 
 
 @pytest.mark.parametrize(
-    ("prelude", "falls_back"),
+    ("prelude", "script", "falls_back"),
     [
-        (LATER_NUMBA, False),
-        (LATER_NUMBA + "del numba.core.compiler.CompileResult._rebuild\n", True),
-        ("import os; os.environ['NUMBA_DISABLE_JIT'] = '1'\n", False),
+        (LATER_NUMBA, STEP_AND_SOLVE, False),
+        (LATER_NUMBA + "del numba.core.compiler.CompileResult._rebuild\n", STEP, True),  # the solver is slow to compile
+        ("import os; os.environ['NUMBA_DISABLE_JIT'] = '1'\n", STEP_AND_SOLVE, False),
     ],
     ids=["a later Numba", "one with other internals", "disabled"],
 )
-def test_other_numbas_give_the_same_results(prelude, falls_back, tmp_path):
-    process = start_python("-c", prelude + PLAY, **({"SOLITAIRE_CACHE_DIR": str(tmp_path)} if "JIT" in prelude else {}))
+def test_other_numbas_give_the_same_results(prelude, script, falls_back, tmp_path):
+    cache = {"SOLITAIRE_CACHE_DIR": str(tmp_path)} if "JIT" in prelude else {}
+    process = start_python("-c", prelude + script, **cache)
     output, errors = process.communicate()
-    assert output == output_of(start_python("-c", PLAY)), errors
+    assert output == output_of(start_python("-c", script)), errors
     assert ("compiles its kernels anew" in errors) == falls_back
 
 
