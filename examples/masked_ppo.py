@@ -20,9 +20,9 @@ from solitaire_agents import benchmark, evaluate
 from solitaire_env import TRAINING_DEALS, Simulator
 
 OPTIONS = {"actions": "progress", "observation": "actions"}
-GAMES, ROLLOUT, BATCH, WIDTH = 128, 64, 512, 64
-ADAM_RATE, MUON_RATE, GAE_LAMBDA, CLIP = 0.003, 0.015, 0.9, 0.2
-ENTROPY = 0.06  # it falls to zero, as the rates do
+GAMES, ROLLOUT, BATCH, EPOCHS, WIDTH = 256, 32, 1024, 2, 64
+ADAM_RATE, MUON_RATE, DISCOUNT, GAE_LAMBDA, CLIP = 0.003, 0.015, 0.997, 0.9, 0.2
+ENTROPY = 0.04  # it falls to zero, as the rates do
 REWARD_SCALE = 10  # a card is worth so little that the critic would barely learn
 SCRATCH = tempfile.TemporaryDirectory()  # holds each learning curve until the benchmark has read it
 
@@ -89,19 +89,19 @@ def train(game, steps, seed):
         if wins:
             metrics.append({"steps": simulator.steps, "train/win_rate": np.mean(wins), "train/games": len(wins)})
 
-        # Generalised advantages, backwards from the last step. Every game ends, so there is no discount.
+        # Generalised advantages, backwards from the last step.
         advantages, advantage = torch.empty(ROLLOUT, GAMES), 0
         for step in reversed(range(ROLLOUT)):
-            onward = ~ends[step]
+            onward = DISCOUNT * ~ends[step]
             advantage = rewards[step] + onward * next_value - values[step] + onward * GAE_LAMBDA * advantage
             advantages[step], next_value = advantage, values[step]
         kept, actions, old_log_odds = np.concatenate(kept), torch.cat(actions), torch.cat(old_log_odds)
         advantages, returns = advantages.flatten(), advantages.flatten() + torch.cat(values)
 
-        # Learn, in one pass.
+        # Learn.
         left = 1 - update / updates
         muon.param_groups[0]["lr"], adam.param_groups[0]["lr"] = MUON_RATE * left, ADAM_RATE * left
-        for batch in torch.randperm(len(kept)).split(BATCH):
+        for batch in torch.cat([torch.randperm(len(kept)) for _ in range(EPOCHS)]).split(BATCH):
             log_odds, value = network(*simulator.observe_packed(kept[batch.numpy()]))
             ratio = (log_odds[torch.arange(len(batch)), actions[batch]] - old_log_odds[batch]).exp()
             advantage = (advantages[batch] - advantages[batch].mean()) / (advantages[batch].std() + 1e-8)

@@ -29,7 +29,7 @@ FIRST_RECIPE = {"optimiser": "adam", "reward_scale": 1, "pooling": "sum", "entro
 # Where a policy's defaults differ from the scorer's.
 _POLICY_DEFAULTS: dict[str, dict[str, Any]] = {
     "scorer": {},
-    "tokens": {"games": 256, "rollout_steps": 32, "batch_size": 256, "learning_rate": 0.002},
+    "tokens": {"batch_size": 256, "epochs": 1, "learning_rate": 0.002},
     "mlp": {},
 }
 
@@ -65,14 +65,14 @@ class PpoConfig:
     actions: Literal["progress", "moves"] = "progress"
     reward: Literal["shaped", "cards", "win"] = "shaped"
     width: int = unstated(64)
-    games: int = unstated(128)
-    rollout_steps: int = unstated(64)
-    batch_size: int = unstated(512)
-    epochs: int = unstated(1)
+    games: int = unstated(256)
+    rollout_steps: int = unstated(32)
+    batch_size: int = unstated(1024)
+    epochs: int = unstated(2)
     learning_rate: float = unstated(0.003)
-    discount: float = unstated(1.0)
+    discount: float = unstated(0.997)
     gae_lambda: float = unstated(0.9)
-    entropy: float = unstated(0.06)
+    entropy: float = unstated(0.04)
     entropy_decay: float = unstated(1.0)
     optimiser: Literal["muon", "adam"] = unstated("muon")
     reward_scale: float = unstated(10.0)
