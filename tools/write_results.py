@@ -1,12 +1,14 @@
 """Write the figures of docs/results.md, and the README's, from a folder with a report for each game.
 
-`make results` runs it. A game that has no report there keeps its rows, so new weights for one game need only its own.
+`make results` runs it. Games and agents that are not there keep their figures, so after new weights for one policy,
+a report of `ppo` in that game is enough.
 """
 
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from marked import replace_rows
+from marked import replace_cells
 from solitaire_agents._commands.shell import command
 from solitaire_agents._evaluation.reports.folder import SUMMARY, ReportFolder
 from solitaire_agents._evaluation.reports.statistics import wilson_interval
@@ -22,6 +24,7 @@ BUDGETS = {
     "solver": f"{SOLVER_POSITIONS:,} positions a deal",
 }
 LARGER_BUDGETS = {"hint": "100,000 positions a turn"}
+TRAINED = ("ppo", "hint", "solver")
 MEANS = {"home": ("mean_home", ".1f"), "moves": ("mean_moves", ".0f"), "seconds": ("mean_seconds", ".4f")}
 
 
@@ -33,26 +36,29 @@ def _share(count: int) -> str:
 def _agents(report: Path, budgets: dict[str, str]) -> dict[str, Any]:
     summary = ReportFolder(report).read(SUMMARY)
     agents = summary["games"][report.name]["agents"]
-    if summary["deals"] != [[0, DEALS]] or [(name, agent["budget"]) for name, agent in agents.items()] != [
-        *budgets.items()
-    ]:
+    if summary["deals"] != [[0, DEALS]] or any(agent["budget"] != budgets.get(name) for name, agent in agents.items()):
         raise SolitaireError(f"{report} does not have the deals, agents and budgets that the page states")
     return agents
 
 
-def _cells(folder: Path, game: str) -> dict[str, list[str]]:
-    """The game's row of each table."""
+def _cells(folder: Path, game: str) -> dict[str, dict[int, str]]:
+    """The cells of the game's row in each table, by column."""
     agents = _agents(folder / game, BUDGETS)
-    cells = {
-        "wins": [_share(agent["won"]) + (" †" if "imitat" in agent["made"] else "") for agent in agents.values()],
-        "verdicts": [_share(agents["solver"]["verdicts"][verdict]) for verdict in ("lost", "unknown")],
-        "made": [agents[name]["made"].removeprefix("search, guided by ") for name in ("ppo", "hint", "solver")],
-        **{table: [format(agent[key], form) for agent in agents.values()] for table, (key, form) in MEANS.items()},
-    }
-    if (folder / "larger" / game).exists():
+    cells = defaultdict[str, dict[int, str]](dict)
+    for name, agent in agents.items():
+        column = list(BUDGETS).index(name)
+        cells["wins"][column] = _share(agent["won"]) + (" †" if "imitat" in agent["made"] else "")
+        for table, (key, form) in MEANS.items():
+            cells[table][column] = format(agent[key], form)
+        if name in TRAINED:
+            cells["made"][TRAINED.index(name)] = agent["made"].removeprefix("search, guided by ")
+    if "solver" in agents:
+        verdicts = agents["solver"]["verdicts"]
+        cells["verdicts"] = {0: _share(verdicts["lost"]), 1: _share(verdicts["unknown"])}
+    if "hint" in agents and (folder / "larger" / game).exists():
         larger = _agents(folder / "larger" / game, LARGER_BUDGETS)["hint"]
         slower = larger["mean_seconds"] / agents["hint"]["mean_seconds"]
-        cells["larger"] = [_share(larger["won"]), f"{larger['mean_seconds']:.2f}", f"{slower:.1f} times"]
+        cells["larger"] = {0: _share(larger["won"]), 1: f"{larger['mean_seconds']:.2f}", 2: f"{slower:.1f} times"}
     return cells
 
 
@@ -63,9 +69,9 @@ def main(arguments: list[str]) -> None:
         raise SolitaireError("give the folder that holds a report for each game")
     for game, tables in {game: _cells(Path(arguments[0]), game) for game in games}.items():
         for table, cells in tables.items():
-            replace_rows(PAGE, table, [[load_rules(game).title, *cells]])
+            replace_cells(PAGE, table, load_rules(game).title, cells)
         if game in HEADLINE_GAMES:
-            replace_rows(ROOT / "README.md", "results", [[load_rules(game).title, *tables["wins"]]])
+            replace_cells(ROOT / "README.md", "results", load_rules(game).title, tables["wins"])
     print(f"Wrote the rows of {len(games)} games.")
 
 
