@@ -74,10 +74,13 @@ def test_it_trains_on_positions_in_any_form(tmp_path):
     [
         ({"deals": [Game("minerva", 2_000_000)]}, r"deals\[0\]"),
         ({"deals": ["missing.jsonl"]}, "missing.jsonl"),
+        ({"deals": [2_000_000, "empty.jsonl"]}, "empty.jsonl holds no position"),
         ({"deals": [Game("klondike", 2_000_000)], "agent": "selfplay"}, "only ppo trains on positions"),
     ],
 )
-def test_wrong_positions_are_refused_before_anything_is_written(changes, cause, tmp_path):
+def test_wrong_positions_are_refused_before_anything_is_written(changes, cause, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "empty.jsonl").touch()
     with pytest.raises(SolitaireError, match=cause):
         train(tiny(tmp_path / "run", **changes))
     assert not (tmp_path / "run").exists()

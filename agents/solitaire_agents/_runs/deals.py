@@ -39,7 +39,10 @@ def read_positions(deals: Iterable[int | str], rules: Rules) -> list[int | str]:
             read.append(deal)
             continue
         is_text = deal.lstrip().startswith("{") or "\n" in deal
-        for where, entry in [(f"deals[{index}]", deal)] if is_text else read_entries(deal):
+        entries = [(f"deals[{index}]", deal)] if is_text else list(read_entries(deal))
+        if not entries:
+            raise SolitaireError(f"{deal} holds no position")
+        for where, entry in entries:
             with blame(where):
                 game = Game.from_position(rules, entry)
                 simulator.start([game])  # which refuses a position with unknown cards
