@@ -151,6 +151,7 @@ def _curves(summary: Summary) -> Figure:
         axes.set(title=_label(summary["games"][game]["rules"]["title"]), xlim=(0, None), xlabel="Steps")
         axes.set_ylim(0, max(0.05, axes.get_ylim()[1]))
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+        axes.locator_params(axis="y", nbins=5, steps=[1, 2, 5, 10])  # a tick at 2.5% would be labelled 2%
         axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     figure.supylabel("Won: training (lines), validation (dots)", fontsize=9)
     _add_legend(figure, styles, "outside upper center", min(len(styles), 3))
