@@ -16,7 +16,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import speed
-from solitaire_agents import evaluate, train
+from solitaire_agents import evaluate
 from solitaire_env import VALIDATION_DEALS, Game, solve
 from timers import print_table
 
@@ -55,9 +55,7 @@ def evaluating(game: str, agent: str, deals: int) -> speed.Measure:
 def training(game: str, agent: str) -> speed.Measure:
     def measure() -> float:
         rounds = []
-        with tempfile.TemporaryDirectory() as folder:
-            config = {"steps": 80_000, "validations": 1, "validation_deals": 1, "workers": 1}
-            train({"game": game, "agent": agent, "out": folder, **config}, rounds.append)
+        speed.train_for_timing(rounds.append, game=game, agent=agent, steps=80_000, workers=1)
         return rounds[-2].steps / rounds[-2].seconds  # the last round may be cut short
 
     measure()

@@ -5,9 +5,8 @@ Each policy has its default recipe, on the CPU. Starting up and validating are n
 
 import functools
 import sys
-import tempfile
 
-from solitaire_agents import train
+from speed import train_for_timing
 from timers import medians, print_table
 
 ONE_DECK, TWO_DECKS = ("klondike", "freecell", "yukon", "single-rail"), ("double-minerva", "double-rail")
@@ -16,9 +15,7 @@ STEPS, ROUNDS = 100_000, 3
 
 def steps_a_second(game: str, policy: str) -> float:
     updates = []
-    with tempfile.TemporaryDirectory() as folder:
-        config = {"game": game, "steps": STEPS, "validations": 1, "validation_deals": 1, "device": "cpu"}
-        train({**config, "ppo": {"policy": policy}, "out": folder}, updates.append)
+    train_for_timing(updates.append, game=game, steps=STEPS, device="cpu", ppo={"policy": policy})
     first, last = updates[0], updates[-2]  # the first update loads the kernels, and the very last may be cut short
     return (last.steps - first.steps) / (last.seconds - first.seconds)
 

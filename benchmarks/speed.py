@@ -159,6 +159,12 @@ def frames(env_id: str) -> Measure:
     return rate_of(draw)
 
 
+def train_for_timing(on_progress: Callable[[Any], None], **config: Any) -> None:
+    """A run that is only timed: its folder is thrown away, and it validates on one deal, at the end."""
+    with tempfile.TemporaryDirectory() as folder:
+        train({"out": folder, "validations": 1, "validation_deals": 1, **config}, on_progress)
+
+
 def share_of_ppo(game: str) -> float:
     """The share of the default recipe's training time that passes inside the environment."""
     step, inside, marks = solitaire_env.SolitaireVectorEnv.step, [0.0], []
@@ -169,9 +175,8 @@ def share_of_ppo(game: str) -> float:
         inside[0] += now() - began
         return result
 
-    with tempfile.TemporaryDirectory() as folder, mock.patch.object(solitaire_env.SolitaireVectorEnv, "step", timed):
-        config = {"game": game, "steps": 150_000, "out": folder, "validations": 1, "validation_deals": 1}
-        train(config, lambda progress: marks.append((inside[0], now())))
+    with mock.patch.object(solitaire_env.SolitaireVectorEnv, "step", timed):
+        train_for_timing(lambda progress: marks.append((inside[0], now())), game=game, steps=150_000)
     return (marks[-1][0] - marks[0][0]) / (marks[-1][1] - marks[0][1])
 
 
