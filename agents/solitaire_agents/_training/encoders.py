@@ -59,7 +59,8 @@ class TokensEncoder(nn.Module):
     def forward(self, seen: Packed, owners: Tensor) -> tuple[Tensor, Tensor]:
         weights = {**self.embeddings, **{name: layer.weight for name, layer in self.matrices.items()}}
         graph = graph_of(seen.summaries, seen.counts, seen.rows)
-        summaries, rows = encode(weights, graph, Operations(_SumOfBags.apply, torch.relu_))
+        sum_bags = _SumOfBags.apply if owners.is_cpu else _sum_bags
+        summaries, rows = encode(weights, graph, Operations(sum_bags, torch.relu_))
         return summaries, rows + self.context(summaries).index_select(0, owners)
 
 
@@ -69,7 +70,7 @@ class _SumOfBags(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, vectors: Tensor, bags: Bags) -> Tensor:
         context.bags, context.rows = bags, len(vectors)
-        return _sum_bags(vectors, bags)
+        return _sum_bags(vectors.detach(), bags)
 
     @staticmethod
     def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, None]:
@@ -78,5 +79,4 @@ class _SumOfBags(torch.autograd.Function):
 
 def _sum_bags(vectors: Tensor, bags: Bags) -> Tensor:
     members, ends = (torch.from_numpy(part).to(vectors.device) for part in (bags.members, bags.ends))
-    vectors = vectors.detach().contiguous()
-    return nn.functional.embedding_bag(members, vectors, ends, mode="sum", include_last_offset=True)
+    return nn.functional.embedding_bag(members, vectors.contiguous(), ends, mode="sum", include_last_offset=True)
