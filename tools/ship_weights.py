@@ -8,14 +8,20 @@ import dataclasses
 import numpy as np
 
 from solitaire_agents._commands.shell import command
-from solitaire_agents._policies.loader import SHIPPED_POLICIES
-from solitaire_agents._runs.config import recipe_of
+from solitaire_agents._policies.loader import GENERALIST, SHIPPED_POLICIES
+from solitaire_agents._runs.config import TrainConfig, recipe_of
 from solitaire_agents._runs.run_folder import RunFolder
-from solitaire_env import SolitaireError
+from solitaire_env import Rules, SolitaireError
 from solitaire_env._core.weights import WEIGHTS_FORMAT, write_weights
-from solitaire_env._plumbing.arrays import Array
 from solitaire_env._plumbing.files import read_json, write_json
-from solitaire_env._search.net_records import CHOOSER, SHIPPED_CHOOSERS, SHIPPED_NETS
+from solitaire_env._search.net_records import (
+    CHOOSER,
+    SHIPPED_CHOOSERS,
+    SHIPPED_FAMILY_NETS,
+    SHIPPED_NETS,
+    changed_rows,
+    first_embedding,
+)
 
 _FOLDERS = {"selfplay": SHIPPED_NETS, "chooser": SHIPPED_CHOOSERS, "ppo": SHIPPED_POLICIES}
 
@@ -28,22 +34,29 @@ def main(arguments: list[str]) -> None:
 
 def ship(folder: RunFolder) -> None:
     config, rules = folder.read_description()
-    game, checkpoint = rules.built_in, folder.read_checkpoint()
-    if game is None or checkpoint is None or config.steps is None or checkpoint[2].steps < config.steps:
-        raise SolitaireError(f"{folder.path} is not a finished run of a built-in game with a budget in steps")
+    name, checkpoint = _name_for(config, rules), folder.read_checkpoint()
+    if name is None or checkpoint is None or config.steps is None or checkpoint[2].steps < config.steps:
+        raise SolitaireError(
+            f"{folder.path} is not a finished run, with a budget in steps, of a built-in game or of the training list"
+        )
     weights = folder.playing_weights()
     halved = {name: tensor.astype(np.float16) for name, tensor in weights.tensors.items()}
     if config.agent == "chooser":
         if config.chooser.teacher is not None:
             raise SolitaireError(f"a shipped chooser is for the shipped net, and {folder.path} had another teacher")
-        halved = _chooser_alone(halved)
-    path = _FOLDERS[config.agent] / f"{game}.safetensors"
+        chooser = {name.removeprefix(CHOOSER): layer for name, layer in halved.items() if name.startswith(CHOOSER)}
+        halved = changed_rows(chooser, halved["embedding"])
+    elif config.agent == "selfplay":
+        halved = changed_rows(halved, first_embedding(rules, of_family=config.games is not None))
+    is_family_net = config.agent == "selfplay" and config.games is not None
+    path = (SHIPPED_FAMILY_NETS if is_family_net else _FOLDERS[config.agent]) / f"{name}.safetensors"
     path.parent.mkdir(parents=True, exist_ok=True)
     write_weights(path, dataclasses.replace(weights, tensors=halved))
+    game = {} if config.games else {"game": name}
     record = {
         "format": WEIGHTS_FORMAT,
-        "command": f"python train.py --config configs/{config.agent}/{game}.toml",
-        "config": {"game": game, "seed": config.seed, "steps": config.steps, **recipe_of(config)},
+        "command": f"python train.py --config configs/{config.agent}/{name}.toml",
+        "config": {**game, "seed": config.seed, "steps": config.steps, **recipe_of(config)},
         "training_seconds": round(checkpoint[2].seconds),
         "training_threads": config.ppo.threads if config.agent == "ppo" else config.workers,
         "validation": weights.details["validation"],
@@ -53,11 +66,12 @@ def ship(folder: RunFolder) -> None:
     print(f"Shipped {folder.path} as {path}")
 
 
-def _chooser_alone(layers: dict[str, Array]) -> dict[str, Array]:
-    """As `ValueNet.shipped` reads it: with only the rows that differ from the value net's."""
-    chooser = {name.removeprefix(CHOOSER): layer for name, layer in layers.items() if name.startswith(CHOOSER)}
-    rows = np.flatnonzero((chooser["embedding"] != layers["embedding"]).any(axis=1)).astype(np.int16)
-    return {**chooser, "rows": rows, "embedding": chooser["embedding"][rows]}
+def _name_for(config: TrainConfig, rules: Rules) -> str | None:
+    if config.games is None:
+        return rules.built_in
+    if config.games != ("train",):
+        return None
+    return GENERALIST if config.agent == "ppo" else config.family
 
 
 if __name__ == "__main__":

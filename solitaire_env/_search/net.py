@@ -18,12 +18,15 @@ from solitaire_env._search.chooser_kernels import MAX_TURNS_AHEAD
 from solitaire_env._search.net_records import (
     CHOOSER,
     LAYERS,
+    SHIPPED_FAMILY_NETS,
     SHIPPED_NETS,
     blank_record,
+    shipped_family_layers,
     shipped_layers,
     untrained_layers,
 )
-from solitaire_env._search.net_trainer import Experience, fit, gather_experience
+from solitaire_env._search.net_trainer import Experience, fit, gather_experience, shuffled_batches
+from solitaire_env._search.rule_features import layers_for_game
 
 
 class ValueNet:
@@ -60,20 +63,34 @@ class ValueNet:
         return type(self), (self.rules, self.layers)
 
     @classmethod
-    def load(cls, path: PathLike) -> Self:
-        """Read the safetensors file of a self-play run. Any other file raises `SolitaireError`."""
+    def load(cls, path: PathLike, rules: RulesSource | None = None) -> Self:
+        """Read the safetensors file of a self-play run. Any other file raises `SolitaireError`.
+
+        If the run was on many games, give the `rules` to use its net for, which may be any of their family.
+        """
         weights = read_weights(path, agent="selfplay")
         with blame(path):
+            if "games" in weights.details:
+                if rules is None:
+                    raise SolitaireError("this net was trained on many games, so give the rules to use it for")
+                return cls(load_rules(rules), layers_for_game(weights.tensors, load_rules(rules)))
+            if rules is not None and load_rules(rules) != weights.rules:
+                raise SolitaireError(f"this net was trained on {weights.rules.name}, and not on the rules given")
             return cls(weights.rules, weights.tensors)
 
     @classmethod
     def shipped(cls, rules: RulesSource) -> Self:
-        """A copy of the net that `hint` and `solve` use for a built-in game. Others raise `SolitaireError`."""
+        """A copy of the net that ships for a game: its own if it is built in, and otherwise its family's.
+
+        Raises:
+            SolitaireError: If there is neither.
+        """
         meter.refuse_help("shipped weights")
         rules = load_rules(rules)
-        if rules.built_in is None:
+        layers = shipped_layers(str(rules.built_in)) if _has_own_net(rules) else shipped_family_layers(rules)
+        if layers is None:
             raise SolitaireError(f"no value net ships for {rules.name}: train one by self-play")
-        return cls(rules, shipped_layers(rules.built_in))
+        return cls(rules, layers)
 
     @classmethod
     def untrained(cls, rules: RulesSource, seed: int = 0) -> Self:
@@ -156,8 +173,7 @@ class ValueNet:
         rate, size = check_number("learning_rate", learning_rate, 0, 1), check_integer("batch_size", batch_size, 1)
         count = sum(one.turns for one in experience)
         count = count if turns is None else min(count, check_integer("turns", turns, 0))
-        batches = np.array_split(np.random.default_rng(seed).permutation(count), max(1, count // size))
-        return fit(self.rules, self._record, experience, optimiser, rate, batches) / max(count, 1)
+        return fit(self._record, experience, optimiser, rate, shuffled_batches(count, size, seed)) / max(count, 1)
 
 
 def record_for(rules: Rules, net: ValueNet | None) -> Array:
@@ -189,5 +205,9 @@ _no_net = functools.lru_cache(maxsize=32)(blank_record)
 
 @functools.lru_cache(maxsize=32)
 def _shipped_record(rules: Rules) -> Array:
-    is_shipped = (SHIPPED_NETS / f"{rules.built_in}.safetensors").exists()
+    is_shipped = _has_own_net(rules) or (SHIPPED_FAMILY_NETS / f"{rules.family}.safetensors").exists()
     return ValueNet.shipped(rules)._record if is_shipped else _no_net(rules)
+
+
+def _has_own_net(rules: Rules) -> bool:
+    return (SHIPPED_NETS / f"{rules.built_in}.safetensors").exists()

@@ -1,6 +1,8 @@
 """Value nets as the records that kernels read, and where their first weights come from: a seed, or shipped files."""
 
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -9,33 +11,67 @@ from solitaire_env._core.weights import read_weights
 from solitaire_env._jit.declare import record_dtype
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._seam.hint import STAGE_ROWS, count_features, first_weights
+from solitaire_env._search.rule_features import RULE_ROWS, layers_for_game
 from solitaire_env._search.value import WIDTH, Net
 
 LAYERS = ("embedding", "hidden", "hidden_bias", "output", "output_bias")
 CHOOSER = "chooser."  # before the names of its layers
 SHIPPED_NETS = Path(__file__).parent.parent / "data" / "nets"
 SHIPPED_CHOOSERS = SHIPPED_NETS.parent / "choosers"
+SHIPPED_FAMILY_NETS = SHIPPED_NETS.parent / "family-nets"
 _CACHE_LINE = 64
 _HEADROOM = 6  # keeps a sum of rules of thumb above zero, where a ReLU lets it pass
 
 
-def blank_record(rules: Rules, count: int = 1) -> Array:
+def blank_record(rules: Rules, count: int = 1, *, extra_rows: int = 0) -> Array:
+    return blank_records(record_dtype(Net, feature_rows=max(count_features(rules), 1) + extra_rows), count)
+
+
+def blank_records(dtype: np.dtype[Any], count: int = 1) -> Array:
     """Zeroed `Net` records whose rows start on cache lines."""
-    dtype = record_dtype(Net, feature_rows=max(count_features(rules), 1))
     memory = np.zeros(count * dtype.itemsize + _CACHE_LINE, np.uint8)
     start = -memory.ctypes.data % _CACHE_LINE
     return memory[start : start + count * dtype.itemsize].view(dtype)
 
 
 def shipped_layers(game: str) -> dict[str, Array]:
-    layers = dict(read_weights(SHIPPED_NETS / f"{game}.safetensors").tensors)
+    stored = read_weights(SHIPPED_NETS / f"{game}.safetensors")
+    layers = _filled_in(stored.tensors, first_embedding(stored.rules))
     if (path := SHIPPED_CHOOSERS / f"{game}.safetensors").exists():
-        # A chooser starts as the value net, and ships without the rows that its game never uses.
-        chooser = dict(read_weights(path).tensors)
-        embedding = layers["embedding"].copy()
-        embedding[chooser.pop("rows")] = chooser["embedding"]
-        layers |= {CHOOSER + name: weights for name, weights in (chooser | {"embedding": embedding}).items()}
+        chooser = _filled_in(read_weights(path).tensors, layers["embedding"])  # which starts as the value net
+        layers |= {CHOOSER + name: weights for name, weights in chooser.items()}
     return layers
+
+
+def shipped_family_layers(rules: Rules) -> dict[str, Array] | None:
+    """Those of its family's net, as they are for this game, if such a net ships."""
+    path = SHIPPED_FAMILY_NETS / f"{rules.family}.safetensors"
+    if not path.exists():
+        return None
+    return layers_for_game(_filled_in(read_weights(path).tensors, first_embedding(rules, of_family=True)), rules)
+
+
+def first_embedding(rules: Rules, *, of_family: bool = False) -> Array:
+    """As training from seed 0 begins, at the precision that nets ship in."""
+    layers = (untrained_family_layers if of_family else untrained_layers)(rules, np.random.default_rng(0))
+    return layers["embedding"].astype(np.float32).astype(np.float16)
+
+
+def changed_rows(layers: Mapping[str, Array], first: Array) -> dict[str, Array]:
+    """A net as it ships. Most features never occur in a given game, so it leaves out the rows that did not change."""
+    rows = np.flatnonzero((layers["embedding"] != first).any(axis=1)).astype(np.int16)
+    return {**layers, "rows": rows, "embedding": layers["embedding"][rows]}
+
+
+def _filled_in(stored: Mapping[str, Array], first: Array) -> dict[str, Array]:
+    embedding = first.copy()
+    embedding[stored["rows"]] = stored["embedding"]
+    return {name: stored[name] for name in LAYERS} | {"embedding": embedding}
+
+
+def untrained_family_layers(rules: Rules, rng: np.random.Generator) -> dict[str, Array]:
+    layers = untrained_layers(rules, rng)
+    return layers | {"embedding": np.pad(layers["embedding"], ((0, RULE_ROWS), (0, 0)))}
 
 
 def untrained_layers(rules: Rules, rng: np.random.Generator) -> dict[str, Array]:

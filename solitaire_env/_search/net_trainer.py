@@ -15,7 +15,7 @@ from solitaire_env._plumbing.arrays import Array
 from solitaire_env._plumbing.errors import SolitaireError, check_integer, check_number
 from solitaire_env._seam.required import pack_rules
 from solitaire_env._search.chooser_kernels import add_pair_gradient, compare_stops, new_record
-from solitaire_env._search.net_records import LAYERS, blank_record
+from solitaire_env._search.net_records import LAYERS, blank_records
 from solitaire_env._search.selfplay_kernels import add_gradient, play_games
 from solitaire_env._search.turn import USUAL_NODES, new_turns
 
@@ -61,16 +61,15 @@ def gather_experience(
     return Experience(rules, homes, rows[: ends[count]], ends[: count + 1], targets[:count], ahead > 0)
 
 
+def shuffled_batches(samples: int, size: int, seed: int | np.random.Generator) -> list[Array]:
+    return np.array_split(np.random.default_rng(seed).permutation(samples), max(1, samples // size))
+
+
 def fit(
-    rules: Rules,
-    record: Array,
-    experience: Sequence[Experience],
-    optimiser: dict[str, Array],
-    rate: float,
-    batches: list[Array],
+    record: Array, experience: Sequence[Experience], optimiser: dict[str, Array], rate: float, batches: list[Array]
 ) -> float:
     """Take a step of Adam for each batch of sample numbers, and return the summed squared error."""
-    paired, gradient = experience[0]._paired, blank_record(rules)
+    paired, gradient = experience[0]._paired, blank_records(record.dtype)
     weights, slopes = _flat_weights(record[int(paired) :]), _flat_weights(gradient)
     mean, square, step = _adam_state(optimiser, len(weights))
     rows, targets = (np.concatenate([getattr(one, name) for one in experience]) for name in ("_rows", "_targets"))

@@ -6,13 +6,14 @@ import pytest
 
 from solitaire_agents import load_agent, train
 from solitaire_env import VALIDATION_DEALS, Game, SolitaireError, ValueNet, hint, solve
-from solitaire_env._search.net_records import SHIPPED_CHOOSERS, SHIPPED_NETS
+from solitaire_env._search.net_records import LAYERS, SHIPPED_CHOOSERS
 from support.helpers import assert_same, follow_hints
 from support.positions import variant
 
 
 def value_net_alone(game):
-    return ValueNet.load(SHIPPED_NETS / f"{game}.safetensors")
+    shipped = ValueNet.shipped(game)
+    return ValueNet(shipped.rules, {name: shipped.layers[name] for name in LAYERS})
 
 
 def cards_home(net, deals):

@@ -132,7 +132,7 @@ def test_a_wrong_budget_is_named(budget):
 def test_a_net_for_another_game_or_a_cut_off_one_is_refused(tmp_path):
     path = SHIPPED_NETS / "klondike.safetensors"
     with pytest.raises(SolitaireError, match="trained on klondike"):
-        solve(Game("minerva", 0), net=ValueNet.load(path))
+        solve(Game("minerva", 0), net=ValueNet.shipped("klondike"))
     (tmp_path / "cut").write_bytes(path.read_bytes()[:-10])
     with pytest.raises(SolitaireError, match="cut off"):
         ValueNet.load(tmp_path / "cut")
