@@ -9,7 +9,8 @@ from types import ModuleType
 from solitaire_env import _families  # noqa: F401 (which registers them)
 from solitaire_env._core.deals import TEST_DEALS, TRAINING_DEALS, VALIDATION_DEALS, daily_deal, microsoft_deal
 from solitaire_env._core.layout import Action, Field, Layout
-from solitaire_env._core.rules import GAMES, Rules, RulesSource, load_rules
+from solitaire_env._core.rule_sets import rule_set
+from solitaire_env._core.rules import GAMES, Rules, RulesSource, generate_rules, load_rules
 from solitaire_env._envs.env import SolitaireEnv
 from solitaire_env._envs.registry import register_environments as _register_environments
 from solitaire_env._envs.simulator import PackedObservations, Simulator, Successors
@@ -48,11 +49,13 @@ __all__ = [
     "Successors",
     "ValueNet",
     "daily_deal",
+    "generate_rules",
     "hint",
     "load_rules",
     "microsoft_deal",
     "open_window",
     "read_position",
+    "rule_set",
     "solve",
 ]
 

@@ -2,22 +2,28 @@
 
 from solitaire_env._core import places, token_table
 from solitaire_env._core.deals import SPLITS
+from solitaire_env._core.rule_sets import is_list, load_games, names_rule_set
 from solitaire_env._core.weights import Tensors, Weights, read_weights, write_weights
 from solitaire_env._jit.declare import compiles, entry, kernel, record_dtype
 from solitaire_env._jit.intrinsics import count_bits, record_at, scratch, trailing_zeros
+from solitaire_env._search.family_net import FamilyNet
 from solitaire_env._search.net import has_guiding_net
 from solitaire_env._search.solver import MAX_POSITIONS
 
 __all__ = [
     "MAX_POSITIONS",
     "SPLITS",
+    "FamilyNet",
     "Tensors",
     "Weights",
     "compiles",
     "count_bits",
     "entry",
     "has_guiding_net",
+    "is_list",
     "kernel",
+    "load_games",
+    "names_rule_set",
     "places",
     "read_weights",
     "record_at",

@@ -6,11 +6,12 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from solitaire_env._core.rules import RulesSource
-from solitaire_env._envs.batch import Results
+from solitaire_env._core.rule_sets import Games, names_many
+from solitaire_env._envs.any_env import AnyVectorEnv
+from solitaire_env._envs.base_batch import Results
 from solitaire_env._envs.env_kernels import TERMINATED, TRUNCATED
 from solitaire_env._envs.options import ActionSpace, Deals, Observation, OnIllegal, RenderMode, Reward, suggests_options
-from solitaire_env._envs.vector_env import SolitaireVectorEnv
+from solitaire_env._envs.vector_env import BaseVectorEnv, SolitaireVectorEnv
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._plumbing.extras import needs_extra
 
@@ -24,13 +25,13 @@ _METHODS = "action_masks, moves_of, actions_of, render and set_deals"
 
 @suggests_options
 def make_vec_env(
-    rules: RulesSource,
+    rules: Games,
     n_envs: int = 1,
     seed: int | None = None,
     *,
-    actions: ActionSpace = "moves",
+    actions: ActionSpace | None = None,
     repeats: bool = False,
-    observation: Observation = "features",
+    observation: Observation | None = None,
     peek: bool = False,
     reward: Reward = "shaped",
     deals: Deals = "train",
@@ -43,13 +44,16 @@ def make_vec_env(
     """A fast `VecEnv` of many games, on which MaskablePPO trains without any wrapper.
 
     Args:
-        rules: A game's name, the path of its rules file, or its `Rules`.
+        rules: A game's name, the path of its rules file, or its `Rules`. A list of those, or the name of a
+            `rule_set`, gives `Solitaire/Any-v0`.
         n_envs: How many games.
         seed: For the deals of the first reset and after.
         actions: "moves", where each action is one move, or "progress", which leaves mere rearranging to the engine.
+            By default it is "moves", or for many games "progress".
         repeats: Whether a move may recreate one of the last 16 positions.
         observation: "features" (flat float32), "cards" (int8, a row for each card), "actions" (int8 features of
-            each action) or "tokens" (int16, a row for each rule, place, card and action).
+            each action) or "tokens" (int16, a row for each rule, place, card and action). By default it is
+            "features", or for many games "tokens".
         peek: Whether observations and pictures show hidden cards.
         reward: "shaped", "cards" (the change in cards home, as a share of those needed) or "win" (1 for a win).
         deals: What resets draw from: "train", "validation", "test", "winnable", or a list of deals and positions.
@@ -65,15 +69,17 @@ def make_vec_env(
     Raises:
         SolitaireError: For an unknown option or value.
     """
-    options = {name: value for name, value in locals().items() if name not in ("n_envs", "seed")}
-    venv = _SolitaireVecEnv(SolitaireVectorEnv(num_envs=n_envs, autoreset_mode="Disabled", **options))
+    options = {name: value for name, value in locals().items() if value is not None}
+    options = {name: value for name, value in options.items() if name not in ("rules", "n_envs", "seed")}
+    make: Any = AnyVectorEnv if names_many(rules) else SolitaireVectorEnv
+    venv = _SolitaireVecEnv(make(rules, n_envs, autoreset_mode="Disabled", **options))
     if seed is not None:
         venv.seed(seed)
     return venv
 
 
 class _SolitaireVecEnv(VecEnv):
-    def __init__(self, envs: SolitaireVectorEnv) -> None:
+    def __init__(self, envs: BaseVectorEnv) -> None:
         self._envs = envs
         self._batch = envs._batch
         self._next_seed: int | None = None
@@ -151,7 +157,7 @@ class _SolitaireVecEnv(VecEnv):
 
 def _infos(results: Results) -> list[dict[str, Any]]:
     columns = (results.deals.tolist(), results.homes.tolist(), *results.flags[TRUNCATED:].tolist())
-    return [
+    infos = [
         {
             "action_mask": mask,
             "deal": deal,
@@ -162,3 +168,6 @@ def _infos(results: Results) -> list[dict[str, Any]]:
         }
         for mask, deal, home, truncated, illegal, won in zip(results.masks, *columns, strict=True)
     ]
+    for info, game in zip(infos, () if results.games is None else results.games.tolist(), strict=False):
+        info["game"] = game
+    return infos

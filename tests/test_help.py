@@ -43,4 +43,5 @@ def test_options_are_explicit_and_alike_everywhere(name):
     parameters = inspect.signature(PUBLIC[name]).parameters
     assert all(parameter.kind is not parameter.VAR_KEYWORD for parameter in parameters.values())
     for option, default in solitaire_env.SolitaireEnv("klondike").env_options.items():
-        assert parameters[option].default == default
+        is_by_game = name == "make_vec_env" and option in ("actions", "observation")  # Any-v0 has other defaults
+        assert parameters[option].default == (None if is_by_game else default)

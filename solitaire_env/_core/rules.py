@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 from solitaire_env._core.cards import CARD_NAMES, parse_card
 from solitaire_env._core.families import family_for, load_family
+from solitaire_env._core.generator import generated_keys
 from solitaire_env._core.places import MAX_CELLS, MAX_PILES, MAX_SLOTS
 from solitaire_env._core.state import MAX_DECKS
 from solitaire_env._plumbing.errors import (
@@ -44,6 +45,7 @@ CHOICES = {
 }
 # Controls, line breaks, halves of characters, and marks that would turn the text after a name around.
 _UNSHOWABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_GENERATED_NAME = re.compile("generated-(0|[1-9][0-9]{0,18})")
 _GAMES_FOLDER = Path(__file__).parent.parent / "games"
 GAMES = tuple(sorted(path.stem for path in _GAMES_FOLDER.glob("*.toml")))
 
@@ -177,7 +179,8 @@ def load_rules(source: RulesSource) -> Rules:
     """The rules for a game's name, the path of a rules file, or a dict with that file's keys.
 
     Args:
-        source: Any of those, or `Rules`, which are returned as they are. A `Path` is never taken for a name.
+        source: Any of those, or `Rules`, which are returned as they are. A `Path` is never taken for a name. The name
+            "generated-17" stands for `generate_rules(17)`.
 
     Raises:
         SolitaireError: For an unknown name, or a file or dict that is not valid.
@@ -195,10 +198,24 @@ def load_rules(source: RulesSource) -> Rules:
                     warn(f"{source!r} means the built-in game here. For the file of that name, write ./{source}")
                 return _built_in(name)
         if not source.lower().endswith(".toml") and not os.path.isfile(source):  # noqa: PTH113 (never raises)
+            if generated := _GENERATED_NAME.fullmatch(source):
+                return generate_rules(int(generated[1]))
             raise SolitaireError(
                 f"unknown game {brief(source)}. {did_you_mean(source, GAMES)} Or give the path of a rules file."
             )
     return _from_file(Path(source))
+
+
+def generate_rules(number: int) -> Rules:
+    """Rules of any family, drawn at random. They are always valid, but many can seldom be won: see `rule_set`.
+
+    Args:
+        number: From 0 to 2**63 - 1. It names the same game in every release.
+
+    Raises:
+        SolitaireError: For a number out of range.
+    """
+    return Rules(**generated_keys(check_integer("a generated game's number", number, 0, 2**63 - 1)))
 
 
 @functools.cache

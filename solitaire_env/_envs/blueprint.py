@@ -36,11 +36,8 @@ class Blueprint:
         fields = self._describe_observation()
         self.layout = Layout(fields, tuple(numbered.actions), options.step_limit or step_limit(rules))
 
-        high = np.concatenate([np.broadcast_to(field.high, field.shape).ravel() for field in fields.values()])
-        high = np.tile(high, (self._table_rows, 1)) if self._table_rows else high
-        dtype = _DTYPES[options.observation]
-        self.observation_space = gymnasium.spaces.Box(np.zeros(high.shape, dtype), high.astype(dtype), dtype=dtype)
-        self.observation_size = high.size
+        self.observation_space = space_of(fields, self._table_rows, options.observation)
+        self.observation_size = self.observation_space.high.size
 
         self.state_dtype = state_dtype(rules)
         self.setup_dtype = record_dtype(Setup, rules=pack_rules(rules).dtype)
@@ -126,18 +123,6 @@ class Blueprint:
     def _words(self, slots: Array) -> Array:
         return np.ndarray((len(slots), slots.itemsize // 8), np.int64, slots)
 
-    def checked_actions(self, actions: Any, count: int) -> Array:
-        chosen = np.asarray(actions)
-        if chosen.shape != (count,) or (chosen.dtype.kind not in "iu" and count):
-            raise SolitaireError(
-                f"step needs {count} whole-number actions, not an array of {chosen.dtype} with shape {chosen.shape}"
-            )
-        chosen = np.ascontiguousarray(chosen, np.int64)
-        if count and chosen.view(np.uint64).max() >= self.action_count:  # as unsigned, negative numbers are huge
-            index = int(chosen.view(np.uint64).argmax())
-            check_integer(f"the action for game {index}", int(chosen[index]), 0, self.action_count - 1)
-        return chosen if chosen.flags.writeable else chosen.copy()  # else a second kernel would be compiled
-
     def illegal_action(self, action: int, where: str, board: Board, offered: int) -> SolitaireError:
         if offered == 0:
             why = "it is won" if board.won else "no action is legal"
@@ -145,9 +130,31 @@ class Blueprint:
                 f"action {action} does nothing{where}: the game is over, since {why}. "
                 "The mask then allows action 0 only as a placeholder, and `ended` is true."
             )
+        if action >= self.action_count:
+            return SolitaireError(f"action {action} is illegal{where}: in {self.rules.name} it is only padding")
         meaning = self.layout.actions[action]
         words = f"{meaning.kind} from {meaning.source} to {meaning.target} {meaning.detail}".strip()
         return SolitaireError(f"action {action} ({words}) is illegal{where}: the action mask rules it out")
+
+
+def space_of(fields: dict[str, Field], table_rows: int, observation: str) -> gymnasium.spaces.Box:
+    """`table_rows` is 0 for an observation that is flat."""
+    high = np.concatenate([np.broadcast_to(field.high, field.shape).ravel() for field in fields.values()])
+    high, dtype = np.tile(high, (table_rows, 1)) if table_rows else high, _DTYPES[observation]
+    return gymnasium.spaces.Box(np.zeros(high.shape, dtype), high.astype(dtype), dtype=dtype)
+
+
+def checked_actions(actions: Any, count: int, action_count: int) -> Array:
+    chosen = np.asarray(actions)
+    if chosen.shape != (count,) or (chosen.dtype.kind not in "iu" and count):
+        raise SolitaireError(
+            f"step needs {count} whole-number actions, not an array of {chosen.dtype} with shape {chosen.shape}"
+        )
+    chosen = np.ascontiguousarray(chosen, np.int64)
+    if count and chosen.view(np.uint64).max() >= action_count:  # as unsigned, negative numbers are huge
+        index = int(chosen.view(np.uint64).argmax())
+        check_integer(f"the action for game {index}", int(chosen[index]), 0, action_count - 1)
+    return chosen if chosen.flags.writeable else chosen.copy()  # else a second kernel would be compiled
 
 
 def _as(dtype: np.dtype[Any], records: Array) -> Array:

@@ -8,12 +8,13 @@ from typing import Any, get_args
 import gymnasium
 import numpy as np
 
+from solitaire_env._core.counting import count_steps
 from solitaire_env._core.layout import Layout
 from solitaire_env._core.rules import Rules, RulesSource, load_rules
 from solitaire_env._envs import env_kernels, translation
+from solitaire_env._envs.base_batch import BaseBatch
 from solitaire_env._envs.batch import Batch
 from solitaire_env._envs.blueprint import Blueprint
-from solitaire_env._envs.live_game import LiveGame
 from solitaire_env._envs.options import (
     ActionSpace,
     Deals,
@@ -37,7 +38,85 @@ def required_rules(rules: RulesSource | None) -> Rules:
     return load_rules(rules)
 
 
-class SolitaireEnv(gymnasium.Env[Array, Any]):
+def one_action(batch: BaseBatch, action: Any) -> int:
+    batch.check_started()
+    scalar = action.item() if np.ndim(action) == 0 and hasattr(action, "item") else action
+    return check_integer("the action", scalar, 0, batch.action_count - 1)
+
+
+class BaseEnv(gymnasium.Env[Array, Any]):
+    """All but resetting and stepping, for an environment of one game or of many."""
+
+    metadata = {"render_modes": list(get_args(RenderMode)), "render_fps": FRAMES_PER_SECOND}  # noqa: RUF012 (as Gymnasium has it)
+
+    def __init__(self, batch: BaseBatch) -> None:
+        self._batch = batch
+        self.layout: Layout = batch.layout
+        self.observation_space = batch.observation_space
+        self.action_space = gymnasium.spaces.Discrete(batch.action_count)
+        self.render_mode = batch.options.render_mode
+        self._renderer = Renderer()
+
+    def action_masks(self) -> Array:
+        """The legal actions, as MaskablePPO wants them: bool (action_space.n,)."""
+        return self._batch.masks()[0]
+
+    @property
+    def ended(self) -> bool:
+        """Whether the episode is over. A reset to a position with no legal action is over at once."""
+        return bool(self._batch.ended()[0])
+
+    @property
+    def rules(self) -> Rules:
+        """The rules that it plays by."""
+        return self._batch.rules_of(0)
+
+    @property
+    def env_options(self) -> dict[str, Any]:
+        """The options that an agent trained here must play with."""
+        return self._batch.options.for_agents()
+
+    @property
+    def game(self) -> Game:
+        """The game being played. It follows the environment; `copy()` it to keep a position or to play on."""
+        return self._batch.live_game(0)
+
+    def moves_of(self, action: int) -> list[str]:
+        """The moves that a legal action stands for now. Any other raises `SolitaireError`."""
+        return translation.moves_of(self._batch, 0, action)
+
+    def actions_of(self, moves: Iterable[str]) -> list[int]:
+        """The actions that play a line of moves from here, renumbering piles as needed. It raises if there are none."""
+        return translation.actions_of(self._batch, 0, moves)
+
+    def set_deals(self, deals: Any) -> None:
+        """Change what later resets draw from; it takes whatever the `deals` option does."""
+        self._batch.set_deals(deals)
+
+    def render(self) -> Any:
+        """Text for "ansi", uint8 (height, width, 3) for "rgb_array", and otherwise None."""
+        return self._renderer.render(self._batch, 0)
+
+    def close(self) -> None:
+        """Close the window, if there is one."""
+        self._renderer.close()
+
+    def _warn_of_longer_time_limit(self) -> None:
+        """`gymnasium.make` keeps `max_episode_steps` from us, so look for its wrapper among the callers."""
+        if self._batch.options.step_limit is not None:
+            return
+        own = self._batch.copy_of_slot(0).layout.step_limit
+        for frame, _ in traceback.walk_stack(sys._getframe()):
+            caller = frame.f_locals.get("self") if frame.f_code.co_name == "step" else None
+            if isinstance(caller, gymnasium.wrappers.TimeLimit) and caller._max_episode_steps > own:
+                warn(
+                    f"an episode was truncated at the environment's own limit of {own:,} steps. "
+                    "max_episode_steps can only shorten an episode: to lengthen it, "
+                    f"set step_limit={caller._max_episode_steps}"
+                )
+
+
+class SolitaireEnv(BaseEnv):
     """One game of solitaire at a time.
 
     Observation: by default flat float32 features of what a fair player knows. `layout` describes each field.
@@ -66,7 +145,7 @@ class SolitaireEnv(gymnasium.Env[Array, Any]):
         SolitaireError: For an unknown option or value.
     """
 
-    metadata = {"render_modes": list(get_args(RenderMode)), "render_fps": FRAMES_PER_SECOND}  # noqa: RUF012 (as Gymnasium has it)
+    _batch: Batch
 
     @suggests_options
     def __init__(
@@ -84,23 +163,17 @@ class SolitaireEnv(gymnasium.Env[Array, Any]):
         render_mode: RenderMode | None = None,
     ) -> None:
         options = Options(actions, repeats, observation, peek, reward, illegal, step_limit, render_mode)
-        self._batch = batch = Batch(Blueprint(required_rules(rules), options), 1, deals)
-        self.layout: Layout = batch.layout
-        self.observation_space = batch.observation_space
-        self.action_space = gymnasium.spaces.Discrete(batch.action_count)
-        self.render_mode = batch.options.render_mode
-        self._renderer = Renderer()
+        super().__init__(Batch(Blueprint(required_rules(rules), options), 1, deals))
         self._bind()
 
     def _bind(self) -> None:
         """Set what is derived from the batch, and so is never pickled."""
         batch = self._batch
-        self._step_one = env_kernels.step_kernels(batch.options.actions, batch.options.observation)[0]
+        self._step_one = env_kernels.step_kernels(batch.options.actions, batch.options.observation).one
         self._flat_size = batch.blueprint.observation_size
-        self._game: LiveGame | None = None
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_step_one": None, "_game": None}
+        return {**vars(self), "_step_one": None}
 
     def __setstate__(self, attributes: dict[str, Any]) -> None:
         vars(self).update(attributes)
@@ -135,13 +208,11 @@ class SolitaireEnv(gymnasium.Env[Array, Any]):
         if type(action) is np.int64:
             action = int(action)
         if type(action) is not int or not 0 <= action < batch.action_count or not batch.started:
-            batch.check_started()
-            scalar = action.item() if np.ndim(action) == 0 and hasattr(action, "item") else action
-            action = check_integer("the action", scalar, 0, batch.action_count - 1)
+            action = one_action(batch, action)
         if batch.options.illegal == "raise" and not batch.masks()[0, action]:
             raise batch.illegal_action(0, action)
         if meter.folder:  # spares every other step a call
-            meter.count_steps(1)
+            count_steps(1, batch.games)
         return self._run(action)
 
     def _run(self, action: int) -> tuple[Array, float, bool, bool, dict[str, Any]]:
@@ -155,64 +226,7 @@ class SolitaireEnv(gymnasium.Env[Array, Any]):
             observation = observation.reshape(batch.observation_space.shape)
         if self.render_mode == "human":
             self.render()
-        if truncated and batch.options.step_limit is None:
-            _warn_of_longer_time_limit(self)
+        if truncated:
+            self._warn_of_longer_time_limit()
         info = {"action_mask": mask, "deal": deal, "home": home, "illegal": illegal, "is_success": won}
         return observation, reward, terminated, truncated, info
-
-    def action_masks(self) -> Array:
-        """The legal actions, as MaskablePPO wants them: bool (action_space.n,)."""
-        return self._batch.masks()[0]
-
-    @property
-    def ended(self) -> bool:
-        """Whether the episode is over. A reset to a position with no legal action is over at once."""
-        return bool(self._batch.ended()[0])
-
-    @property
-    def rules(self) -> Rules:
-        """The rules that it plays by."""
-        return self._batch.rules
-
-    @property
-    def env_options(self) -> dict[str, Any]:
-        """The options that an agent trained here must play with."""
-        return self._batch.options.for_agents()
-
-    @property
-    def game(self) -> Game:
-        """The game being played. It follows the environment; `copy()` it to keep a position or to play on."""
-        self._game = self._game or LiveGame(self._batch, 0)
-        return self._game
-
-    def moves_of(self, action: int) -> list[str]:
-        """The moves that a legal action stands for now. Any other raises `SolitaireError`."""
-        return translation.moves_of(self._batch, 0, action)
-
-    def actions_of(self, moves: Iterable[str]) -> list[int]:
-        """The actions that play a line of moves from here, renumbering piles as needed. It raises if there are none."""
-        return translation.actions_of(self._batch, 0, moves)
-
-    def set_deals(self, deals: Any) -> None:
-        """Change what later resets draw from; it takes whatever the `deals` option does."""
-        self._batch.set_deals(deals)
-
-    def render(self) -> Any:
-        """Text for "ansi", uint8 (height, width, 3) for "rgb_array", and otherwise None."""
-        return self._renderer.render(self._batch, 0)
-
-    def close(self) -> None:
-        """Close the window, if there is one."""
-        self._renderer.close()
-
-
-def _warn_of_longer_time_limit(env: SolitaireEnv) -> None:
-    """`gymnasium.make` keeps `max_episode_steps` from the environment, so look for its wrapper among the callers."""
-    for frame, _ in traceback.walk_stack(sys._getframe()):
-        caller = frame.f_locals.get("self") if frame.f_code.co_name == "step" else None
-        if isinstance(caller, gymnasium.wrappers.TimeLimit) and caller._max_episode_steps > env.layout.step_limit:
-            warn(
-                f"an episode was truncated at the environment's own limit of {env.layout.step_limit:,} steps. "
-                "max_episode_steps can only shorten an episode: to lengthen it, "
-                f"set step_limit={caller._max_episode_steps}"
-            )

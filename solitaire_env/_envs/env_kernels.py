@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 from solitaire_env._core.moves import move_of
 from solitaire_env._core.state import is_won
@@ -17,6 +17,8 @@ from solitaire_env._seam.required import deal_cards
 
 # In place of an action: show the slot as it is, or begin an episode on the state that it holds, or on a new deal.
 SHOW, BEGIN, DEAL = -1, -2, -3
+DEAL_CHOSEN = -4  # in a batch of many games: begin on the deal that was drawn along with the game
+ANY_GAME = -1
 TERMINATED, TRUNCATED, ILLEGAL, WON = range(4)  # rows of `flags`
 
 
@@ -33,9 +35,22 @@ def _deal_next(slot: Slot, setup: Setup, listed_deals: Array, listed_states: Arr
         deal_cards(slot.state, setup.rules, deal)
 
 
+@kernel
+def _report(slot: Slot, setup: Setup, index: int, flags: Array, deals: Array, homes: Array) -> None:
+    flags[TERMINATED, index] = slot.ended and slot.offered == 0
+    flags[TRUNCATED, index] = slot.ended and slot.offered > 0
+    flags[WON, index] = is_won(slot.state, setup.rules)
+    deals[index], homes[index] = slot.deal, slot.state.home
+
+
+class StepKernels(NamedTuple):
+    one: Callable[..., Any]  # for one slot
+    many: Callable[..., None]  # for chosen slots of a batch
+    mixed: Callable[..., None]  # for chosen slots that each have a game of their own, all of one family
+
+
 @functools.cache
-def step_kernels(space: str, observation: str) -> tuple[Callable[..., Any], Callable[..., None]]:
-    """The kernels that step one slot, and chosen slots of a batch."""
+def step_kernels(space: str, observation: str) -> StepKernels:
     offer, take = SPACES[space]
     observe = OBSERVERS[observation]
 
@@ -100,12 +115,37 @@ def step_kernels(space: str, observation: str) -> tuple[Callable[..., Any], Call
                 _deal_next(slot, setup, listed_deals, listed_states)
                 action = BEGIN
             rewards[index], flags[ILLEGAL, index] = step(slot, setup, offers[index], action, seen[index], masks[index])
-            flags[TERMINATED, index] = slot.ended and slot.offered == 0
-            flags[TRUNCATED, index] = slot.ended and slot.offered > 0
-            flags[WON, index] = is_won(slot.state, setup.rules)
-            deals[index], homes[index] = slot.deal, slot.state.home
+            _report(slot, setup, index, flags, deals, homes)
 
-    return step_one, step_many
+    @entry
+    @of_environment
+    @named(space, observation)
+    def step_mixed(
+        setups: Array,
+        setup_of: Array,
+        slots: Array,
+        offers: Array,
+        chosen_deals: Array,
+        indices: Array,
+        actions: Array,
+        seen: Array,
+        masks: Array,
+        rewards: Array,
+        flags: Array,
+        deals: Array,
+        homes: Array,
+    ) -> None:
+        for index in indices:
+            slot, setup, action = slots[index], setups[setup_of[index]], actions[index]
+            if action == DEAL_CHOSEN:
+                clear_record(slot.state)  # of whatever a game with more piles left there
+                slot.deal = chosen_deals[index]
+                deal_cards(slot.state, setup.rules, slot.deal)
+                action = BEGIN
+            rewards[index], flags[ILLEGAL, index] = step(slot, setup, offers[index], action, seen[index], masks[index])
+            _report(slot, setup, index, flags, deals, homes)
+
+    return StepKernels(step_one, step_many, step_mixed)
 
 
 @entry
@@ -116,6 +156,17 @@ def deal_next(setups: Array, slots: Array, listed_deals: Array, listed_states: A
 
 @entry
 @of_environment
-def write_slot_masks(slots: Array, offers: Array, masks: Array) -> None:
-    for index in range(len(slots)):
-        write_mask(offers[index][: slots[index].offered], masks[index])
+def draw_starts(streams: Array, episodes: Array, spans: Array, games: Array, deals: Array) -> None:
+    """Draw each game that is ANY_GAME, and a deal from that game's span, which is its first and their count."""
+    for index in range(len(streams)):
+        if games[index] == ANY_GAME:
+            games[index] = random_below(streams[index], 2 * episodes[index], len(spans))
+        first, count = spans[games[index], 0], spans[games[index], 1]
+        deals[index] = first + random_below(streams[index], 2 * episodes[index] + 1, count)
+
+
+@entry
+@of_environment
+def write_masks(offered: Array, offers: Array, masks: Array) -> None:
+    for index in range(len(offered)):
+        write_mask(offers[index][: offered[index]], masks[index])

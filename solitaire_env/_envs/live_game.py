@@ -2,20 +2,24 @@
 
 from typing import Any
 
-from solitaire_env._envs.batch import Batch
 from solitaire_env._envs.slot import NO_DEAL
 from solitaire_env._game.game import Game
+from solitaire_env._plumbing.arrays import Array
 from solitaire_env._plumbing.errors import SolitaireError
+from solitaire_env._seam.board import Board
 
 
 class LiveGame(Game):
-    """Follows a slot as it is stepped. Only the environment may change it."""
+    """Follows a slot as it is stepped, through views of its board and its deal. Only the environment may change it."""
 
     _in_environment = True
 
-    def __init__(self, batch: Batch, index: int) -> None:
-        self._start(batch.board(index), None)
-        self._deals = batch.slots["deal"][index : index + 1]
+    def __init__(self, board: Board, deals: Array) -> None:
+        self._start(board, None)
+        self._deals = deals
+
+    def stop_following(self) -> None:
+        self._board, self._deals = self._board.copy(), self._deals.copy()
 
     @property
     def deal(self) -> int | None:

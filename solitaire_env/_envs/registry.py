@@ -1,4 +1,4 @@
-"""A Gymnasium id for each built-in game, and one for users' own rules."""
+"""A Gymnasium id for each built-in game, one for users' own rules, and one for many games at once."""
 
 import gymnasium
 
@@ -16,3 +16,8 @@ def register_environments() -> None:
             vector_entry_point="solitaire_env:SolitaireVectorEnv",
             kwargs=kwargs,
         )
+    gymnasium.register(
+        "Solitaire/Any-v0",
+        entry_point="solitaire_env._envs.any_env:AnyEnv",
+        vector_entry_point="solitaire_env._envs.any_env:AnyVectorEnv",
+    )

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from solitaire_env._envs.batch import Batch
+from solitaire_env._core.rules import Rules
+from solitaire_env._envs.base_batch import BaseBatch
 from solitaire_env._game.text import show_board
 
 FRAMES_PER_SECOND = 8
@@ -13,11 +14,12 @@ class Renderer:
 
     def __init__(self) -> None:
         self._window: Any = None
+        self._rules: Rules | None = None  # that the window is laid out for
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Renderer, ()
 
-    def render(self, batch: Batch, index: int) -> Any:
+    def render(self, batch: BaseBatch, index: int) -> Any:
         mode, peek = batch.options.render_mode, batch.options.peek
         if mode is None:
             return None
@@ -27,7 +29,10 @@ class Renderer:
 
         if mode == "rgb_array":
             return picture.pixels_of(batch.board(index), peek=peek)
-        self._window = self._window or picture.Viewer(batch.rules, FRAMES_PER_SECOND)
+        if self._window is None or self._rules != batch.rules_of(index):
+            self.close()
+            self._rules = batch.rules_of(index)
+            self._window = picture.Viewer(self._rules, FRAMES_PER_SECOND)
         self._window.show(batch.board(index), peek=peek)
         return None
 

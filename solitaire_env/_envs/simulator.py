@@ -7,6 +7,7 @@ from typing import Any, ClassVar, NamedTuple
 import gymnasium
 import numpy as np
 
+from solitaire_env._core.counting import count_steps
 from solitaire_env._core.deals import check_deal
 from solitaire_env._core.layout import Layout
 from solitaire_env._core.moves import MAX_MOVES
@@ -14,7 +15,7 @@ from solitaire_env._core.notation import text_of
 from solitaire_env._core.rules import Rules, RulesSource, load_rules
 from solitaire_env._core.state import SPELLING
 from solitaire_env._envs import simulator_kernels
-from solitaire_env._envs.blueprint import LISTS, Blueprint, random_streams
+from solitaire_env._envs.blueprint import LISTS, Blueprint, checked_actions, random_streams
 from solitaire_env._envs.options import ActionSpace, Observation, OnIllegal, Options, Reward, suggests_options
 from solitaire_env._envs.slot import NO_DEAL, NO_STREAM
 from solitaire_env._game.game import Game, board_of
@@ -258,7 +259,7 @@ class Simulator:
             SolitaireError: For an action outside the space, or with `illegal="raise"`, one that the mask rules out.
         """
         slots, listed = self._with_offers(states)
-        chosen = self._blueprint.checked_actions(actions, len(slots))
+        chosen = checked_actions(actions, len(slots), self._blueprint.action_count)
         if self._blueprint.options.illegal == "raise":
             for index in np.flatnonzero(~self.masks(states)[np.arange(len(slots)), chosen])[:1]:
                 board = self._board(slots, index)
@@ -373,7 +374,7 @@ class Simulator:
         return slots, latest
 
     def _count(self, steps: int) -> None:
-        meter.count_steps(steps)
+        count_steps(steps, [self.rules])
         with _COUNTING:
             self._steps += steps
             Simulator.total_steps += steps

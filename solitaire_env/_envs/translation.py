@@ -7,6 +7,7 @@ import numpy as np
 
 from solitaire_env._core.notation import Step
 from solitaire_env._core.places import KIND_OF, PLACES, STOCK
+from solitaire_env._envs.base_batch import BaseBatch
 from solitaire_env._envs.batch import Batch
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._plumbing.errors import SolitaireError, check_integer
@@ -20,7 +21,7 @@ class _Route(NamedTuple):
     actions: list[int]
 
 
-def moves_of(batch: Batch, index: int, action: int) -> list[str]:
+def moves_of(batch: BaseBatch, index: int, action: int) -> list[str]:
     action = check_integer("the action", action, 0, batch.action_count - 1)
     offered = batch.offered(index)
     if action not in offered:
@@ -29,7 +30,7 @@ def moves_of(batch: Batch, index: int, action: int) -> list[str]:
     return board.write_line(board.copy().play_progress(offered[action]))
 
 
-def actions_of(batch: Batch, index: int, moves: Iterable[str]) -> list[int]:
+def actions_of(batch: BaseBatch, index: int, moves: Iterable[str]) -> list[int]:
     if isinstance(moves, str):
         raise SolitaireError(f"actions_of takes a list of moves, such as [{moves!r}]")
     boards = [batch.board(index).copy()]

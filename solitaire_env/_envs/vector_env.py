@@ -11,11 +11,11 @@ from gymnasium.vector.utils import batch_space
 from solitaire_env._core.layout import Layout
 from solitaire_env._core.rules import Rules, RulesSource
 from solitaire_env._envs import translation
-from solitaire_env._envs.batch import Batch, Results
+from solitaire_env._envs.base_batch import BaseBatch, Results
+from solitaire_env._envs.batch import Batch
 from solitaire_env._envs.blueprint import Blueprint, Seed
-from solitaire_env._envs.env import SolitaireEnv, required_rules
+from solitaire_env._envs.env import BaseEnv, required_rules
 from solitaire_env._envs.env_kernels import ILLEGAL, TERMINATED, TRUNCATED, WON
-from solitaire_env._envs.live_game import LiveGame
 from solitaire_env._envs.options import (
     ActionSpace,
     Deals,
@@ -34,71 +34,13 @@ from solitaire_env._plumbing.errors import SolitaireError, check_choice, check_i
 Info = dict[str, Any]
 
 
-class SolitaireVectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
-    """N games of `SolitaireEnv`, stepped by one kernel call. No array that it returns is ever written to again.
+class BaseVectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
+    """All that a vector environment does, whether it plays one game or many."""
 
-    Args:
-        rules: A game's name, the path of its rules file, or its `Rules`. Each id but Custom-v0 sets it.
-        num_envs: How many games there are, which is N below.
-        autoreset_mode: "NextStep", "SameStep", "Disabled", or Gymnasium's `AutoresetMode`.
-        threads: How many threads share each step. Each gets at least 256 games. Results are the same.
-        max_episode_steps: Gymnasium's name for `step_limit`.
-        actions: "moves", where each action is one move, or "progress", which leaves mere rearranging to the engine.
-        repeats: Whether a move may recreate one of the last 16 positions.
-        observation: "features" (flat float32), "cards" (int8, a row for each card), "actions" (int8 features of
-            each action) or "tokens" (int16, a row for each rule, place, card and action).
-        peek: Whether observations and pictures show hidden cards.
-        reward: "shaped", "cards" (the change in cards home, as a share of those needed) or "win" (1 for a win).
-        deals: What resets draw from: "train", "validation", "test", "winnable", or a list of deals and positions.
-        illegal: Whether an illegal action counts as a step that moves nothing, or raises.
-        step_limit: The steps after which an episode is truncated; by default, enough for any sensible win.
-        render_mode: "ansi" for text, "rgb_array" for pictures, or "human" for a window.
+    metadata = BaseEnv.metadata
 
-    Attributes:
-        layout: What the observation's fields and the actions mean.
-
-    Raises:
-        SolitaireError: For an unknown option or value.
-    """
-
-    metadata = SolitaireEnv.metadata
-
-    @suggests_options
-    def __init__(
-        self,
-        rules: RulesSource | None = None,
-        num_envs: int = 1,
-        *,
-        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
-        threads: int = 1,
-        max_episode_steps: int | None = None,
-        actions: ActionSpace = "moves",
-        repeats: bool = False,
-        observation: Observation = "features",
-        peek: bool = False,
-        reward: Reward = "shaped",
-        deals: Deals = "train",
-        illegal: OnIllegal = "ignore",
-        step_limit: int | None = None,
-        render_mode: RenderMode | None = None,
-    ) -> None:
-        if not isinstance(autoreset_mode, AutoresetMode):
-            autoreset_mode = check_choice("autoreset_mode", autoreset_mode, [mode.value for mode in AutoresetMode])
-        self.autoreset_mode = AutoresetMode(autoreset_mode)
-        self.metadata = {**self.metadata, "autoreset_mode": self.autoreset_mode}
-        if max_episode_steps is not None and check_integer("max_episode_steps", max_episode_steps, -1) == -1:
-            max_episode_steps = None  # as in `gymnasium.make`, it adds no limit to the environment's own
-        if None not in (step_limit, max_episode_steps) and step_limit != max_episode_steps:
-            warn(f"max_episode_steps is another name for step_limit, so only step_limit={step_limit} counts")
-        step_limit = max_episode_steps if step_limit is None else step_limit
-        options = Options(actions, repeats, observation, peek, reward, illegal, step_limit, render_mode)
-        self._batch = batch = Batch(
-            Blueprint(required_rules(rules), options),
-            num_envs,
-            deals,
-            reset_next_step=self.autoreset_mode is AutoresetMode.NEXT_STEP,
-            threads=threads,
-        )
+    def __init__(self, batch: BaseBatch) -> None:
+        self._batch = batch
         self.num_envs = batch.size
         self.layout: Layout = batch.layout
         self.render_mode = batch.options.render_mode
@@ -107,10 +49,14 @@ class SolitaireVectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self._renderer = Renderer()
-        self._games: dict[int, LiveGame] = {}  # kept, since `hint` remembers its plan with the game
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_games": {}}
+    def _set_autoreset(self, mode: AutoresetMode | str) -> bool:
+        """Returns whether the batch must deal again on the step after an episode ends."""
+        if not isinstance(mode, AutoresetMode):
+            mode = check_choice("autoreset_mode", mode, [each.value for each in AutoresetMode])
+        self.autoreset_mode = AutoresetMode(mode)
+        self.metadata = {**self.metadata, "autoreset_mode": self.autoreset_mode}
+        return self.autoreset_mode is AutoresetMode.NEXT_STEP
 
     def reset(self, *, seed: Seed = None, options: dict[str, Any] | None = None) -> tuple[Array, Info]:
         """Deal new games, and return the observations, of shape (N, ...), and the info.
@@ -178,14 +124,99 @@ class SolitaireVectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
         return self._batch.ended()
 
     @property
-    def rules(self) -> Rules:
-        """The rules that it plays by."""
-        return self._batch.rules
-
-    @property
     def env_options(self) -> dict[str, Any]:
         """The options that an agent trained here must play with."""
         return self._batch.options.for_agents()
+
+    def set_deals(self, deals: Any) -> None:
+        """Change what later resets draw from; it takes whatever the `deals` option does."""
+        self._batch.set_deals(deals)
+
+    def game(self, index: int) -> Game:
+        """One of the games being played. It follows the environment."""
+        return self._batch.live_game(self._check_index(index))
+
+    def moves_of(self, index: int, action: int) -> list[str]:
+        """The moves that a legal action stands for now, in one of the games. Any other raises `SolitaireError`."""
+        return translation.moves_of(self._batch, self._check_index(index), action)
+
+    def actions_of(self, index: int, moves: Iterable[str]) -> list[int]:
+        """The actions that play a line of moves in one of the games. If there are none, it raises `SolitaireError`."""
+        return translation.actions_of(self._batch, self._check_index(index), moves)
+
+    def _check_index(self, index: int) -> int:
+        return check_integer("a game's index", index, 0, self.num_envs - 1)
+
+    def render(self) -> tuple[Any, ...] | None:
+        """A frame for each game. The "human" mode shows the first."""
+        if self.render_mode in (None, "human"):
+            return self._renderer.render(self._batch, 0)
+        return tuple(self._renderer.render(self._batch, index) for index in range(self.num_envs))
+
+    def close_extras(self, **kwargs: Any) -> None:
+        """Close the window, if there is one."""
+        if hasattr(self, "_renderer"):  # Gymnasium also closes an environment whose options were refused
+            self._renderer.close()
+
+
+class SolitaireVectorEnv(BaseVectorEnv):
+    """N games of `SolitaireEnv`, stepped by one kernel call. No array that it returns is ever written to again.
+
+    Args:
+        rules: A game's name, the path of its rules file, or its `Rules`. Each id but Custom-v0 sets it.
+        num_envs: How many games there are, which is N below.
+        autoreset_mode: "NextStep", "SameStep", "Disabled", or Gymnasium's `AutoresetMode`.
+        threads: How many threads share each step. Each gets at least 256 games. Results are the same.
+        max_episode_steps: Gymnasium's name for `step_limit`.
+        actions: "moves", where each action is one move, or "progress", which leaves mere rearranging to the engine.
+        repeats: Whether a move may recreate one of the last 16 positions.
+        observation: "features" (flat float32), "cards" (int8, a row for each card), "actions" (int8 features of
+            each action) or "tokens" (int16, a row for each rule, place, card and action).
+        peek: Whether observations and pictures show hidden cards.
+        reward: "shaped", "cards" (the change in cards home, as a share of those needed) or "win" (1 for a win).
+        deals: What resets draw from: "train", "validation", "test", "winnable", or a list of deals and positions.
+        illegal: Whether an illegal action counts as a step that moves nothing, or raises.
+        step_limit: The steps after which an episode is truncated; by default, enough for any sensible win.
+        render_mode: "ansi" for text, "rgb_array" for pictures, or "human" for a window.
+
+    Attributes:
+        layout: What the observation's fields and the actions mean.
+
+    Raises:
+        SolitaireError: For an unknown option or value.
+    """
+
+    _batch: Batch
+
+    @suggests_options
+    def __init__(
+        self,
+        rules: RulesSource | None = None,
+        num_envs: int = 1,
+        *,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        threads: int = 1,
+        max_episode_steps: int | None = None,
+        actions: ActionSpace = "moves",
+        repeats: bool = False,
+        observation: Observation = "features",
+        peek: bool = False,
+        reward: Reward = "shaped",
+        deals: Deals = "train",
+        illegal: OnIllegal = "ignore",
+        step_limit: int | None = None,
+        render_mode: RenderMode | None = None,
+    ) -> None:
+        resets = self._set_autoreset(autoreset_mode)
+        step_limit = one_step_limit(step_limit, max_episode_steps)
+        options = Options(actions, repeats, observation, peek, reward, illegal, step_limit, render_mode)
+        blueprint = Blueprint(required_rules(rules), options)
+        super().__init__(Batch(blueprint, num_envs, deals, reset_next_step=resets, threads=threads))
+
+    @property
+    def rules(self) -> Rules:
+        """The rules that it plays by."""
+        return self._batch.rules
 
     def get_state(self, indices: Any = None) -> Array:
         """These games (all by default) as an opaque 1-D array, for `set_state` or a `Simulator`. It peeks."""
@@ -214,44 +245,19 @@ class SolitaireVectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
         results = self._batch.show()
         return self._observe(results), _info(results, True)
 
-    def set_deals(self, deals: Any) -> None:
-        """Change what later resets draw from; it takes whatever the `deals` option does."""
-        self._batch.set_deals(deals)
 
-    def game(self, index: int) -> Game:
-        """One of the games being played. It follows the environment."""
-        index = self._check_index(index)
-        if index not in self._games:
-            self._games[index] = LiveGame(self._batch, index)
-        return self._games[index]
-
-    def moves_of(self, index: int, action: int) -> list[str]:
-        """The moves that a legal action stands for now, in one of the games. Any other raises `SolitaireError`."""
-        return translation.moves_of(self._batch, self._check_index(index), action)
-
-    def actions_of(self, index: int, moves: Iterable[str]) -> list[int]:
-        """The actions that play a line of moves in one of the games. If there are none, it raises `SolitaireError`."""
-        return translation.actions_of(self._batch, self._check_index(index), moves)
-
-    def _check_index(self, index: int) -> int:
-        return check_integer("a game's index", index, 0, self.num_envs - 1)
-
-    def render(self) -> tuple[Any, ...] | None:
-        """A frame for each game. The "human" mode shows the first."""
-        if self.render_mode in (None, "human"):
-            return self._renderer.render(self._batch, 0)
-        return tuple(self._renderer.render(self._batch, index) for index in range(self.num_envs))
-
-    def close_extras(self, **kwargs: Any) -> None:
-        """Close the window, if there is one."""
-        if hasattr(self, "_renderer"):  # Gymnasium also closes an environment whose options were refused
-            self._renderer.close()
+def one_step_limit(step_limit: int | None, max_episode_steps: int | None) -> int | None:
+    if max_episode_steps is not None and check_integer("max_episode_steps", max_episode_steps, -1) == -1:
+        max_episode_steps = None  # as in `gymnasium.make`, it adds no limit to the environment's own
+    if None not in (step_limit, max_episode_steps) and step_limit != max_episode_steps:
+        warn(f"max_episode_steps is another name for step_limit, so only step_limit={step_limit} counts")
+    return max_episode_steps if step_limit is None else step_limit
 
 
 def _info(results: Results, present: Array | bool) -> Info:
     flags = np.empty((5, len(results.deals)), bool)
     flags[:] = present
-    return {
+    info = {
         "action_mask": results.masks,
         "_action_mask": flags[0],
         "deal": results.deals,
@@ -263,3 +269,4 @@ def _info(results: Results, present: Array | bool) -> Info:
         "is_success": results.flags[WON],
         "_is_success": flags[4],
     }
+    return info if results.games is None else info | {"game": results.games, "_game": flags[0].copy()}

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from solitaire_env._core.counting import count_steps
 from solitaire_env._core.deals import TRAINING_DEALS, check_deal
 from solitaire_env._core.rules import Rules, RulesSource, load_rules
 from solitaire_env._game.board_text import to_board_text
 from solitaire_env._game.position import Position, read_board, write_position
 from solitaire_env._game.text import describe_game, show_board
 from solitaire_env._game.unknown import UNKNOWN, Unknown
-from solitaire_env._plumbing import meter
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._plumbing.errors import SolitaireError, brief, check_flag, check_integer
 from solitaire_env._plumbing.extras import MissingExtraError
@@ -114,7 +114,7 @@ class Game:
     def play(self, move: str) -> str:
         """Play a move, and return it as `legal_moves` writes it. An illegal one raises `SolitaireError`, saying why."""
         engine_move, step = legal_move(self._board, move)
-        meter.count_steps(1)
+        count_steps(1, [self.rules])
         after = self._board.after(engine_move)
         if not self._unknown.is_unseen_in(after):
             raise SolitaireError(

@@ -15,7 +15,7 @@ from pathlib import Path
 from solitaire_env._plumbing.errors import SolitaireError
 
 _VARIABLE = "SOLITAIRE_METER"
-_STEPS, _REFUSAL = "steps", "refusal"
+_STEPS, _REFUSAL, _LISTS_ONLY = "steps", "refusal", "lists-only"
 _DIGITS = 20  # the file of steps begins with the budget
 _OWN_NAME = uuid.uuid4().hex  # the same for every run, so that a pool of processes which outlives one is still counted
 
@@ -24,8 +24,11 @@ _exempt = threading.local()
 
 
 @contextlib.contextmanager
-def counting(budget: int) -> Iterator[Callable[[], int]]:
-    """Yields a function that gives the steps so far. A refusal is raised again at the end, even if it was caught."""
+def counting(budget: int, *, lists_only: bool = False) -> Iterator[Callable[[], int]]:
+    """Yields a function that gives the steps so far. A refusal is raised again at the end, even if it was caught.
+
+    `lists_only` keeps the run to the lists of generated games that are for training and validation.
+    """
     global folder
     if folder is not None:
         raise SolitaireError("a counted run cannot start inside another")
@@ -33,6 +36,8 @@ def counting(budget: int) -> Iterator[Callable[[], int]]:
     path.mkdir(mode=0o700)
     try:
         (path / _STEPS).write_text(f"{budget:0{_DIGITS}}")
+        if lists_only:
+            (path / _LISTS_ONLY).touch()
         folder = os.environ[_VARIABLE] = str(path)
         try:
             yield lambda: (path / _STEPS).stat().st_size - _DIGITS
@@ -54,16 +59,23 @@ def _raise_any_refusal(path: Path) -> None:
 @contextlib.contextmanager
 def uncounted() -> Iterator[None]:
     """For this thread's steps in validation games, which the benchmark leaves free."""
-    before, _exempt.now = getattr(_exempt, "now", False), True
+    before, _exempt.now = is_validating(), True
     try:
         yield
     finally:
         _exempt.now = before
 
 
+def is_validating() -> bool:
+    return getattr(_exempt, "now", False)
+
+
+def keeps_to_lists() -> bool:
+    return Path(f"{folder}/{_LISTS_ONLY}").exists()
+
+
 def count_steps(steps: int) -> None:
-    """Call this before taking them."""
-    if folder is None or getattr(_exempt, "now", False):
+    if folder is None or is_validating():
         return
     with contextlib.suppress(FileNotFoundError):  # this process has outlived the run
         file = os.open(f"{folder}/{_STEPS}", os.O_RDWR | os.O_APPEND)
@@ -74,16 +86,16 @@ def count_steps(steps: int) -> None:
         finally:
             os.close(file)
         if is_over:
-            _refuse(f"it went over its budget of {budget:,} steps, and was stopped")
+            refuse(f"it went over its budget of {budget:,} steps, and was stopped")
 
 
 def refuse_help(what: str) -> None:
     """Call this before using something that a run from scratch may not."""
     if folder is not None:
-        _refuse(f"it used {what}, and a counted run must learn from scratch")
+        refuse(f"it used {what}, and a counted run must learn from scratch")
 
 
-def _refuse(reason: str) -> None:
+def refuse(reason: str) -> None:
     try:
         with Path(f"{folder}/{_REFUSAL}").open("a") as file:
             file.write(f"{reason}\n")

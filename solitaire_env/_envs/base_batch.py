@@ -1,0 +1,222 @@
+"""What every batch of episodes does alike, whether they are all of one game or of many."""
+
+import abc
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import gymnasium
+import numpy as np
+
+from solitaire_env._core.counting import count_steps
+from solitaire_env._core.deals import SPLITS, check_deal
+from solitaire_env._core.layout import Layout
+from solitaire_env._core.rules import Rules
+from solitaire_env._core.winnable import winnable_deals
+from solitaire_env._envs import env_kernels
+from solitaire_env._envs.blueprint import LISTS, Seed, checked_actions, random_streams
+from solitaire_env._envs.live_game import LiveGame
+from solitaire_env._envs.options import Options
+from solitaire_env._envs.recycler import Recycler
+from solitaire_env._envs.slot import NO_DEAL
+from solitaire_env._game.position import board_from
+from solitaire_env._plumbing import meter
+from solitaire_env._plumbing.arrays import Array
+from solitaire_env._plumbing.errors import SolitaireError, brief, check_choice, check_integer
+from solitaire_env._seam.board import Board
+
+
+class Results(NamedTuple):
+    """What a step returns for every slot, in arrays of its own."""
+
+    observations: Array  # flat
+    masks: Array
+    rewards: Array
+    flags: Array  # rows as `env_kernels` names them
+    deals: Array
+    homes: Array
+    games: Array | None = None  # in a batch of many games, each slot's. Kernels write all but this
+
+    def of_slots(self, indices: Array) -> "Results":
+        games = None if self.games is None else self.games[indices]
+        rows = (self.observations[indices], self.masks[indices], self.rewards[indices], self.flags[:, indices])
+        return Results(*rows, self.deals[indices], self.homes[indices], games)
+
+
+class BaseBatch(abc.ABC):
+    """A slot is the place of one episode at a time."""
+
+    games: tuple[Rules, ...]
+    options: Options
+    layout: Layout
+    observation_space: gymnasium.spaces.Box
+    action_count: int
+
+    def __init__(self, size: int, threads: int) -> None:
+        self._resize(check_integer("the number of environments", size, 1))
+        self.threads = check_integer("threads", threads, 1, 1024)
+        self.started = False
+        self.offers = np.zeros((self.size, self.action_count + 1), np.int64)
+        self._distinct_games = frozenset(self.games)
+        self._live: dict[int, LiveGame] = {}  # kept, since `hint` remembers its plan with the game
+
+    def _resize(self, size: int) -> None:
+        self.size, self._everyone = size, np.arange(size)
+        self._observations = Recycler((size, self.observation_space.high.size), self.observation_space.dtype)
+        self._masks = Recycler((size, self.action_count), np.int8)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_live": {}}
+
+    @abc.abstractmethod
+    def set_deals(self, deals: Any) -> None: ...
+
+    @abc.abstractmethod
+    def prepare(self, seed: Seed, options: Mapping[str, Any] | None, indices: Array) -> Array:
+        """Seed these slots, and lay out any deals or positions asked for. Returns what to step every slot with."""
+
+    @abc.abstractmethod
+    def _run_slots(self, indices: Array, commands: Array, results: Results) -> None:
+        """Step these slots alone, overwriting their rows of the results."""
+
+    @abc.abstractmethod
+    def _slot(self, index: int) -> Array:
+        """A view of one slot's record."""
+
+    @abc.abstractmethod
+    def _restarting(self) -> Array:
+        """The slots whose next step deals a new game, whatever the action."""
+
+    @abc.abstractmethod
+    def rules_of(self, index: int) -> Rules: ...
+
+    @abc.abstractmethod
+    def masks(self) -> Array: ...
+
+    @abc.abstractmethod
+    def ended(self) -> Array: ...
+
+    @abc.abstractmethod
+    def copy_of_slot(self, index: int) -> Any:
+        """As a `Batch` of one."""
+
+    def _chosen_seeds(self, seed: Seed, indices: Array) -> tuple[Array, Array]:
+        """Those of these slots that the seed is for, and their random streams."""
+        streams = random_streams(seed, self.size)
+        seeded = np.array([i for i in indices if seed[i] is not None], int) if isinstance(seed, LISTS) else indices
+        return seeded, streams[seeded]
+
+    def _asked(self, options: Mapping[str, Any], kind: str, indices: Array) -> dict[int, Any]:
+        """One of reset's options, by the slots that it is given for."""
+        if kind not in options:
+            return {}
+        listed = options[kind] if isinstance(options[kind], LISTS) else [options[kind]] * self.size
+        if len(listed) != self.size:
+            raise SolitaireError(f"reset needs one {kind} for each of {self.size} games, not {len(listed)}")
+        return {index: listed[index] for index in indices if listed[index] is not None}
+
+    def _asked_starts(self, options: Mapping[str, Any], indices: Array) -> tuple[dict[int, int], dict[int, Any]]:
+        """The deals and the positions."""
+        deals, positions = (self._asked(options, kind, indices) for kind in ("deal", "position"))
+        if deals.keys() & positions.keys():
+            raise SolitaireError("reset takes a deal or a position for a game, not both")
+        return {index: check_deal(deal) for index, deal in deals.items()}, positions
+
+    def _lay_out(self, index: int, board: Board, deal: int = NO_DEAL) -> None:
+        self._slot(index)["state"], self._slot(index)["deal"] = board.state, deal
+
+    def reset(self, seed: Seed = None, options: Mapping[str, Any] | None = None) -> Results:
+        return self.run(self.prepare(seed, options, self._everyone))
+
+    def step(self, actions: Any) -> Results:
+        self.check_started()
+        chosen = checked_actions(actions, self.size, self.action_count)
+        if self.options.illegal == "raise":
+            allowed = self.masks()[self._everyone, chosen] | self._restarting()
+            if not allowed.all():
+                index = int(allowed.argmin())
+                raise self.illegal_action(index, int(chosen[index]))
+        count_steps(self.size, self._distinct_games)
+        return self.run(chosen)
+
+    def show(self) -> Results:
+        return self.run(np.full(self.size, env_kernels.SHOW))
+
+    def run(self, commands: Array) -> Results:
+        results = self._new_results()
+        self._run_slots(self._everyone, commands, results)
+        return results
+
+    def _new_results(self) -> Results:
+        return Results(
+            self._observations.empty(),
+            self._masks.empty(),
+            np.empty(self.size),
+            np.empty((4, self.size), bool),
+            np.empty(self.size, np.int64),
+            np.empty(self.size, np.int64),
+        )
+
+    def step_and_redeal(self, actions: Any) -> tuple[Results, Array, Results]:
+        """Step, and deal again wherever that ends an episode.
+
+        Returns the results, with the new episodes' rows; which slots ended; and those slots' own last rows.
+        """
+        results = self.step(actions)
+        ended = np.flatnonzero(results.flags[env_kernels.TERMINATED] | results.flags[env_kernels.TRUNCATED])
+        last = results.of_slots(ended)
+        if len(ended):
+            self._run_slots(ended, np.full(self.size, env_kernels.DEAL), results)
+            results.rewards[ended] = last.rewards
+            for flag in (env_kernels.TERMINATED, env_kernels.TRUNCATED):
+                results.flags[flag, ended] = last.flags[flag]
+        return results, ended, last
+
+    def shaped(self, results: Results) -> Array:
+        return results.observations.reshape(len(results.observations), *self.observation_space.shape)
+
+    def offered(self, index: int) -> dict[int, int]:
+        """A slot's legal actions, each with its engine move."""
+        self.check_started()
+        offers = self.offers[index, : self._slot(index)["offered"][0]].tolist()
+        return dict(divmod(offer, 1 << 32) for offer in offers)
+
+    def board(self, index: int) -> Board:
+        """A slot's position. It is a view, which changes as the slot is stepped."""
+        self.check_started()
+        return Board(self.rules_of(index), self._slot(index)["state"])
+
+    def live_game(self, index: int) -> LiveGame:
+        if index not in self._live:
+            self._live[index] = LiveGame(self.board(index), self._slot(index)["deal"])
+        return self._live[index]
+
+    def check_started(self) -> None:
+        if not self.started:
+            raise gymnasium.error.ResetNeeded("call reset() first")
+
+    def illegal_action(self, index: int, action: int) -> SolitaireError:
+        where, offered = f" in game {index}" if self.size > 1 else "", self._slot(index)["offered"][0]
+        return self.copy_of_slot(index).blueprint.illegal_action(action, where, self.board(index), offered)
+
+
+def position_for(rules: Rules, position: Any) -> Board:
+    return board_from(rules, position, "an environment")
+
+
+def deals_for(rules: Rules, deals: Any) -> Sequence[Any] | Array:
+    """The `deals` option as a range, or a list that is not empty."""
+    if isinstance(deals, str):
+        named = check_choice("deals", deals, (*SPLITS, "winnable"))
+        if named in ("test", "winnable"):
+            meter.refuse_help("the test deals" if named == "test" else "the deals that the solver has won")
+        return winnable_deals(rules) if named == "winnable" else SPLITS[named]
+    if not isinstance(deals, Sequence | np.ndarray) or not (deals if isinstance(deals, range) else len(deals)):
+        raise SolitaireError(f"deals must name a split, or list deal numbers or positions, not {brief(deals)}")
+    return deals
+
+
+def span_of(deals: Sequence[Any] | Array) -> tuple[int, int] | None:
+    """The first deal and their count, if they are a range that needs no listing."""
+    if not isinstance(deals, range) or deals.step != 1:
+        return None
+    return check_deal(deals[0]), min(check_deal(deals[-1]) - deals[0] + 1, 2**63 - 1)
