@@ -20,6 +20,7 @@ LAYERS = [
     *(f"solitaire_agents.{name}" for name in ("_runs", "_tokens", "_policies", "_training")),
     *(f"solitaire_agents._evaluation.{name}" for name in ROOMS),
     "solitaire_agents._evaluation",
+    "solitaire_agents.sb3",
     "solitaire_agents._commands",
 ]
 SOURCES = {
@@ -99,10 +100,12 @@ def test_the_public_names():
         *("Game", "solve", "Solution", "hint", "Advice", "ValueNet", "SolitaireEnv", "SolitaireVectorEnv"),
         *("Simulator", "Successors", "PackedObservations", "Layout", "Field", "Action", "RulesSource", "Experience"),
         *("HINT_POSITIONS", "SOLVER_POSITIONS", "daily_deal", "microsoft_deal", "open_window", "read_position"),
+        *("generate_rules", "rule_set"),
     }
     assert set(solitaire_agents.__all__) == {
         *("Agent", "load_agent", "train", "TrainConfig", "TrainProgress", "evaluate", "merge_reports", "verify_report"),
         *("Policy", "Planner", "Player", "Lookahead", "PpoConfig", "SelfplayConfig", "ChooserConfig"),
         *("BENCHMARK", "BenchmarkTask", "benchmark", "TextAgent", "export_dataset", "ExportedDataset", "GiveUp"),
     }
-    assert {module for module in SOURCES if "._" not in module} == {"solitaire_env.sb3", "solitaire_env.wrappers"}
+    modules = {"solitaire_env.sb3", "solitaire_env.wrappers", "solitaire_agents.sb3"}
+    assert {module for module in SOURCES if "._" not in module} == modules

@@ -1,4 +1,4 @@
-"""Make the benchmark's reference entries, ship them, and rewrite the leaderboard in docs/benchmark.md.
+"""Make the benchmarks' reference entries, ship them, and rewrite the leaderboards in the docs.
 
 python tools/make_references.py [NAME ...]
 
@@ -17,7 +17,7 @@ from marked import replace_marked
 from solitaire_agents import _benchmark
 from solitaire_agents._commands.shell import command
 from solitaire_agents._evaluation.benchmarks.references import REFERENCES
-from solitaire_agents._evaluation.benchmarks.scores import entry_of, read_entry, score_entries, written_entry
+from solitaire_agents._evaluation.benchmarks.scores import entry_of, read_entry, score_track, written_entry
 from solitaire_agents._evaluation.reports import tables
 from solitaire_agents._evaluation.reports.figures import draw_figures
 from solitaire_agents._evaluation.reports.folder import SETTINGS, SUMMARY, ReportFolder
@@ -28,12 +28,19 @@ from solitaire_env._plumbing.errors import check_choice
 from solitaire_env._plumbing.files import read_json, write_atomically
 
 DOCS = Path(__file__).parent.parent / "docs"
+# Each track's page, and its figures there.
+_SHOWN = {
+    "learning": ("benchmark.md", ["scores", "curves"]),
+    "open": ("benchmark.md", []),
+    "any": ("any-game.md", ["scores"]),
+}
 
 
 class Recipe(NamedTuple):
     commands: list[str]
     report: str
     tracks: tuple[str, ...]
+    entry: str | None = None  # its name, unless that is the recipe's
 
 
 def _trained(name: str, flags: str, seeds: str = "0 1 2 3 4") -> Recipe:
@@ -44,9 +51,16 @@ def _trained(name: str, flags: str, seeds: str = "0 1 2 3 4") -> Recipe:
     )
 
 
-def _built_in(name: str, *tracks: str) -> Recipe:
-    report = f"reports/reference/{name}"
+def _built_in(name: str, *tracks: str, version: str = "") -> Recipe:
+    report = f"reports/reference/{name}{version}"
     return Recipe([f"python evaluate.py --benchmark open --agents {name} --out {report}"], report, tracks)
+
+
+def _on_any_track(name: str, *, is_trained: bool = False) -> Recipe:
+    runs, report = f"runs/reference/any/{name}", f"reports/reference/any/{name}"
+    training = [f"python train.py --benchmark --track any --seeds 0 1 2 --out {runs}"] if is_trained else []
+    scoring = f"python evaluate.py --benchmark any --agents {runs if is_trained else name} --out {report}"
+    return Recipe([*training, scoring], report, ("any",), name)
 
 
 def _counted(name: str, function: str) -> Recipe:
@@ -56,7 +70,8 @@ def _counted(name: str, function: str) -> Recipe:
     )
 
 
-# The entry "starter" has no recipe here, because its example has since become that of "starter-v2".
+# The entries "starter" and "ppo" have no recipes here, since "starter-v2" and "ppo-v2" have replaced what made them.
+_BASELINES = ("random-progress", "eager", "greedy", "linear")
 RECIPES = {
     "ppo-scorer": _trained("ppo-scorer", "--config configs/first-recipe.toml --ppo.policy scorer"),
     "ppo-mlp": _trained("ppo-mlp", "--config configs/first-recipe.toml --ppo.policy mlp"),
@@ -64,8 +79,11 @@ RECIPES = {
     "ppo-tokens": _trained("ppo-tokens", "--ppo.policy tokens", seeds="0 1 2"),
     "starter-v2": _counted("starter-v2", "examples.masked_ppo:learn"),
     "q-learning": _counted("q-learning", "examples.q_learning:learn"),
-    **{name: _built_in(name, "learning", "open") for name in ("random-progress", "eager", "greedy", "linear")},
-    **{name: _built_in(name, "open") for name in ("random", "ppo", "hint")},
+    **{name: _built_in(name, "learning", "open") for name in _BASELINES},
+    **{name: _built_in(name, "open") for name in ("random", "hint")},
+    "ppo-v2": _built_in("ppo", "open", version="-v2"),
+    **{f"any/{name}": _on_any_track(name) for name in _BASELINES},
+    "any/ppo-tokens": _on_any_track("ppo-tokens", is_trained=True),
 }
 
 
@@ -74,7 +92,7 @@ def main(arguments: list[str]) -> None:
     for name in [check_choice("a reference", name, RECIPES) for name in arguments] or RECIPES:
         for line in RECIPES[name].commands:
             subprocess.run([sys.executable, *shlex.split(line)[1:]], check=True)
-        ship(name, RECIPES[name])
+        ship(RECIPES[name].entry or name, RECIPES[name])
     write_leaderboards()
 
 
@@ -95,20 +113,21 @@ def ship(name: str, recipe: Recipe) -> None:
 
 
 def write_leaderboards() -> None:
-    stored, solver_wins = read_json(REFERENCES), {task.game: task.solver_wins for task in _benchmark.BENCHMARK}
+    stored = read_json(REFERENCES)
     for track in (track for track in _benchmark.TRACKS if stored[track]):
-        scored = score_entries([*map(read_entry, stored[track].values())], solver_wins)
+        solver_wins = _benchmark.protocol_of(track).solver_wins
+        scored, _ = score_track([*map(read_entry, stored[track].values())], track)
         scores = {name: each.figures for name, each in zip(stored[track], scored, strict=True)}
         summary: dict[str, Any] = {"benchmark": {"track": track, "solver_wins": solver_wins}, "references": {}}
         summary["scores"], summary["games"] = scores, {game: _curves_in(game, scores) for game in solver_wins}
-        listed = (*tables.scores_tables(summary), tables.game_scores_table(summary))
-        replace_marked(DOCS / "benchmark.md", track, "\n".join(map(markdown_table, listed)))
+        by_game = tables.game_scores_table(summary, "named" if track == "any" else None)
+        page, figures = _SHOWN[track]
+        replace_marked(DOCS / page, track, "\n".join(map(markdown_table, (*tables.scores_tables(summary), by_game))))
         if track == "learning":
             replace_marked(DOCS.parent / "README.md", track, markdown_table(_headlines(tables.scores_tables(summary))))
-            names = ["scores", "curves"] if tables.curves_of(summary) else ["scores"]
-            for name, kind, content in draw_figures(summary, names):
-                if kind == "svg":
-                    write_atomically(DOCS / f"benchmark-{name}.svg", content)
+        for name, kind, content in draw_figures(summary, figures):
+            if kind == "svg":
+                write_atomically(DOCS / f"{Path(page).stem}-{name}.svg", content)
 
 
 def _headlines(listed: list[tables.Table]) -> tables.Table:

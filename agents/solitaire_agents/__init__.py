@@ -1,4 +1,4 @@
-"""Training and evaluating solitaire agents. The public API is the names in `__all__`."""
+"""Training and evaluating solitaire agents. The public API is the names in `__all__`, and the module `sb3`."""
 
 from solitaire_agents._benchmark import BENCHMARK, BenchmarkTask
 from solitaire_agents._evaluation.benchmark import benchmark

@@ -8,7 +8,7 @@ from solitaire_agents import evaluate, load_agent
 from solitaire_agents._policies.loader import SHIPPED_POLICIES
 from solitaire_agents._runs.config import FIRST_RECIPE, load_config, recipe_of
 from solitaire_env import GAMES, Game, SolitaireEnv, SolitaireError
-from solitaire_env._search.net_records import SHIPPED_CHOOSERS, SHIPPED_NETS
+from solitaire_env._search.net_records import SHIPPED_CHOOSERS, SHIPPED_FAMILY_NETS, SHIPPED_NETS
 from support.exhaustive import count_progress_moves
 from support.helpers import ROOT, output_of, start_python
 from support.positions import built, variant
@@ -64,20 +64,28 @@ def test_greedy_follows_the_usual_advice():
     assert first_moves("9C | 3H | 6S", "KD") == ["w>t3"]
 
 
-@pytest.mark.parametrize(
-    ("folder", "agent"), [(SHIPPED_NETS, "selfplay"), (SHIPPED_CHOOSERS, "chooser"), (SHIPPED_POLICIES, "ppo")]
-)
-def test_shipped_weights_are_small_and_made_by_the_configs_in_the_repo(folder, agent):
-    games = {path.stem for path in (ROOT / "configs" / agent).iterdir()}
-    assert games == {path.stem for path in folder.iterdir()} and (games == set(GAMES) or agent == "chooser")
-    for game in games:
-        config = load_config(ROOT / "configs" / agent / f"{game}.toml")
-        record = json.loads((folder / f"{game}.json").read_text())
+SHIPPED = {
+    "selfplay": (SHIPPED_NETS, SHIPPED_FAMILY_NETS),
+    "chooser": (SHIPPED_CHOOSERS,),
+    "ppo": (SHIPPED_POLICIES,),
+}
+
+
+@pytest.mark.parametrize("agent", SHIPPED)
+def test_shipped_weights_are_made_by_the_configs_in_the_repo(agent):
+    configs = {path.stem: load_config(path) for path in (ROOT / "configs" / agent).iterdir()}
+    records = {path.stem: json.loads(path.read_text()) for one in SHIPPED[agent] for path in one.glob("*.json")}
+    assert configs.keys() == records.keys() and (configs.keys() >= set(GAMES) or agent == "chooser")
+    for name, config in configs.items():
         implied = {f"ppo.{key}": value for key, value in FIRST_RECIPE.items() if agent == "ppo"}
-        expected = {"game": game, "seed": config.seed, "steps": config.steps, **recipe_of(config)}
-        assert implied | record["config"] == expected
-        assert record["training_seconds"] > 0
-    assert sum(path.stat().st_size for path in folder.iterdir()) < 7_500_000
+        game = {} if config.games else {"game": name}
+        expected = {**game, "seed": config.seed, "steps": config.steps, **recipe_of(config)}
+        assert implied | records[name]["config"] == expected
+        assert records[name]["training_seconds"] > 0
+
+
+def test_shipped_weights_are_small():
+    assert sum(path.stat().st_size for each in SHIPPED.values() for one in each for path in one.iterdir()) < 10**7
 
 
 @pytest.mark.parametrize(

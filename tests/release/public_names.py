@@ -12,7 +12,7 @@ import re
 from pathlib import Path
 
 RECORD = Path(__file__).with_name("public_names.json")
-MODULES = ("solitaire_env", "solitaire_env.wrappers", "solitaire_env.sb3", "solitaire_agents")
+MODULES = ("solitaire_env", "solitaire_env.wrappers", "solitaire_env.sb3", "solitaire_agents", "solitaire_agents.sb3")
 COMMANDS = ("train", "evaluate", "solve", "play", "compile")
 
 

@@ -1,11 +1,12 @@
 """Several runs of a method, as users would hand them to the evaluator."""
 
+import gymnasium
 import numpy as np
 
 from solitaire_agents import BENCHMARK
 from solitaire_agents._evaluation.benchmarks.references import read_references
 from solitaire_agents._evaluation.benchmarks.scores import read_entry, written_entry
-from solitaire_env import TRAINING_DEALS, Simulator
+from solitaire_env import TRAINING_DEALS, Simulator, rule_set
 
 
 class FixedOrder:
@@ -39,3 +40,10 @@ def learn_a_little(task, seed):
     simulator = Simulator(task.game, **task.env_options)
     simulator.step(simulator.start(TRAINING_DEALS[:5]), np.zeros(5, int))
     return FixedOrder(seed)
+
+
+def learn_any_game(task, seed):
+    envs = gymnasium.make_vec(task.env_id, 4, games=rule_set("train")[:3], **task.env_options)
+    envs.reset(seed=seed)
+    envs.step(np.zeros(4, int))
+    return FixedOrder(seed, observation="tokens")

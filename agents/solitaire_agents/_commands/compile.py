@@ -5,6 +5,7 @@ import itertools
 from collections.abc import Callable
 from typing import Any
 
+import gymnasium
 import numpy as np
 
 from solitaire_agents._commands.progress_bar import progress_bar
@@ -90,4 +91,6 @@ def _use_environments(name: str) -> None:
             packed = simulator.observe_packed(states)
             graph = graph_of(packed.summaries, np.bincount(packed.parents, minlength=len(states)), packed.rows)
             graph.states.transposed(len(states))
+        if observation == "tokens":
+            gymnasium.make("Solitaire/Any-v0", games=name, actions=actions).unwrapped.reset(seed=0)
     _ = env.game.stuck

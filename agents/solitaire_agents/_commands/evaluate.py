@@ -43,9 +43,9 @@ class Flags:
     """Play agents on the same deals, and compare them."""
 
     game: tuple[str, ...] = ("double-minerva",)
-    """Games' names or rules files, or `all`."""
+    """Games' names or rules files; `all`; or a rule set, such as `validation`."""
     agents: tuple[str, ...] = USUAL_AGENTS
-    """Built-in agents (also random-progress, eager and linear), runs, folders of runs, or module:name for your own."""
+    """Built-in agents (also random-progress, eager, linear and generalist), runs, folders of runs, or module:name."""
     deals: str | None = None
     """N for the split's first N deals (100 unless told), or A:B for those from A up to B."""
     split: Literal["test", "validation", "train"] | None = None
@@ -78,10 +78,10 @@ class Flags:
     """Processes. By default, one for each core."""
     ray: str | None = None
     """Play on Ray: given alone for a local one, or with a cluster's address."""
-    benchmark: Literal["learning", "open"] | None = None
-    """Score --agents on this track of Solitaire-1M, which fixes the games and the deals."""
+    benchmark: Literal["learning", "open", "any"] | None = None
+    """Score --agents on a track, which fixes the games and the deals: one of Solitaire-1M's, or Solitaire-Any."""
     train: bool = False
-    """With --benchmark learning: each module:name of --agents is a function learn(task, seed), to run and count."""
+    """With --benchmark: each module:name of --agents is a function learn(task, seed), to run and count."""
     seeds: int | None = None
     """With --train: how many seeds, which is 3 unless told."""
     verify: str | None = None

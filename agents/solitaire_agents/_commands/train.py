@@ -5,7 +5,7 @@ import dataclasses
 import shlex
 from pathlib import Path
 
-from solitaire_agents._benchmark import FEWEST_SEEDS
+from solitaire_agents._benchmark import FEWEST_SEEDS, FROM_SCRATCH
 from solitaire_agents._commands.progress_bar import progress_bar
 from solitaire_agents._commands.shell import command, read_flags, refuse_flags
 from solitaire_agents._evaluation.reports.statistics import describe_rate
@@ -15,11 +15,13 @@ from solitaire_agents._runs.run_folder import RunFolder
 from solitaire_agents._training.loop import TrainProgress, train
 from solitaire_agents._training.suite import configs_for, train_all
 from solitaire_env import SolitaireError
+from solitaire_env._plumbing.errors import check_choice
 
 _DESCRIPTION = """Train an agent. `--config FILE` reads these settings from a TOML file, which flags then override.
 
 `--benchmark --seeds 0 1 2 --out FOLDER` trains an entry for Solitaire-1M's learning track: a run of ppo for each game
-and seed, on `--workers` processes or `--ray`. The same command goes on after a kill."""
+and seed, on `--workers` processes or `--ray`. The same command goes on after a kill. With `--track any` it
+trains an entry for Solitaire-Any, which is one run on the training list for each seed."""
 
 
 @command
@@ -28,6 +30,7 @@ def main(arguments: list[str]) -> None:
         _train_for_benchmark([argument for argument in arguments if argument != "--benchmark"])
         return
     refuse_flags(arguments, ["seeds"], "one run has one --seed, and only --benchmark trains several")
+    refuse_flags(arguments, ["track"], "only --benchmark has tracks")
     config = _read_config(arguments)
     with progress_bar() as show:
 
@@ -41,22 +44,25 @@ def main(arguments: list[str]) -> None:
             raise
     print(f"Trained for {result.steps:,} steps in {result.seconds / 60:.1f} minutes. The run is in {result.folder}")
     if result.best_won is not None and result.best_played is not None:
-        print(f"Its best checkpoint won {describe_rate(result.best_won, result.best_played)} on validation deals.")
+        where = "on validation deals" if config.games is None else "of the validation games"
+        print(f"Its best checkpoint won {describe_rate(result.best_won, result.best_played)} {where}.")
 
 
 def _train_for_benchmark(arguments: list[str]) -> None:
-    refuse_flags(
-        arguments, ["game", "seed", "minutes"], "--benchmark fixes the games and the budget, and takes --seeds"
-    )
+    fixed = ["game", "games", "validation_games", "family", "seed", "minutes"]
+    refuse_flags(arguments, fixed, "--benchmark fixes the games and the budget, and takes --seeds")
     parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
     parser.add_argument("--seeds", type=int, nargs="+", default=range(FEWEST_SEEDS))
     parser.add_argument("--ray", nargs="?", const=LOCAL_RAY)
+    parser.add_argument("--track", default="learning")
     named, arguments = parser.parse_known_args(arguments)
-    # Each run keeps its last weights: few games would pick a checkpoint badly, and many would take as long as training.
-    config = _read_config(arguments, TrainConfig(validations=1, validation_deals=200))
+    track = check_choice("--track", named.track, FROM_SCRATCH)
+    # A short run keeps its last weights: few games would pick a checkpoint badly, and many would take as long as it.
+    defaults = TrainConfig(validations=1, validation_deals=200)
+    config = _read_config(arguments, TrainConfig(validation_deals=3200) if track == "any" else defaults)
     if config.out is None:
         raise SolitaireError("--benchmark needs --out, a folder for the runs")
-    configs = configs_for(config, named.seeds, Path(config.out))
+    configs = configs_for(config, named.seeds, Path(config.out), track)
     with progress_bar() as show:
         try:
             for finished, _ in enumerate(train_all(configs, config.workers, named.ray), start=1):
@@ -65,7 +71,7 @@ def _train_for_benchmark(arguments: list[str]) -> None:
             stop.add_note("The same command goes on from the last checkpoints.")
             raise
     print(f"All {len(configs)} runs are in {config.out}. To score them:")
-    print(f"solitaire-evaluate --benchmark learning --agents {shlex.quote(config.out)} --out reports/NAME")
+    print(f"solitaire-evaluate --benchmark {track} --agents {shlex.quote(config.out)} --out reports/NAME")
 
 
 def _read_config(arguments: list[str], defaults: TrainConfig | None = None) -> TrainConfig:

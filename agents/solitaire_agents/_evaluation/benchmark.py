@@ -1,4 +1,4 @@
-"""`benchmark`: score entries on Solitaire-1M."""
+"""`benchmark`: score entries on Solitaire-1M or Solitaire-Any."""
 
 import tempfile
 from collections.abc import Iterable, Mapping
@@ -37,12 +37,13 @@ def benchmark(
     ray: str | None = None,
     on_progress: OnProgress | None = None,
 ) -> Summary:
-    """Play every task of `BENCHMARK`, and return `evaluate`'s summary with `scores` for each entry.
+    """Play every game of a track, and return `evaluate`'s summary with `scores` for each entry.
 
     Args:
         agents: As for `evaluate`: usually a dict from each entry's name to its runs by game. With `train`, an entry
             is a function `learn(task, seed)` that returns a policy, or the `module:name` of one.
-        track: "learning", for policies that learnt from scratch within the budget, or "open", for any fair agent.
+        track: "learning", for policies that learnt each task of `BENCHMARK` from scratch within the budget; "open",
+            for any fair agent on those tasks; or "any", for one policy that learnt from the training list of rules.
         train: Whether to run each such function here, for every task and seed. Its steps are then counted, and it is
             refused if it goes over the budget, or uses the hint, the solver or shipped weights.
         seeds: With `train`: how many seeds, which is 3 by default, or a list of them.
@@ -60,24 +61,25 @@ def benchmark(
         SolitaireError: For an entry that peeks, lacks a game or breaks its track's rules; and as `evaluate` does.
     """
     track = check_choice("track", track, _benchmark.TRACKS)
+    protocol = _benchmark.protocol_of(track)
     reuse, show = check_choice("reuse", reuse, REUSE), on_progress or (lambda done, words: None)
 
     def prepare(entries: Any) -> tuple[Plan, Settings]:
-        games = tuple(load_rules(task.game) for task in _benchmark.BENCHMARK)
+        games = tuple(map(load_rules, protocol.solver_wins))
         budgets: dict[str, Any] = {"hint_positions": hint_positions, "limits": Limits()}
         cast = Cast.checked(roles_of(games, entries), seed=seed, sample=sample, **budgets)
-        plan = Plan(games=games, cast=cast, deals=[[0, _benchmark.DEALS]], positions=None, concurrency=concurrency)
+        plan = Plan(games=games, cast=cast, deals=[[0, protocol.deals]], positions=None, concurrency=concurrency)
         return plan, with_entries(settings_of(plan, mistakes=False), plan, track)
 
     if not check_flag("train", train):
         if seeds is not None:
             raise SolitaireError("seeds are for training, so give train=True (--train) too")
         return play_and_report(*prepare(agents), out, reuse, workers, ray, on_progress)
-    if track != "learning":
+    if track not in _benchmark.FROM_SCRATCH:
         raise SolitaireError(f"the {track} track has no budget to count, so train its entries yourself")
 
     entries, seeds = by_name(agents), _benchmark.FEWEST_SEEDS if seeds is None else seeds
-    runs = runs_to_train(entries, seeds, check_integer("seed", seed, 0), check_flag("sample", sample))
+    runs = runs_to_train(entries, track, seeds, check_integer("seed", seed, 0), check_flag("sample", sample))
     if others := {name: entry for name, entry in entries.items() if all(run.entry != name for run in runs)}:
         prepare(others)  # so that a wrong one is refused before hours of training
     with tempfile.TemporaryDirectory() as scratch:
@@ -98,7 +100,7 @@ def _is_extended(folder: ReportFolder, earlier: Settings, entries: Mapping[str, 
         labels = {name: entry["training"] for name, entry in earlier.get("benchmark", {}).get("entries", {}).items()}
         played = {(game, name) for game, described in earlier["games"].items() for name in described["agents"]}
     counted = {(game, name) for game, name in played if labels.get(name.rpartition("/")[0]) == COUNTED}
-    planned = {(run.task.game, f"{run.entry}/{run.seed}") for run in runs}
+    planned = {(game, f"{run.entry}/{run.seed}") for run in runs for game in run.games}
     if not labels or not labels.keys() <= entries.keys() or not counted <= planned:
         raise SolitaireError(f"{folder.path} holds the games of another evaluation. {START_AFRESH}")
     return labels.keys() != entries.keys() or counted != planned

@@ -13,8 +13,8 @@ from solitaire_agents._evaluation.play.starts import Spans, deal_range, given_st
 from solitaire_agents._evaluation.reports.settings import settings_of
 from solitaire_agents._evaluation.reports.summary import Summary
 from solitaire_agents._evaluation.run import OnProgress, play_and_report
-from solitaire_env import HINT_POSITIONS, SOLVER_POSITIONS, Rules, RulesSource, SolitaireError, load_rules
-from solitaire_env._for_agents import SPLITS
+from solitaire_env import HINT_POSITIONS, SOLVER_POSITIONS, Rules, RulesSource, SolitaireError
+from solitaire_env._for_agents import SPLITS, load_games
 from solitaire_env._plumbing.errors import check_choice, check_flag, warn
 from solitaire_env._plumbing.files import PathLike
 
@@ -44,7 +44,7 @@ def evaluate(
     """Give each agent one attempt at each deal of one or more games, and return what `summary.json` holds.
 
     Args:
-        game: A game's name, rules file or `Rules`, or a list of them.
+        game: A game's name, rules file or `Rules`, the name of a `rule_set`, or a list of those.
         agents: A list of whatever `load_agent` takes, or a dict from names to those. In such a dict, a list is several
             runs of one method, and a dict gives an agent or a list of runs for each game.
         deals: A count (1,000 unless told), or "A:B" or a range. These count from the start of `split`.
@@ -70,8 +70,7 @@ def evaluate(
     Raises:
         SolitaireError: For bad input, an agent that raised, or an `out` that is in use or holds other games.
     """
-    listed: Sequence[Any] = game if isinstance(game, list | tuple) else [game]
-    games = tuple(map(load_rules, listed))
+    games = load_games(game)
     mistakes = check_flag("mistakes", mistakes)
     budgets = {"hint_positions": hint_positions, "solver_positions": solver_positions}
     limits = Limits(max_steps, max_bad_replies)

@@ -81,7 +81,7 @@ class Agent:
         made: How it was made, in a few words.
         assumed: What loading it had to take for granted, which reports repeat.
         training: For trained agents, a hash of the `weights`; and for runs, the `seed` and a hash of the `recipe`.
-            A run that the benchmark trained also has its `counted_steps`.
+            A run on many games names its `games`, and one that the benchmark trained has its `counted_steps`.
     """
 
     name: str
@@ -96,8 +96,8 @@ class Agent:
     made: str = "not stated"
     assumed: tuple[str, ...] = ()
     training: dict[str, Any] = dataclasses.field(default_factory=dict)
-    # What our own trainer recorded, as far as that is known: `steps`, `imitation`, whether it `finished`, whether the
-    # weights are the run's `own`, and whether it began any games from `positions`.
+    # What our own trainer recorded, as far as that is known: `steps`, `imitation`, whether it was `pretrained`,
+    # whether it `finished`, whether the weights are the run's `own`, and whether it began any games from `positions`.
     _trained: dict[str, Any] = dataclasses.field(default_factory=dict, repr=False)
     _curve: dict[str, Any] = dataclasses.field(default_factory=dict, repr=False)
     # A counted run keeps its games in place of its policy. This gives the records of some deals.

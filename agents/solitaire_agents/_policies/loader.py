@@ -18,7 +18,7 @@ from solitaire_agents._policies.ppo_policy import PpoPolicy
 from solitaire_agents._policies.sb3_model import Sb3Policy, is_sb3_model
 from solitaire_agents._runs.config import recipe_as_first_written
 from solitaire_agents._runs.curves import curve_of, read_metrics
-from solitaire_agents._runs.run_folder import RunFolder, came_from
+from solitaire_agents._runs.run_folder import RunFolder, are_for, came_from, value_net_of
 from solitaire_env import (
     HINT_POSITIONS,
     SOLVER_POSITIONS,
@@ -26,7 +26,6 @@ from solitaire_env import (
     RulesSource,
     Simulator,
     SolitaireError,
-    ValueNet,
     load_rules,
 )
 from solitaire_env._for_agents import MAX_POSITIONS, Weights, has_guiding_net, read_weights
@@ -34,7 +33,8 @@ from solitaire_env._plumbing.errors import brief, check_flag, check_integer, che
 from solitaire_env._plumbing.files import PathLike, blame, read_json
 
 USUAL_AGENTS = ("random", "greedy", "ppo", "hint", "solver")
-BUILT_IN_AGENTS = (*USUAL_AGENTS, "random-progress", "eager", "linear")
+GENERALIST = "generalist"
+BUILT_IN_AGENTS = (*USUAL_AGENTS, "random-progress", "eager", "linear", GENERALIST)
 SHIPPED_POLICIES = Path(__file__).parent.parent / "data" / "ppo"
 UNTRAINED_AGENTS: dict[str, Callable[[Rules], Any]] = {
     "random": lambda rules: RandomPolicy(),
@@ -43,6 +43,8 @@ UNTRAINED_AGENTS: dict[str, Callable[[Rules], Any]] = {
     "greedy": GreedyPolicy,
     "linear": LinearPolicy,
 }
+PRETRAINED = "began with trained weights"
+_RULE_SETS = {"train": "the training list", "validation": "the validation list", "test": "the test list"}
 _IMPORT_PATH = re.compile(r"[\w.]+:[\w.]+")
 
 
@@ -65,9 +67,9 @@ def load_agent(
     """Load an agent for a game.
 
     Args:
-        source: "random", "random-progress", "eager", "greedy", "linear", "ppo", "hint" or "solver"; a run's folder or
-            weights file; "module:name"; or a `Policy`, `Planner`, `Player`, `TextAgent` or Stable-Baselines3 model
-            itself. A `Path` is never taken for a name.
+        source: "random", "random-progress", "eager", "greedy", "linear", "ppo", "generalist", "hint" or "solver"; a
+            run's folder or weights file; "module:name"; or a `Policy`, `Planner`, `Player`, `TextAgent` or
+            Stable-Baselines3 model itself. A `Path` is never taken for a name.
         game: A game's name, the path of its rules file, or its `Rules`.
         sample: Whether trained policies draw their actions, rather than take the best.
         hint_positions: The fair hint's budget for each turn, and a self-play run's.
@@ -118,18 +120,20 @@ def _built_in(name: str, rules: Rules, sample: bool, positions: int) -> Agent:
     if name in ("hint", "solver"):
         guide = "a self-play net" if has_guiding_net(rules) else "rules of thumb"
         return _hint_agent(name, rules, HintPlayer(name == "solver", positions), guide)
-    return shipped_policy(rules, sample=sample)
+    return shipped_policy(name, rules, sample=sample)
 
 
-def shipped_policy(rules: Rules, *, sample: bool = False) -> Agent:
-    if (game := rules.built_in) is None:
-        raise SolitaireError(f"no ppo agent ships for {rules.name}: train one, and give its folder as the agent")
-    weights = read_weights(SHIPPED_POLICIES / f"{game}.safetensors")
-    record = read_json(SHIPPED_POLICIES / f"{game}.json")
+def shipped_policy(name: str, rules: Rules, *, sample: bool = False) -> Agent:
+    if (stem := GENERALIST if name == GENERALIST else rules.built_in) is None:
+        raise SolitaireError(
+            f"no ppo agent ships for {rules.name}: use {GENERALIST}, or train one and give its folder as the agent"
+        )
+    weights = read_weights(SHIPPED_POLICIES / f"{stem}.safetensors")
+    record = read_json(SHIPPED_POLICIES / f"{stem}.json")
     weights.details["shipped"] = True
     weights.details["imitation"] = imitation = record["config"]["ppo.imitation"]
     weights.details["reinforced"] = record["validation"]["steps"] > imitation * record["config"]["steps"]
-    return _from_weights("ppo", weights, rules, sample, HINT_POSITIONS)
+    return _from_weights(name, weights, rules, sample, HINT_POSITIONS)
 
 
 def _check_rules(name: str, trained_on: Rules, rules: Rules) -> None:
@@ -179,22 +183,38 @@ def _digest(content: bytes) -> str:
 
 
 def _from_weights(name: str, weights: Weights, rules: Rules, sample: bool, hint_positions: int) -> Agent:
-    _check_rules(name, weights.rules, rules)
+    games = weights.details.get("games")
+    if games and not are_for(weights, rules):
+        raise SolitaireError(f"{name} is for the {weights.rules.family} family, and {rules.name} is not of that")
+    _check_rules(name, rules if games else weights.rules, rules)
     with blame(name):
         if weights.agent == "selfplay":
-            player = HintPlayer(False, hint_positions, ValueNet(rules, weights.tensors))
+            player = HintPlayer(False, hint_positions, value_net_of(weights, rules))
             agent = _hint_agent(name, rules, player, "a self-play net")
         else:
-            agent = _from_object(name, PpoPolicy(weights, sample=sample), rules, sample)
+            # Checking the weights plays a position, which must be of a family that is in use, or another would compile.
+            policy = PpoPolicy(dataclasses.replace(weights, rules=rules), sample=sample, any_game=bool(games))
+            agent = _from_object(name, policy, rules, sample)
     digest = _digest(b"".join(weights.tensors[key].tobytes() for key in sorted(weights.tensors)))
     made = agent.made if weights.agent == "selfplay" else _ppo_method(weights)
+    made += f" on {_RULE_SETS.get(str(games), str(games).partition(' (')[0])}" if games else ""
     steps = _steps_of(weights)
     made += "" if steps is None else f"; {steps:,} steps"
     record = {"imitation": bool(weights.details.get("imitation")), "steps": steps or 0}
-    return dataclasses.replace(agent, made=made, training={"weights": digest}, _trained=record)
+    record["pretrained"] = bool(weights.details.get("pretrained"))
+    training = {"weights": digest, **_lists_of(weights)}
+    return dataclasses.replace(agent, made=made, training=training, _trained=record)
+
+
+def _lists_of(weights: Weights) -> dict[str, str]:
+    """The games that a run on many trained on, and any others than the usual that it validated on."""
+    run = weights.details.get("run")
+    return {key: str(run[key]) for key in ("games", "validation_games") if isinstance(run, dict) and key in run}
 
 
 def _ppo_method(weights: Weights) -> str:
+    if weights.details.get("pretrained"):
+        return f"{PRETRAINED}, then {'imitated the hint, then ' if weights.details.get('imitation') else ''}PPO"
     if "imitation" not in weights.details:
         return "PPO, perhaps after imitating the hint"
     if weights.details["imitation"] and not weights.details.get("reinforced", True):

@@ -21,9 +21,9 @@ POLICY_OBSERVATIONS = {"scorer": "actions", "mlp": "features", "tokens": "tokens
 
 
 class PpoPolicy(WeightedPolicy):
-    """Plays the best action, or with `sample` one drawn from the policy."""
+    """Plays the best action, or with `sample` one drawn from the policy. With `any_game`, tables may be of any size."""
 
-    def __init__(self, weights: Weights, *, sample: bool = False) -> None:
+    def __init__(self, weights: Weights, *, sample: bool = False, any_game: bool = False) -> None:
         super().__init__(samples=sample)
         self._is_shipped = bool(weights.details.get("shipped"))
         self._kind = check_choice("the weights' policy", weights.details.get("policy"), POLICY_OBSERVATIONS)
@@ -33,6 +33,7 @@ class PpoPolicy(WeightedPolicy):
         layout, observation = simulator.layout, simulator.env_options["observation"]
         if observation != POLICY_OBSERVATIONS[self._kind]:
             raise SolitaireError(f"a {self._kind} policy cannot read the observation {observation!r}")
+        self._any_game = any_game and self._kind == "tokens"
         self._high = simulator.observation_space.high
         self._rows = layout.observation.get("actions")
         # Torch's names, without the one that SB3 gives to all of a policy's hidden layers.
@@ -50,7 +51,10 @@ class PpoPolicy(WeightedPolicy):
     def logits(self, observations: Array, masks: Array) -> Array:
         if self._is_shipped:
             meter.refuse_help("shipped weights")
-        if observations.shape[1:] != self._high.shape:
+        if self._any_game:
+            if observations.shape[2:] != self._high.shape[1:] or observations.shape[1] <= masks.shape[1]:
+                raise SolitaireError(f"this policy reads batches of tokens, not an array of shape {observations.shape}")
+        elif observations.shape[1:] != self._high.shape:
             raise SolitaireError(
                 f"this policy reads batches of observations of shape {self._high.shape}, not an array of shape "
                 f"{observations.shape}: make the environment for its game, with its env_options"

@@ -42,9 +42,27 @@ class Sb3Policy:
             self.env_options = {**trained_with, "step_limit": None, **stated}
         else:
             self.env_options = stated or self._guess_options(rules)
+        # Any-v0 pads its games to one size, which a policy other than ours then needs in every game.
+        self._is_padded = _attribute(venv, "games") is not None and not _reads_any_game(model)
+        if self._is_padded:
+            simulator = Simulator(rules, **self.env_options)
+            states = simulator.start([0])
+            if min(self._padding(simulator.observe(states), simulator.masks(states))) < 0:
+                raise SolitaireError(f"{rules.name} is larger than all the games that the model was trained on")
+
+    def _padding(self, tables: Array, masks: Array) -> tuple[int, int]:
+        """How many rows the model's tables have more than these, before the actions' and among them."""
+        more_actions = int(self._model.action_space.n) - masks.shape[1]
+        return self._model.observation_space.shape[0] - tables.shape[1] - more_actions, more_actions
+
+    def _padded(self, tables: Array, masks: Array) -> tuple[Array, Array]:
+        more = self._padding(tables, masks)
+        parts = zip(np.split(tables, [-masks.shape[1]], axis=1), more, strict=True)
+        padded = np.concatenate([np.pad(part, ((0, 0), (0, rows), (0, 0))) for part, rows in parts], axis=1)
+        return padded, np.pad(masks, ((0, 0), (0, more[1])))
 
     def _note_differences(self, venv: Any, layers: list[Any], rules: Rules) -> None:
-        if (trained_on := _attribute(venv, "rules")) != rules:
+        if _attribute(venv, "games") is None and (trained_on := _attribute(venv, "rules")) != rules:
             self.assumed.append(f"it was trained on other rules, those of {trained_on.name}.")
         wrappers = [type(layer).__name__ for layer in layers[:-1] if type(layer).__name__ not in _HARMLESS_WRAPPERS]
         for kind in (gymnasium.ObservationWrapper, gymnasium.ActionWrapper):
@@ -55,6 +73,9 @@ class Sb3Policy:
 
     def _guess_options(self, rules: Rules) -> dict[str, Any]:
         """The first options that give the model's spaces."""
+        if _reads_any_game(self._model):
+            self.assumed.append(f"it has no environment to ask, so it is assumed that actions='progress'. {_STATE_IT}")
+            return {"actions": "progress", "observation": "tokens"}
         fitting = []
         for peek, repeats, actions, observation in itertools.product(
             (False, True), (False, True), ("moves", "progress"), ("features", "cards", "actions", "tokens")
@@ -76,6 +97,8 @@ class Sb3Policy:
         self._rng = np.random.default_rng(seed)
 
     def __call__(self, observations: Array, masks: Array) -> Array:
+        if self._is_padded:
+            observations, masks = self._padded(observations, masks)
         for normaliser in self._normalisers:
             observations = normaliser.normalize_obs(observations)  # which leaves its statistics as they are
         masking = {"action_masks": masks} if self._takes_masks else {}
@@ -85,6 +108,10 @@ class Sb3Policy:
 
         with OwnGenerators(int(self._rng.integers(2**32))):
             return self._model.predict(observations, deterministic=False, **masking)[0]
+
+
+def _reads_any_game(model: Any) -> bool:
+    return getattr(getattr(model, "policy", None), "reads_any_game", False)
 
 
 def _layers_of(venv: Any) -> Iterator[Any]:

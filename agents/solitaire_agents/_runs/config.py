@@ -10,7 +10,8 @@ from typing import Any, Literal
 
 from solitaire_agents._runs.deals import check_deals
 from solitaire_agents._runs.defaults import Unstated, unstated
-from solitaire_env import SolitaireError
+from solitaire_agents._runs.games import check_games, describe_games, read_games
+from solitaire_env import Rules, SolitaireError, load_rules
 from solitaire_env._plumbing.errors import (
     brief,
     check_choice,
@@ -40,7 +41,7 @@ class PpoConfig:
 
     Attributes:
         policy: scorer rates each legal action from its hand-made features; tokens is a relational network on the bare
-            cards; mlp is SB3's stock MlpPolicy.
+            cards; mlp is SB3's stock MlpPolicy. With games, it is tokens.
         actions: The environment's action space.
         reward: The environment's reward.
         width: Units in each hidden layer. The tokens network has half as many for each card.
@@ -58,10 +59,11 @@ class PpoConfig:
         pooling: How the critic sums the actions' rows: weighted by the policy, or as a plain sum. The mlp has no rows.
         imitation: The share of the budget spent first on fitting the policy to the fair hint's games.
         teacher: A self-play run to guide that hint, in place of the shipped net.
+        start_from: The weights to begin with, in place of random ones: generalist, a run's folder or a weights file.
         threads: Torch's threads. Another count gives other weights.
     """
 
-    policy: Literal["scorer", "tokens", "mlp"] = "scorer"
+    policy: Literal["scorer", "tokens", "mlp"] = unstated("scorer")
     actions: Literal["progress", "moves"] = "progress"
     reward: Literal["shaped", "cards", "win"] = "shaped"
     width: int = unstated(64)
@@ -79,6 +81,7 @@ class PpoConfig:
     pooling: Literal["policy", "sum"] = unstated("policy")
     imitation: float = 0.0
     teacher: str | None = None
+    start_from: str | None = None
     threads: int = 1
 
     def __post_init__(self) -> None:
@@ -101,8 +104,9 @@ class PpoConfig:
         check("optimiser", check_choice, ("muon", "adam"))
         check("reward_scale", _check_real, 0.001, 1000)
         check("pooling", check_choice, ("policy", "sum"))
-        if self.teacher is not None:
-            check("teacher", _check_text)
+        for name in ("teacher", "start_from"):
+            if getattr(self, name) is not None:
+                check(name, _check_text)
         if self.imitation and self.actions != "progress":
             raise SolitaireError("the hint teaches progress actions only: set ppo.imitation to 0 for actions = 'moves'")
 
@@ -177,6 +181,11 @@ class TrainConfig:
 
     Attributes:
         game: A game's name, or the path of a rules file.
+        games: In place of game, many to learn at once: names, rules files, or a rule set such as train. Each episode
+            draws one. Self-play learns one net for them all, so they must be of one family.
+        validation_games: With games: those that validation plays. By default, those of the rule set validation that
+            the run does not train on.
+        family: With games: use only those of this family, for validation too.
         agent: ppo is MaskablePPO; selfplay learns the value net that guides hints and the solver; chooser adds a
             second net to that one, which makes the fair hint stronger.
         minutes: The budget, unless steps is given. With neither, a resumed run keeps its own.
@@ -190,7 +199,8 @@ class TrainConfig:
         device: For ppo: cpu, cuda, cuda:1, mps, or auto for a CUDA GPU where there is one.
         workers: For selfplay and chooser: threads that play. By default, every core.
         ray: For those too: play on Ray, given alone for a local one, or with a cluster's address.
-        validation_deals: Validation deals played to pick the best checkpoint.
+        validation_deals: Validation deals played to pick the best checkpoint. With games, they are shared out among
+            the validation games.
         validations: How many times in the run those are played.
         checkpoint_seconds: The time between checkpoints.
         ppo: The settings of ppo, or a table of them.
@@ -199,6 +209,9 @@ class TrainConfig:
     """
 
     game: str = "double-minerva"
+    games: tuple[str, ...] | None = None
+    validation_games: tuple[str, ...] | None = None
+    family: Literal["talon", "piles", "slots"] | None = None
     agent: Literal["ppo", "selfplay", "chooser"] = "ppo"
     minutes: float = unstated(10.0)
     steps: int | None = None
@@ -246,6 +259,57 @@ class TrainConfig:
             raise SolitaireError("only ppo trains on positions: for self-play, deals must be deal numbers")
         if self.agent != "ppo" and self.device not in ("auto", "cpu"):
             raise SolitaireError(f"self-play runs inside the CPU kernels, so it cannot use the device {self.device!r}")
+        self._settle_games()
+
+    def _settle_games(self) -> None:
+        if self.games is None:
+            if self.validation_games is not None or self.family is not None:
+                raise SolitaireError("validation_games and family are for a run on many games, so give games too")
+            return
+        settle(self, "games", check_games)
+        if self.validation_games is not None:
+            settle(self, "validation_games", check_games)
+        if self.family is not None:
+            settle(self, "family", check_choice, ("talon", "piles", "slots"))
+        if self.agent == "ppo" and isinstance(self.ppo.policy, Unstated):
+            object.__setattr__(self, "ppo", dataclasses.replace(self.ppo, policy="tokens"))
+        refusals = {
+            "give game or games, not both": self.game != TrainConfig.game,
+            "a chooser learns one game, so give it game and not games": self.agent == "chooser",
+            f"only the tokens policy can play many games, and not {self.ppo.policy}": (
+                self.agent == "ppo" and self.ppo.policy != "tokens"
+            ),
+            "the hint teaches one game at a time, so with games, ppo.imitation must be 0": self.ppo.imitation,
+            "a position is of one game, so with games, deals must be deal numbers": (
+                any(isinstance(deal, str) for deal in self.deals or ())
+            ),
+        }
+        for reason in filter(refusals.get, refusals):
+            raise SolitaireError(reason)
+
+
+def training_games(config: TrainConfig) -> tuple[Rules, ...]:
+    """A run's folder and its weights record the first of these as their rules."""
+    if config.games is None:
+        return (load_rules(config.game),)
+    if not (games := read_games(config.games, config.family)):
+        raise SolitaireError(f"none of the games is of the {config.family} family")
+    if config.agent == "selfplay" and len({rules.family for rules in games}) > 1:
+        raise SolitaireError("a value net is for one family of games: choose one with family (--family)")
+    return games
+
+
+def validation_games(config: TrainConfig) -> tuple[Rules, ...]:
+    trained = training_games(config)
+    if config.games is None:
+        return trained
+    family = trained[0].family if config.agent == "selfplay" else config.family
+    games = read_games(config.validation_games or ["validation"], family)
+    if config.validation_games is None:
+        games = tuple(rules for rules in games if rules not in trained)
+    if not games:
+        raise SolitaireError("no game is left to validate on: give some of the run's family as validation_games")
+    return games
 
 
 ConfigSource = TrainConfig | Mapping[str, Any] | PathLike
@@ -295,6 +359,11 @@ def recipe_of(config: TrainConfig) -> dict[str, Any]:
     """The settings that shape what is learnt, apart from the game, the seed and the budget."""
     section = dataclasses.asdict(getattr(config, config.agent))
     recipe = {"agent": config.agent} | {f"{config.agent}.{name}": value for name, value in section.items()}
+    if recipe.get("ppo.start_from", "") is None:
+        del recipe["ppo.start_from"]
+    for name in ("games", "validation_games"):
+        recipe |= {} if getattr(config, name) is None else {name: describe_games(getattr(config, name))}
+    recipe |= {} if config.family is None else {"family": config.family}
     if config.deals is not None:
         recipe["deals"] = f"{len(config.deals):,} ({hashlib.sha256(repr(config.deals).encode()).hexdigest()[:12]})"
     return recipe

@@ -25,7 +25,7 @@ class Teacher:
         self._games, self._net, self._simulator = games, net, Simulator(games.envs.rules, **games.envs.env_options)
 
     def teach(self, model: MaskablePPO, settings: PpoConfig, rollout_steps: int) -> Round:
-        network, homes = model.policy, list[int]()
+        network, homes = model.policy, list[float]()
         assert isinstance(network, Network)
         seen, targets, outcomes = [], [], []
         for _ in range(rollout_steps):

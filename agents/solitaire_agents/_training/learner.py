@@ -5,14 +5,20 @@ import sys
 from collections.abc import Sequence
 from typing import Protocol
 
+from solitaire_env import Rules
 from solitaire_env._for_agents import Tensors, Weights
 
 
 @dataclasses.dataclass(frozen=True)
 class Round:
     steps: int
-    homes: Sequence[int]  # cards home in each game that ended
+    homes: Sequence[float]  # cards home in each game that ended; in a run on many games, as a share of its goal
     figures: dict[str, float]  # losses and the like, for the logs
+
+
+def shared_out(deals: range, games: Sequence[Rules]) -> list[tuple[Rules, range]]:
+    """Validation's deals, dealt round among its games."""
+    return [(rules, deals[place :: len(games)]) for place, rules in enumerate(games[: len(deals)])]
 
 
 class Learner(Protocol):
@@ -22,8 +28,8 @@ class Learner(Protocol):
         `done` is the share of the budget spent.
         """
 
-    def validate(self, deals: range) -> Sequence[int]:
-        """Play these deals without learning, and return the cards home in each."""
+    def validate(self, deals: range) -> Sequence[float]:
+        """Play these deals without learning, and return the cards home in each, as a `Round` does."""
 
     def weights(self) -> Weights:
         """What it takes to play."""

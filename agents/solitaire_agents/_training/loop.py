@@ -8,18 +8,28 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from solitaire_agents._locks import sole_writer
-from solitaire_agents._runs.config import ConfigSource, TrainConfig, load_config, states_budget, with_recipe_of
+from solitaire_agents._runs.config import (
+    ConfigSource,
+    TrainConfig,
+    load_config,
+    states_budget,
+    training_games,
+    with_recipe_of,
+)
 from solitaire_agents._runs.deals import read_positions
+from solitaire_agents._runs.games import without_files
 from solitaire_agents._runs.run_folder import Counters, Metrics, RunFolder, signed
+from solitaire_agents._training.first_weights import first_weights
 from solitaire_agents._training.learner import Learner
 from solitaire_agents._training.selfplay import SelfplayLearner
 from solitaire_agents._training.signals import deferred_signals
 from solitaire_agents._workers import open_workers
-from solitaire_env import VALIDATION_DEALS, Rules, load_rules
+from solitaire_env import VALIDATION_DEALS, Rules
 
 _ROWS_PER_RUN = 100
 _RECENT_GAMES = 2000
@@ -85,20 +95,23 @@ def train(config: ConfigSource, on_progress: Callable[[TrainProgress], bool | No
 
 def _resolve(source: ConfigSource) -> tuple[TrainConfig, Rules, RunFolder]:
     config = load_config(source)
-    folder = RunFolder(config.out or folder_of(config, load_rules(config.game)))
+    folder = RunFolder(config.out or folder_of(config))
     if config.resume and folder.exists():
         stored, has_budget = folder.resumed_config(), states_budget(config)
         config = with_recipe_of(stored, load_config(source, dataclasses.replace(stored, out=config.out)))
         if not has_budget:
             config = dataclasses.replace(config, steps=stored.steps, minutes=stored.minutes)
-    rules = load_rules(config.game)
+    rules = training_games(config)[0]
     if config.deals is not None:
         config = dataclasses.replace(config, deals=tuple(read_positions(config.deals, rules)))
-    return config, rules, folder
+    lists = {name: getattr(config, name) for name in ("games", "validation_games")}
+    whole: dict[str, Any] = {name: without_files(games) for name, games in lists.items() if games}
+    return dataclasses.replace(config, **whole), rules, folder
 
 
-def folder_of(config: TrainConfig, rules: Rules) -> Path:
-    return Path("runs") / re.sub(r"[^\w-]", "_", f"{rules.name}-{config.agent}-{config.seed}")
+def folder_of(config: TrainConfig) -> Path:
+    name = training_games(config)[0].name if config.games is None else config.family or "any"
+    return Path("runs") / re.sub(r"[^\w-]", "_", f"{name}-{config.agent}-{config.seed}")
 
 
 @contextlib.contextmanager
@@ -122,13 +135,16 @@ class _Run:
         if checkpoint := folder.read_checkpoint():
             weights, optimiser_state, self._counters = checkpoint
             learner.restore(weights, optimiser_state)
+        elif config.agent == "ppo" and config.ppo.start_from is not None:
+            learner.restore(first_weights(config.ppo.start_from, config.ppo, rules), {})
+        self._goal = rules.goal if config.games is None else 1  # where goals differ, cards home come as shares
         self._history = folder.read_history(self._counters.steps)
         self._best = folder.best_validation()
         folder.write_description(config, rules)
         self._log = charts.TensorBoardLog(folder.path / "tensorboard", self._counters.steps)
-        self._recent_homes: collections.deque[int] = collections.deque(maxlen=_RECENT_GAMES)
+        self._recent_homes: collections.deque[float] = collections.deque(maxlen=_RECENT_GAMES)
         self._losses: dict[str, float] = {}
-        self._unlogged_homes: list[int] = []
+        self._unlogged_homes: list[float] = []
         learner.validate(VALIDATION_DEALS[:1])  # most compiling then happens off the clock
         self._last_tick = self._last_checkpoint = time.monotonic()
 
@@ -164,10 +180,10 @@ class _Run:
         if now - self._last_checkpoint >= self._config.checkpoint_seconds:
             self.checkpoint()
 
-    def _scores(self, split: str, homes: Sequence[int]) -> Metrics:
+    def _scores(self, split: str, homes: Sequence[float]) -> Metrics:
         if not homes:
             return {}
-        won = homes.count(self._rules.goal)
+        won = homes.count(self._goal)
         return {
             f"{split}/games": len(homes),
             f"{split}/win_rate": won / len(homes),
@@ -176,7 +192,7 @@ class _Run:
 
     def _validate(self) -> Metrics:
         homes = self._learner.validate(VALIDATION_DEALS[: self._config.validation_deals])
-        result = {"won": homes.count(self._rules.goal), "played": len(homes), "home": sum(homes) / len(homes)}
+        result = {"won": homes.count(self._goal), "played": len(homes), "home": sum(homes) / len(homes)}
 
         def merit(validation: dict[str, float]) -> tuple[float, float]:
             return validation["won"] / validation["played"], validation["home"]
@@ -189,13 +205,14 @@ class _Run:
     def checkpoint(self) -> None:
         weights = signed(self._learner.weights(), self._config)
         self._folder.write_checkpoint(weights, self._learner.optimiser_state(), self._counters, self._history)
-        title = f"{self._rules.title}: {self._config.agent}, seed {self._config.seed}"
+        title = self._rules.title if self._config.games is None else "Many games"
+        title += f": {self._config.agent}, seed {self._config.seed}"
         self._charts.draw_curve(self._folder.path / "curve.png", title, self._history)
         self._last_checkpoint = time.monotonic()
 
     def progress(self) -> TrainProgress:
         counters, best = self._counters, self._best or {}
-        win_rate = self._recent_homes.count(self._rules.goal) / max(1, len(self._recent_homes))
+        win_rate = self._recent_homes.count(self._goal) / max(1, len(self._recent_homes))
         spent = (self.done, counters.steps, counters.games, counters.seconds)
         validated = [row["validation/win_rate"] for row in self._history if "validation/win_rate" in row]
         validation = (best.get("won"), best.get("played"), validated[-1] if validated else None)

@@ -12,15 +12,15 @@ from solitaire_agents._policies.packed_rows import Packed, Whole
 from solitaire_agents._runs.config import PpoConfig
 from solitaire_agents._training.encoders import FeaturesEncoder, TokensEncoder
 from solitaire_agents._training.muon import MuonAndAdam
-from solitaire_env import Layout
+from solitaire_env import Field
 from solitaire_env._plumbing.arrays import Array
 
 
 class Network(MaskableActorCriticPolicy):
     """A policy that reads observations and masks only as `pack` gives them, in `evaluate_actions` too."""
 
-    def __init__(self, *args: Any, layout: Layout, settings: PpoConfig, **kwargs: Any) -> None:
-        self._layout, self._settings = layout, settings
+    def __init__(self, *args: Any, action_rows: Field | None, settings: PpoConfig, **kwargs: Any) -> None:
+        self._action_rows, self._settings = action_rows, settings  # the "actions" field, if the observation has one
         super().__init__(*args, net_arch=[settings.width] * 2, **kwargs)  # type: ignore[misc]
         parameters, options = list(self.parameters()), {"lr": settings.learning_rate, "eps": 1e-5, "fused": True}
         layers = [layer for layer in self.mlp_extractor.modules() if isinstance(layer, nn.Linear)]
@@ -77,15 +77,15 @@ class ActionScorer(Network):
     """It scores each legal action from a row of its own. A choice is a place among those rows."""
 
     def _build(self, lr_schedule: Any) -> None:
-        width, fields = self._settings.width, self._layout.observation
-        if self._settings.policy == "tokens":
+        width = self._settings.width
+        if self._action_rows is None:
             self.mlp_extractor = TokensEncoder(width)  # type: ignore[assignment]
         else:
-            self.mlp_extractor = FeaturesEncoder(fields["actions"], self.observation_space.high, width)  # type: ignore[assignment,attr-defined]
+            self.mlp_extractor = FeaturesEncoder(self._action_rows, self.observation_space.high, width)  # type: ignore[assignment,attr-defined]
         self.value_net = nn.Linear(width, 1)
 
     def pack(self, observations: Array, masks: Array) -> Packed:
-        return Packed.of(observations, masks.view(bool), self._layout.observation.get("actions"))
+        return Packed.of(observations, masks.view(bool), self._action_rows)
 
     def judge(self, seen: Packed) -> tuple[Tensor, Tensor]:
         layers: Any = self.mlp_extractor

@@ -5,13 +5,14 @@ import sys
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+import gymnasium
 import numpy as np
 
 from solitaire_agents._policies.episodes import play_out
 from solitaire_agents._policies.ppo_policy import POLICY_OBSERVATIONS, PpoPolicy
-from solitaire_agents._runs.config import TrainConfig
+from solitaire_agents._runs.config import TrainConfig, training_games, validation_games
 from solitaire_agents._runs.run_folder import RunFolder
-from solitaire_agents._training.learner import Round
+from solitaire_agents._training.learner import Round, shared_out
 from solitaire_env import Rules, Simulator, SolitaireError, SolitaireVectorEnv
 from solitaire_env._for_agents import Tensors, Weights
 from solitaire_env._plumbing.arrays import Array
@@ -49,6 +50,8 @@ class PpoLearner:
     def __init__(self, rules: Rules, config: TrainConfig) -> None:
         self._rules, self._seed, self._deals = rules, config.seed, config.deals or "train"
         self._settings = settings = config.ppo
+        self._many = None if config.games is None else training_games(config)
+        self._validation_games = validation_games(config)
         observation = POLICY_OBSERVATIONS[settings.policy]
         self._env_options: dict[str, Any] = {"actions": settings.actions, "observation": observation}
         self._teacher_net = None if settings.teacher is None else RunFolder(settings.teacher).value_net(rules)
@@ -64,7 +67,7 @@ class PpoLearner:
 
     def _new_model(self, device: torch.device) -> MaskablePPO:
         settings = self._settings
-        spaces: Any = make_vec_env(self._rules, settings.games, **self._env_options)  # which is never stepped
+        spaces: Any = make_vec_env(self._many or self._rules, settings.games, **self._env_options)  # never stepped
         return MaskablePPO(
             StockMlp if settings.policy == "mlp" else ActionScorer,
             spaces,
@@ -75,7 +78,7 @@ class PpoLearner:
             gamma=settings.discount,
             gae_lambda=settings.gae_lambda,
             seed=self._seed_for(-1),
-            policy_kwargs={"layout": spaces.layout, "settings": settings},
+            policy_kwargs={"action_rows": spaces.layout.observation.get("actions"), "settings": settings},
             rollout_buffer_class=Rollout,
             device=device,
         )
@@ -88,7 +91,10 @@ class PpoLearner:
         options = {"autoreset_mode": "SameStep", "reward": self._settings.reward, **self._env_options}
         options["deals"] = self._deals
         self._model.set_random_seed(self._seed_for(round_number))
-        envs = SolitaireVectorEnv(self._rules, self._settings.games, **options)
+        if self._many:
+            envs: Any = gymnasium.make_vec("Solitaire/Any-v0", self._settings.games, games=self._many, **options)
+        else:
+            envs = SolitaireVectorEnv(self._rules, self._settings.games, **options)
         return Collector(envs, self._seed_for(round_number), self._settings.reward_scale)
 
     def learn(self, round_number: int, done: float, steps_left: int = sys.maxsize) -> Round:
@@ -119,9 +125,13 @@ class PpoLearner:
             group["lr"] = _IMITATION_RATE * (1 - 0.95 * done)
         return self._teacher.teach(self._model, settings, rollout_steps)
 
-    def validate(self, deals: range) -> Sequence[int]:
-        policy = PpoPolicy(self.weights())
-        simulator = Simulator(self._rules, **policy.env_options)
+    def validate(self, deals: range) -> Sequence[float]:
+        policy = PpoPolicy(self.weights(), any_game=self._many is not None)
+        each = ((rules, self._play(policy, rules, own)) for rules, own in shared_out(deals, self._validation_games))
+        return [home / rules.goal if self._many else home for rules, homes in each for home in homes]
+
+    def _play(self, policy: PpoPolicy, rules: Rules, deals: range) -> list[int]:
+        simulator = Simulator(rules, **policy.env_options)
 
         def choose(games: Array, states: Array, masks: Array, step: int) -> Array:
             return policy(simulator.observe(states), masks)
@@ -134,6 +144,7 @@ class PpoLearner:
         tensors = {name: tensor.cpu().numpy() for name, tensor in self._model.policy.state_dict().items()}
         details = {"policy": self._settings.policy, "env_options": self._env_options}
         method = {"imitation": self._settings.imitation, "reinforced": self._games is not None}
+        method |= {"pretrained": True} if self._settings.start_from else {}
         return Weights("ppo", self._rules, tensors, {**details, **method})
 
     def optimiser_state(self) -> Tensors:

@@ -10,7 +10,6 @@ from sb3_contrib.common.maskable.buffers import MaskableRolloutBufferSamples
 from stable_baselines3.common.buffers import RolloutBuffer
 
 from solitaire_agents._training.networks import Network
-from solitaire_env import SolitaireVectorEnv
 from solitaire_env._plumbing.arrays import Array
 
 
@@ -39,15 +38,16 @@ class Rollout(RolloutBuffer):
 class Collector:
     """Games that go on from one rollout to the next."""
 
-    def __init__(self, envs: SolitaireVectorEnv, seed: int, reward_scale: float) -> None:
+    def __init__(self, envs: Any, seed: int, reward_scale: float) -> None:
         self.envs, self._reward_scale = envs, reward_scale
+        self._goals = np.array([rules.goal for rules in envs.games]) if hasattr(envs, "games") else None
         self._observations, self._info = envs.reset(seed=seed)
         self.starts = np.ones(envs.num_envs, bool)  # which games have just been dealt
 
     @torch.no_grad()
-    def collect(self, model: MaskablePPO, steps: int) -> list[int]:
+    def collect(self, model: MaskablePPO, steps: int) -> list[float]:
         """Fill the model's buffer, and return the cards home in each game that ended."""
-        network, buffer, seen, homes = model.policy, model.rollout_buffer, [], list[int]()
+        network, buffer, seen, homes = model.policy, model.rollout_buffer, [], list[float]()
         assert isinstance(network, Network) and isinstance(buffer, Rollout)
         buffer.buffer_size = steps
         buffer.reset()
@@ -67,10 +67,12 @@ class Collector:
     def look(self, network: Network) -> Any:
         return network.pack(self._observations, self._info["action_mask"])
 
-    def step(self, actions: Array, homes: list[int]) -> tuple[Array, Array]:
+    def step(self, actions: Array, homes: list[float]) -> tuple[Array, Array]:
         """Return the scaled rewards and which games were cut short, and add to `homes` for each game that ends."""
         self._observations, rewards, terminated, truncated, self._info = self.envs.step(actions)
         self.starts = terminated | truncated
         if self.starts.any():
-            homes += self._info["final_info"]["home"][self.starts].tolist()
+            last = self._info["final_info"]
+            counted = last["home"] if self._goals is None else last["home"] / self._goals[last["game"]]
+            homes += counted[self.starts].tolist()
         return rewards * self._reward_scale, truncated

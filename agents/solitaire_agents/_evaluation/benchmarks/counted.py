@@ -1,7 +1,8 @@
 """Entries that the benchmark trains itself, counting every step.
 
 A user's policy can be any object, and saving that would take a pickle. So a run plays its test deals as soon as it is
-trained, and what is kept is those games: a line that describes the run, and then a line for each.
+trained, and what is kept is those games. Each of its files, one for each set of rules, has a line that describes the
+run, and then a line for each deal.
 """
 
 import functools
@@ -43,27 +44,32 @@ class Run(NamedTuple):
     task: BenchmarkTask
     seed: int
     playing: dict[str, Any]  # how its test deals are played
+    track: str
 
-    def path_in(self, report: Path) -> Path:
-        return report / COUNTED_RUNS / file_name_for(self.entry) / f"{self.task.game}-{self.seed}.jsonl"
+    @property
+    def games(self) -> list[str]:
+        return _benchmark.protocol_of(self.track).games_of(self.task)
+
+    def path_in(self, report: Path, game: str) -> Path:
+        return report / COUNTED_RUNS / file_name_for(self.entry) / f"{game}-{self.seed}.jsonl"
 
     def function(self) -> Callable[[BenchmarkTask, int], Any]:
         return import_named(self.learn) if isinstance(self.learn, Imported) else self.learn
 
 
-def runs_to_train(entries: Mapping[str, Any], seeds: Any, seed: int, sample: bool) -> list[Run]:
+def runs_to_train(entries: Mapping[str, Any], track: str, seeds: Any, seed: int, sample: bool) -> list[Run]:
     """Of the entries that are functions. Those that are names or folders need no training."""
     listed = [*seeds] if isinstance(seeds, Iterable) else [*range(check_integer("seeds", seeds, 0))]
     listed = [check_integer("each of seeds", one, 0, 2**63 - 1) for one in listed]
     if len(set(listed)) < max(len(listed), _benchmark.FEWEST_SEEDS):
         raise SolitaireError(f"an entry needs {_benchmark.FEWEST_SEEDS} seeds or more, all different: {brief(seeds)}")
-    runs = []
+    runs, protocol = [], _benchmark.protocol_of(track)
     for name, source in entries.items():
         learn = Imported(source, ()) if isinstance(source, str) and names_import(source) else source
         if callable(import_named(learn) if isinstance(learn, Imported) else learn):
-            for task, (place, own) in itertools.product(_benchmark.BENCHMARK, enumerate(listed)):
-                playing = {"deals": _benchmark.DEALS, "seed": seed_of_run(seed, place), "sample": sample}
-                runs.append(Run(name, learn, task, own, playing))
+            for task, (place, own) in itertools.product(protocol.tasks, enumerate(listed)):
+                playing = {"deals": protocol.deals, "seed": seed_of_run(seed, place), "sample": sample}
+                runs.append(Run(name, learn, task, own, playing, track))
     if not runs:
         raise SolitaireError("to train an entry, give a function learn(task, seed) that returns a policy")
     return runs
@@ -73,44 +79,54 @@ def train_runs(runs: list[Run], report: Path, pool: Workers, *, afresh: bool) ->
     """Yield each run once it is kept. The workers train those whose function they can import."""
     if afresh:
         shutil.rmtree(report / COUNTED_RUNS, ignore_errors=True)
-    kept = [run for run in runs if run.path_in(report).exists()]
+    kept = [run for run in runs if all(run.path_in(report, game).exists() for game in run.games)]
     for run in kept:
-        if _read_header(run, report)["playing"] != run.playing:
-            raise SolitaireError(f"{run.path_in(report)} was played with another seed or sample: choose another out")
+        if _read_header(path := run.path_in(report, run.games[0]))["playing"] != run.playing:
+            raise SolitaireError(f"{path} was played with another seed or sample: choose another out")
     if kept:
         print(f"Reused {len(kept)} trained runs from {report}.", file=sys.stderr)
     yield from kept
     for workers, is_portable in ((pool, True), (Workers(), False)):
         own = [run for run in runs if run not in kept and isinstance(run.learn, Imported) == is_portable]
-        for run, lines in zip(own, workers.map(_train_and_play, None, own), strict=True):
-            run.path_in(report).parent.mkdir(parents=True, exist_ok=True)
-            write_atomically(run.path_in(report), lines)
+        for run, files in zip(own, workers.map(_train_and_play, None, own), strict=True):
+            for game, lines in files.items():
+                run.path_in(report, game).parent.mkdir(parents=True, exist_ok=True)
+                write_atomically(run.path_in(report, game), lines)
             yield run
 
 
-def _train_and_play(shared: None, run: Run) -> str:
-    rules, learn, began = load_rules(run.task.game), run.function(), time.monotonic()
-    with blame(f"{run.entry} cannot enter the learning track: on {rules.name}, with seed {run.seed}"):
-        with meter.counting(run.task.steps) as steps_so_far:
+def _train_and_play(shared: None, run: Run) -> dict[str, str]:
+    """By game, the text of the file to keep."""
+    learn, began, files = run.function(), time.monotonic(), {}
+    where = "" if run.track == "any" else f"on {run.task.game}, "
+    with blame(f"{run.entry} cannot enter the {run.track} track: {where}with seed {run.seed}"):
+        with meter.counting(run.task.steps, lists_only=run.track == "any") as steps_so_far:
             try:
                 trained = learn(run.task, run.seed)
             except Exception as error:
                 raise AgentError(f"its training failed: {describe_error(error)}") from error
             if trained is None:
                 raise SolitaireError("its training returned no policy")
-            agent = load_agent(trained, rules, sample=run.playing["sample"])
+            agents = [load_agent(trained, game, sample=run.playing["sample"]) for game in run.games]
             steps, seconds = steps_so_far(), time.monotonic() - began
-        check_counted_run(run.task, agent)
-        starts, records = [*map(Start, range(run.playing["deals"]))], list[Record]()
-        with meter.counting(sys.maxsize):  # no help at test time either
-            for first in range(0, len(starts), POLICY_TASK):
-                records += play_batch(agent, starts[first : first + POLICY_TASK], run.playing["seed"], Limits())
-        if any(record.get("simulator_steps") for record in records):
-            raise SolitaireError("it took simulator steps while playing, and there is no search at test time")
-    header = {"format": RUN_FORMAT, "playing": run.playing, "code": _digest_of(learn), "seconds": round(seconds, 1)}
-    header |= {key: getattr(agent, key) for key in _DESCRIBED} | {"curve": agent._curve}
-    header["training"] = agent.training | {"seed": run.seed, "counted_steps": steps}
-    return "".join(json.dumps(line, separators=(",", ":")) + "\n" for line in (header, *records))
+        for agent in agents:
+            check_counted_run(agent, run.track)
+            header = {"format": RUN_FORMAT, "playing": run.playing, "code": _digest_of(learn)}
+            header |= {key: getattr(agent, key) for key in _DESCRIBED} | {"curve": agent._curve}
+            header["training"] = agent.training | {"seed": run.seed, "counted_steps": steps}
+            lines = (header | {"seconds": round(seconds, 1)}, *_test_games(agent, run))
+            files[agent.rules.name] = "".join(json.dumps(line, separators=(",", ":")) + "\n" for line in lines)
+    return files
+
+
+def _test_games(agent: Agent, run: Run) -> list[Record]:
+    starts, records = [*map(Start, range(run.playing["deals"]))], list[Record]()
+    with meter.counting(sys.maxsize):  # no help at test time either
+        for first in range(0, len(starts), POLICY_TASK):
+            records += play_batch(agent, starts[first : first + POLICY_TASK], run.playing["seed"], Limits())
+    if any(record.get("simulator_steps") for record in records):
+        raise SolitaireError("it took simulator steps while playing, and there is no search at test time")
+    return records
 
 
 def _digest_of(learn: Any) -> str | None:
@@ -121,9 +137,9 @@ def _digest_of(learn: Any) -> str | None:
         return None
 
 
-def _read_header(run: Run, report: Path) -> dict[str, Any]:
-    with reading_report(run.path_in(report)):
-        [(_, header)] = itertools.islice(read_json_lines(run.path_in(report)), 1)
+def _read_header(path: Path) -> dict[str, Any]:
+    with reading_report(path):
+        [(_, header)] = itertools.islice(read_json_lines(path), 1)
         check_format("the run", header, RUN_FORMAT)
         return {key: header[key] for key in (*_DESCRIBED, "playing", "code", "curve")}
 
@@ -132,15 +148,13 @@ def kept_entries(runs: list[Run], report: Path) -> tuple[dict[str, Any], list[st
     """The runs as agents, by entry, game and seed; and notes on what is doubtful about them."""
     entries: dict[str, Any] = {}
     notes = []
-    for run in runs:
-        header = _read_header(run, report)
+    for run, game in ((each, game) for each in runs for game in each.games):
+        header = _read_header(run.path_in(report, game))
         described = {key: header[key] for key in _DESCRIBED}
         described["assumed"] = tuple(described["assumed"])
-        games = functools.partial(_kept_games, run.path_in(report))
-        agent = Agent(
-            name=run.entry, rules=load_rules(run.task.game), _curve=header["curve"], _kept_games=games, **described
-        )
-        entries.setdefault(run.entry, {}).setdefault(run.task.game, {})[run.seed] = agent
+        games = functools.partial(_kept_games, run.path_in(report, game), run.playing["deals"])
+        agent = Agent(name=run.entry, rules=load_rules(game), _curve=header["curve"], _kept_games=games, **described)
+        entries.setdefault(run.entry, {}).setdefault(game, {})[run.seed] = agent
         if header["code"] != _digest_of(run.function()):
             notes.append(f"Some runs of {run.entry} were trained before its code was last changed.")
         if header["training"]["counted_steps"] == 0:
@@ -150,9 +164,9 @@ def kept_entries(runs: list[Run], report: Path) -> tuple[dict[str, Any], list[st
     return entries, list(dict.fromkeys(notes))
 
 
-def _kept_games(path: Path, deals: Collection[int]) -> list[Record]:
+def _kept_games(path: Path, count: int, deals: Collection[int]) -> list[Record]:
     with reading_report(path):
         _, *records = (line for _, line in read_json_lines(path))
-        if [record["deal"] for record in records] != [*range(_benchmark.DEALS)]:
+        if [record["deal"] for record in records] != [*range(count)]:
             raise SolitaireError("it lacks some of its games: delete it, and the run will be trained again")
         return [record for record in records if record["deal"] in deals]

@@ -12,7 +12,7 @@ from solitaire_env._plumbing.files import read_json
 
 REFERENCES = Path(__file__).parents[2] / "data" / "benchmark" / f"references-v{VERSION}.json"
 REFERENCES_FORMAT = 1
-_FIRST_RELEASED = 6  # each track began with so many, which every report therefore has
+_FIRST_RELEASED = {"learning": 6, "open": 6, "any": 4}  # each track began with so many, which every report has
 
 
 def read_references(track: str) -> dict[str, Any]:
@@ -24,7 +24,7 @@ def read_references(track: str) -> dict[str, Any]:
 def check_references(benchmark: Mapping[str, Any]) -> list[str]:
     """Refuse a report's references unless they are the shipped ones. Returns a caveat if it lacks later ones."""
     stored, shipped = benchmark["references"], read_references(benchmark["track"])
-    for name in dict.fromkeys([*list(shipped)[:_FIRST_RELEASED], *stored]):
+    for name in dict.fromkeys([*list(shipped)[: _FIRST_RELEASED[benchmark["track"]]], *stored]):
         if name not in shipped:
             raise SolitaireError(f"its reference entry {name} is none that this release ships")
         if name not in stored:

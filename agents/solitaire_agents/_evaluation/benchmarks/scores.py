@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from solitaire_agents._benchmark import HARD_GAMES
+from solitaire_agents._benchmark import HARD_GAMES, protocol_of
 from solitaire_agents._evaluation.benchmarks.entries import BASELINE, check_no_search
 from solitaire_agents._evaluation.reports import bootstrap
 from solitaire_agents._evaluation.reports.ledger import Ledger
@@ -21,6 +21,7 @@ _ACROSS_GAMES = (
     ("mean", "mean_interval", bootstrap.mean_score),
     ("profile", "profile_interval", bootstrap.performance_profile),
 )
+_OF_EACH_LIST = ("iqm", "interval", "mean", "mean_interval", "games")
 
 
 def with_scores(summary: Summary, ledger: Ledger) -> Summary:
@@ -32,7 +33,7 @@ def with_scores(summary: Summary, ledger: Ledger) -> Summary:
     wins = {pair: tally.won for pair, tally in ledger.tallies.items()}
     entries = {name: entry_of(name, about, games, wins) for name, about in benchmark["entries"].items()}
     references = {name: read_entry(entry) for name, entry in benchmark["references"].items()}
-    scored = score_entries([*entries.values(), *references.values()], benchmark["solver_wins"])
+    scored, solver_wins = score_track([*entries.values(), *references.values()], benchmark["track"])
     figures, names = [each.figures for each in scored], [*entries, *references]
     return summary | {
         "benchmark": {key: value for key, value in benchmark.items() if key != "references"},
@@ -40,7 +41,7 @@ def with_scores(summary: Summary, ledger: Ledger) -> Summary:
         "references": dict(zip(references, figures[len(entries) :], strict=True)),
         "improvements": [
             {"first": names[first], "second": names[second], "is_reference": second >= len(entries)}
-            | _improvement(scored[first], scored[second], benchmark["solver_wins"])
+            | _improvement(scored[first], scored[second], solver_wins)
             for first, second in itertools.combinations(range(len(names)), 2)
             if first < len(entries)
         ],
@@ -92,9 +93,37 @@ class Scored(NamedTuple):
     resampled: Array  # (RESAMPLES, games, runs)
 
 
-def score_entries(entries: Sequence[Figures], solver_wins: Mapping[str, int]) -> list[Scored]:
+def score_track(entries: Sequence[Figures], track: str) -> tuple[list[Scored], dict[str, int]]:
+    """The headline scores, and the solver's wins in their games. Solitaire-Any's hold those of its other lists."""
+    protocol = protocol_of(track)
+    if not protocol.lists:
+        return score_entries(entries, protocol.solver_wins), protocol.solver_wins
     rng = bootstrap.new_generator()
-    drawn = {game: bootstrap.resampled_rates([entry["wins"][game] for entry in entries], rng) for game in solver_wins}
+    picks = bootstrap.resampled_runs((len(next(iter(entry["wins"].values()))) for entry in entries), rng)
+    solver_wins = {name: {game: protocol.solver_wins[game] for game in own} for name, own in protocol.lists.items()}
+    test, named, seen = (score_entries(entries, solver_wins[name], rng, picks) for name in ("test", "named", "seen"))
+    # Each seen game was chosen to match a test game. The gap is a claim about all games, so those pairs are redrawn.
+    count = len(protocol.lists["test"])
+    pairs = rng.randint(count, size=(bootstrap.RESAMPLES, count, 1), dtype=np.int64)
+    for unseen, on_named, on_seen in zip(test, named, seen, strict=True):
+        for name, own in (("named", on_named), ("seen", on_seen)):
+            unseen.figures[name] = {key: own.figures[key] for key in _OF_EACH_LIST}
+        drawn = [bootstrap.interquartile_mean(np.take_along_axis(own.resampled, pairs, 1)) for own in (on_seen, unseen)]
+        unseen.figures["gap"] = on_seen.figures["iqm"] - unseen.figures["iqm"]
+        unseen.figures["gap_interval"] = np.percentile(drawn[0] - drawn[1], [2.5, 97.5]).tolist()
+    return test, solver_wins["test"]
+
+
+def score_entries(
+    entries: Sequence[Figures],
+    solver_wins: Mapping[str, int],
+    rng: np.random.RandomState | None = None,
+    picks: Sequence[Array] | None = None,
+) -> list[Scored]:
+    rng = rng or bootstrap.new_generator()
+    drawn = {
+        game: bootstrap.resampled_rates([entry["wins"][game] for entry in entries], rng, picks) for game in solver_wins
+    }
     return [
         _scored(entry, np.stack([rates[index] for rates in drawn.values()], axis=1), solver_wins)
         for index, entry in enumerate(entries)
@@ -111,10 +140,10 @@ def _scored(entry: Figures, drawn: Array, solver_wins: Mapping[str, int]) -> Sco
     for key, interval, statistic in _ACROSS_GAMES:
         figures[key] = statistic(scores).tolist()
         figures |= bootstrap.intervals(statistic(resampled), statistic(ends), interval)
-    hard = np.isin([*solver_wins], HARD_GAMES)
-    hard_ends = np.clip(scores + margins / np.sqrt(hard.sum()), 0, deals / most)
-    drawn_mean, mean_ends, mean = (bootstrap.mean_score(each[..., hard, :]) for each in (resampled, hard_ends, scores))
-    figures |= {"hard_mean": float(mean), **bootstrap.intervals(drawn_mean, mean_ends, "hard_mean_interval")}
+    if picked := [row for row, game in enumerate(solver_wins) if game in HARD_GAMES]:
+        hard_ends = np.clip(scores + margins / np.sqrt(len(picked)), 0, deals / most)
+        drawn_mean, ends, mean = (bootstrap.mean_score(each[..., picked, :]) for each in (resampled, hard_ends, scores))
+        figures |= {"hard_mean": float(mean), **bootstrap.intervals(drawn_mean, ends, "hard_mean_interval")}
     for row, game in enumerate(solver_wins):
         score = float(scores[row].mean())
         intervals = bootstrap.intervals(resampled[:, row].mean(axis=1), np.maximum(score + margins[:, row, 0], 0))

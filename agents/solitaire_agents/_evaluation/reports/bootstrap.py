@@ -3,7 +3,7 @@
 `wins` is a bool array of (runs, deals) for one game, and `scores` is of (..., games, runs).
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -18,17 +18,24 @@ def new_generator() -> np.random.RandomState:
     return np.random.RandomState(0)
 
 
-def resampled_rates(methods: Sequence[Array], rng: np.random.RandomState) -> list[Array]:
+def resampled_runs(counts: Iterable[int], rng: np.random.RandomState) -> list[Array]:
+    """For each count of runs, which are drawn. Drawing n - 1 of n makes the variance of their mean unbiased."""
+    return [rng.randint(count, size=(RESAMPLES, max(1, count - 1)), dtype=np.int64) for count in counts]
+
+
+def resampled_rates(
+    methods: Sequence[Array], rng: np.random.RandomState, picks: Sequence[Array] | None = None
+) -> list[Array]:
     """For each method's `wins` in one game, win rates of (RESAMPLES, runs), on deals that are redrawn for all alike.
 
-    Of n runs it draws n - 1, which makes the variance of their mean unbiased: drawing n would be too sure.
+    `picks` is from `resampled_runs`, for runs that play many games and must be redrawn alike in all.
     """
     # Deals that the same runs won are drawn as one kind, so the work does not grow with their number.
     wins = np.concatenate(methods)
     kinds, counts = np.unique(wins, axis=1, return_counts=True)
     rates = rng.multinomial(wins.shape[1], counts / counts.sum(), RESAMPLES).astype(float) @ kinds.T / wins.shape[1]
     each = np.split(rates, np.cumsum([len(method) for method in methods[:-1]], dtype=int), axis=1)
-    picks = [rng.randint(len(method), size=(RESAMPLES, max(1, len(method) - 1)), dtype=np.int64) for method in methods]
+    picks = picks or resampled_runs(map(len, methods), rng)
     return [np.take_along_axis(own, picked, axis=1) for own, picked in zip(each, picks, strict=True)]
 
 

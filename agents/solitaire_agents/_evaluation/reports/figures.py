@@ -92,11 +92,10 @@ def _scores(summary: Summary) -> Figure:
     entries = tables.ranked_entries(summary)
     trusted = sum(entry["training"] != tables.DECLARED for entry in entries.values())
     figure = Figure(figsize=(9, 1.1 + 0.3 * len(entries)), layout="constrained")
-    titles = ("Interquartile mean", "Mean", "Mean in the hard games")
-    for axes, title, (value, interval) in zip(figure.subplots(1, 3, sharey=True), titles, tables.SCORES, strict=True):
-        _intervals(
-            axes, {name: (entry[value], entry[interval]) for name, entry in entries.items()}, _styles(summary, entries)
-        )
+    scores = {name: tables.headline_scores(entry) for name, entry in entries.items()}
+    for axes, heading in zip(figure.subplots(1, 3, sharey=True), next(iter(scores.values())), strict=True):
+        _intervals(axes, {name: own[heading] for name, own in scores.items()}, _styles(summary, entries))
+        title = "Interquartile mean" if heading == "IQM" else heading
         axes.set(title=title, xlabel="Wins over the solver's wins")
         if trusted < len(entries):
             axes.axhspan(trusted - 0.5, len(entries) - 0.5, color="0.93", zorder=0)
@@ -148,7 +147,8 @@ def _curves(summary: Summary) -> Figure:
                 steps, mean, lowest, highest = np.transpose(curve["validation"])
                 spread = np.abs([mean - lowest, highest - mean])
                 axes.errorbar(steps, mean, spread, fmt="o", markersize=3, color=styles[name]["color"])
-        axes.set(title=_label(summary["games"][game]["rules"]["title"]), xlim=(0, None), xlabel="Steps")
+        title = "The training list, and the validation list" if tables.is_any_track(summary) else None
+        axes.set(title=title or _label(summary["games"][game]["rules"]["title"]), xlim=(0, None), xlabel="Steps")
         axes.set_ylim(0, max(0.05, axes.get_ylim()[1]))
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
         axes.locator_params(axis="y", nbins=5, steps=[1, 2, 5, 10])  # a tick at 2.5% would be labelled 2%

@@ -46,13 +46,14 @@ def _for_terminal(summary: Summary, name: str) -> tuple[str, list[Table]]:
 def _benchmark_sections(summary: Summary) -> list[tuple[str, list[Table]]]:
     if "benchmark" not in summary:
         return []
-    listed = [*tables.scores_tables(summary), tables.game_scores_table(summary), tables.improvements_table(summary)]
+    by_game = tables.game_scores_table(summary, "named" if tables.is_any_track(summary) else None)
+    listed = [*tables.scores_tables(summary), by_game, tables.improvements_table(summary)]
     return [(tables.describe_benchmark(summary), listed)]
 
 
 def _printed_sections(summary: Summary) -> Iterator[tuple[str, list[Table]]]:
     yield from _benchmark_sections(summary)
-    for game in summary["games"].values():
+    for game in tables.games_shown(summary):
         budgets = ["Budget", *(agent["budget"] for agent in game["agents"].values())]
         table = [[*row, budget] for row, budget in zip(results_table(game), budgets, strict=True)]
         yield game["rules"]["title"], [table, tables.methods_table(game)]

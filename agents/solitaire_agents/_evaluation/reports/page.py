@@ -23,7 +23,8 @@ _Draw = Callable[[Game, str, str | None], bytes]  # a position, with the solver'
 
 
 def figures_for(summary: Summary) -> list[str]:
-    names = ["scores", "profiles", "win-rates"] if "benchmark" in summary else ["win-rates"]
+    names = ["scores", "profiles"] if "benchmark" in summary else []
+    names += ["win-rates"] if tables.games_shown(summary) else []
     return [*names, "curves"] if tables.curves_of(summary) else names
 
 
@@ -82,7 +83,8 @@ def _home_bars(agent: Mapping[str, Any], rules: Rules) -> Iterator[_Bar]:
 
 def _settings_table(summary: Summary) -> tables.Table:
     table = [["Setting", "Value"], ["seed", str(summary["seed"])], *map(list, summary["versions"].items())]
-    for name, game in summary["games"].items():
+    for game in tables.games_shown(summary) or [*summary["games"].values()][:1]:  # where one policy plays them all
+        name = game["rules"]["name"]
         table.append([f"rules of {name}", json.dumps(game["rules"], ensure_ascii=False)])
         for agent, described in game["agents"].items():
             if facts := {key: described[key] for key in ("env_options", "training") if described[key]}:

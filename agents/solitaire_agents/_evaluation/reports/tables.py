@@ -12,7 +12,7 @@ REFERENCE = " (reference)"  # after the name of a benchmark's reference entry
 DECLARED = "as declared"  # the label of an entry whose training nothing has checked
 _MOST_SPANS = 6
 _PAIRS = ("pairs", "method_pairs")
-SCORES = (("iqm", "interval"), ("mean", "mean_interval"), ("hard_mean", "hard_mean_interval"))
+_Score = tuple[float, Sequence[float]]  # with its interval
 
 Table = list[list[str]]  # the first row is the heading
 
@@ -131,27 +131,53 @@ def _score(value: float, interval: Sequence[float]) -> str:
     return f"{value:.3f} ({interval[0]:.3f} to {interval[1]:.3f})"
 
 
+def is_any_track(summary: Summary) -> bool:
+    return summary.get("benchmark", {}).get("track") == "any"
+
+
+def headline_scores(entry: Mapping[str, Any]) -> dict[str, _Score]:
+    """By their headings."""
+    if "seen" in entry:
+        lists = {"test": entry, "named": entry["named"], "seen": entry["seen"]}
+        return {f"IQM in the {name} games": (own["iqm"], own["interval"]) for name, own in lists.items()}
+    means = {"Mean": "mean", "Mean in the hard games": "hard_mean"}
+    return {"IQM": (entry["iqm"], entry["interval"])} | {
+        heading: (entry[key], entry[f"{key}_interval"]) for heading, key in means.items()
+    }
+
+
 def scores_tables(summary: Summary) -> list[Table]:
     """A table of the entries that were counted, checked or untrained, and one of any that were only declared."""
-    is_open = summary["benchmark"]["track"] == "open"
-    costs = ["Seconds a game", "Simulator steps a game", "Search"] if is_open else ["Training budget"]
-    columns = ["Seeds", "IQM (95% interval)", "Mean", "Mean in the hard games", "Observation", *costs, "Made"]
-    trusted, declared = [["Entry", *columns]], [["Unchecked entry", *columns]]
+    tables: dict[str, Table] = {}
     for name, entry in ranked_entries(summary).items():
-        scores = [_score(entry[key], entry[interval]) for key, interval in SCORES]
-        spent = [f"{entry['mean_seconds']:.4f}", f"{entry['mean_simulator_steps']:,.0f}", entry["search"]]
-        facts = [entry["observation"], *(spent if is_open else [entry["training"]]), entry["made"]]
-        (declared if entry["training"] == DECLARED else trusted).append([name, str(entry["seeds"]), *scores, *facts])
-    return [table for table in (trusted, declared) if len(table) > 1]
+        scores = headline_scores(entry) | ({"Gap": (entry["gap"], entry["gap_interval"])} if "gap" in entry else {})
+        cells = {"Seeds": str(entry["seeds"])}
+        cells |= {f"{key} (95% interval)" if n == 0 else key: _score(*scores[key]) for n, key in enumerate(scores)}
+        cells["Observation"] = entry["observation"]
+        if summary["benchmark"]["track"] == "open":
+            cells["Seconds a game"] = f"{entry['mean_seconds']:.4f}"
+            cells |= {"Simulator steps a game": f"{entry['mean_simulator_steps']:,.0f}", "Search": entry["search"]}
+        else:
+            cells["Training budget"] = entry["training"]
+        heading = "Unchecked entry" if entry["training"] == DECLARED else "Entry"
+        tables.setdefault(heading, [[heading, *cells, "Made"]]).append([name, *cells.values(), entry["made"]])
+    return [*tables.values()]
 
 
-def game_scores_table(summary: Summary) -> Table:
-    entries = ranked_entries(summary)
+def game_scores_table(summary: Summary, of_list: str | None = None) -> Table:
+    """Of the games that the headline score is for, or of another of Solitaire-Any's lists."""
+    entries = {name: entry[of_list] if of_list else entry for name, entry in ranked_entries(summary).items()}
     table = [["Game", "Solver's wins", *entries]]
     for game, most in summary["benchmark"]["solver_wins"].items():
-        scores = (f"{entry['games'][game]['score']:.3f}" for entry in entries.values())
-        table.append([load_rules(game).title, f"{most:,}", *scores])
+        if all(game in entry["games"] for entry in entries.values()):
+            scores = (f"{entry['games'][game]['score']:.3f}" for entry in entries.values())
+            table.append([load_rules(game).title, f"{most:,}", *scores])
     return table
+
+
+def games_shown(summary: Summary) -> list[dict[str, Any]]:
+    """Those that get sections of their own. Solitaire-Any has too many, which only its CSV file gives."""
+    return [] if is_any_track(summary) else [*summary["games"].values()]
 
 
 def improvements_table(summary: Summary) -> Table:

@@ -1,0 +1,64 @@
+"""What the families' value nets gain over rules of thumb, on the same deals: python benchmarks/family_nets.py [SPLIT]
+
+It plays a rule set's games on deals of the same split, which is "test" unless told. Spiderette is in no list.
+"""
+
+import itertools
+import sys
+from concurrent.futures import ProcessPoolExecutor
+
+import numpy as np
+
+from solitaire_agents._evaluation.reports.statistics import paired_interval
+from solitaire_env import Game, Rules, ValueNet, hint, load_rules, rule_set, solve
+from solitaire_env._core.deals import SPLITS
+from timers import print_table
+
+DEALS, SOLVER_POSITIONS = 25, 200_000
+SPIDERETTE = load_rules(
+    {**load_rules("spider").to_dict(), "name": "spiderette", "decks": 1, "piles": load_rules("klondike").piles}
+)
+
+
+def rules_of_thumb(rules: Rules) -> ValueNet:
+    """Searches go by those when they are given a net that is marked as absent."""
+    net = ValueNet.untrained(rules)
+    net._record["present"] = False
+    return net
+
+
+def hint_wins(game: Game, net: ValueNet | None) -> bool:
+    while advice := hint(game, net=net):
+        game.play(advice.move)
+    return game.won
+
+
+def solver_wins(game: Game, net: ValueNet | None) -> bool:
+    return solve(game, SOLVER_POSITIONS, net=net).verdict == "won"
+
+
+SEARCHES = {"Fair hint": hint_wins, "Solver": solver_wins}
+
+
+def pairs_of(search: str, rules: Rules, deals: range) -> list[list[bool]]:
+    """For each deal, whether it was won by rules of thumb, and by default."""
+    nets = (rules_of_thumb(rules), None)
+    return [[SEARCHES[search](Game(rules, deal), net) for net in nets] for deal in deals]
+
+
+def row(search: str, name: str, pairs: list[list[bool]]) -> list[str]:
+    before, after = np.transpose(pairs)
+    low, high = paired_interval(*np.bincount(after * 2 + before, minlength=4)[::-1].tolist())
+    gain = f"{after.mean() - before.mean():+.1%} ({low:+.1%} to {high:+.1%})"
+    return [f"{search}, {name}", f"{len(pairs):,}", f"{before.sum():,}", f"{after.sum():,}", gain]
+
+
+if __name__ == "__main__":
+    split, rows = sys.argv[1] if sys.argv[1:] else "test", []
+    with ProcessPoolExecutor() as pool:
+        for search, family in itertools.product(SEARCHES, ("talon", "piles", "slots")):
+            tasks = [(search, rules, SPLITS[split][:DEALS]) for rules in rule_set(split) if rules.family == family]
+            played = pool.map(pairs_of, *zip(*tasks, strict=True))
+            rows.append(row(search, f"{len(tasks)} {family} games", [*itertools.chain(*played)]))
+    rows += [row(search, "Spiderette", pairs_of(search, SPIDERETTE, SPLITS[split][:100])) for search in SEARCHES]
+    print_table(["Search", "Deals", "Won by rules of thumb", "Won by default", "Gain (95% interval)"], rows)
