@@ -11,14 +11,14 @@ from solitaire_env._plumbing.errors import SolitaireError
 from solitaire_env._search.net import ValueNet
 from solitaire_env._search.net_records import LAYERS, blank_record, untrained_family_layers
 from solitaire_env._search.net_trainer import Experience, fit, shuffled_batches
-from solitaire_env._search.rule_features import RULE_ROWS, layers_for_game, rule_rows
+from solitaire_env._search.rule_features import correction_offset, count_extra_rows, fact_rows, layers_for_game
 
 
 class FamilyNet:
     """`rules` is any game of the family."""
 
     def __init__(self, rules: Rules, layers: Mapping[str, Array]) -> None:
-        self.rules, self._record = rules, blank_record(rules, extra_rows=RULE_ROWS)
+        self.rules, self._record = rules, blank_record(rules, extra_rows=count_extra_rows(rules))
         for name, weights in self.layers.items():
             if name not in layers or np.shape(layers[name]) != weights.shape:
                 raise SolitaireError(f"a family's value net needs a layer {name!r} of shape {weights.shape}")
@@ -54,6 +54,8 @@ class FamilyNet:
 
 
 def _with_rules(played: Experience) -> Experience:
-    facts, ends = rule_rows(played.rules), played._ends
-    rows = np.insert(played._rows, np.repeat(ends[1:], len(facts)), np.tile(facts, len(ends) - 1))
+    facts, rows, ends = fact_rows(played.rules), played._rows, played._ends
+    if offset := correction_offset(played.rules):
+        rows, ends = np.column_stack([rows, rows + offset]).ravel(), 2 * ends
+    rows = np.insert(rows, np.repeat(ends[1:], len(facts)), np.tile(facts, len(ends) - 1))
     return dataclasses.replace(played, _rows=rows, _ends=ends + len(facts) * np.arange(len(ends)))

@@ -11,7 +11,7 @@ from solitaire_env._core.weights import read_weights
 from solitaire_env._jit.declare import record_dtype
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._seam.hint import STAGE_ROWS, count_features, first_weights
-from solitaire_env._search.rule_features import RULE_ROWS, layers_for_game
+from solitaire_env._search.rule_features import count_extra_rows, layers_for_game
 from solitaire_env._search.value import WIDTH, Net
 
 LAYERS = ("embedding", "hidden", "hidden_bias", "output", "output_bias")
@@ -71,7 +71,7 @@ def _filled_in(stored: Mapping[str, Array], first: Array) -> dict[str, Array]:
 
 def untrained_family_layers(rules: Rules, rng: np.random.Generator) -> dict[str, Array]:
     layers = untrained_layers(rules, rng)
-    return layers | {"embedding": np.pad(layers["embedding"], ((0, RULE_ROWS), (0, 0)))}
+    return layers | {"embedding": np.pad(layers["embedding"], ((0, count_extra_rows(rules)), (0, 0)))}
 
 
 def untrained_layers(rules: Rules, rng: np.random.Generator) -> dict[str, Array]:

@@ -41,6 +41,7 @@ def test_a_policy_learns_two_games_and_plays_a_third_that_it_never_met(tmp_path)
 
 def test_validation_is_on_games_that_the_run_does_not_train_on():
     first, *others = rule_set("validation")
+    assert TrainConfig(games=rule_set("train")).games == ("train",)
     assert validation_games(TrainConfig(games="train")) == rule_set("validation")
     assert validation_games(TrainConfig(games=["golf", first])) == tuple(others)
     assert {rules.family for rules in validation_games(TrainConfig(games="golf", agent="selfplay"))} == {"slots"}
@@ -126,8 +127,9 @@ def test_another_policy_of_any_v0_plays_the_games_that_fit_its_tables():
         won("pyramid", model, 4)
 
 
-def test_a_familys_net_for_a_game_values_positions_as_it_does_in_training():
-    rules, rng = generate_rules(1), np.random.default_rng(0)
+@pytest.mark.parametrize("game", ["golf", "pyramid"])
+def test_a_familys_net_for_a_game_values_positions_as_it_does_in_training(game):
+    rules, rng = load_rules(game), np.random.default_rng(0)
     family = FamilyNet.untrained(rules, 0)
     family.layers["embedding"][:] = rng.normal(0, 0.1, family.layers["embedding"].shape)
     own = family.for_game(rules)

@@ -61,7 +61,8 @@ def test_a_cut_off_report_resumes():
     report = Path("early")
     whole, lines = games_of(report), (report / "games.jsonl").read_text().splitlines(keepends=True)
     (report / "games.jsonl").write_text("".join(lines[:17]))
-    evaluate("single-rail", AGENTS, "0:5", out=report, **QUICK)
+    summary = evaluate("single-rail", AGENTS, "0:5", out=report, **QUICK)
+    assert "ppo on single-rail is the policy that an earlier release shipped." in summary["notes"]
     assert games_of(report)[:20] == whole[:20] and verify_report(report) == 30
 
 

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from solitaire_env import Rules, SolitaireError, load_rules
-from solitaire_env._for_agents import is_list, load_games, names_rule_set
+from solitaire_env import Rules, SolitaireError, load_rules, rule_set
+from solitaire_env._for_agents import SPLITS, is_list, load_games, names_rule_set
 from solitaire_env._plumbing.errors import brief
 from solitaire_env._plumbing.files import parse_json
 
@@ -17,7 +17,11 @@ def check_games(what: str, games: Any) -> tuple[str, ...]:
     listed = list(games) if is_list(games) else [games]
     if not listed or not all(isinstance(game, str | os.PathLike | Rules | Mapping) for game in listed):
         raise SolitaireError(f'{what} must be a rule set such as "train", or a list of games, not {brief(games)}')
-    return tuple(game if isinstance(game, str) else _as_text(load_rules(game)) for game in listed)
+    texts = tuple(game if isinstance(game, str) else _as_text(load_rules(game)) for game in listed)
+    for split in SPLITS if texts[0].startswith("generated-") else ():  # so that a run on one is known as such
+        if texts == tuple(rules.name for rules in rule_set(split)):
+            return (split,)
+    return texts
 
 
 def _as_text(rules: Rules) -> str:

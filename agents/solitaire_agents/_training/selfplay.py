@@ -15,7 +15,7 @@ from solitaire_env._for_agents import FamilyNet, Tensors, Weights
 from solitaire_env._plumbing.arrays import Array
 
 _GAMES_PER_TASK = 16
-_DEALS_OF_ONE_GAME = 2  # in a run on many games. They are few, so that each round meets many rules
+_DEALS_OF_ONE_GAME = 4  # in a run on many games. They are few, so that each round meets many rules
 
 
 class SelfplayLearner:
