@@ -1,17 +1,14 @@
-"""Does learning from the hint first help PPO? Each recipe gets a million steps. Name games to run only those."""
+"""Does learning from the hint first help PPO? Each recipe gets a million steps. Name games to run those instead."""
 
 import sys
 import tempfile
-from pathlib import Path
 from typing import Any
 
 from solitaire_agents import train
 from solitaire_agents._evaluation.reports.statistics import describe_rate
-from solitaire_agents._runs.config import load_config
-from solitaire_env import GAMES
 from timers import print_table
 
-FIRST_RECIPE = load_config(Path(__file__).parent.parent / "configs" / "first-recipe.toml")
+GAMES = ("double-rail", "forty-thieves", "klondike-draw3")
 RECIPES: dict[str, dict[str, Any]] = {
     "PPO alone": {},
     "The hint first": {"imitation": 0.5, "learning_rate": 0.0005, "gae_lambda": 0.95, "entropy": 0.001},
@@ -21,7 +18,7 @@ RECIPES: dict[str, dict[str, Any]] = {
 def validation_result(game: str, recipe: dict[str, Any]) -> str:
     with tempfile.TemporaryDirectory() as folder:
         budget = {"steps": 1_000_000, "validations": 1, "validation_deals": 2000}
-        result = train(load_config({"game": game, "out": folder, "ppo": recipe, **budget}, FIRST_RECIPE))
+        result = train({"game": game, "out": folder, "ppo": recipe, **budget})
     return describe_rate(result.best_won or 0, result.best_played or 1)
 
 

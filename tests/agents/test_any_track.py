@@ -43,7 +43,7 @@ def test_version_1_is_frozen():
     [task] = WHOLE.tasks
     assert (WHOLE.deals, task.steps, task.env_id) == (100, 10_000_000, "solitaire_env:Solitaire/Any-v0")
     first = [*SHIPPED("any").items()][:4]
-    assert hashlib.sha256(json.dumps([WHOLE.solver_wins, first]).encode()).hexdigest()[:12] == "DIGEST"
+    assert hashlib.sha256(json.dumps([WHOLE.solver_wins, first]).encode()).hexdigest()[:12] == "1a18a1e48565"
 
 
 def test_the_commands_train_an_entry_score_it_and_verify_it(tmp_path, capsys):
