@@ -20,7 +20,7 @@ test: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n auto --dist worksteal
 
 # RLlib pins an older Gymnasium, so the examples get an environment of their own, and the env tests run there too.
 test-all: test .venv-libraries/installed

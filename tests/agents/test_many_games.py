@@ -88,9 +88,12 @@ def test_bad_settings_are_refused_before_a_run_is_written(tmp_path, config, mess
 
 
 def test_the_generalist_plays_any_rules_file_better_than_eager(tmp_path):
-    (mine := tmp_path / "mine.toml").write_text(MINE.replace('"U", "U"]', '"U", "U", "U", "U"]'))
-    played = won(mine, "generalist", 200)
-    assert played["won"] > won(mine, "eager", 200)["won"]
+    (mine := tmp_path / "mine.toml").write_text(
+        'decks = 1\ncells = 3\nbuild = "alternate-colours"\nmoves = "supermoves"\nempty = "anything"\n'
+        f"piles = {['UUUUUU'] * 8 + ['UUUU']}\n"
+    )
+    played = won(mine, "generalist")
+    assert played["won"] > won(mine, "eager")["won"] + 20
     assert played["made"].startswith("PPO from scratch on the training list; ")
 
 
