@@ -136,7 +136,8 @@ def test_an_honest_report_verifies_in_any_order_and_with_any_name(tmp_path):
         assert {row["agent"] for row in csv.DictReader(file)} == set(agents)
 
 
-def test_only_proved_losses_are_called_mistakes(report):
+def test_only_proved_losses_are_called_mistakes(tmp_path):
+    evaluate("single-rail", ["random", "ppo"], 20, out=(report := tmp_path), mistakes=True, **QUICK)
     found = json.loads((report / "summary.json").read_text())["games"]["single-rail"]["mistakes"].values()
     assert {mistake["after"] for each in found for mistake in each["worst"]} == {"lost"}
     assert {game["after"] for each in found for game in each["unproved"]} - {None} == {"unknown"}
@@ -147,8 +148,8 @@ def test_only_proved_losses_are_called_mistakes(report):
 def test_every_table_says_how_each_agent_was_made(report):
     tables = [(report / name).read_text() for name in ("table.csv", "table.md", "report.html")]
     for table in (*tables, as_text(json.loads((report / "summary.json").read_text()))):
-        assert "imitated the hint, then PPO" in table and "no training" in table
-    assert load_agent("ppo", "double-minerva").made.startswith("PPO from scratch")
+        assert "PPO from scratch" in table and "no training" in table
+    assert load_agent("ppo", "double-rail").made.startswith("imitated the hint, then PPO")
 
 
 def test_a_table_that_cannot_be_written_never_stops_an_evaluation(tmp_path):

@@ -148,7 +148,7 @@ def test_training_keeps_to_a_list_of_deals(tmp_path, monkeypatch):
     assert {learner._games.envs.game(index).deal for index in range(32)} == set(deals)
 
     play = selfplay._play_deals
-    monkeypatch.setattr(selfplay, "_play_deals", lambda shared, some: met.extend(some.tolist()) or play(shared, some))
+    monkeypatch.setattr(selfplay, "_play_deals", lambda shared, task: met.extend(task[1]) or play(shared, task))
     config = TINY | {"agent": "selfplay", "workers": 1, "deals": deals, "out": tmp_path}
     train(config)
     assert {deal for deal in met if deal >= 2_000_000} == set(deals)

@@ -202,7 +202,9 @@ def test_a_missing_device_is_named_before_anything_is_written(tmp_path):
 
 @pytest.mark.parametrize("path", sorted((ROOT / "configs").rglob("*.toml")), ids=lambda path: path.name)
 def test_every_config_in_the_repo_loads(path):
-    assert load_rules(load_config(path).game).name == (path.stem if path.parent.name != "configs" else "double-minerva")
+    config = load_config(path)
+    name = load_rules(config.game).name if config.games is None else config.family or "generalist"
+    assert name == (path.stem if path.parent.name != "configs" else "double-minerva")
 
 
 @pytest.mark.parametrize(
