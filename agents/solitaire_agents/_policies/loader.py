@@ -184,15 +184,16 @@ def _digest(content: bytes) -> str:
 
 def _from_weights(name: str, weights: Weights, rules: Rules, sample: bool, hint_positions: int) -> Agent:
     games = weights.details.get("games")
-    if games and not are_for(weights, rules):
+    if not games:
+        _check_rules(name, weights.rules, rules)
+    elif not are_for(weights, rules):
         raise SolitaireError(f"{name} is for the {weights.rules.family} family, and {rules.name} is not of that")
-    _check_rules(name, rules if games else weights.rules, rules)
     with blame(name):
         if weights.agent == "selfplay":
             player = HintPlayer(False, hint_positions, value_net_of(weights, rules))
             agent = _hint_agent(name, rules, player, "a self-play net")
         else:
-            # Checking the weights plays a position, which must be of a family that is in use, or another would compile.
+            # The policy checks its weights on a position of this game, so that no other family is compiled.
             policy = PpoPolicy(dataclasses.replace(weights, rules=rules), sample=sample, any_game=bool(games))
             agent = _from_object(name, policy, rules, sample)
     digest = _digest(b"".join(weights.tensors[key].tobytes() for key in sorted(weights.tensors)))

@@ -109,12 +109,12 @@ def _train_and_play(shared: None, run: Run) -> dict[str, str]:
                 raise SolitaireError("its training returned no policy")
             agents = [load_agent(trained, game, sample=run.playing["sample"]) for game in run.games]
             steps, seconds = steps_so_far(), time.monotonic() - began
+        of_run = {"format": RUN_FORMAT, "playing": run.playing, "code": _digest_of(learn), "seconds": round(seconds, 1)}
         for agent in agents:
             check_counted_run(agent, run.track)
-            header = {"format": RUN_FORMAT, "playing": run.playing, "code": _digest_of(learn)}
-            header |= {key: getattr(agent, key) for key in _DESCRIBED} | {"curve": agent._curve}
+            header = of_run | {key: getattr(agent, key) for key in _DESCRIBED} | {"curve": agent._curve}
             header["training"] = agent.training | {"seed": run.seed, "counted_steps": steps}
-            lines = (header | {"seconds": round(seconds, 1)}, *_test_games(agent, run))
+            lines = (header, *_test_games(agent, run))
             files[agent.rules.name] = "".join(json.dumps(line, separators=(",", ":")) + "\n" for line in lines)
     return files
 
@@ -148,17 +148,21 @@ def kept_entries(runs: list[Run], report: Path) -> tuple[dict[str, Any], list[st
     """The runs as agents, by entry, game and seed; and notes on what is doubtful about them."""
     entries: dict[str, Any] = {}
     notes = []
-    for run, game in ((each, game) for each in runs for game in each.games):
-        header = _read_header(run.path_in(report, game))
-        described = {key: header[key] for key in _DESCRIBED}
-        described["assumed"] = tuple(described["assumed"])
-        games = functools.partial(_kept_games, run.path_in(report, game), run.playing["deals"])
-        agent = Agent(name=run.entry, rules=load_rules(game), _curve=header["curve"], _kept_games=games, **described)
-        entries.setdefault(run.entry, {}).setdefault(game, {})[run.seed] = agent
-        if header["code"] != _digest_of(run.function()):
-            notes.append(f"Some runs of {run.entry} were trained before its code was last changed.")
-        if header["training"]["counted_steps"] == 0:
-            notes.append(f"Some runs of {run.entry} took no step that could be counted.")
+    for run in runs:
+        code = _digest_of(run.function())
+        for game in run.games:
+            header = _read_header(path := run.path_in(report, game))
+            described = {key: header[key] for key in _DESCRIBED}
+            described["assumed"] = tuple(described["assumed"])
+            games = functools.partial(_kept_games, path, run.playing["deals"])
+            agent = Agent(
+                name=run.entry, rules=load_rules(game), _curve=header["curve"], _kept_games=games, **described
+            )
+            entries.setdefault(run.entry, {}).setdefault(game, {})[run.seed] = agent
+            if header["code"] != code:
+                notes.append(f"Some runs of {run.entry} were trained before its code was last changed.")
+            if header["training"]["counted_steps"] == 0:
+                notes.append(f"Some runs of {run.entry} took no step that could be counted.")
     for note in dict.fromkeys(notes):
         warn(note)
     return entries, list(dict.fromkeys(notes))
