@@ -18,6 +18,8 @@ from solitaire_env._envs.vector_env import SolitaireVectorEnv
 from solitaire_env._game.game import Game
 from solitaire_env._game.position_file import read_position
 from solitaire_env._plumbing.errors import SolitaireError
+from solitaire_env._puzzles.lists import puzzles
+from solitaire_env._puzzles.puzzle import Puzzle
 from solitaire_env._search.hint import HINT_POSITIONS, Advice, hint
 from solitaire_env._search.net import ValueNet
 from solitaire_env._search.net_trainer import Experience
@@ -39,6 +41,7 @@ __all__ = [
     "Game",
     "Layout",
     "PackedObservations",
+    "Puzzle",
     "Rules",
     "RulesSource",
     "Simulator",
@@ -54,6 +57,7 @@ __all__ = [
     "load_rules",
     "microsoft_deal",
     "open_window",
+    "puzzles",
     "read_position",
     "rule_set",
     "solve",

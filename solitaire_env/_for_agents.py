@@ -6,12 +6,20 @@ from solitaire_env._core.rule_sets import is_list, load_games, names_rule_set
 from solitaire_env._core.weights import Tensors, Weights, read_weights, write_weights
 from solitaire_env._jit.declare import compiles, entry, kernel, record_dtype
 from solitaire_env._jit.intrinsics import count_bits, record_at, scratch, trailing_zeros
+from solitaire_env._puzzles.levels import KINDS, LEVELS, PUZZLE_GAMES
+from solitaire_env._puzzles.lists import LISTED
+from solitaire_env._puzzles.puzzle import judge
+from solitaire_env._replies.meaning import reading_stamp
 from solitaire_env._search.family_net import FamilyNet
-from solitaire_env._search.net import has_guiding_net
+from solitaire_env._search.net import has_guiding_net, value_layers
 from solitaire_env._search.solver import MAX_POSITIONS
 
 __all__ = [
+    "KINDS",
+    "LEVELS",
+    "LISTED",
     "MAX_POSITIONS",
+    "PUZZLE_GAMES",
     "SPLITS",
     "FamilyNet",
     "Tensors",
@@ -21,15 +29,18 @@ __all__ = [
     "entry",
     "has_guiding_net",
     "is_list",
+    "judge",
     "kernel",
     "load_games",
     "names_rule_set",
     "places",
     "read_weights",
+    "reading_stamp",
     "record_at",
     "record_dtype",
     "scratch",
     "token_table",
     "trailing_zeros",
+    "value_layers",
     "write_weights",
 ]

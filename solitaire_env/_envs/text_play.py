@@ -1,9 +1,7 @@
 """An environment as a conversation."""
 
-import contextlib
 import itertools
 import string
-from collections.abc import Callable
 from typing import Any
 
 import gymnasium
@@ -14,9 +12,8 @@ from solitaire_env._core.notation import TURNS
 from solitaire_env._envs.env import SolitaireEnv
 from solitaire_env._envs.prompt_space import PromptSpace
 from solitaire_env._game.game import Game
-from solitaire_env._plumbing.errors import SolitaireError, brief, check_flag, check_integer
-from solitaire_env._replies.answers import split_reply
-from solitaire_env._replies.move_words import named_by_answer, named_by_prose
+from solitaire_env._plumbing.errors import SolitaireError, brief, check_flag, check_integer, check_number
+from solitaire_env._replies.meaning import meaning_of, move_meant, the_only, with_count
 from solitaire_env._seam.words import legal_move
 
 _LONGEST_TEXT = 1_000_000
@@ -26,7 +23,7 @@ class TextPlay(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordCons
     """Observations become prompts, and actions free replies, for a language model. No prompt shows an unseen card.
 
     The first prompt gives the rules, and each gives the position. With `actions="progress"` it offers numbered choices,
-    and otherwise takes single moves. A bad reply earns nothing and moves nothing, and the next prompt says why.
+    and otherwise takes single moves. A bad reply moves nothing, and the next prompt says why.
 
     A reply's explicit answer decides: a `Move:` or `Answer:` line, an `answer`, `move` or `action` tag, a LaTeX box, a
     JSON field, or a reply that is only the move. Without one, prose counts only if it names one move and its other
@@ -39,16 +36,27 @@ class TextPlay(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordCons
         legal_moves: Whether prompts list the legal moves. Numbered choices are always listed.
         max_bad_replies: How many bad replies in a row terminate the episode.
         strict: Whether only explicit answers count, and prose never does.
+        bad_reply_penalty: What a bad reply costs: its reward is minus this. Set it when you train on the rewards, since
+            a legal move can earn less than nothing, and at 0 nonsense would outscore it.
 
     Raises:
         SolitaireError: For any other kind of environment.
     """
 
     def __init__(
-        self, env: gymnasium.Env[Any, Any], legal_moves: bool = True, max_bad_replies: int = 3, strict: bool = False
+        self,
+        env: gymnasium.Env[Any, Any],
+        legal_moves: bool = True,
+        max_bad_replies: int = 3,
+        strict: bool = False,
+        bad_reply_penalty: float = 0.0,
     ) -> None:
         gymnasium.utils.RecordConstructorArgs.__init__(
-            self, legal_moves=legal_moves, max_bad_replies=max_bad_replies, strict=strict
+            self,
+            legal_moves=legal_moves,
+            max_bad_replies=max_bad_replies,
+            strict=strict,
+            bad_reply_penalty=bad_reply_penalty,
         )
         if not isinstance(getattr(env, "unwrapped", None), SolitaireEnv):
             raise SolitaireError(f"TextPlay wraps one solitaire environment, from gymnasium.make, not {brief(env)}")
@@ -57,6 +65,7 @@ class TextPlay(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordCons
         self._lists_moves = check_flag("legal_moves", legal_moves)
         self._max_bad_replies = check_integer("max_bad_replies", max_bad_replies, 1)
         self._strict = check_flag("strict", strict)
+        self._bad_reward = 0.0 - check_number("bad_reply_penalty", bad_reply_penalty, 0, 1e6)  # never minus zero
         signs = "".join(sorted(set(string.printable + self._inner.rules.title)))  # in one order, in every process
         self.observation_space = PromptSpace(_LONGEST_TEXT, charset=signs)
         self.action_space = gymnasium.spaces.Text(1000, min_length=0, charset=frozenset(string.printable))
@@ -92,7 +101,8 @@ class TextPlay(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordCons
             reason = str(error).encode("ascii", "replace").decode()
             self._bad_replies += 1
             gives_up = self._bad_replies >= self._max_bad_replies
-            return self._prompt(f"Nothing was played: {reason}."), 0.0, gives_up, False, self._info_after([], reason)
+            prompt = self._prompt(f"Nothing was played: {reason}.")
+            return prompt, self._bad_reward, gives_up, False, self._info_after([], reason)
         _, reward, terminated, truncated, self._info = self.env.step(chosen)
         self._bad_replies = 0
         prompt = self._prompt(f"Played {_in_short(choices[chosen])}.")
@@ -130,11 +140,10 @@ class TextPlay(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordCons
         if not reply.strip():
             raise SolitaireError("the reply is empty")
         if self._numbered:
-            number = _meaning_of(reply, self._strict, lambda names: _choice_named(names, list(choices.values())))
+            number = meaning_of(reply, self._strict, lambda names: _choice_named(names, list(choices.values())))
             return list(choices)[int(number) - 1]
         inner = self._inner
-        legal = inner.game.legal_moves()
-        move = inner.game.copy().play(_meaning_of(reply, self._strict, lambda names: _move_named(names, legal)))
+        move = inner.game.copy().play(move_meant(reply, inner.game.legal_moves(), strict=self._strict))
         if [move] in choices.values():
             return next(action for action, moves in choices.items() if moves == [move])
         try:
@@ -146,40 +155,13 @@ class TextPlay(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordCons
         return actions[0]
 
 
-def _meaning_of(reply: str, strict: bool, meaning: Callable[[list[str]], str]) -> str:
-    """The one thing that a reply chooses. `meaning` gives the same for two ways to name it."""
-    text, is_explicit, rivals = split_reply(reply)
-    meanings = [meaning(named_by_answer(text) if is_explicit else named_by_prose(text, strict))]
-    for rival in dict.fromkeys(rivals):
-        with contextlib.suppress(SolitaireError):
-            meanings.append(meaning(named_by_answer(rival)))
-    return _only(meanings)
-
-
-def _only(meanings: list[str]) -> str:
-    first, *others = dict.fromkeys(meanings)
-    if others:
-        raise SolitaireError(f"the reply states both {first} and {others[0]}, and only one can be played")
-    return first
-
-
-def _with_count(move: str, legal: list[str]) -> str:
-    """A move that leaves out how many cards it takes, if only one number would do."""
-    longer = {each for each in legal if each.startswith(f"{move}x")}
-    return longer.pop() if move not in legal and len(longer) == 1 else move.removesuffix("x1")
-
-
-def _move_named(names: list[str], legal: list[str]) -> str:
-    return _only([_with_count(name, legal) for name in names])
-
-
 def _choice_named(names: list[str], choices: list[list[str]]) -> str:
     """The number of the choice that is named by that number, or else by its moves or by the last of them."""
     offered = [move for moves in choices for move in moves]
-    said = _without_repeats([_with_count(name, offered) for name in names if not name.isdigit()])
+    said = _without_repeats([with_count(name, offered) for name in names if not name.isdigit()])
     numbered = {str(number): moves for number, moves in enumerate(choices, start=1)}
     if numbers := [name for name in names if name.isdigit()]:
-        number = _only(numbers)
+        number = the_only(numbers)
         fitting = [number] if number in numbered and set(said) <= set(numbered[number]) else []
     else:
         fitting = [number for number, moves in numbered.items() if said in (moves[-1:], _without_repeats(moves))]

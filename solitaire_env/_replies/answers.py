@@ -42,6 +42,7 @@ class Reply(NamedTuple):
     text: str  # the last explicit answer, or without one, the whole reply
     is_explicit: bool
     rivals: list[str]  # what else is offered as an answer, which must not read as a different one
+    sequel: str = ""  # the lines after a label's answer, where a long one may go on
 
 
 def split_reply(reply: str) -> Reply:
@@ -49,7 +50,7 @@ def split_reply(reply: str) -> Reply:
     text = _BOX.sub(lambda box: f"<answer>{box[1] or ''}</answer>", _json_as_tags(plain_text(reply)))
     markers = [marker for marker in _MARKER.finditer(text) if marker["tag"] or not _ASIDE.search(_before(marker))]
     answer, start, gap = None, 0, ""  # the latest answer, where it starts, and what follows it
-    rivals, replaced = list[str](), list[str]()
+    rivals, replaced, is_tag = list[str](), list[str](), False
     for marker, following in zip(markers, [*markers[1:], None], strict=False):
         value, rest = _value_and_rest(text[marker.end() : following and following.start()], bool(marker["tag"]))
         if not _is_answer(marker, is_nested=answer is not None and marker.start() - start <= 1):
@@ -63,13 +64,13 @@ def split_reply(reply: str) -> Reply:
                 rivals.append(answer)
             else:
                 rivals.clear()
-        answer, start, gap = value, marker.end(), rest
+        answer, start, gap, is_tag = value, marker.end(), rest, bool(marker["tag"])
     if answer is None:
         return Reply(_CLOSING_TAG.sub("", text), False, [])
     if _SECOND_THOUGHT.search(text, start) or _UNDECIDED.search(text, start):
         raise SolitaireError("the reply has second thoughts after its answer")
     # A reply that goes on after its last answer may have been weighing each of them in turn.
-    return Reply(answer, True, rivals + replaced if re.search("[a-z]", gap) else rivals)
+    return Reply(answer, True, rivals + replaced if re.search("[a-z]", gap) else rivals, "" if is_tag else gap)
 
 
 def _before(marker: re.Match[str]) -> str:

@@ -7,9 +7,8 @@ import numpy as np
 
 from solitaire_env._core.rules import Rules
 from solitaire_env._plumbing.arrays import Array
-from solitaire_env._plumbing.errors import SolitaireError
 from solitaire_env._search.net import ValueNet
-from solitaire_env._search.net_records import LAYERS, blank_record, untrained_family_layers
+from solitaire_env._search.net_records import LAYERS, blank_record, copy_layers, untrained_family_layers
 from solitaire_env._search.net_trainer import Experience, fit, shuffled_batches
 from solitaire_env._search.rule_features import correction_offset, count_extra_rows, fact_rows, layers_for_game
 
@@ -19,10 +18,7 @@ class FamilyNet:
 
     def __init__(self, rules: Rules, layers: Mapping[str, Array]) -> None:
         self.rules, self._record = rules, blank_record(rules, extra_rows=count_extra_rows(rules))
-        for name, weights in self.layers.items():
-            if name not in layers or np.shape(layers[name]) != weights.shape:
-                raise SolitaireError(f"a family's value net needs a layer {name!r} of shape {weights.shape}")
-            weights[:] = layers[name]
+        copy_layers(layers, self.layers)
 
     def __reduce__(self) -> tuple[object, ...]:
         return type(self), (self.rules, self.layers)

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from solitaire_env._core.rules import Rules, RulesSource, load_rules
-from solitaire_env._core.weights import read_weights
+from solitaire_env._core.weights import Weights, read_weights
 from solitaire_env._plumbing import meter
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._plumbing.errors import SolitaireError, check_integer, check_number
@@ -21,6 +21,7 @@ from solitaire_env._search.net_records import (
     SHIPPED_FAMILY_NETS,
     SHIPPED_NETS,
     blank_record,
+    copy_layers,
     shipped_family_layers,
     shipped_layers,
     untrained_layers,
@@ -54,10 +55,7 @@ class ValueNet:
             raise SolitaireError(f"{self.rules.title} has no features for a value net")
         self._record = blank_record(self.rules, 1 + any(name.startswith(CHOOSER) for name in layers))
         self._record["present"], self._record["is_chooser"][1:] = True, True
-        for name, weights in self.layers.items():
-            if name not in layers or np.shape(layers[name]) != weights.shape:
-                raise SolitaireError(f"a value net needs a layer {name!r} of shape {weights.shape}")
-            weights[:] = layers[name]
+        copy_layers(layers, self.layers)
 
     def __reduce__(self) -> tuple[object, ...]:
         return type(self), (self.rules, self.layers)
@@ -70,13 +68,12 @@ class ValueNet:
         """
         weights = read_weights(path, agent="selfplay")
         with blame(path):
-            if "games" in weights.details:
-                if rules is None:
-                    raise SolitaireError("this net was trained on many games, so give the rules to use it for")
-                return cls(load_rules(rules), layers_for_game(weights.tensors, load_rules(rules)))
-            if rules is not None and load_rules(rules) != weights.rules:
+            if rules is None and "games" in weights.details:
+                raise SolitaireError("this net was trained on many games, so give the rules to use it for")
+            rules = weights.rules if rules is None else load_rules(rules)
+            if rules != weights.rules and "games" not in weights.details:
                 raise SolitaireError(f"this net was trained on {weights.rules.name}, and not on the rules given")
-            return cls(weights.rules, weights.tensors)
+            return cls(rules, value_layers(weights, rules))
 
     @classmethod
     def shipped(cls, rules: RulesSource) -> Self:
@@ -174,6 +171,11 @@ class ValueNet:
         count = sum(one.turns for one in experience)
         count = count if turns is None else min(count, check_integer("turns", turns, 0))
         return fit(self._record, experience, optimiser, rate, shuffled_batches(count, size, seed)) / max(count, 1)
+
+
+def value_layers(weights: Weights, rules: Rules) -> Mapping[str, Array]:
+    """Of a self-play run that is for these rules, whether alone or among many."""
+    return layers_for_game(weights.tensors, rules) if "games" in weights.details else weights.tensors
 
 
 def record_for(rules: Rules, net: ValueNet | None) -> Array:

@@ -10,6 +10,7 @@ from solitaire_env._core.rules import Rules
 from solitaire_env._core.weights import read_weights
 from solitaire_env._jit.declare import record_dtype
 from solitaire_env._plumbing.arrays import Array
+from solitaire_env._plumbing.errors import SolitaireError
 from solitaire_env._seam.hint import STAGE_ROWS, count_features, first_weights
 from solitaire_env._search.rule_features import count_extra_rows, layers_for_game
 from solitaire_env._search.value import WIDTH, Net
@@ -32,6 +33,13 @@ def blank_records(dtype: np.dtype[Any], count: int = 1) -> Array:
     memory = np.zeros(count * dtype.itemsize + _CACHE_LINE, np.uint8)
     start = -memory.ctypes.data % _CACHE_LINE
     return memory[start : start + count * dtype.itemsize].view(dtype)
+
+
+def copy_layers(given: Mapping[str, Array], own: Mapping[str, Array]) -> None:
+    for name, weights in own.items():
+        if name not in given or np.shape(given[name]) != weights.shape:
+            raise SolitaireError(f"a value net needs a layer {name!r} of shape {weights.shape}")
+        weights[:] = given[name]
 
 
 def shipped_layers(game: str) -> dict[str, Array]:

@@ -102,3 +102,11 @@ def test_it_is_a_proper_wrapper():
         TextPlay(SolitaireVectorEnv("klondike", 2))
     with pytest.raises(SolitaireError, match="takes a reply as text"):
         started(built("klondike", "AC"))[0].step(3)
+
+
+def test_a_bad_reply_can_be_made_to_cost_more_than_a_legal_move():
+    env, _ = started(built("klondike", "9H 8S | TS | AC"), bad_reply_penalty=0.1)
+    assert env.step("hm")[1] == -0.1 < env.step("t0>t1")[1] < 0
+    assert [env.step("t9>f")[1:3] for _ in range(3)] == [(-0.1, False), (-0.1, False), (-0.1, True)]
+    with pytest.raises(SolitaireError, match="bad_reply_penalty must be a number from 0"):
+        TextPlay(SolitaireEnv("golf"), bad_reply_penalty=-1)

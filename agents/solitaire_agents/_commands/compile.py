@@ -21,15 +21,14 @@ from solitaire_env import (
     ValueNet,
     hint,
     load_rules,
+    puzzles,
     solve,
 )
+from solitaire_env._for_agents import PUZZLE_GAMES
 from solitaire_env._plumbing.files import cache_folder, check_writable
 
-_STAND_INS = {
-    "talon": "klondike",
-    "piles": "yukon",
-    "slots": "golf",
-}  # for each family, a game that calls on all its kernels
+# For each family, a game that calls on all its kernels.
+_STAND_INS = {"talon": "klondike", "piles": "yukon", "slots": "golf"}
 _DEALS = TRAINING_DEALS[:16]  # among which the solver wins some, and outgrows its first tables in others
 
 
@@ -70,6 +69,9 @@ def _use_searches(name: str) -> None:
     net = ValueNet.untrained(name).with_new_chooser()
     for experience in (net.play(_DEALS[:1]), net.compare(_DEALS[:1])):
         net.learn([experience], {})
+    for game in PUZZLE_GAMES:
+        if load_rules(game).family == load_rules(name).family:
+            puzzles(game, count=1)
 
 
 def _use_environments(name: str) -> None:

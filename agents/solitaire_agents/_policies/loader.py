@@ -18,7 +18,7 @@ from solitaire_agents._policies.ppo_policy import PpoPolicy
 from solitaire_agents._policies.sb3_model import Sb3Policy, is_sb3_model
 from solitaire_agents._runs.config import recipe_as_first_written
 from solitaire_agents._runs.curves import curve_of, read_metrics
-from solitaire_agents._runs.run_folder import RunFolder, are_for, came_from, value_net_of
+from solitaire_agents._runs.run_folder import RunFolder, are_for, came_from
 from solitaire_env import (
     HINT_POSITIONS,
     SOLVER_POSITIONS,
@@ -26,9 +26,10 @@ from solitaire_env import (
     RulesSource,
     Simulator,
     SolitaireError,
+    ValueNet,
     load_rules,
 )
-from solitaire_env._for_agents import MAX_POSITIONS, Weights, has_guiding_net, read_weights
+from solitaire_env._for_agents import MAX_POSITIONS, Weights, has_guiding_net, read_weights, value_layers
 from solitaire_env._plumbing.errors import brief, check_flag, check_integer, check_keys, did_you_mean, warn
 from solitaire_env._plumbing.files import PathLike, blame, read_json
 
@@ -190,7 +191,7 @@ def _from_weights(name: str, weights: Weights, rules: Rules, sample: bool, hint_
         raise SolitaireError(f"{name} is for the {weights.rules.family} family, and {rules.name} is not of that")
     with blame(name):
         if weights.agent == "selfplay":
-            player = HintPlayer(False, hint_positions, value_net_of(weights, rules))
+            player = HintPlayer(False, hint_positions, ValueNet(rules, value_layers(weights, rules)))
             agent = _hint_agent(name, rules, player, "a self-play net")
         else:
             # The policy checks its weights on a position of this game, so that no other family is compiled.

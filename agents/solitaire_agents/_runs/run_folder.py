@@ -16,7 +16,7 @@ from solitaire_agents._runs.config import FIRST_RECIPE, TrainConfig, load_config
 from solitaire_agents._runs.curves import METRICS_FORMAT, read_metrics
 from solitaire_agents._versions import versions
 from solitaire_env import Rules, SolitaireError, ValueNet, load_rules
-from solitaire_env._for_agents import FamilyNet, Tensors, Weights, read_weights, write_weights
+from solitaire_env._for_agents import Tensors, Weights, read_weights, value_layers, write_weights
 from solitaire_env._plumbing.errors import check_format, check_keys
 from solitaire_env._plumbing.files import PathLike, drop_unfinished_line, read_json, write_atomically, write_json
 
@@ -141,7 +141,7 @@ class RunFolder:
         weights = self.playing_weights()
         if weights.agent != "selfplay" or not are_for(weights, rules):
             raise SolitaireError(f"the teacher must be a self-play run on {rules.name}, and {self.path} is not")
-        return value_net_of(weights, rules)
+        return ValueNet(rules, value_layers(weights, rules))
 
 
 def are_for(weights: Weights, rules: Rules) -> bool:
@@ -149,12 +149,6 @@ def are_for(weights: Weights, rules: Rules) -> bool:
     if "games" not in weights.details:
         return weights.rules == rules
     return weights.agent == "ppo" or weights.rules.family == rules.family
-
-
-def value_net_of(weights: Weights, rules: Rules) -> ValueNet:
-    if "games" in weights.details:
-        return FamilyNet(rules, weights.tensors).for_game(rules)
-    return ValueNet(rules, weights.tensors)
 
 
 def _origin(config: TrainConfig) -> dict[str, Any]:

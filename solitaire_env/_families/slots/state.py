@@ -1,5 +1,6 @@
 """The records of a position and of the rules, and the small steps that keep a position's counts right."""
 
+import functools
 from typing import Annotated, Protocol
 
 import numpy as np
@@ -55,7 +56,9 @@ class State(Protocol):
 STATE = record_dtype(State)
 
 
+@functools.lru_cache(maxsize=256)
 def pack_rules(rules: Rules) -> Array:
+    """A one-record array of `PackedRules`, shared between callers."""
     packed, slots = np.zeros(1, record_dtype(PackedRules)), slots_of(rules.layout)
     record = packed[0]
     record["cards"], record["goal"], record["slots"], record["stock"] = rules.cards, rules.goal, len(slots), rules.stock

@@ -1,0 +1,1 @@
+"""Puzzles: small positions with nothing hidden, as prompts whose answers can be scored."""
