@@ -73,7 +73,7 @@ winnable: .venv/installed
 	touch $@
 
 .venv/installed: .venv/trains
-	$(BIN)/pip install -q -c constraints.txt -e ".[train,render,ray,minari,dev]"
+	$(BIN)/pip install -q -c constraints.txt -e ".[train,render,ray,minari,chat,dev]"
 	touch $@
 
 .venv-libraries/installed: pyproject.toml examples/requirements.txt

@@ -11,9 +11,9 @@ from support.helpers import ROOT
 # A layer may import only those before it. Each package's own top-level modules come where the package's name is.
 ENV_LAYERS = (
     *("_plumbing", "_jit", "_core", "_seam", "_families", "_pictures", "_game", "_search", "_window"),
-    *("_replies", "_envs", "_for_agents", "wrappers", "sb3"),
+    *("_replies", "_puzzles", "_envs", "_for_agents", "wrappers", "sb3"),
 )
-ROOMS = ("play", "reports", "benchmarks")
+ROOMS = ("play", "reports", "benchmarks", "puzzles")
 LAYERS = [
     *(f"solitaire_env.{name}" for name in ENV_LAYERS),
     "solitaire_agents",
@@ -100,12 +100,13 @@ def test_the_public_names():
         *("Game", "solve", "Solution", "hint", "Advice", "ValueNet", "SolitaireEnv", "SolitaireVectorEnv"),
         *("Simulator", "Successors", "PackedObservations", "Layout", "Field", "Action", "RulesSource", "Experience"),
         *("HINT_POSITIONS", "SOLVER_POSITIONS", "daily_deal", "microsoft_deal", "open_window", "read_position"),
-        *("generate_rules", "rule_set"),
+        *("generate_rules", "rule_set", "Puzzle", "puzzles"),
     }
     assert set(solitaire_agents.__all__) == {
         *("Agent", "load_agent", "train", "TrainConfig", "TrainProgress", "evaluate", "merge_reports", "verify_report"),
         *("Policy", "Planner", "Player", "Lookahead", "PpoConfig", "SelfplayConfig", "ChooserConfig"),
         *("BENCHMARK", "BenchmarkTask", "benchmark", "TextAgent", "export_dataset", "ExportedDataset", "GiveUp"),
+        *("ChatModel", "evaluate_puzzles"),
     }
     modules = {"solitaire_env.sb3", "solitaire_env.wrappers", "solitaire_agents.sb3"}
     assert {module for module in SOURCES if "._" not in module} == modules

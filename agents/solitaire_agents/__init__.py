@@ -3,10 +3,12 @@
 from solitaire_agents._benchmark import BENCHMARK, BenchmarkTask
 from solitaire_agents._evaluation.benchmark import benchmark
 from solitaire_agents._evaluation.evaluate import evaluate
+from solitaire_agents._evaluation.evaluate_puzzles import evaluate_puzzles
 from solitaire_agents._evaluation.reports.datasets import ExportedDataset, export_dataset
 from solitaire_agents._evaluation.reports.merge import merge_reports
 from solitaire_agents._evaluation.verify import verify_report
 from solitaire_agents._policies.agent import Agent, GiveUp, Planner, Player, Policy, TextAgent
+from solitaire_agents._policies.chat_model import ChatModel
 from solitaire_agents._policies.loader import load_agent
 from solitaire_agents._policies.lookahead import Lookahead
 from solitaire_agents._runs.config import ChooserConfig, PpoConfig, SelfplayConfig, TrainConfig
@@ -16,6 +18,7 @@ __all__ = [
     "BENCHMARK",
     "Agent",
     "BenchmarkTask",
+    "ChatModel",
     "ChooserConfig",
     "ExportedDataset",
     "GiveUp",
@@ -30,6 +33,7 @@ __all__ = [
     "TrainProgress",
     "benchmark",
     "evaluate",
+    "evaluate_puzzles",
     "export_dataset",
     "load_agent",
     "merge_reports",

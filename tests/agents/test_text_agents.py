@@ -103,7 +103,7 @@ def test_no_reply_is_a_bad_reply_and_is_never_sent_back_empty(tmp_path):
     figures = play(Scripted(None, "", "Move: draw", " \n", None, None), tmp_path)
     assert (figures["calls"], figures["illegal"], figures["stopped_by_bad_replies"]) == (6, 5, 1)
     assert games_of(tmp_path)[0]["moves"] == ["draw"] and verify_report(tmp_path) == 1
-    with pytest.raises(SolitaireError, match="a text agent's reply is a string, not 7"):
+    with pytest.raises(SolitaireError, match="a reply must be a string, not 7"):
         play(Scripted(7), None)
 
 

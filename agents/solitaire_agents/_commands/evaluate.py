@@ -1,14 +1,19 @@
 """`solitaire-evaluate`."""
 
+import contextlib
 import dataclasses
+from collections.abc import Iterator
 from typing import Literal
 
 from solitaire_agents._commands.progress_bar import progress_bar
 from solitaire_agents._commands.shell import command, read_flags, refuse_flags
 from solitaire_agents._evaluation.benchmark import benchmark
 from solitaire_agents._evaluation.evaluate import evaluate
+from solitaire_agents._evaluation.evaluate_puzzles import evaluate_puzzles
 from solitaire_agents._evaluation.play.games import AgentError
 from solitaire_agents._evaluation.play.plan import CONCURRENCY
+from solitaire_agents._evaluation.puzzles import summary as puzzle_summary
+from solitaire_agents._evaluation.puzzles.folder import PuzzleFolder
 from solitaire_agents._evaluation.reports.datasets import export_dataset
 from solitaire_agents._evaluation.reports.formats import as_text
 from solitaire_agents._evaluation.reports.merge import merge_reports
@@ -16,13 +21,16 @@ from solitaire_agents._evaluation.reports.summary import Summary
 from solitaire_agents._evaluation.verify import audit
 from solitaire_agents._policies.loader import USUAL_AGENTS
 from solitaire_env import GAMES, HINT_POSITIONS, SOLVER_POSITIONS, SolitaireError
+from solitaire_env._for_agents import LEVELS, LISTED, PUZZLE_GAMES
 
 _FIXED_BY_BENCHMARK = (
     *("game", "deals", "split", "deal_numbers", "positions"),
     *("solver_positions", "mistakes", "max_steps", "max_bad_replies"),
 )
 _FOR_BENCHMARK = ("train", "seeds")
-_NOT_FOR_PLAY = ("game", "benchmark", "verify", "merge", "export", "dataset", *_FOR_BENCHMARK)
+_FOR_PUZZLES = ("kind", "level", "count")
+_ALSO_FOR_PUZZLES = ("puzzles", "game", "agents", "split", "seed", "out", "reuse", "concurrency", "verify")
+_NOT_FOR_PLAY = ("game", "benchmark", "puzzles", "verify", "merge", "export", "dataset", *_FOR_BENCHMARK, *_FOR_PUZZLES)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -73,7 +81,7 @@ class Flags:
     max_bad_replies: int | None = None
     """End a game after so many bad replies or illegal actions in a row. For a text agent it is 3 unless told."""
     concurrency: int = CONCURRENCY
-    """How many games a text agent plays at once."""
+    """How many games a text agent plays at once, or puzzles it is asked."""
     workers: int | None = None
     """Processes. By default, one for each core."""
     ray: str | None = None
@@ -84,6 +92,14 @@ class Flags:
     """With --benchmark: each module:name of --agents is a function learn(task, seed), to run and count."""
     seeds: int | None = None
     """With --train: how many seeds, which is 3 unless told."""
+    puzzles: bool = False
+    """Score --agents on puzzles, beside random and greedy. Unless --game is given, it takes all five games."""
+    kind: tuple[Literal["line", "move"], ...] = ("line", "move")
+    """With --puzzles: those that ask for a whole line, or for one move."""
+    level: tuple[int, ...] = LEVELS
+    """With --puzzles: their levels."""
+    count: int = LISTED
+    """With --puzzles: the first so many of each game, kind and level."""
     verify: str | None = None
     """Instead of playing, replay every game of this report and confirm its figures."""
     merge: tuple[str, ...] = ()
@@ -96,6 +112,11 @@ class Flags:
 @command
 def main(arguments: list[str]) -> None:
     flags = read_flags(Flags, arguments)
+    if flags.puzzles:
+        others = [name for name in vars(flags) if name not in (*_FOR_PUZZLES, *_ALSO_FOR_PUZZLES)]
+        refuse_flags(arguments, others, "--puzzles is narrowed by --game, --kind, --level and --count")
+    else:
+        refuse_flags(arguments, _FOR_PUZZLES, "this is not an evaluation on --puzzles")
     if flags.benchmark is not None:
         refuse_flags(arguments, _FIXED_BY_BENCHMARK, "--benchmark fixes the games, the deals and the solver's wins")
         if flags.agents == USUAL_AGENTS:
@@ -106,22 +127,30 @@ def main(arguments: list[str]) -> None:
         refuse_flags(arguments, _FOR_BENCHMARK, "only --benchmark trains agents")
     if flags.verify is not None:
         count, caveats = audit(flags.verify, flags.workers)
-        print(f"All {count:,} games replay, and the figures in {flags.verify} follow from them.", *caveats, sep="\n")
+        what = "answers" if PuzzleFolder(flags.verify).exists() else "games"
+        print(f"All {count:,} {what} replay, and the figures in {flags.verify} follow from them.", *caveats, sep="\n")
         return
     if flags.export is not None:
         _export(flags.export, flags, arguments)
         return
     if flags.merge and flags.out is None:
         raise SolitaireError("--merge needs --out, a folder for the joined report")
-    print(as_text(merge_reports(flags.merge, flags.out) if flags.merge and flags.out else _play(flags)))
+    if flags.puzzles:
+        print(puzzle_summary.as_text(_ask_puzzles(flags, arguments)))
+    else:
+        print(as_text(merge_reports(flags.merge, flags.out) if flags.merge and flags.out else _play(flags)))
     if flags.out is not None:
         print(f"\nThe report is {flags.out}/report.html")
+
+
+def _is_given(flag: str, arguments: list[str]) -> bool:
+    return any(argument.partition("=")[0] == flag for argument in arguments)
 
 
 def _export(report: str, flags: Flags, arguments: list[str]) -> None:
     chosen = {}
     for flag, key, values in (("--game", "game", flags.game), ("--agents", "agent", flags.agents)):
-        if any(argument.partition("=")[0] == flag for argument in arguments):
+        if _is_given(flag, arguments):
             if len(values) != 1:
                 raise SolitaireError(f"a dataset is of one {key}, so give {flag} only one")
             chosen[key] = values[0]
@@ -142,13 +171,27 @@ def _play(flags: Flags) -> Summary:
     if flags.deals is None and flags.positions is None and not flags.deal_numbers:
         options["deals"] = 100
     games = GAMES if flags.game == ("all",) else flags.game
-    with progress_bar() as show:
-        try:
-            if flags.benchmark is None:
-                return evaluate(games, on_progress=show, **options)
-            free = {key: value for key, value in options.items() if key not in _FIXED_BY_BENCHMARK}
-            return benchmark(track=flags.benchmark, train=flags.train, seeds=flags.seeds, on_progress=show, **free)
-        except (KeyboardInterrupt, AgentError, OSError) as stop:
-            if flags.out is not None:
-                stop.add_note(f"Finished games are kept in {flags.out}, and the same command goes on from them.")
-            raise
+    with progress_bar() as show, _resumable(flags.out, "games"):
+        if flags.benchmark is None:
+            return evaluate(games, on_progress=show, **options)
+        free = {key: value for key, value in options.items() if key not in _FIXED_BY_BENCHMARK}
+        return benchmark(track=flags.benchmark, train=flags.train, seeds=flags.seeds, on_progress=show, **free)
+
+
+def _ask_puzzles(flags: Flags, arguments: list[str]) -> Summary:
+    agents = flags.agents if _is_given("--agents", arguments) else ()
+    games = flags.game if _is_given("--game", arguments) and flags.game != ("all",) else PUZZLE_GAMES
+    options = {key: getattr(flags, key) for key in ("count", "seed", "out", "reuse", "concurrency")}
+    options |= {"games": games, "kinds": flags.kind, "levels": flags.level, "split": flags.split or "test"}
+    with progress_bar() as show, _resumable(flags.out, "answers"):
+        return evaluate_puzzles(agents, on_progress=show, **options)
+
+
+@contextlib.contextmanager
+def _resumable(out: str | None, what: str) -> Iterator[None]:
+    try:
+        yield
+    except (KeyboardInterrupt, AgentError, OSError) as stop:
+        if out is not None:
+            stop.add_note(f"Finished {what} are kept in {out}, and the same command goes on from them.")
+        raise

@@ -9,6 +9,8 @@ from solitaire_agents._evaluation.benchmarks.references import check_references
 from solitaire_agents._evaluation.benchmarks.scores import with_scores
 from solitaire_agents._evaluation.play.records import SOLVER, Record, ending_of, name_of
 from solitaire_agents._evaluation.play.starts import Start, in_order, split_of
+from solitaire_agents._evaluation.puzzles.folder import PuzzleFolder
+from solitaire_agents._evaluation.puzzles.verify import audit_puzzles
 from solitaire_agents._evaluation.reports.folder import GAMES, MISTAKES, SETTINGS, SUMMARY, ReportFolder, reading_report
 from solitaire_agents._evaluation.reports.ledger import Ledger
 from solitaire_agents._evaluation.reports.settings import (
@@ -20,6 +22,7 @@ from solitaire_agents._evaluation.reports.settings import (
 from solitaire_agents._evaluation.reports.summary import looks, summarise
 from solitaire_agents._evaluation.reports.transcripts import read_transcript, transcript_name
 from solitaire_agents._evaluation.reports.views import check_report
+from solitaire_agents._policies.messages import TOKEN_KEYS
 from solitaire_agents._workers import open_workers
 from solitaire_env import Game, Rules, SolitaireError, load_rules
 from solitaire_env._plumbing.errors import brief, check_integer, check_keys, check_number, warn
@@ -36,7 +39,7 @@ _AGENT_KEYS = ("peeks", "budget", "made", "plans", "text", "method", "curve", "e
 
 
 def verify_report(report: PathLike, *, workers: int | None = 1) -> int:
-    """Replay every game of a report, and confirm its labels, figures, tables and page.
+    """Replay every game or puzzle of a report, and confirm its labels, figures, tables and page.
 
     It warns of whatever it could not confirm. The page and tables of a report from another release are not compared,
     since their looks may have changed; its games and numbers still are.
@@ -46,7 +49,7 @@ def verify_report(report: PathLike, *, workers: int | None = 1) -> int:
         workers: Processes to replay in; None for every core.
 
     Returns:
-        How many games were replayed.
+        How many games were replayed, or answers to puzzles judged.
 
     Raises:
         SolitaireError: Naming the first thing that does not hold.
@@ -59,6 +62,8 @@ def verify_report(report: PathLike, *, workers: int | None = 1) -> int:
 
 def audit(report: PathLike, workers: int | None) -> tuple[int, list[str]]:
     """How many games were replayed, and a sentence on each thing that could not be confirmed."""
+    if PuzzleFolder(report).exists():
+        return audit_puzzles(PuzzleFolder(report))
     folder = ReportFolder(report)
     stored, settings = folder.read(SUMMARY), folder.read(SETTINGS)
     with reading_report(report):
@@ -117,7 +122,7 @@ def _check_player(folder: ReportFolder, agent: Mapping[str, Any], record: Record
         raise SolitaireError("it is a planner's, but its agent is not labelled as one")
     if options.get("actions") != "progress" and len(record["moves"]) > options["step_limit"]:
         raise SolitaireError(f"it has more moves than its limit of {options['step_limit']:,} steps allows")
-    if "text" not in agent and record.keys() & {"calls", "transcript"}:
+    if "text" not in agent and record.keys() & {"calls", "transcript", *TOKEN_KEYS}:
         raise SolitaireError("it is a text agent's, but its agent is not labelled as one")
     if "text" in agent:
         path = folder.path / transcript_name(*played)
@@ -125,7 +130,8 @@ def _check_player(folder: ReportFolder, agent: Mapping[str, Any], record: Record
             raise SolitaireError(f"its transcript, {transcript_name(*played)}, is missing")
         transcript = read_transcript(path, *played)
         with blame("by its transcript"):
-            _check_same(record, transcript=transcript_name(*played), **transcript.counts())
+            counts = dict.fromkeys(TOKEN_KEYS) | transcript.counts()
+            _check_same(dict.fromkeys(TOKEN_KEYS) | record, transcript=transcript_name(*played), **counts)
 
 
 def _with_mistakes(folder: ReportFolder, ledger: Ledger, settings: Settings) -> Iterator[tuple[Record, Record | None]]:

@@ -1,12 +1,13 @@
 """What an agent is: a policy over observations, a planner with a simulator, a player of moves, or a text agent."""
 
 import dataclasses
+import numbers
 from collections.abc import Callable, Collection
 from typing import Any, Protocol, runtime_checkable
 
 from solitaire_env import Game, Rules, Simulator
 from solitaire_env._plumbing.arrays import Array
-from solitaire_env._plumbing.errors import check_flag
+from solitaire_env._plumbing.errors import check_flag, check_integer
 
 
 class Policy(Protocol):
@@ -52,12 +53,12 @@ class TextAgent(Protocol):
     """Plays through `TextPlay`, as a language model does. Several games call it at once, each from its own thread.
 
     It may have `env_options`, where `actions="progress"` gives numbered choices; `legal_moves = False`, to leave those
-    out of the prompts; `strict = True`, so that only an explicit answer counts; and `budget`, `made` and `metrics`, as
-    a `Policy` may.
+    out of the prompts; `strict = True`, so that only an explicit answer counts; `history`, a whole number, to be given
+    only the rules and so many of the latest turns; and `budget`, `made` and `metrics`, as a `Policy` may.
     """
 
     def reply(self, messages: list[dict[str, str]]) -> str | None:
-        """From one game's whole conversation, as a "role" and "content" each, to a free reply that states a move.
+        """From one game's conversation, as a "role" and "content" each, to a free reply that states a move.
 
         None and an empty string are bad replies. Raise `GiveUp` to end this game. Any other exception stops the
         evaluation, which can then be resumed from the last reply.
@@ -115,3 +116,10 @@ class Agent:
         """Those of `TextPlay` that its text agent sets."""
         keys = [key for key in ("legal_moves", "strict") if hasattr(self.text, key)]
         return {key: check_flag(f"the {key} of {self.name}", getattr(self.text, key)) for key in keys}
+
+    @property
+    def _history(self) -> int | None:
+        """A text agent may well have a `history` of another type, for purposes of its own."""
+        turns = getattr(self.text, "history", None)
+        is_count = isinstance(turns, numbers.Integral) and not isinstance(turns, bool)
+        return check_integer(f"the history of {self.name}", turns, 1) if is_count else None

@@ -5,18 +5,22 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from typing import Any
+from typing import Any, TypeVar
 
-from solitaire_agents._evaluation.play.games import blaming
+from solitaire_agents._evaluation.play.games import AgentError, describe_error
 from solitaire_agents._evaluation.play.plan import Limits
 from solitaire_agents._evaluation.play.records import Record, record_of
 from solitaire_agents._evaluation.play.starts import Start
 from solitaire_agents._policies.agent import Agent, GiveUp
+from solitaire_agents._policies.chat_model import ChatModel
+from solitaire_agents._policies.messages import Messages, recent_turns, tokens_of, total_tokens
 from solitaire_env import SolitaireEnv, SolitaireError
 from solitaire_env._plumbing.errors import brief
 from solitaire_env.wrappers import TextPlay
 
 NO_REPLY = "(no reply)"  # stands for an empty message, which some APIs refuse
+
+_Job = TypeVar("_Job")
 
 
 @dataclasses.dataclass
@@ -24,7 +28,7 @@ class Transcript:
     """One game's conversation so far."""
 
     messages: list[dict[str, str]] = dataclasses.field(default_factory=list)
-    replies: list[dict[str, Any]] = dataclasses.field(default_factory=list)  # the `moves` and `seconds` of each
+    replies: list[dict[str, Any]] = dataclasses.field(default_factory=list)  # each one's moves and cost
     gave_up: str | None = None  # the agent's reason
 
     def add(self, messages: list[dict[str, str]], replies: list[dict[str, Any]]) -> None:
@@ -34,7 +38,8 @@ class Transcript:
     def counts(self) -> Record:
         """What its game's line must say."""
         lines = [reply["moves"] for reply in self.replies]
-        return {"moves": [move for line in lines for move in line], "illegal": lines.count([]), "calls": len(lines)}
+        moves = [move for line in lines for move in line]
+        return {"moves": moves, "illegal": lines.count([]), "calls": len(lines), **total_tokens(self.replies)}
 
 
 def converse(agent: Agent, start: Start, limits: Limits, transcript: Transcript, stop: threading.Event) -> Record:
@@ -54,11 +59,15 @@ def converse(agent: Agent, start: Start, limits: Limits, transcript: Transcript,
         if stop.is_set():
             raise KeyboardInterrupt
         began = time.perf_counter()
-        if (reply := _ask(agent, start, transcript)) is not None:
-            seconds = round(time.perf_counter() - began, 6)
-            prompt, _, terminated, _, info = env.step(reply)
-            said = {"role": "assistant", "content": reply if reply.strip() else NO_REPLY}
-            transcript.add([said, {"role": "user", "content": prompt}], [{"moves": info["moves"], "seconds": seconds}])
+        try:
+            reply = ask(agent, f"{agent.rules.name} {start}", transcript.messages)
+        except GiveUp as reason:
+            transcript.gave_up = str(reason)
+            break
+        cost = {"seconds": round(time.perf_counter() - began, 6), **tokens_of(reply)}
+        prompt, _, terminated, _, info = env.step(reply)
+        said = {"role": "assistant", "content": str(reply) if reply.strip() else NO_REPLY}
+        transcript.add([said, {"role": "user", "content": prompt}], [{"moves": info["moves"], **cost}])
     gave_up, seconds = transcript.gave_up is not None, sum(reply["seconds"] for reply in transcript.replies)
     record = record_of(agent, start, inner.game, [], terminated or gave_up, 0, seconds) | transcript.counts()
     if gave_up or info["bad_replies"] == limits.bad_replies:
@@ -66,18 +75,21 @@ def converse(agent: Agent, start: Start, limits: Limits, transcript: Transcript,
     return record
 
 
-def _ask(agent: Agent, start: Start, transcript: Transcript) -> str | None:
-    """The agent's next reply, or None if it gives up."""
+def ask(agent: Agent, where: str, messages: Messages) -> str:
+    """A text agent's reply. Of its exceptions, only `GiveUp` passes as it is."""
     assert agent.text is not None
-    with blaming(agent, [start]):
-        try:
-            reply = agent.text.reply([dict(message) for message in transcript.messages])
-        except GiveUp as reason:
-            transcript.gave_up = str(reason)
-            return None
-        if not isinstance(reply, str | None):
-            raise TypeError(f"a text agent's reply is a string, not {brief(reply)}")
-    return reply or ""
+    try:
+        reply = agent.text.reply(recent_turns(messages, agent._history))
+    except GiveUp:
+        raise
+    except Exception as error:
+        advice = "To end only this game, have it raise solitaire_agents.GiveUp"
+        is_explained = isinstance(agent.text, ChatModel) and isinstance(error, SolitaireError)
+        cause = error if is_explained else f"{describe_error(error)}. {advice}"
+        raise AgentError(f"the agent {agent.name} failed on {where}: {cause}") from error
+    if not isinstance(reply, str | None):
+        raise AgentError(f"the agent {agent.name} failed on {where}: a reply must be a string, not {brief(reply)}")
+    return "" if reply is None else reply
 
 
 def _plain_reply(env: SolitaireEnv, moves: list[str]) -> str:
@@ -89,9 +101,9 @@ def _plain_reply(env: SolitaireEnv, moves: list[str]) -> str:
 
 
 def several_at_once(
-    play: Callable[[Start, threading.Event], Record], starts: Iterable[Start], at_once: int
+    play: Callable[[_Job, threading.Event], Record], starts: Iterable[_Job], at_once: int
 ) -> Iterator[Record]:
-    """Each game as soon as it ends. After an error no more begin, but those under way are finished first."""
+    """Each game or puzzle as soon as it ends. After an error no more begin, but those under way are finished first."""
     waiting, stop = iter(starts), threading.Event()
     running: set[Future[Record]] = set()
     failure: BaseException | None = None

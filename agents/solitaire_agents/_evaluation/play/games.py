@@ -63,7 +63,7 @@ def play_player(agent: Agent, start: Start, seed: int, limits: Limits) -> Record
     moves: list[str] = []
     illegal, in_a_row, gave_up, counted = 0, 0, False, Simulator.total_steps
     with _stopwatch() as seconds:
-        with blaming(agent, [start]):
+        with _blaming(agent, [start]):
             if hasattr(player, "seed"):
                 player.seed(_task_seed(seed, start))
         verdict = player.verdict(game) if isinstance(player, HintPlayer) and player.peek else None
@@ -73,7 +73,7 @@ def play_player(agent: Agent, start: Start, seed: int, limits: Limits) -> Record
                 break
             # The guess owes nothing to the deal number, so not even a player that undid the shuffle could peek.
             shown = game if agent._trusted else game.resample(seed << 32 | step)
-            with blaming(agent, [start]):
+            with _blaming(agent, [start]):
                 move = player.choose(shown)
             if move is None:
                 gave_up = True
@@ -129,7 +129,7 @@ class _Asker:
         # Only an agent with memory needs its rows to stay put; any other is spared the games that have ended.
         self._every_state = states.copy() if hasattr(self._chooser, "reset") else None
         self.simulator_steps = np.zeros(len(starts), np.int64)
-        with blaming(agent, starts):
+        with _blaming(agent, starts):
             if hasattr(self._chooser, "seed"):
                 self._chooser.seed(_task_seed(seed, starts[0]))
             if hasattr(self._chooser, "reset"):
@@ -163,7 +163,7 @@ class _Asker:
             seeds = simulator.keys(states) ^ _task_seed(self._seed, Start(step))
             question = functools.partial(self._chooser.plan, simulator.resample(states, seeds), simulator)
         try:
-            with blaming(self._agent, (self._starts[game] for game in games)):
+            with _blaming(self._agent, (self._starts[game] for game in games)):
                 answer = question()
                 actions = np.asarray(answer.cpu() if hasattr(answer, "cpu") else answer)
                 if actions.shape != games.shape or actions.dtype.kind not in "iu":
@@ -187,18 +187,16 @@ def _stopwatch() -> Iterator[Callable[[], float]]:
 
 
 @contextlib.contextmanager
-def blaming(agent: Agent, starts: Iterable[Start]) -> Iterator[None]:
+def _blaming(agent: Agent, starts: Iterable[Start]) -> Iterator[None]:
     try:
         yield
     except Exception as error:
         if agent._trusted:
             raise
         first, *others = starts
-        where = f"{'deal' if first.position is None else 'position'} {first.number}"
+        where = f"{agent.rules.name} {first}"
         where += f" or another of the {len(others) + 1} in its batch, up to {others[-1].number}" if others else ""
-        advice = "" if agent.text is None else ". To end only this game, have it raise solitaire_agents.GiveUp"
-        cause = describe_error(error) + advice
-        raise AgentError(f"the agent {agent.name} failed on {agent.rules.name} {where}: {cause}") from error
+        raise AgentError(f"the agent {agent.name} failed on {where}: {describe_error(error)}") from error
 
 
 def describe_error(error: Exception) -> str:

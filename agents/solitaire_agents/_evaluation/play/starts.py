@@ -25,6 +25,9 @@ class Start(NamedTuple):
     number: int
     position: Mapping[str, Any] | None = None
 
+    def __str__(self) -> str:
+        return f"{'deal' if self.position is None else 'position'} {self.number}"
+
     def game(self, rules: Rules) -> Game:
         return Game(rules, self.number) if self.position is None else Game.from_position(rules, self.position)
 

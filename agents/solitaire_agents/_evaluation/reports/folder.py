@@ -32,6 +32,7 @@ from solitaire_env._plumbing.files import (
 
 SETTINGS, SUMMARY, GAMES, MISTAKES = "settings.json", "summary.json", "games.jsonl", "mistakes.jsonl"
 CSV, MARKDOWN, LATEX, PAGE, FIGURES = "table.csv", "table.md", "table.tex", "report.html", "figures"
+PUZZLE_SETTINGS = "puzzles.json"  # which marks a report of that other kind
 TRANSCRIPTS, COUNTED_RUNS = "transcripts", "counted-runs"
 FIGURE_NAMES, FIGURE_KINDS = ("scores", "profiles", "win-rates", "curves"), ("svg", "pdf")
 
@@ -44,7 +45,7 @@ class ReportFolder:
     def held(self) -> Iterator[dict[str, Any] | None]:
         """Keep other writers out. Yields the settings of the evaluation that is already here, if one is."""
         if not (self.path / SETTINGS).exists() and not (self.path / COUNTED_RUNS).is_dir():
-            check_unclaimed(self.path, "report")
+            check_unclaimed(self.path, "report on whole games" if (self.path / PUZZLE_SETTINGS).exists() else "report")
         with sole_writer(self.path):
             for name in (GAMES, MISTAKES):
                 drop_unfinished_line(self.path / name)
@@ -69,6 +70,8 @@ class ReportFolder:
             return upgraded_summary(stored) if name == SUMMARY else upgraded_settings(stored)
 
     def _stored(self, name: str) -> dict[str, Any]:
+        if (self.path / PUZZLE_SETTINGS).exists():
+            raise SolitaireError(f"{self.path} is a report on puzzles, and this needs one on whole games")
         if not (self.path / name).exists():
             raise SolitaireError(f"{self.path} is not a finished report: it has no {name}")
         stored = read_json(self.path / name)
@@ -85,7 +88,7 @@ class ReportFolder:
 
     def append(self, name: str, records: Iterable[Record]) -> None:
         with (self.path / name).open("ab") as file:
-            file.writelines(map(_line_of, records))
+            file.writelines(map(line_of, records))
 
     def copy_transcripts_from(self, other: "ReportFolder") -> None:
         for path in other.path.glob(f"{TRANSCRIPTS}/*/*.json"):
@@ -99,7 +102,7 @@ class ReportFolder:
             offsets = []
             for record in records:
                 offsets.append((place_of(record), waiting.tell()))
-                waiting.write(_line_of(record))
+                waiting.write(line_of(record))
 
             def line_at(offset: int) -> bytes:
                 waiting.seek(offset)
@@ -117,7 +120,7 @@ class ReportFolder:
             write_atomically(self.path / name, lines())
 
 
-def _line_of(record: Record) -> bytes:
+def line_of(record: Record) -> bytes:
     return json.dumps(record, separators=(",", ":")).encode() + b"\n"
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from solitaire_agents._evaluation.play.records import SOLVER, Record, name_of
 from solitaire_agents._evaluation.play.starts import Numbering, Start
 from solitaire_agents._evaluation.reports.folder import GAMES, MISTAKES, ReportFolder
+from solitaire_agents._policies.messages import total_tokens
 from solitaire_env import SolitaireError
 
 _MISSING, _LOST, _WON = range(3)
@@ -29,6 +30,7 @@ class Tally:
     microseconds: int = 0
     simulator_steps: int = 0
     calls: int = 0
+    tokens: dict[str, int] = dataclasses.field(default_factory=dict)  # empty, unless every call's were counted
 
     def has(self, place: int) -> bool:
         return place < len(self.outcomes) and self.outcomes[place] != _MISSING
@@ -47,7 +49,9 @@ class Tally:
         self.illegal += record["illegal"]
         self.microseconds += round(record["seconds"] * 1e6)
         self.simulator_steps += record.get("simulator_steps", 0)
-        self.calls += record.get("calls", 0)
+        if record.get("calls"):
+            self.tokens = total_tokens([self.tokens, record] if self.calls else [record])
+            self.calls += record["calls"]
         self.words[f"stopped by {record.get('stopped_by')}"] += 1
 
     @property

@@ -53,18 +53,18 @@ def is_page_of(summary: Summary, page: str, plain: Callable[[str], str]) -> bool
 
 
 def _page(summary: Summary, draw: _Draw | None, figures: Mapping[str, bytes]) -> str:
-    return _template().render(summary=summary, draw=draw, figures=figures)
+    return template_named("page.html").render(summary=summary, draw=draw, figures=figures)
 
 
 @functools.cache
-def _template() -> jinja2.Template:
+def template_named(name: str) -> jinja2.Template:
     loader, undefined = jinja2.FileSystemLoader(Path(__file__).parent), jinja2.StrictUndefined
     pages = jinja2.Environment(
         loader=loader, autoescape=True, undefined=undefined, trim_blocks=True, lstrip_blocks=True
     )
     pages.filters |= {"base64": lambda content: base64.b64encode(content).decode(), "thousands": "{:,}".format}
     helpers = {"load_rules": load_rules, "game_at": Game.from_position, "home_bars": _home_bars}
-    return pages.get_template("page.html", globals={"tables": tables, "settings_table": _settings_table, **helpers})
+    return pages.get_template(name, globals={"tables": tables, "settings_table": _settings_table, **helpers})
 
 
 class _Bar(NamedTuple):

@@ -11,6 +11,7 @@ from solitaire_agents._evaluation.play.starts import in_order, split_of
 from solitaire_agents._evaluation.reports.methods import runs_by_method
 from solitaire_agents._evaluation.reports.upgrades import NOT_RECORDED, REPORT_FORMAT
 from solitaire_agents._policies.agent import Agent
+from solitaire_agents._policies.chat_model import request_of
 from solitaire_agents._versions import versions
 from solitaire_env import GAMES, Rules, Simulator, load_rules
 from solitaire_env._plumbing.errors import brief, plain_name, warn
@@ -53,9 +54,12 @@ def describe_agent(agent: Agent, method: str | None, limits: Limits) -> dict[str
     limit = {"step_limit": simulator.layout.step_limit}
     limit |= {} if limits.bad_replies is None else {"max_bad_replies": limits.bad_replies}
     env_options = simulator.env_options | limit if agent.player is None else limit
-    described = {"peeks": agent.peeks, "budget": agent.budget, "made": agent.made}
+    described: dict[str, Any] = {"peeks": agent.peeks, "budget": agent.budget, "made": agent.made}
     described |= {} if agent.planner is None else {"plans": True}
-    described |= {} if agent.text is None else {"text": {"legal_moves": True, "strict": False} | agent._text_options}
+    if agent.text is not None:
+        history = {} if agent._history is None else {"history": agent._history}
+        described["text"] = {"legal_moves": True, "strict": False, **agent._text_options, **history}
+        described["text"] |= request_of(agent.text)
     described |= {key: value for key, value in (("method", method), ("curve", agent._curve)) if value}
     return {**described, "env_options": env_options, "training": agent.training}
 

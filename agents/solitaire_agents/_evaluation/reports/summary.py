@@ -36,7 +36,7 @@ def summarise(settings: Mapping[str, Any], ledger: Ledger, folder: ReportFolder)
                 agent["simulator_steps"] = played[name].simulator_steps
                 agent["mean_simulator_steps"] = played[name].simulator_steps / played[name].played
             if "text" in agent:
-                agent["calls"] = played[name].calls
+                agent |= {"calls": played[name].calls, **played[name].tokens}
             if gave_up := played[name].words["stopped by giving_up"]:
                 agent["gave_up"] = gave_up
             if "max_bad_replies" in agent["env_options"]:
@@ -59,7 +59,7 @@ def summarise(settings: Mapping[str, Any], ledger: Ledger, folder: ReportFolder)
 @functools.cache
 def looks() -> str:
     """A stamp that changes with the code that draws pages and tables. Only a report that bears it is compared."""
-    names = ("tables.py", "formats.py", "page.py", "page.html", "page.css")
+    names = ("tables.py", "formats.py", "page.py", "page.html", "table.html", "page.css")
     sources = "".join(Path(__file__).with_name(name).read_text(encoding="utf-8") for name in names)
     return hashlib.sha256(sources.encode()).hexdigest()[:12]
 

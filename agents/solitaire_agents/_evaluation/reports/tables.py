@@ -11,6 +11,8 @@ from solitaire_env import load_rules
 REFERENCE = " (reference)"  # after the name of a benchmark's reference entry
 DECLARED = "as declared"  # the label of an entry whose training nothing has checked
 _MOST_SPANS = 6
+_COSTS = {"mean_simulator_steps": "Simulator steps", "calls": "Calls"}
+_COSTS |= {"input_tokens": "Input tokens", "output_tokens": "Output tokens"}
 _PAIRS = ("pairs", "method_pairs")
 _Score = tuple[float, Sequence[float]]  # with its interval
 
@@ -45,7 +47,7 @@ def results_table(game: Mapping[str, Any]) -> Table:
         wins = [f"{agent['won']:,}/{agent['played']:,}", f"{agent['win_rate']:.1%}", _interval(agent)]
         means = [f"{agent['mean_home']:.1f}", f"{agent['mean_moves']:.0f}", f"{agent['mean_seconds']:.4f}"]
         table.append([name, "peeks" if agent["peeks"] else "fair", *wins, *means])
-    for heading, key in (("Simulator steps", "mean_simulator_steps"), ("Calls", "calls")):
+    for key, heading in _COSTS.items():
         table = _with_counts(table, game, heading, key)
     made = ["Made", *(agent["made"] for agent in game["agents"].values())]
     return [[*row, cell] for row, cell in zip(table, made, strict=True)]

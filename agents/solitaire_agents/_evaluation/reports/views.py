@@ -1,5 +1,8 @@
 """The files that show a summary: writing them, and checking that they still show it."""
 
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
 from solitaire_agents._evaluation.reports.folder import CSV, FIGURES, LATEX, MARKDOWN, PAGE, SUMMARY, ReportFolder
 from solitaire_agents._evaluation.reports.formats import as_csv, as_latex, as_markdown
 from solitaire_agents._evaluation.reports.page import as_html, figures_for, is_page_of
@@ -18,12 +21,16 @@ def write_report(folder: ReportFolder, summary: Summary) -> Summary:
     page = as_html(summary, {name: content for (name, kind), content in figures.items() if kind == "svg"})
     files: dict[str, str | bytes] = {CSV: as_csv(summary), MARKDOWN: as_markdown(summary), LATEX: as_latex(summary)}
     files |= {PAGE: page} | {f"{FIGURES}/{name}.{kind}": content for (name, kind), content in figures.items()}
+    write_views(folder.path, files)
+    return summary
+
+
+def write_views(folder: Path, files: Mapping[str, str | bytes]) -> None:
     for name, content in files.items():
         try:
-            write_atomically(folder.path / name, content)
+            write_atomically(folder / name, content)
         except OSError as error:
             warn(f"{error.strerror}, so it is missing or out of date. Close it, and run the same command again.")
-    return summary
 
 
 def _figure_files(summary: Summary) -> dict[tuple[str, str], bytes]:
@@ -38,16 +45,20 @@ def _figure_files(summary: Summary) -> dict[tuple[str, str], bytes]:
 
 
 def check_report(folder: ReportFolder, summary: Summary) -> None:
-    def plain(text: str) -> str:
-        return as_text(text).replace("\r\n", "\n")  # git may change line ends
-
     checks = {
-        CSV: lambda text: text == plain(as_csv(summary)),
-        MARKDOWN: lambda text: text == plain(as_markdown(summary)),
-        LATEX: lambda text: text == plain(as_latex(summary)),
-        PAGE: lambda text: is_page_of(summary, text, plain),
+        CSV: lambda text: text == as_written(as_csv(summary)),
+        MARKDOWN: lambda text: text == as_written(as_markdown(summary)),
+        LATEX: lambda text: text == as_written(as_latex(summary)),
+        PAGE: lambda text: is_page_of(summary, text, as_written),
     }
+    check_views(folder.path, checks)
+
+
+def check_views(folder: Path, checks: Mapping[str, Callable[[str], bool]]) -> None:
     for name, follows in checks.items():
-        path = folder.path / name
-        if path.exists() and not follows(plain(path.read_bytes().decode(errors="replace"))):
+        if (folder / name).exists() and not follows(as_written((folder / name).read_bytes().decode(errors="replace"))):
             raise SolitaireError(f"{name} does not follow from {SUMMARY}")
+
+
+def as_written(text: str) -> str:
+    return as_text(text).replace("\r\n", "\n")  # git may change line ends

@@ -1,0 +1,1 @@
+"""Scoring agents on the puzzles, and the report of that."""
