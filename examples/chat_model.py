@@ -1,10 +1,13 @@
-"""A real language model as a text agent, through `transformers`. One this small wins nothing; it shows the wiring.
+"""A real language model as a text agent, through `transformers`, with no server. One this small wins nothing.
 
 python examples/chat_model.py [MODEL] [DEALS] [REPLIES A GAME]
 """
 
+import os
 import sys
 import threading
+
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 
 import torch
 from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM, AutoTokenizer
@@ -14,8 +17,9 @@ from solitaire_agents import evaluate
 MODEL, DEALS, REPLIES = [*sys.argv[1:], *["HuggingFaceTB/SmolLM2-135M-Instruct", 2, 10][len(sys.argv) - 1 :]]
 
 
-class ChatModel:
+class LocalModel:
     made = MODEL
+    history = 1  # each prompt holds the whole position, so the rules and the latest turn are enough
 
     def __init__(self):
         self.env_options = {"actions": "progress"}  # numbered choices
@@ -26,16 +30,12 @@ class ChatModel:
 
     @torch.no_grad()
     def reply(self, messages):
-        # Each prompt holds the whole position, so a short memory needs only the rules and the latest exchange.
-        rules = messages[0]["content"].partition("\n\n")[0]
-        kept = (
-            messages if len(messages) == 1 else [{"role": "user", "content": f"{rules}\n\n{messages[-1]['content']}"}]
-        )
         with self.turn:
             if self.tokenizer.chat_template:
-                text = self.tokenizer.apply_chat_template(kept, add_generation_prompt=True, tokenize=False) + "Move:"
+                text = self.tokenizer.apply_chat_template(messages, add_generation_prompt=True, tokenize=False)
+                text += "Move:"
             else:
-                text = kept[0]["content"]
+                text = messages[0]["content"]
             # A chat template has already written the special tokens, such as the one that begins the text.
             prompt = self.tokenizer(text, add_special_tokens=not self.tokenizer.chat_template, return_tensors="pt")
             written = self.model.generate(**prompt, max_new_tokens=4, do_sample=False)[0]
@@ -44,8 +44,7 @@ class ChatModel:
 
 
 options = {"split": "validation", "max_steps": int(REPLIES), "out": "reports/chat-model", "reuse": "none"}
-figures = evaluate("single-rail", {"model": ChatModel()}, int(DEALS), **options)["games"]["single-rail"]["agents"][
-    "model"
-]
+summary = evaluate("single-rail", {"model": LocalModel()}, int(DEALS), **options)
+figures = summary["games"]["single-rail"]["agents"]["model"]
 print(f"{MODEL} made {figures['calls']} replies, {figures['illegal']} of them bad, and won {figures['won']}.")
 print("Its transcripts are in reports/chat-model/transcripts.")
