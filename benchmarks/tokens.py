@@ -1,0 +1,57 @@
+"""What a language model must read: the longest prompt of any listed puzzle, and all the input of a win in Klondike.
+
+It needs `pip install tokenizers`, and downloads two tokenizers from the Hugging Face Hub.
+"""
+
+import functools
+import itertools
+import json
+import os
+import tempfile
+from pathlib import Path
+
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+
+from tokenizers import Tokenizer
+
+from solitaire_agents import evaluate
+from solitaire_agents._policies.messages import Messages, recent_turns
+from solitaire_env import SolitaireEnv, puzzles
+from solitaire_env._puzzles.levels import KINDS, LEVELS, PUZZLE_GAMES
+from solitaire_env.wrappers import TextPlay
+from timers import print_table
+
+MODELS, DEALS, HISTORIES = ("openai-community/gpt2", "HuggingFaceTB/SmolLM2-135M-Instruct"), 20, (None, 4, 1)
+
+
+def won_conversations() -> list[Messages]:
+    """The fair hint's wins, as they would go with a model that replies with nothing but each move."""
+    with tempfile.TemporaryDirectory() as scratch:
+        evaluate("klondike", "hint", DEALS, split="validation", out=(out := Path(scratch) / "report"))
+        games = [json.loads(line) for line in (out / "games.jsonl").read_text().splitlines()]
+    conversations = []
+    for game in (game for game in games if game["result"] == "won"):
+        env = TextPlay(SolitaireEnv("klondike"))
+        messages = [{"role": "user", "content": env.reset(options={"deal": game["deal"]})[0]}]
+        for reply in (f"Move: {move}" for move in game["moves"]):
+            messages += [{"role": "assistant", "content": reply}, {"role": "user", "content": env.step(reply)[0]}]
+        conversations += [messages[:-1]] if env.unwrapped.game.won else []
+    return conversations
+
+
+def row(model: str, prompts: list[str], conversations: list[Messages]) -> list[str]:
+    tokenizer = Tokenizer.from_pretrained(model)
+    count = functools.cache(lambda text: len(tokenizer.encode(text).ids))
+    calls = [messages[:end] for messages in conversations for end in range(1, len(messages) + 1, 2)]
+    totals = [sum(count(m["content"]) for call in calls for m in recent_turns(call, turns)) for turns in HISTORIES]
+    per_win = (f"{total / len(conversations):,.0f} ({total / totals[0]:.1%})" for total in totals)
+    return [model, str(max(map(count, prompts))), *per_win]
+
+
+if __name__ == "__main__":
+    groups = itertools.product(PUZZLE_GAMES, LEVELS, ("test", "validation"), KINDS)
+    prompts = [each.prompt for game, level, split, kind in groups for each in puzzles(game, level, 100, split, kind)]
+    conversations = won_conversations()
+    print(f"{len(conversations)} wins, of {sum(map(len, conversations)) / len(conversations) / 2:.0f} turns each.\n")
+    heading = ["Tokenizer", "Longest puzzle", *(f"A win with history={turns}" for turns in HISTORIES)]
+    print_table(heading, [row(model, prompts, conversations) for model in MODELS])
