@@ -12,7 +12,7 @@ NO_CARD = -1  # in an empty cell or slot
 FACE_DOWN = 64  # added to a card
 UNSEEN = 2 * FACE_DOWN  # in place of a card that a fair player has not seen
 
-_NUMBERS = {name: card for card, name in enumerate(CARD_NAMES)}
+CARD_NUMBERS = {name: card for card, name in enumerate(CARD_NAMES)}
 _SUIT_SYMBOLS = str.maketrans("♣♦♥♠♧♢♡♤", SUITS * 2, "\ufe0e\ufe0f")  # phones add a variation selector
 
 
@@ -20,8 +20,8 @@ def parse_card(text: object) -> int:
     """Read `TH`, `10h` or `10♥`."""
     if isinstance(text, str):
         name = text.strip().upper().translate(_SUIT_SYMBOLS).replace("10", "T")
-        if name in _NUMBERS:
-            return _NUMBERS[name]
+        if name in CARD_NUMBERS:
+            return CARD_NUMBERS[name]
     raise SolitaireError(f"{brief(text)} is not a card: write a rank of {RANKS} and a suit of {SUITS}, such as 'TH'")
 
 

@@ -75,6 +75,14 @@ def move_of(offer: int) -> int:
     return offer & 0xFFFF_FFFF
 
 
+@kernel
+def offer_all(listed: Array, offers: Array) -> int:
+    """For when every move would be a repeat, and so none is held back."""
+    for index in range(len(listed)):
+        offers[index] = listed[index]
+    return len(listed)
+
+
 def ends_of(move: int) -> tuple[int, int]:
     """A move's source and target, for Python."""
     return move & 0xFF, move >> 8 & 0xFF

@@ -7,7 +7,7 @@ import numpy as np
 from solitaire_env._jit.declare import Int16, Int32, Int64, kernel, record_dtype, vectorised
 from solitaire_env._jit.hashes import extend, scramble, shuffle
 from solitaire_env._jit.intrinsics import wrapping_add, wrapping_multiply
-from solitaire_env._jit.lanes import lanes_equal_to
+from solitaire_env._jit.lanes import bits_of, lanes_of
 from solitaire_env._plumbing.arrays import Array
 
 MAX_DECKS = 4
@@ -90,7 +90,7 @@ def leave_position(recent: Recent, change: int) -> None:
 @kernel
 def was_recent(recent: Recent, change: int) -> bool:
     """Whether a move that adds `change` to the key recreates a remembered position."""
-    return lanes_equal_to(recent.keys, wrapping_add(recent.key, change)) != 0
+    return bits_of(lanes_of(recent.keys) == wrapping_add(recent.key, change)) != 0
 
 
 @kernel

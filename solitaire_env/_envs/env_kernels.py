@@ -36,6 +36,15 @@ def _deal_next(slot: Slot, setup: Setup, listed_deals: Array, listed_states: Arr
 
 
 @kernel
+def _prefetch_slot(slots: Array, offers: Array, seen: Array, masks: Array, index: int) -> None:
+    """A batch outgrows the CPU's cache, and even a write waits for its memory to be fetched."""
+    prefetch(slots, index, 1)
+    prefetch(offers, index * offers.shape[1], 32)
+    prefetch(masks, index * masks.shape[1], masks.shape[1])
+    prefetch(seen, index * seen.shape[1], min(seen.shape[1], 1024))
+
+
+@kernel
 def _report(slot: Slot, setup: Setup, index: int, flags: Array, deals: Array, homes: Array) -> None:
     flags[TERMINATED, index] = slot.ended and slot.offered == 0
     flags[TRUNCATED, index] = slot.ended and slot.offered > 0
@@ -109,8 +118,7 @@ def step_kernels(space: str, observation: str) -> StepKernels:
         setup = setups[0]
         for index in indices:
             slot, action = slots[index], actions[index]
-            prefetch(slots, index + 1, 1)
-            prefetch(offers, (index + 1) * offers.shape[1], 16)
+            _prefetch_slot(slots, offers, seen, masks, index + 1)
             if action == DEAL or (action >= 0 and slot.ended and setup.reset_next_step):
                 _deal_next(slot, setup, listed_deals, listed_states)
                 action = BEGIN

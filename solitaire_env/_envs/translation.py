@@ -27,7 +27,7 @@ def moves_of(batch: BaseBatch, index: int, action: int) -> list[str]:
     if action not in offered:
         raise batch.illegal_action(index, action)
     board = batch.board(index)
-    return board.write_line(board.copy().play_progress(offered[action]))
+    return board.write_line(board.copy().play_progress([offered[action]]))
 
 
 def actions_of(batch: BaseBatch, index: int, moves: Iterable[str]) -> list[int]:

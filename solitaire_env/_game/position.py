@@ -4,7 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from typing import Any
 
-from solitaire_env._core.cards import CARD_NAMES, FACE_DOWN, SUITS, UNSEEN, name_card, parse_card
+import numpy as np
+
+from solitaire_env._core.cards import CARD_NAMES, CARD_NUMBERS, FACE_DOWN, SUITS, UNSEEN, name_card, parse_card
 from solitaire_env._core.foundations import foundation_heights
 from solitaire_env._core.places import FOUNDATION, KIND_OF, KINDS, REMOVED, STOCK, Kind, Stacks, words_for
 from solitaire_env._core.rules import Rules
@@ -79,10 +81,10 @@ def read_board(rules: Rules, source: PositionSource) -> tuple[Board, Unknown]:
                 f"the position must list its removed cards, or it is unclear which cards are {UNKNOWN}"
             )
         stacks[REMOVED] = [] if unknown_count else missing
-    _check_pack(rules, stacks)
+    absent = _check_pack(rules, stacks)
 
     unknown = Unknown(tuple((place, at) for place in stacks for at, card in enumerate(stacks[place]) if card == UNSEEN))
-    for (place, height), guess in zip(unknown.spots, reversed(_missing_cards(rules, stacks)), strict=True):
+    for (place, height), guess in zip(unknown.spots, reversed(absent), strict=True):
         stacks[place][height] = guess if place == STOCK else guess + FACE_DOWN
     board = Board(rules)
     most_redeals = _MAX_REDEALS if rules.passes == "unlimited" else rules.passes - 1
@@ -135,6 +137,8 @@ def _read_cards(where: str, kind: Kind, names: Any) -> list[int]:
 
 def _read_card(kind: Kind, name: Any) -> int:
     text = name.strip() if isinstance(name, str) else ""
+    if text in CARD_NUMBERS:
+        return CARD_NUMBERS[text]
     if text.removeprefix("#") == UNKNOWN:
         if not kind.hides_cards and STOCK not in kind.numbers:
             raise SolitaireError(f"only the stock and face-down cards can be {UNKNOWN}")
@@ -163,17 +167,18 @@ def _count_unknown(stacks: Stacks) -> int:
     return sum(cards.count(UNSEEN) for cards in stacks.values())
 
 
-def _count_known(stacks: Stacks) -> Counter[int]:
-    return Counter(card % FACE_DOWN for cards in stacks.values() for card in cards if card != UNSEEN)
+def _known_cards(stacks: Stacks) -> list[int]:
+    return [card % FACE_DOWN for cards in stacks.values() for card in cards if card != UNSEEN]
 
 
 def _missing_cards(rules: Rules, stacks: Stacks) -> list[int]:
-    counts, copies = _count_known(stacks), rules._copies
-    return [card for card in range(52) for _ in range(copies[card % 4] - counts[card])]
+    shortfall = np.tile(rules._copies, 13) - np.bincount(np.array(_known_cards(stacks), int), minlength=52)
+    return np.repeat(np.arange(52), shortfall.clip(0)).tolist()
 
 
-def _check_pack(rules: Rules, stacks: Stacks) -> None:
-    counts, copies = _count_known(stacks), rules._copies
+def _check_pack(rules: Rules, stacks: Stacks) -> list[int]:
+    """Returns the cards that are unknown."""
+    counts, copies = Counter(_known_cards(stacks)), rules._copies
     absent, unknown = _missing_cards(rules, stacks), _count_unknown(stacks)
     missing = [CARD_NAMES[card] for card in dict.fromkeys(absent) if not unknown]
     extra = [f"{CARD_NAMES[card]} ({counts[card]} times)" for card in range(52) if counts[card] > copies[card % 4]]
@@ -185,3 +190,4 @@ def _check_pack(rules: Rules, stacks: Stacks) -> None:
         raise SolitaireError(
             f"the position must hold {copies[-1]} of each {card}, those at home included; {'; '.join(faults)}"
         )
+    return absent

@@ -1,28 +1,35 @@
 """Machine operations that Numba does not offer by name."""
 
+from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
 from numba.core import cgutils, types
 
 from solitaire_env._jit.declare import intrinsic, kernel
-
-_ZERO_IS_DEFINED = ir.Constant(ir.IntType(1), 0)
-
-
-@intrinsic
-def trailing_zeros(typing_context: Any, bits: Any) -> Any:
-    return types.int64(types.int64), lambda context, builder, signature, args: builder.cttz(args[0], _ZERO_IS_DEFINED)
+from solitaire_env._jit.lane_type import LanesType
 
 
-@intrinsic
-def leading_zeros(typing_context: Any, bits: Any) -> Any:
-    return types.int64(types.int64), lambda context, builder, signature, args: builder.ctlz(args[0], _ZERO_IS_DEFINED)
+def _bit_count(name: str, *flags: Any) -> Callable[[Any], Any]:
+    """Of an integer, or of each lane."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        bits = args[0].type
+        suffix = f"v{bits.count}{bits.element}" if isinstance(bits, ir.VectorType) else bits
+        kind = ir.FunctionType(bits, [bits, *(flag.type for flag in flags)])
+        return builder.call(
+            cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.{suffix}"), [*args, *flags]
+        )
+
+    def count(typing_context: Any, bits: Any) -> Any:
+        return (bits(bits) if isinstance(bits, LanesType) else types.int64(types.int64)), generate
+
+    return intrinsic(count)
 
 
-@intrinsic
-def count_bits(typing_context: Any, bits: Any) -> Any:
-    return types.int64(types.int64), lambda context, builder, signature, args: builder.ctpop(args[0])
+_ZERO_IS_DEFINED = ir.IntType(1)(0)
+trailing_zeros, leading_zeros = _bit_count("cttz", _ZERO_IS_DEFINED), _bit_count("ctlz", _ZERO_IS_DEFINED)
+count_bits = _bit_count("ctpop")
 
 
 @intrinsic
@@ -149,8 +156,9 @@ def _prefetch(typing_context: Any, values: Any, offset: Any) -> Any:
 @kernel
 def prefetch(values: Any, start: int, count: int) -> None:
     """Ask for some elements of a contiguous array, counted as if it were flat, to be brought into the CPU's cache."""
-    for offset in range(start * values.itemsize, (start + count) * values.itemsize, 64):
+    for offset in range(start * values.itemsize, (start + count) * values.itemsize, 128):
         _prefetch(values, offset)
+        _prefetch(values, offset + 64)
 
 
 @kernel

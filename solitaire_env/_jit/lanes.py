@@ -1,37 +1,119 @@
-"""Operations on a record's whole array field at once. Numba would unroll such short loops, not vectorise them."""
+"""Getting `Lanes` from arrays and back, and all that kernels do with them besides operators.
 
+A short loop over piles or cards costs most where the CPU guesses its branches wrong. Lanes have no branches. They work
+on any CPU, since LLVM splits them to fit its registers.
+"""
+
+from collections.abc import Callable, Sequence
 from typing import Any
 
+import numba.extending
 from llvmlite import ir
-from numba.core import types
+from numba.core import cgutils, types
 
 from solitaire_env._jit.declare import intrinsic
+from solitaire_env._jit.lane_type import Lanes, LanesType, common_type, convert, shuffled
+
+_INT64 = ir.IntType(64)
 
 
-def _row(context: Any, builder: Any, array_type: Any, array: Any, row: Any = None) -> Any:
-    """A pointer to one row of a field, as a vector."""
-    vector = ir.VectorType(context.get_data_type(array_type.dtype), array_type.shape[-1])
-    first = builder.bitcast(context.make_array(array_type)(context, builder, array).data, vector.as_pointer())
-    return first if row is None else builder.gep(first, [row])
+def _with_constants(definition: Callable[..., Any]) -> Callable[..., Lanes]:
+    return numba.extending.intrinsic(prefer_literal=True)(definition)
 
 
-def _in_every_lane(builder: Any, value: Any, lanes: int) -> Any:
-    first = builder.insert_element(ir.VectorType(value.type, lanes)(ir.Undefined), value, ir.IntType(32)(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), lanes)(None))
+def _pointer(context: Any, builder: Any, array_type: Any, array: Any, start: Any, count: int) -> Any:
+    """To so many values of a contiguous array, which is counted as if it were flat."""
+    values = context.make_array(array_type)(context, builder, array)
+    for index in (start, builder.add(start, start.type(count - 1))) if context.enable_boundscheck else ():
+        cgutils.do_boundscheck(context, builder, index, values.nitems)
+    vector = ir.VectorType(context.get_data_type(array_type.dtype), count)
+    return builder.bitcast(builder.gep(values.data, [start]), vector.as_pointer())
 
 
-def _as_bits(builder: Any, flags: Any) -> Any:
-    return builder.zext(builder.bitcast(flags, ir.IntType(flags.type.count)), ir.IntType(64))
+def _operands(context: Any, builder: Any, signature: Any, args: Any, skipped: int = 0) -> list[Any]:
+    given = zip(args[skipped:], signature.args[skipped:], strict=True)
+    return [convert(context, builder, *each, signature.return_type) for each in given]
+
+
+# From arrays and back.
+
+
+@intrinsic
+def lanes_of(typing_context: Any, field: Any) -> Any:
+    """A record's whole array field."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load(_pointer(context, builder, field, args[0], _INT64(0), field.nitems), align=1)
+
+    return LanesType(field.dtype, field.nitems)(field), generate
+
+
+@_with_constants
+def lanes_at(typing_context: Any, values: Any, start: Any, count: Any) -> Any:
+    """`values[start : start + count]`, for a constant count."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load(_pointer(context, builder, values, args[0], args[1], count.literal_value), align=1)
+
+    if isinstance(count, types.IntegerLiteral) and values.layout == "C":
+        return LanesType(values.dtype, count.literal_value)(values, types.int64, count), generate
+    return None
+
+
+@_with_constants
+def lanes_before(typing_context: Any, field: Any, end: Any, count: Any) -> Any:
+    """`field[end - 1]`, `field[end - 2]` and so on. Lanes from before its start hold whatever the record has there."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        vector, values = (
+            context.get_value_type(signature.return_type),
+            context.make_array(field)(context, builder, args[0]),
+        )
+        first = builder.gep(values.data, [builder.sub(args[1], _INT64(vector.count))])
+        return shuffled(
+            builder, builder.load(builder.bitcast(first, vector.as_pointer()), align=1), range(vector.count)[::-1]
+        )
+
+    if isinstance(count, types.IntegerLiteral):
+        return LanesType(field.dtype, count.literal_value)(field, types.int64, count), generate
+    return None
+
+
+@_with_constants
+def lane_numbers(typing_context: Any, count: Any) -> Any:
+    """0, 1, 2 and so on, as int16, for a constant count."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return context.get_value_type(signature.return_type)(list(range(count.literal_value)))
+
+    if isinstance(count, types.IntegerLiteral):
+        return LanesType(types.int16, count.literal_value)(count), generate
+    return None
+
+
+@intrinsic
+def write_lanes(typing_context: Any, out: Any, start: Any, lanes: Any) -> Any:
+    """Write them into a contiguous array from `out[start]` on, in its type."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        values = convert(context, builder, args[2], lanes, LanesType(out.dtype, lanes.count))
+        builder.store(values, _pointer(context, builder, out, args[0], args[1], lanes.count), align=1)
+        return context.get_dummy_value()
+
+    return (types.none(out, types.int64, lanes), generate) if out.layout == "C" else None
 
 
 @intrinsic
 def add_row(typing_context: Any, target: Any, target_row: Any, source: Any, source_row: Any, scale: Any) -> Any:
-    """`target[target_row] += scale * source[source_row]`, in float32. A one-dimensional field counts as row 0."""
+    """`target[target_row] += scale * source[source_row]`, in float32 fields. One with one dimension counts as row 0."""
+    row = LanesType(types.float32, source.shape[-1])
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        into = _row(context, builder, target, args[0], args[1])
-        added = builder.load(_row(context, builder, source, args[2], args[3]), align=4)
-        scaled = builder.fmul(_in_every_lane(builder, args[4], source.shape[-1]), added)
+        into, added = (
+            _pointer(context, builder, kind, args[n], builder.mul(args[n + 1], _INT64(row.count)), row.count)
+            for n, kind in ((0, target), (2, source))
+        )
+        scaled = builder.fmul(convert(context, builder, args[4], types.float32, row), builder.load(added, align=4))
         builder.store(builder.fadd(builder.load(into, align=4), scaled), into, align=4)
         return context.get_dummy_value()
 
@@ -40,52 +122,103 @@ def add_row(typing_context: Any, target: Any, target_row: Any, source: Any, sour
     return types.none(target, types.int64, source, types.int64, types.float32), generate
 
 
-@intrinsic
-def lanes_equal_to(typing_context: Any, field: Any, value: Any) -> Any:
-    """A bit for each of a field's integers that equals this value."""
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        lanes = builder.load(_row(context, builder, field, args[0]), align=1)
-        return _as_bits(builder, builder.icmp_signed("==", lanes, _in_every_lane(builder, args[1], field.nitems)))
-
-    return types.int64(field, field.dtype), generate
+# Lane by lane.
 
 
-@intrinsic
-def count_in_lanes(typing_context: Any, field: Any, bits: Any) -> Any:
-    """Add one to each of a field's 64 integers whose bit is set."""
+def _converter(dtype: Any) -> Callable[[Lanes], Lanes]:
+    def converted(typing_context: Any, lanes: Any) -> Any:
+        return LanesType(dtype, lanes.count)(lanes), lambda *call: _operands(*call)[0]
 
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        counts = _row(context, builder, field, args[0])
-        lanes = builder.load(counts, align=1)
-        flags = builder.bitcast(args[1], ir.VectorType(ir.IntType(1), 64))
-        builder.store(builder.add(lanes, builder.zext(flags, lanes.type)), counts, align=1)
-        return context.get_dummy_value()
+    return intrinsic(converted)
 
-    return (types.none(field, types.int64), generate) if field.nitems == 64 else None
+
+as_int8, as_int64, as_float32 = map(_converter, (types.int8, types.int64, types.float32))
 
 
 @intrinsic
-def write_shares(typing_context: Any, out: Any, start: Any, field: Any, whole: Any) -> Any:
-    """`out[start : start + len(field)] = field / whole`, from int8 to contiguous float32."""
-
+def where(typing_context: Any, flags: Any, if_set: Any, otherwise: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        wholes = _in_every_lane(builder, args[3], field.nitems)
-        values = builder.sitofp(builder.load(_row(context, builder, field, args[2]), align=1), wholes.type)
-        into = builder.gep(context.make_array(out)(context, builder, args[0]).data, [args[1]])
-        builder.store(builder.fdiv(values, wholes), builder.bitcast(into, wholes.type.as_pointer()), align=4)
-        return context.get_dummy_value()
+        return builder.select(args[0], *_operands(context, builder, signature, args, skipped=1))
 
-    return (types.none(out, types.int64, field, types.float32), generate) if out.layout == "C" else None
+    return common_type(flags, if_set, otherwise)(flags, if_set, otherwise), generate  # type: ignore[misc]
+
+
+def _extreme(comparison: str) -> Callable[[Lanes, Lanes], Lanes]:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        first, second = _operands(context, builder, signature, args)
+        return builder.select(builder.icmp_signed(comparison, first, second), first, second)
+
+    def extreme(typing_context: Any, first: Any, second: Any) -> Any:
+        return common_type(first, second)(first, second), generate  # type: ignore[misc]
+
+    return intrinsic(extreme)
+
+
+least, most = _extreme("<"), _extreme(">")
+
+
+# Across the lanes.
 
 
 @intrinsic
-def lanes_meeting(typing_context: Any, field: Any, bits: Any) -> Any:
-    """A bit for each of a field's 64-bit integers that shares a bit with these."""
+def bits_of(typing_context: Any, flags: Any) -> Any:
+    """An integer with a bit for each lane whose flag is set."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        lanes = builder.load(_row(context, builder, field, args[0]), align=8)
-        shared = builder.and_(lanes, _in_every_lane(builder, args[1], field.nitems))
-        return _as_bits(builder, builder.icmp_signed("!=", shared, lanes.type(None)))
+        return builder.zext(builder.bitcast(args[0], ir.IntType(flags.count)), _INT64)
 
-    return types.int64(field, types.int64), generate
+    return (types.int64(flags), generate) if flags.dtype == types.boolean else None
+
+
+@intrinsic
+def flags_of(typing_context: Any, bits: Any) -> Any:
+    """A lane for each of an integer's 64 bits."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.bitcast(args[0], context.get_value_type(signature.return_type))
+
+    return LanesType(types.boolean, 64)(types.int64), generate
+
+
+def _reduction(name: str) -> Callable[[Lanes], int]:
+    def reduced(typing_context: Any, lanes: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            kind = ir.FunctionType(args[0].type.element, [args[0].type])
+            full_name = f"llvm.vector.reduce.{name}.v{lanes.count}{kind.return_type}"
+            result = builder.call(cgutils.get_or_insert_function(builder.module, kind, full_name), args)
+            return context.cast(builder, result, lanes.dtype, types.int64)
+
+        return types.int64(lanes), generate
+
+    return intrinsic(reduced)
+
+
+union_of, sum_of = _reduction("or"), _reduction("add")  # in the lanes' own type
+
+
+def rearranger(order: Sequence[int]) -> Callable[[Lanes], Lanes]:
+    """A function that gives the lanes with these numbers. A number below zero gives a lane of 0."""
+
+    def rearranged(typing_context: Any, lanes: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            return shuffled(builder, args[0], [lane if lane >= 0 else lanes.count for lane in order], args[0].type(0))
+
+        return LanesType(lanes.dtype, len(order))(lanes), generate
+
+    return intrinsic(rearranged)
+
+
+@intrinsic
+def interleaved(typing_context: Any, columns: Any) -> Any:
+    """A table, row after row, from a tuple of its four columns."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        first, second, third, fourth = cgutils.unpack_tuple(builder, args[0])
+        rows = columns.dtype.count
+        left, right = (
+            shuffled(builder, first, range(2 * rows), second),
+            shuffled(builder, third, range(2 * rows), fourth),
+        )
+        return shuffled(builder, left, [column * rows + row for row in range(rows) for column in range(4)], right)
+
+    return LanesType(columns.dtype.dtype, 4 * columns.dtype.count)(columns), generate

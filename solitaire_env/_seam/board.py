@@ -12,7 +12,7 @@ from solitaire_env._core.places import Stacks
 from solitaire_env._core.rules import Rules
 from solitaire_env._core.state import SPELLING
 from solitaire_env._jit.declare import entry
-from solitaire_env._jit.intrinsics import copy_record, scratch_like
+from solitaire_env._jit.intrinsics import copy_record, scratch, scratch_like
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._seam.moves import as_written, exact_key, is_stuck, play_move, settled_key, spell_progress
 from solitaire_env._seam.required import (
@@ -103,11 +103,11 @@ class Board:
         board.play(move)
         return board
 
-    def play_progress(self, move: int) -> list[int]:
-        """Play a progress move, and return the single moves that it stood for."""
-        spelling = np.empty(1, SPELLING)
-        _play_progress(self.state, self.packed, move, spelling)
-        return spelling["moves"][0, : spelling["length"][0]].tolist()
+    def play_progress(self, moves: Iterable[int]) -> list[int]:
+        """Play a line of progress moves, and return the single moves that they stood for."""
+        line = np.fromiter(moves, np.int64)
+        singles = np.empty(len(line) * SPELLING["moves"].shape[0], np.int32)
+        return singles[: _play_progress(self.state, self.packed, line, singles)].tolist()
 
     def steps_of(self, moves: Iterable[int]) -> list[Step]:
         """How these alternatives, each a legal move here, are written."""
@@ -167,9 +167,15 @@ def _play(states: Array, packed: Array, move: int) -> None:
 
 
 @entry
-def _play_progress(states: Array, packed: Array, move: int, spellings: Array) -> None:
-    spell_progress(states[0], packed[0], move, spellings[0])
-    turn_up(states[0], packed[0])
+def _play_progress(states: Array, packed: Array, line: Array, singles: Array) -> int:
+    spelling, count = scratch(SPELLING), 0
+    for move in line:
+        spell_progress(states[0], packed[0], move, spelling)
+        turn_up(states[0], packed[0])
+        for single in spelling.moves[: spelling.length]:
+            singles[count] = single
+            count += 1
+    return count
 
 
 @entry

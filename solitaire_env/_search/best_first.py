@@ -14,7 +14,7 @@ from solitaire_env._core.state import AnyRules, AnyState, is_won
 from solitaire_env._core.topics import of_solver
 from solitaire_env._jit.declare import Flag, Int32, Int64, entry, kernel, record_dtype
 from solitaire_env._jit.hashes import random_below
-from solitaire_env._jit.intrinsics import copy_record, scratch_like
+from solitaire_env._jit.intrinsics import clear, copy_record, scratch_like
 from solitaire_env._jit.key_table import insert, is_earliest, prefetch_slot
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._seam.moves import list_progress, search_key
@@ -53,7 +53,7 @@ class Node(Protocol):
 
 
 class Search(Protocol):
-    """Starts as zeros, apart from its settings. Buckets hold node numbers plus one, so that zero is empty."""
+    """Its counts start as zeros. Buckets hold node numbers plus one, so that zero is empty."""
 
     budget: Int64
     every_move: Flag  # or only those that an environment offers
@@ -65,6 +65,7 @@ class Search(Protocol):
     revisit: Int64  # nodes below this one have yet to be queued again, for the moves that progress moves leave out
     complete: Flag
     best_bucket: Annotated[Array, np.int16, _STAGES]
+    is_cleared: Annotated[Array, np.int8, _STAGES]  # whether its buckets are; an easy deal has few stages
     buckets: Annotated[Array, np.int32, _STAGES, _BUCKETS]
     options: Annotated[Array, np.int64, MAX_MOVES]
     recent: Annotated[Array, "state", _RECENT]  # by node number
@@ -78,7 +79,8 @@ NODE = record_dtype(Node)
 
 
 def new_search(rules: Rules, budget: int, every_move: bool, probe: int) -> Array:
-    search = np.zeros(1, record_dtype(Search, state=state_dtype(rules)))
+    search = np.empty(1, record_dtype(Search, state=state_dtype(rules)))
+    search.view(np.uint8)[: search.dtype.fields["buckets"][1]] = 0
     search["budget"], search["every_move"], search["probe"] = budget, every_move, probe
     return search
 
@@ -228,6 +230,9 @@ def _stage(state: AnyState, rules: AnyRules) -> int:
 @kernel
 def _push(search: Search, nodes: Array, node: int, stage: int, value: float) -> None:
     bucket = max(1, min(int(value * _BUCKETS_PER_LOGIT + _BUCKETS / 2), _BUCKETS - 1))
+    if not search.is_cleared[stage]:
+        clear(search.buckets[stage])
+        search.is_cleared[stage] = True
     nodes[node].next_in_bucket = search.buckets[stage, bucket]
     search.buckets[stage, bucket] = node + 1
     search.best_bucket[stage] = max(search.best_bucket[stage], bucket)

@@ -169,4 +169,4 @@ def _play_turn(board: Board, net: ValueNet | None, positions: int) -> list[int]:
     nets = record_for(board.rules, net)
     width, budget = split_budget(board.rules, positions)
     count = plan_turn(board.state, board.packed, nets, turns, min(width, MAX_NODES), budget, line)
-    return [single for move in line[:count].tolist() for single in board.play_progress(move)]
+    return board.play_progress(line[:count])

@@ -16,7 +16,7 @@ from solitaire_env._seam.required import pack_rules
 from solitaire_env._search.advance import advance
 from solitaire_env._search.net import ValueNet, record_for
 from solitaire_env._search.turn import NEVER, USUAL_NODES, new_turns, search_turn
-from solitaire_env._search.value import WON, appraise, appraise_draw
+from solitaire_env._search.value import WON, appraise, appraise_both_ways
 
 
 def rate_moves(rules: Rules, net: ValueNet | None, positions: int, states: Array, offers: Array, ends: Array) -> Array:
@@ -45,7 +45,7 @@ def _rate_moves(
             elif draws_are_free(state, rules):
                 value = WON if turns_stock(move) else NEVER
             elif turns_stock(move):
-                value = appraise_draw(state, rules, net, appraise(state, rules, net))
+                value = appraise_both_ways(state, rules, net)[1]
             else:
                 copy_record(child, state)
                 advance(child, rules, move, False, offers[:0])

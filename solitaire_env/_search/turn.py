@@ -19,7 +19,7 @@ from solitaire_env._seam.moves import list_progress, progress_stock_move, search
 from solitaire_env._seam.required import shift_cards, state_dtype, turn_up
 from solitaire_env._seam.solver import lateness
 from solitaire_env._search.advance import advance
-from solitaire_env._search.value import WON, Net, appraise, appraise_dead_end, appraise_draw
+from solitaire_env._search.value import WON, Net, appraise, appraise_both_ways, appraise_dead_end
 
 MAX_NODES = 4096
 USUAL_NODES = 512  # a narrower search may still go this far, to finish an expansion or to find a stop
@@ -100,12 +100,13 @@ def _add_node(turn: Turn, rules: AnyRules, net: Net, parent: int, move: int) -> 
     turn.next_in_bucket[node], turn.buckets[bucket] = turn.buckets[bucket], node + 1
     won = is_won(state, rules)
     turn.keys[node], turn.parents[node], turn.moves[node] = key, parent, move
-    value = WON if won else appraise(state, rules, net)
-    turn.open_values[node] = value if not state.turning else NEVER
     if not state.turning and progress_stock_move(state, rules) != NO_MOVE:
-        value = appraise_draw(state, rules, net, value)
-    elif not state.turning and not won and not has_advanced(state, rules, turn.states[0]):
-        value = NEVER
+        open_value, value = appraise_both_ways(state, rules, net)
+    else:
+        open_value = value = WON if won else appraise(state, rules, net)
+        if not state.turning and not won and not has_advanced(state, rules, turn.states[0]):
+            value = NEVER
+    turn.open_values[node] = open_value if not state.turning else NEVER
     turn.stop_values[node] = value
     if value > turn.fallback_value:
         turn.fallback, turn.fallback_value = node, value
@@ -121,10 +122,10 @@ def stop_key(state: AnyState, rules: AnyRules) -> int:
 
 @kernel
 def best_of(values: Array, count: int) -> int:
-    best = 0
+    best, highest = 0, values[0]
     for node in range(1, count):
-        if values[node] > values[best]:
-            best = node
+        if values[node] > highest:
+            best, highest = node, values[node]
     return best
 
 

@@ -91,9 +91,16 @@ def appraise(state: AnyState, rules: AnyRules, net: Net) -> float:
 
 
 @kernel
-def appraise_draw(state: AnyState, rules: AnyRules, net: Net, value: float) -> float:
-    """The value if a draw must come next, given what `appraise` said."""
-    return value if drawing_offset(state, rules) == 0 or not net.present else _appraise_stop(state, rules, net)
+def appraise_both_ways(state: AnyState, rules: AnyRules, net: Net) -> tuple[float, float]:
+    """As `appraise`, and also the value if a draw must come next."""
+    if drawing_offset(state, rules) == 0 or not net.present:
+        value = appraise(state, rules, net)
+        return value, value
+    room, layers = scratch(_ROWS).rows, scratch(ACTIVATIONS)
+    rows = room[: list_features(state, rules, room)]
+    value = forward(net, rows, layers)
+    rows[0] += drawing_offset(state, rules)
+    return value, forward(net, rows, layers)
 
 
 @kernel

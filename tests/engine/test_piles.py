@@ -221,3 +221,16 @@ print({{name.split(".")[2] for name in sys.modules if name.startswith("solitaire
 """
     for rules, family in (("klondike", "talon"), ("yukon", "piles")):
         assert output_of(start_python("-c", script.format(rules))) == f"{{'{family}'}}\n"
+
+
+def test_the_summaries_that_moves_keep_are_those_of_the_same_position_laid_out_anew():
+    kept = [name for name in Game(FREECELL, 0)._board.state.dtype.names if name != "cards"]  # which holds leftovers
+    rng = random.Random(0)
+    for rules in (*PILES_GAMES.values(), *piles_rules(20)):
+        game = Game(rules, 3)
+        for _ in range(60):
+            moves = game.legal_moves()
+            if moves:
+                game.play(rng.choice([move for move in moves if move.endswith("f")] or moves))
+            played, anew = game._board.state, Game.from_position(rules, game.position())._board.state
+            assert [name for name in kept if not np.array_equal(played[name], anew[name])] == []

@@ -69,9 +69,9 @@ def _use_searches(name: str) -> None:
     net = ValueNet.untrained(name).with_new_chooser()
     for experience in (net.play(_DEALS[:1]), net.compare(_DEALS[:1])):
         net.learn([experience], {})
-    for game in PUZZLE_GAMES:
-        if load_rules(game).family == load_rules(name).family:
-            puzzles(game, count=1)
+    for relative in PUZZLE_GAMES:
+        if load_rules(relative).family == game.rules.family:
+            puzzles(relative, count=1)
 
 
 def _use_environments(name: str) -> None:

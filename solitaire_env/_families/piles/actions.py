@@ -4,7 +4,16 @@ Both action spaces have the same numbers, and differ only in their masks.
 """
 
 from solitaire_env._core.layout import ActionList
-from solitaire_env._core.moves import EMPTY_PILE, ActionNumbers, is_pile, make_offer, source_of, target_of
+from solitaire_env._core.moves import (
+    EMPTY_PILE,
+    MOVE_LIST,
+    ActionNumbers,
+    is_pile,
+    make_offer,
+    offer_all,
+    source_of,
+    target_of,
+)
 from solitaire_env._core.places import CELL, FOUNDATION, STOCK, WASTE
 from solitaire_env._core.rules import Rules
 from solitaire_env._core.state import Recent
@@ -13,6 +22,7 @@ from solitaire_env._families.piles.progress import list_progress
 from solitaire_env._families.piles.repeats import is_affordable, is_repeat
 from solitaire_env._families.piles.state import GROUPS, PackedRules, State, card_at, pack_rules, size_of
 from solitaire_env._jit.declare import kernel
+from solitaire_env._jit.intrinsics import scratch
 from solitaire_env._plumbing.arrays import Array
 
 
@@ -57,14 +67,13 @@ def _action_for(state: State, rules: PackedRules, numbers: ActionNumbers, move: 
 
 @kernel
 def offer_moves(state: State, rules: PackedRules, numbers: ActionNumbers, recent: Recent, offers: Array) -> int:
-    count, kept = list_moves(state, rules, offers, False), 0
+    moves = scratch(MOVE_LIST).moves
+    count, kept = list_moves(state, rules, moves, False), 0
     for index in range(count):
-        move = offers[index]
-        offers[index] = make_offer(_action_for(state, rules, numbers, move), move)
-        if not is_repeat(state, recent, move):
-            offers[kept], offers[index] = offers[index], offers[kept]
-            kept += 1
-    return kept or count
+        move = moves[index]
+        offers[kept] = moves[index] = make_offer(_action_for(state, rules, numbers, move), move)
+        kept += int(not is_repeat(state, recent, move))
+    return kept or offer_all(moves[:count], offers)
 
 
 @kernel

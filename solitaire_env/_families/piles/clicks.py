@@ -4,7 +4,7 @@ import itertools
 
 from solitaire_env._core.notation import Step
 from solitaire_env._core.places import CELL, FOUNDATION
-from solitaire_env._families.piles.moves import homeward_count, liftable
+from solitaire_env._families.piles.moves import homeward_count
 from solitaire_env._jit.declare import entry
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._seam.board import Board
@@ -18,7 +18,7 @@ def most_lifted(board: Board, place: int) -> int:
 
 @entry
 def _most_lifted(states: Array, packed: Array, pile: int) -> int:
-    return max(liftable(states[0], packed[0], pile), homeward_count(states[0], packed[0], pile))
+    return max(states[0].liftable[pile], homeward_count(states[0], packed[0], pile))
 
 
 def prefers_click(board: Board, step: Step) -> bool:

@@ -5,10 +5,11 @@ import itertools
 import numpy as np
 
 from solitaire_env._core.cards import FACE_DOWN, NO_CARD
-from solitaire_env._core.places import CELL, FOUNDATION, MAX_CELLS, STOCK, Stacks
+from solitaire_env._core.places import CELL, FOUNDATION, MAX_CELLS, MAX_PILES, STOCK, Stacks
 from solitaire_env._core.rules import Rules
 from solitaire_env._core.state import MAX_CARDS, list_unseen
 from solitaire_env._families.piles.state import (
+    NOTHING,
     STATE,
     PackedRules,
     State,
@@ -17,6 +18,7 @@ from solitaire_env._families.piles.state import (
     size_of,
     stock_card,
 )
+from solitaire_env._families.piles.summaries import note_wanted, summarise
 from solitaire_env._jit.declare import entry, kernel
 from solitaire_env._jit.hashes import shuffle
 from solitaire_env._jit.intrinsics import clear, clear_record, scratch
@@ -52,9 +54,13 @@ def _count_cards(state: State, rules: PackedRules) -> None:
         if card >= FACE_DOWN:
             state.unseen[card - FACE_DOWN] += 1
             state.face_down += 1
+    for pile in range(MAX_PILES):
+        state.top[pile] = state.base[pile] = NOTHING
     for pile in range(rules.piles):
+        summarise(state, rules, pile)
         for depth in range(size_of(state, pile)):
             state.joins += int(is_joined(state, rules, pile, depth))
+    note_wanted(state, rules)
 
 
 @kernel
@@ -72,13 +78,12 @@ def shuffle_unseen(state: State, rules: PackedRules, seed: int) -> None:
 
 def lay_out(rules: Rules, stacks: Stacks, states: Array) -> None:
     state, piles = states[0], [stacks[pile] for pile in range(len(rules.piles))]
-    copies_home = np.bincount(stacks[FOUNDATION], minlength=52).reshape(13, 4)
     state["cards"][: sum(map(len, piles))] = list(itertools.chain(*piles))
-    state["cards"][MAX_CARDS - len(stacks[STOCK]) :] = stacks[STOCK][::-1]
+    state["cards"][MAX_CARDS - len(stacks[STOCK]) : MAX_CARDS] = stacks[STOCK][::-1]
     state["stock_size"] = len(stacks[STOCK])
     state["starts"][1 : len(piles) + 1] = np.cumsum([len(pile) for pile in piles])
     state["cells"] = [next(iter(stacks[CELL + cell]), NO_CARD) for cell in range(MAX_CELLS)]
-    state["copies_home"], state["home"] = copies_home.ravel(), len(stacks[FOUNDATION])
+    state["copies_home"][:52], state["home"] = np.bincount(stacks[FOUNDATION], minlength=52), len(stacks[FOUNDATION])
     _finish_layout(states, pack_rules(rules))
 
 

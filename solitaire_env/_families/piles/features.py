@@ -112,7 +112,7 @@ def list_features(state: State, rules: PackedRules, rows: Array) -> int:
             count += 1
     for pile in range(rules.piles):
         if size_of(state, pile):
-            row = (min(survey.face_down[pile], 6) * 6 + min(survey.off_suit[pile], 5)) * 6 + min(survey.breaks[pile], 5)
+            row = (min(state.hidden[pile], 6) * 6 + min(state.off_suit[pile], 5)) * 6 + min(state.breaks[pile], 5)
             rows[count] = _PILE + row * 2 + int(state.turning == pile + 1)
             count = _add_runs(state, rules, survey, pile, rows, count + 1)
             if not rules.runs_go_home:
@@ -142,7 +142,7 @@ def _add_suits_and_ranks(state: State, rules: PackedRules, survey: Survey, rows:
 @kernel
 def _add_runs(state: State, rules: PackedRules, survey: Survey, pile: int, rows: Array, count: int) -> int:
     size, length, runs_above = size_of(state, pile), 0, 0
-    face_down = min((survey.face_down[pile] + 1) // 2, 2)
+    face_down = min((state.hidden[pile] + 1) // 2, 2)
     for depth in range(size):
         card = card_at(state, pile, depth)
         if card >= FACE_DOWN:

@@ -1,21 +1,27 @@
 """Moves that a search makes without branching: safe cards go home."""
 
-from solitaire_env._core.cards import NO_CARD
 from solitaire_env._core.moves import NO_MOVE, make_move
 from solitaire_env._core.places import CELL, FOUNDATION
-from solitaire_env._families.piles.state import GROUPS, PackedRules, State, card_at, size_of
+from solitaire_env._families.piles.state import GROUPS, PackedRules, State, as_sets
 from solitaire_env._jit.declare import kernel
 from solitaire_env._jit.intrinsics import trailing_zeros
+from solitaire_env._jit.lanes import bits_of, lanes_of
 
 
 @kernel
 def forced_move(state: State, rules: PackedRules) -> int:
-    for cell in range(rules.cells):
-        if state.cells[cell] != NO_CARD and is_safe(state, rules, state.cells[cell]):
-            return make_move(CELL + cell, FOUNDATION, 1)
-    for pile in range(rules.piles):
-        if size_of(state, pile) and is_safe(state, rules, card_at(state, pile, 0)):
-            return make_move(pile, FOUNDATION, 1)
+    if state.stock_size > 0:
+        return NO_MOVE
+    cells = bits_of(as_sets(lanes_of(state.cells)) & state.wanted != 0)
+    while cells:
+        if is_safe(state, rules, state.cells[trailing_zeros(cells)]):
+            return make_move(CELL + trailing_zeros(cells), FOUNDATION, 1)
+        cells &= cells - 1
+    piles = bits_of(as_sets(lanes_of(state.top)) & state.wanted != 0)
+    while piles:
+        if is_safe(state, rules, state.top[trailing_zeros(piles)]):
+            return make_move(trailing_zeros(piles), FOUNDATION, 1)
+        piles &= piles - 1
     return NO_MOVE
 
 

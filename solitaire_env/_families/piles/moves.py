@@ -9,22 +9,28 @@ from solitaire_env._core.moves import DRAW, is_pile, make_move, source_of, targe
 from solitaire_env._core.places import CELL, FOUNDATION, MAX_PILES
 from solitaire_env._core.state import MAX_CARDS
 from solitaire_env._families.piles.state import (
+    GROUPS,
     JOINED,
     STATE,
     SUPERMOVES,
     PackedRules,
     State,
+    as_sets,
     card_at,
     count_empty_piles,
+    empty_piles_of,
+    free_cells_of,
     is_joined,
     is_wanted,
     lie_of,
     size_of,
     stock_card,
 )
+from solitaire_env._families.piles.summaries import note_wanted, summarise
 from solitaire_env._jit.declare import kernel, record_dtype
-from solitaire_env._jit.intrinsics import count_bits, scratch, slide, trailing_zeros
-from solitaire_env._jit.lanes import lanes_meeting
+from solitaire_env._jit.intrinsics import clear, count_bits, scratch, slide, trailing_zeros
+from solitaire_env._jit.lane_type import Lanes
+from solitaire_env._jit.lanes import as_int64, bits_of, lane_numbers, lanes_at, lanes_of, least, where, write_lanes
 from solitaire_env._plumbing.arrays import Array
 
 
@@ -34,6 +40,7 @@ class _Notes(Protocol):
 
 
 _NOTES = record_dtype(_Notes)
+_ACES = 0xF
 
 
 @kernel
@@ -54,16 +61,6 @@ def can_draw(state: State, rules: PackedRules) -> bool:
 
 
 @kernel
-def liftable(state: State, rules: PackedRules, pile: int) -> int:
-    """How many of a pile's top cards could move together, given room for a supermove."""
-    size = size_of(state, pile)
-    for depth in range(1, size):
-        if lie_of(rules, card_at(state, pile, depth - 1), card_at(state, pile, depth)) > rules.loosest_lie:
-            return depth
-    return size
-
-
-@kernel
 def capacity(rules: PackedRules, free_cells: int, other_empty_piles: int) -> int:
     """The most cards that one move carries."""
     if rules.moves != SUPERMOVES:
@@ -79,7 +76,7 @@ def homeward_count(state: State, rules: PackedRules, pile: int) -> int:
         return 0
     top = card_at(state, pile, 0)
     if not rules.runs_go_home:
-        return int(is_wanted(state, rules, top))
+        return int(is_wanted(state, top))
     if rank_of(top) != 0 or size_of(state, pile) < 13:
         return 0
     for depth in range(1, 13):
@@ -93,45 +90,59 @@ def list_moves(state: State, rules: PackedRules, moves: Array, every: bool) -> i
     moves[0] = DRAW
     count = int(can_draw(state, rules))
 
-    notes = scratch(_NOTES)
-    for pile in range(MAX_PILES):
-        notes.guests[pile] = 0
-    taken = empty_piles = free_cells = 0
+    notes, taken = scratch(_NOTES), 0
+    clear(notes.guests)
     for pile in range(rules.piles):
-        notes.guests[pile] = rules.guests[card_at(state, pile, 0)] if size_of(state, pile) else 0
+        notes.guests[pile] = rules.guests[state.top[pile]]
         taken |= notes.guests[pile]
-        empty_piles |= int(size_of(state, pile) == 0) << pile
-    for cell in range(rules.cells):
-        free_cells |= int(state.cells[cell] == NO_CARD) << cell
+    empty_piles, free_cells = empty_piles_of(state, rules), free_cells_of(state, rules)
     most_onto_card = capacity(rules, count_bits(free_cells), count_bits(empty_piles))
     most_into_empty = capacity(rules, count_bits(free_cells), count_bits(empty_piles) - 1)
     if not every:
         empty_piles &= -empty_piles
         free_cells &= -free_cells
+    taken |= rules.fills_empty if empty_piles else 0
 
-    for cell in range(rules.cells):
+    cells = bits_of(as_sets(lanes_of(state.cells)) & (taken | state.wanted) != 0)
+    while cells:
+        cell = trailing_zeros(cells)
+        cells &= cells - 1
         card = state.cells[cell]
-        if card != NO_CARD:
-            places = lanes_meeting(notes.guests, 1 << card) | empty_piles * (rules.fills_empty >> card & 1)
-            places |= int(is_wanted(state, rules, card)) << FOUNDATION
-            count = _add(moves, count, CELL + cell, places, 1)
+        places = _piles_taking(notes, card) | empty_piles * (rules.fills_empty >> card & 1)
+        count = _add(moves, count, CELL + cell, places | int(is_wanted(state, card)) << FOUNDATION, 1)
     # Few cards have anywhere to go, and which is too irregular to branch on, so they are gathered first.
-    placeable = -1 if free_cells else taken | (rules.fills_empty if empty_piles else 0)
-    found = 0
-    for pile in range(rules.piles):
+    placeable, found = -1 if free_cells else taken, 0
+    piles = bits_of(as_sets(lanes_of(state.top)) & (placeable | (_ACES if rules.runs_go_home else state.wanted)) != 0)
+    piles |= bits_of(_might_lift(state, rules, most_onto_card) & taken != 0)
+    while piles:
+        pile = trailing_zeros(piles)
+        piles &= piles - 1
         homeward = homeward_count(state, rules, pile)
         notes.lifts[found] = make_move(pile, FOUNDATION, homeward)
         found += int(homeward > 0)
-        for cards in range(1, min(liftable(state, rules, pile), most_onto_card) + 1):
+        for cards in range(1, min(state.liftable[pile], most_onto_card) + 1):
             notes.lifts[found] = make_move(pile, 0, cards)
-            found += placeable >> card_at(state, pile, cards - 1) & 1
+            found += (taken if cards > 1 else placeable) >> card_at(state, pile, cards - 1) & 1
     for lift in notes.lifts[:found]:
         pile, cards, card = source_of(lift), count_of(lift), lead_card(state, lift)
-        places = lanes_meeting(notes.guests, 1 << card) & ~(1 << pile) | free_cells * int(cards == 1) << CELL
+        places = _piles_taking(notes, card) & ~(1 << pile) | free_cells * int(cards == 1) << CELL
         if rules.fills_empty >> card & 1 and cards <= most_into_empty and (every or cards < size_of(state, pile)):
             places |= empty_piles
         count = _add(moves, count, pile, 1 << FOUNDATION if target_of(lift) == FOUNDATION else places, cards)
     return count
+
+
+@kernel
+def _piles_taking(notes: _Notes, card: int) -> int:
+    return bits_of(lanes_of(notes.guests) & 1 << card != 0)
+
+
+@kernel
+def _might_lift(state: State, rules: PackedRules, most: int) -> Lanes:
+    """For each pile, a set that has all the cards beneath its top that could lead a move. A run's ranks are known."""
+    beneath = as_int64(least(lanes_of(state.liftable), min(most, 13))) - 1
+    ranks = (1 << 4 * (beneath & 15)) - 1 << (as_int64(lanes_of(state.top)) & ~3) + 4
+    return where(beneath > 0, ranks | -int(rules.moves == GROUPS), 0)
 
 
 @kernel
@@ -158,6 +169,7 @@ def shift_cards(state: State, rules: PackedRules, move: int) -> None:
         _resize(state, rules, source, -count)
         if size_of(state, source) and card_at(state, source, 0) >= FACE_DOWN:
             state.turning = source + 1
+        summarise(state, rules, source)
     else:
         carried[0], state.cells[source - CELL] = state.cells[source - CELL], NO_CARD
 
@@ -166,11 +178,13 @@ def shift_cards(state: State, rules: PackedRules, move: int) -> None:
         for index in range(count):
             state.cards[state.starts[target + 1] - count + index] = carried[index]
         state.joins += int(is_joined(state, rules, target, count - 1))
+        summarise(state, rules, target)
     elif target == FOUNDATION:
         for index in range(count):
             state.copies_home[carried[index]] += 1
             state.joins -= int(index > 0 and lie_of(rules, carried[index], carried[index - 1]) == JOINED)
         state.home += count
+        note_wanted(state, rules)
     else:
         state.cells[target - CELL] = carried[0]
 
@@ -180,8 +194,8 @@ def _resize(state: State, rules: PackedRules, pile: int, change: int) -> None:
     """Slide the later piles along, to close up after a pile's top cards or to make room for more."""
     end = state.starts[pile + 1]
     slide(state.cards, end, state.starts[rules.piles] - end, change)
-    for later in range(pile + 1, rules.piles + 1):
-        state.starts[later] += change
+    piles, ends = lane_numbers(MAX_PILES), lanes_at(state.starts, 1, MAX_PILES)
+    write_lanes(state.starts, 1, where((piles >= pile) & (piles < rules.piles), ends + change, ends))
 
 
 @kernel
@@ -193,6 +207,7 @@ def _draw_row(state: State, rules: PackedRules) -> None:
         _resize(state, rules, pile, 1)
         state.cards[state.starts[pile + 1] - 1] = card
         state.joins += int(is_joined(state, rules, pile, 0))
+        summarise(state, rules, pile)
 
 
 @kernel
@@ -205,3 +220,4 @@ def turn_up(state: State, rules: PackedRules) -> None:
         state.face_down -= 1
         state.joins += int(is_joined(state, rules, pile, 0))
         state.turning = 0
+        summarise(state, rules, pile)

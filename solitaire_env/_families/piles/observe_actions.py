@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from solitaire_env._core.card_lanes import most_by_rank, sum_by_rank, with_spare_lanes
 from solitaire_env._core.cards import FACE_DOWN, rank_of
 from solitaire_env._core.layout import Field, columns_dtype, side_by_side
 from solitaire_env._core.moves import DRAW, is_pile, source_of, target_of
@@ -24,6 +25,7 @@ from solitaire_env._families.piles.state import JOINED, PackedRules, State, card
 from solitaire_env._families.piles.survey import SURVEY, Survey, fit_among, nearest_two, take_survey
 from solitaire_env._jit.declare import kernel
 from solitaire_env._jit.intrinsics import record_at
+from solitaire_env._jit.lanes import as_int8, flags_of, interleaved, lanes_of, most, sum_of, where, write_lanes
 from solitaire_env._plumbing.arrays import Array
 
 # Each group maps its columns, in order, to their highest values.
@@ -47,7 +49,7 @@ _RANKS = {"tops": 3, "bases": 3, "unseen": 8, "wanted_nearness": 8}
 _MOST = 127  # that a column can hold, before it is cut off at its own high
 
 # The same columns as records, which the kernels write by name.
-_MOVE_COLUMNS, _BENEATH_COLUMNS, _COUNT_COLUMNS, _RANK_COLUMNS = map(columns_dtype, (_MOVE, _BENEATH, _COUNTS, _RANKS))
+_MOVE_COLUMNS, _BENEATH_COLUMNS, _COUNT_COLUMNS = map(columns_dtype, (_MOVE, _BENEATH, _COUNTS))
 _MOVE_SIZE, _BENEATH_SIZE, _ROW_SIZE, _COUNTS_SIZE, _RANKS_SIZE = map(len, (_MOVE, _BENEATH, _ROW, _COUNTS, _RANKS))
 _HIGHS = np.array([*_COUNTS.values(), *[*_RANKS.values()] * 13], np.int8)
 _ROW_HIGHS = np.array([*_ROW.values()], np.int8)
@@ -77,16 +79,15 @@ def _write_summary(state: State, rules: PackedRules, survey: Survey, out: Array)
     counts.rows_left, counts.face_down = min(rows_left(state, rules), _MOST), min(state.face_down, _MOST)
     counts.empty_piles, counts.free_cells = survey.empty_piles, survey.free_cells
     counts.home_in_13ths = state.home * 13 // rules.cards
-    for pile in range(rules.piles):
-        counts.breaks = min(counts.breaks + survey.breaks[pile], _MOST)
-        counts.off_suit = min(counts.off_suit + survey.off_suit[pile], _MOST)
-    for card in range(52):
-        rank = record_at(_RANK_COLUMNS, out, _COUNTS_SIZE + rank_of(card) * _RANKS_SIZE)
-        rank.tops += survey.tops >> card & 1
-        rank.bases += survey.bases >> card & 1
-        rank.unseen += state.unseen[card]
-        if is_wanted(state, rules, card):
-            rank.wanted_nearness = max(rank.wanted_nearness, _nearness(survey.depth[card]))
+    counts.breaks = min(sum_of(lanes_of(state.breaks)), _MOST)
+    counts.off_suit = min(sum_of(lanes_of(state.off_suit)), _MOST)
+    ranks = (  # in the order of _RANKS
+        sum_by_rank(as_int8(flags_of(survey.tops))),
+        sum_by_rank(as_int8(flags_of(survey.bases))),
+        sum_by_rank(with_spare_lanes(lanes_of(state.unseen))),
+        most_by_rank(where(flags_of(state.wanted), most(8 - lanes_of(survey.depth), 0), 0)),
+    )
+    write_lanes(out, _COUNTS_SIZE, interleaved(ranks))
 
 
 @kernel
@@ -112,7 +113,7 @@ def _write_row(state: State, rules: PackedRules, peek: bool, survey: Survey, mov
         _write_beneath(state, rules, peek, survey, source, count, out)
     if is_pile(target) and size_of(state, target):
         _write_target(state, rules, survey, target, card, row)
-        row.run_made = min(count + survey.run[target] * int(row.flaw_made == JOINED), _MOST)
+        row.run_made = min(count + state.run[target] * int(row.flaw_made == JOINED), _MOST)
 
 
 @kernel
@@ -126,23 +127,23 @@ def _wanted_nearness(state: State, rules: PackedRules, pile: int, lifted: int) -
     """Of the nearest card that could go home, once so many are lifted off."""
     for depth in range(lifted, min(size_of(state, pile), lifted + 8)):
         card = card_at(state, pile, depth)
-        if card < FACE_DOWN and is_wanted(state, rules, card):
+        if card < FACE_DOWN and is_wanted(state, card):
             return _nearness(depth - lifted)
     return 0
 
 
 @kernel
 def _write_source(state: State, rules: PackedRules, survey: Survey, pile: int, count: int, row: Any) -> None:
-    row.empties_pile, row.run_left = count == size_of(state, pile), max(survey.run[pile] - count, 0)
-    row.source_size, row.source_face_down = min(size_of(state, pile) - count, _MOST), min(survey.face_down[pile], _MOST)
-    row.source_breaks, row.source_off_suit = min(survey.breaks[pile], _MOST), min(survey.off_suit[pile], _MOST)
+    row.empties_pile, row.run_left = count == size_of(state, pile), max(state.run[pile] - count, 0)
+    row.source_size, row.source_face_down = min(size_of(state, pile) - count, _MOST), min(state.hidden[pile], _MOST)
+    row.source_breaks, row.source_off_suit = min(state.breaks[pile], _MOST), min(state.off_suit[pile], _MOST)
     row.source_wanted = _wanted_nearness(state, rules, pile, count)
 
 
 @kernel
 def _write_target(state: State, rules: PackedRules, survey: Survey, pile: int, card: int, row: Any) -> None:
-    row.target_size, row.target_face_down = min(size_of(state, pile), _MOST), min(survey.face_down[pile], _MOST)
-    row.target_breaks, row.target_off_suit = min(survey.breaks[pile], _MOST), min(survey.off_suit[pile], _MOST)
+    row.target_size, row.target_face_down = min(size_of(state, pile), _MOST), min(state.hidden[pile], _MOST)
+    row.target_breaks, row.target_off_suit = min(state.breaks[pile], _MOST), min(state.off_suit[pile], _MOST)
     row.target_wanted = _wanted_nearness(state, rules, pile, 0)
     row.target_guests = _fit_of_guests(rules, card_at(state, pile, 0), survey.bases & ~(1 << card))
     blocked = 0
@@ -162,7 +163,7 @@ def _write_beneath(
             continue
         card %= FACE_DOWN
         shown = record_at(_BENEATH_COLUMNS, out, _MOVE_SIZE + index * _BENEATH_SIZE)
-        shown.rank, shown.gap, shown.wanted = rank_of(card) + 1, survey.gap[card], is_wanted(state, rules, card)
+        shown.rank, shown.gap, shown.wanted = rank_of(card) + 1, survey.gap[card], is_wanted(state, card)
         shown.fit = fit_among(rules, card, survey.tops)
         shown.guests = _fit_of_guests(rules, card, survey.bases & ~(1 << lead))
         shown.host_nearness = _nearness(nearest_two(survey, rules.hosts[card])[0])

@@ -4,7 +4,8 @@ from typing import Annotated, Protocol
 
 import numpy as np
 
-from solitaire_env._core.cards import FACE_DOWN, NO_CARD
+from solitaire_env._core.card_lanes import CARD_LANES
+from solitaire_env._core.cards import FACE_DOWN
 from solitaire_env._core.layout import Field, side_by_side
 from solitaire_env._core.observations import (
     HIDDEN,
@@ -15,11 +16,11 @@ from solitaire_env._core.observations import (
 )
 from solitaire_env._core.rules import Rules
 from solitaire_env._families.piles.hidden import list_hidden
-from solitaire_env._families.piles.state import PackedRules, State, builds_on, card_at, size_of
+from solitaire_env._families.piles.state import NOTHING, PackedRules, State, builds_on, size_of
 from solitaire_env._families.piles.survey import SURVEY, Survey, take_survey
-from solitaire_env._jit.declare import Int64, kernel, record_dtype, vectorised
-from solitaire_env._jit.intrinsics import clear, scratch, write_row
-from solitaire_env._jit.lanes import write_shares
+from solitaire_env._jit.declare import kernel, record_dtype
+from solitaire_env._jit.intrinsics import scratch, write_row
+from solitaire_env._jit.lanes import as_float32, flags_of, lanes_of, most, write_lanes
 from solitaire_env._plumbing.arrays import Array
 
 _CARD_COLUMNS = ("rank", "clubs", "diamonds", "hearts", "spades", "gap", "fits")
@@ -30,14 +31,14 @@ _PILE_COLUMNS = (
 _COUNT_COLUMNS = ("stock", "home", "face_down", "empty_piles", "free_cells")
 _CARD, _PILE, _COUNTS = len(_CARD_COLUMNS), len(_PILE_COLUMNS), len(_COUNT_COLUMNS)
 _ACE_OF_SPADES = 3  # which every pack has
-_HALVES, _EIGHTHS, _THIRTEENTHS, _SIZES = map(fractions, (2, 8, 13, 32))
+_EIGHTHS, _THIRTEENTHS, _SIZES = map(fractions, (8, 13, 32))
+_RANK_AND_SUIT = np.pad(RANK_AND_SUIT, ((0, 1), (0, 3)))  # with zeros for NOTHING, and as wide as a CPU's register
+_GAP_AND_FIT = np.array([(_THIRTEENTHS[gap], fit / 2) for gap in range(13) for fit in range(3)], np.float32)
 
 
 class _Notes(Protocol):
     survey: Annotated[Survey, SURVEY]
-    fitting: Int64  # a bit for each card that builds on a pile
-    in_suit: Int64  # and for each whose suit's next card tops one, and takes it
-    nearness: Annotated[Array, np.int8, 52]  # in sixteenths
+    gap_and_fit: Annotated[Array, np.int8, CARD_LANES]  # for each card, a row of `_GAP_AND_FIT`
 
 
 _NOTES = record_dtype(_Notes)
@@ -68,37 +69,37 @@ def feature_fields(rules: Rules, actions: int, peek: bool) -> dict[str, Field]:
 
 @kernel
 def observe_features(state: State, rules: PackedRules, peek: bool, mask: Array, out: Array) -> None:
-    clear(out[: rules.piles * _PILE + rules.cells * _CARD])  # the other fields are always written whole
     notes = scratch(_NOTES)
     survey = notes.survey
     take_survey(state, rules, survey)
-    notes.in_suit, notes.fitting = (survey.tops >> 4) * int(builds_on(rules, _ACE_OF_SPADES, _ACE_OF_SPADES + 4)), 0
+    fitting = 0
     for pile in range(rules.piles):
-        notes.fitting |= rules.guests[card_at(state, pile, 0)] if survey.run[pile] else 0
+        fitting |= rules.guests[state.top[pile]]
+    in_suit = fitting & (survey.tops >> 4) * int(builds_on(rules, _ACE_OF_SPADES, _ACE_OF_SPADES + 4))
+    write_lanes(notes.gap_and_fit, 0, 3 * lanes_of(survey.gap) + flags_of(fitting) + flags_of(in_suit))
+    notes.gap_and_fit[NOTHING] = 0
     for pile in range(rules.piles):
-        at, size, run = pile * _PILE, size_of(state, pile), survey.run[pile]
-        if size:
-            _write_card(notes, card_at(state, pile, 0), out, at)
-            _write_card(notes, card_at(state, pile, run - 1), out, at + _CARD)
-            if run < size and (peek or card_at(state, pile, run) < FACE_DOWN):
-                _write_card(notes, card_at(state, pile, run) & FACE_DOWN - 1, out, at + 2 * _CARD)
-            at += 3 * _CARD
-            out[at], out[at + 1], out[at + 2] = _THIRTEENTHS[run], _EIGHTHS[survey.face_down[pile]], _SIZES[size]
-            out[at + 3], out[at + 4] = _EIGHTHS[survey.breaks[pile]], _EIGHTHS[survey.off_suit[pile]]
+        at, size, run = pile * _PILE, size_of(state, pile), state.run[pile]
+        beneath = state.cards[max(state.starts[pile + 1] - 1 - run, 0)]
+        is_shown = int(run < size) & (int(beneath < FACE_DOWN) | int(peek))
+        _write_card(notes, state.top[pile], out, at)
+        _write_card(notes, state.base[pile], out, at + _CARD)
+        _write_card(notes, beneath & FACE_DOWN - 1 if is_shown else NOTHING, out, at + 2 * _CARD)
+        at += 3 * _CARD
+        out[at], out[at + 1], out[at + 2] = _THIRTEENTHS[run], _EIGHTHS[state.hidden[pile]], _SIZES[size]
+        out[at + 3], out[at + 4] = _EIGHTHS[state.breaks[pile]], _EIGHTHS[state.off_suit[pile]]
     at = rules.piles * _PILE
     for cell in range(rules.cells):
-        if state.cells[cell] != NO_CARD:
-            _write_card(notes, state.cells[cell], out, at + cell * _CARD)
+        _write_card(notes, min(state.cells[cell] & 63, NOTHING), out, at + cell * _CARD)
     at += rules.cells * _CARD
 
     out[at], out[at + 1] = state.stock_size / rules.cards, state.home / rules.cards
     out[at + 2] = state.face_down / rules.cards
     out[at + 3], out[at + 4] = survey.empty_piles / rules.piles, survey.free_cells / max(rules.cells, 1)
     at += _COUNTS
-    _note_nearness(notes)
-    write_shares(out, at, state.copies_home, rules.copies)
-    write_shares(out, at + 52, notes.nearness, 16)
-    write_shares(out, at + 104, state.unseen, rules.copies)
+    write_lanes(out, at, as_float32(lanes_of(state.copies_home)) / rules.copies)  # each covers the last's spare lanes
+    write_lanes(out, at + 52, as_float32(most(16 - lanes_of(survey.depth), 0)) / 16)
+    write_lanes(out, at + 104, as_float32(lanes_of(state.unseen)) / rules.copies)
     at += 3 * 52
     write_mask_features(mask, out, at)
     if peek:
@@ -107,14 +108,6 @@ def observe_features(state: State, rules: PackedRules, peek: bool, mask: Array, 
 
 
 @kernel
-@vectorised
-def _note_nearness(notes: _Notes) -> None:
-    for card in range(52):
-        notes.nearness[card] = max(16 - notes.survey.depth[card], 0)
-
-
-@kernel
 def _write_card(notes: _Notes, card: int, out: Array, at: int) -> None:
-    write_row(out, at, RANK_AND_SUIT, card)
-    out[at + 5] = _THIRTEENTHS[notes.survey.gap[card]]
-    out[at + 6] = _HALVES[(notes.fitting >> card & 1) << (notes.in_suit >> card & 1)]
+    write_row(out, at, _RANK_AND_SUIT, card)
+    write_row(out, at + 5, _GAP_AND_FIT, notes.gap_and_fit[card])

@@ -4,7 +4,7 @@ Few moves here are irreversible, so these can go round in circles, and can miss 
 before it calls a game lost, and `repeats.py` makes an environment's episodes end.
 """
 
-from solitaire_env._core.cards import FACE_DOWN, rank_of
+from solitaire_env._core.cards import FACE_DOWN
 from solitaire_env._core.moves import DRAW, NO_MOVE, is_pile, source_of, target_of
 from solitaire_env._core.places import FOUNDATION
 from solitaire_env._families.piles.moves import can_draw, capacity, count_of, lead_card, list_moves
@@ -17,12 +17,13 @@ from solitaire_env._families.piles.state import (
     card_at,
     count_empty_piles,
     count_free_cells,
+    flaw_on_table,
     is_wanted,
     join_of,
-    run_length,
     size_of,
 )
 from solitaire_env._jit.declare import kernel
+from solitaire_env._jit.lanes import lanes_of, sum_of
 from solitaire_env._plumbing.arrays import Array
 
 
@@ -64,20 +65,14 @@ def _splits_run(state: State, rules: PackedRules, move: int) -> bool:
 def _is_worth_splitting(state: State, rules: PackedRules, move: int) -> bool:
     """It lets a card go home, or makes a longer run of one suit, or the run is too long to move whole."""
     source, target, count = source_of(move), target_of(move), count_of(move)
-    length = run_length(state, rules, source)
-    if is_wanted(state, rules, card_at(state, source, count)):
+    length = state.run[source]
+    if is_wanted(state, card_at(state, source, count)):
         return True
     joins_in_suit = rules.suits_matter and size_of(state, target) > 0 and flaw_made(state, rules, move) == JOINED
-    if joins_in_suit and count + run_length(state, rules, target) > length:
+    if joins_in_suit and count + state.run[target] > length:
         return True
     most = capacity(rules, count_free_cells(state, rules), count_empty_piles(state, rules) - 1)
     return length > (1 if rules.moves == ONE_CARD else most)
-
-
-@kernel
-def flaw_on_table(card: int) -> int:
-    """Any card but a King has yet to find its host, at the bottom of a pile as in a cell."""
-    return int(rank_of(card) != 12)
 
 
 @kernel
@@ -103,14 +98,7 @@ def flaw_made(state: State, rules: PackedRules, move: int) -> int:
 @kernel
 def total_flaws(state: State, rules: PackedRules) -> int:
     """The sum of what is wrong with where each face-up card lies."""
-    total = IN_CELL * (rules.cells - count_free_cells(state, rules))
-    for pile in range(rules.piles):
-        for index in range(state.starts[pile], state.starts[pile + 1]):
-            card = state.cards[index]
-            if card < FACE_DOWN:
-                is_bottom = index == state.starts[pile]
-                total += flaw_on_table(card) if is_bottom else join_of(rules, card, state.cards[index - 1])
-    return total
+    return IN_CELL * (rules.cells - count_free_cells(state, rules)) + sum_of(lanes_of(state.flaws))
 
 
 @kernel

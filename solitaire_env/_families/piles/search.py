@@ -1,23 +1,27 @@
 """What the searches need to know of these rules, beyond their moves and keys."""
 
 from solitaire_env._core.cards import FACE_DOWN, rank_of
+from solitaire_env._core.places import MAX_PILES
 from solitaire_env._core.rules import Rules
+from solitaire_env._core.state import MAX_CARDS
 from solitaire_env._families.piles.moves import list_moves
 from solitaire_env._families.piles.progress import total_flaws
 from solitaire_env._families.piles.state import (
     PackedRules,
     State,
+    card_at,
     count_empty_piles,
     count_free_cells,
-    is_wanted,
-    size_of,
 )
 from solitaire_env._jit.declare import kernel
+from solitaire_env._jit.intrinsics import trailing_zeros
+from solitaire_env._jit.lanes import bits_of, lanes_at, lanes_of, sum_of
 from solitaire_env._plumbing.arrays import Array
 
 _NARROW = 512
 _BREAK_STAGES = 80  # how many queues share each count of rows left to draw
 _DEPTH_STAGES = 8  # and each count of blockers
+_NONE_WANTED = 13 << 8
 
 
 def split_budget(rules: Rules, positions: int) -> tuple[int, int]:
@@ -59,16 +63,33 @@ def _digging_stage(state: State, rules: PackedRules) -> int:
     Digging a card out breaks runs and fills cells, so it looks worse than countless ways to shuffle runs about, and in
     one queue with those it would never get a turn. Shuffling seldom changes these two counts.
     """
-    blockers, wanted_rank, wanted_depth = 0, 13, 0
-    for pile in range(rules.piles):
-        lowest_rank, depth = 13, size_of(state, pile)
-        for card in state.cards[state.starts[pile] : state.starts[pile + 1]]:
-            rank, depth = rank_of(card), depth - 1
-            blockers += int(rank > lowest_rank)
-            lowest_rank = min(lowest_rank, rank)
-            if rank <= wanted_rank and is_wanted(state, rules, card) and (rank < wanted_rank or depth < wanted_depth):
-                wanted_rank, wanted_depth = rank, depth
-    return blockers * _DEPTH_STAGES + min(wanted_depth // 2, _DEPTH_STAGES - 1)
+    nearest, places = _NONE_WANTED, _places_of_wanted(state, rules, 0)  # by rank, and then by depth
+    while places:
+        place = trailing_zeros(places)
+        places &= places - 1
+        nearest = min(nearest, rank_of(state.cards[place]) << 8 | _depth_of(state, place))
+    return sum_of(lanes_of(state.blockers)) * _DEPTH_STAGES + min((nearest & 0xFF) // 2, _DEPTH_STAGES - 1)
+
+
+@kernel
+def _places_of_wanted(state: State, rules: PackedRules, first: int) -> int:
+    """A bit for each of the 64 places of `state.cards` from `first` on that has a face-up card which could go home."""
+    places, wanted, start = 0, state.wanted, min(first, MAX_CARDS - 64)
+    while wanted:
+        places |= bits_of(lanes_at(state.cards, start, 64) == trailing_zeros(wanted))
+        wanted &= wanted - 1
+    in_piles = state.starts[rules.piles] - first
+    return places >> first - start & ((1 << in_piles) - 1 if in_piles < 64 else -1)
+
+
+@kernel
+def _depth_of(state: State, place: int) -> int:
+    """How many face-up cards lie above this place of `state.cards`."""
+    pile = trailing_zeros(bits_of(lanes_at(state.starts, 1, MAX_PILES) > place))
+    depth = state.starts[pile + 1] - 1 - place
+    for above in range(depth if state.hidden[pile] else 0):
+        depth -= int(card_at(state, pile, above) >= FACE_DOWN)
+    return depth
 
 
 @kernel
@@ -91,12 +112,10 @@ def rules_of_thumb(state: State, rules: PackedRules) -> float:
 @kernel
 def _count_blockers(state: State, rules: PackedRules) -> int:
     """Face-up cards that lie above a lower one count double, and any above a card that is wanted home count once."""
-    count = 0
-    for pile in range(rules.piles):
-        lowest_rank, wanted = 13, 0
-        for card in state.cards[state.starts[pile] : state.starts[pile + 1]]:
-            if card < FACE_DOWN:
-                count += 2 * int(rank_of(card) > lowest_rank) + wanted
-                lowest_rank = min(lowest_rank, rank_of(card))
-                wanted += int(is_wanted(state, rules, card))
+    count = 2 * sum_of(lanes_of(state.blockers))
+    for first in range(0, state.starts[rules.piles], 64):
+        places = _places_of_wanted(state, rules, first)
+        while places:
+            count += _depth_of(state, first + trailing_zeros(places))
+            places &= places - 1
     return count

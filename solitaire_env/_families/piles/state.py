@@ -6,13 +6,17 @@ from typing import Annotated, Protocol
 
 import numpy as np
 
-from solitaire_env._core.cards import FACE_DOWN, NO_CARD
+from solitaire_env._core.card_lanes import CARD_LANES
+from solitaire_env._core.cards import FACE_DOWN, KING, NO_CARD, rank_of
 from solitaire_env._core.places import MAX_CELLS, MAX_PILES
 from solitaire_env._core.rules import Rules
 from solitaire_env._core.state import MAX_CARDS
 from solitaire_env._families import keys_without_waste
 from solitaire_env._families.tableau import SUITS_ON, check_tableau_rules
 from solitaire_env._jit.declare import Flag, Int16, Int64, kernel, record_dtype
+from solitaire_env._jit.intrinsics import count_bits
+from solitaire_env._jit.lane_type import Lanes
+from solitaire_env._jit.lanes import as_int64, bits_of, lanes_at, lanes_of
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._plumbing.errors import SolitaireError
 
@@ -21,14 +25,16 @@ ONE_CARD, RUNS, SUPERMOVES, SAME_SUIT_RUNS, GROUPS = range(5)
 JOINED, OFF_SUIT, BREAK = range(3)
 ON_FACE_DOWN, IS_FACE_DOWN = 3, 4  # `lie_of` tells these apart from a BREAK
 IN_CELL = 1  # how much is wrong with lying in a cell
+NOTHING = 52  # in place of a face-up card. Nothing builds on it
 
 
 class PackedRules(Protocol):
     """`Rules` as data, so that a new game needs no compiling."""
 
-    guests: Annotated[Array, np.int64, 52]  # a bit for each card of the pack that builds on each card
+    guests: Annotated[Array, np.int64, NOTHING + 1]  # a bit for each card of the pack that builds on each card
     hosts: Annotated[Array, np.int64, 52]  # and for each that it builds on
     fills_empty: Int64  # and for each that an empty pile takes
+    in_pack: Int64  # and for each that the pack has at all
     cards: Int16
     goal: Int16
     copies: Int16  # of each card that the pack has at all
@@ -51,6 +57,7 @@ class PackedRules(Protocol):
 class State(Protocol):
     """A position. `cards` starts with the piles, each bottom first, and ends with the stock, first drawn first."""
 
+    wanted: Int64  # a bit for each card that a foundation would take by itself
     home: Int16
     redeals: Int16  # always 0
     turning: Int16  # one more than the pile whose top card awaits `turn_up`, or 0
@@ -59,9 +66,19 @@ class State(Protocol):
     stock_size: Int16
     starts: Annotated[Array, np.int16, MAX_PILES + 1]  # pile n is `cards[starts[n]:starts[n + 1]]`
     cells: Annotated[Array, np.int8, MAX_CELLS]
-    copies_home: Annotated[Array, np.int8, 52]
+    # `summaries.py` keeps `wanted` up to date, and these for each pile. They tell of no unseen card.
+    top: Annotated[Array, np.int8, MAX_PILES]  # or NOTHING
+    base: Annotated[Array, np.int8, MAX_PILES]  # of its top run, or NOTHING
+    run: Annotated[Array, np.uint8, MAX_PILES]  # how many of its top cards are JOINED
+    liftable: Annotated[Array, np.uint8, MAX_PILES]  # how many could move together, given room for a supermove
+    hidden: Annotated[Array, np.uint8, MAX_PILES]  # how many of its cards are face down
+    breaks: Annotated[Array, np.uint8, MAX_PILES]  # among its face-up cards
+    off_suit: Annotated[Array, np.uint8, MAX_PILES]
+    blockers: Annotated[Array, np.uint8, MAX_PILES]  # face-up cards that lie above a lower one
+    flaws: Annotated[Array, np.int16, MAX_PILES]  # the sum of what is wrong with where each face-up card lies
+    copies_home: Annotated[Array, np.int8, CARD_LANES]
     unseen: Annotated[Array, np.int8, 52]  # copies of each card that a fair player has not seen
-    cards: Annotated[Array, np.int8, MAX_CARDS]
+    cards: Annotated[Array, np.int8, MAX_CARDS + MAX_PILES]  # with room for lanes to be read past the last
 
 
 PACKED_RULES = record_dtype(PackedRules)
@@ -90,6 +107,7 @@ def pack_rules(rules: Rules) -> Array:
     packed = np.zeros(1, PACKED_RULES)
     suit_for = {4: (0, 1, 2, 3), 2: (3, 2, 2, 3), 1: (3, 3, 3, 3)}[rules.suits]  # with two, colours stay as they are
     packed["pack"] = pack = [card // 4 * 4 + suit_for[card % 4] for card in range(52)]
+    packed["in_pack"] = sum(1 << card for card in set(pack))
     suits_on = SUITS_ON[str(rules.build)]
     for guest in set(pack):
         for host in set(pack):
@@ -162,42 +180,40 @@ def is_joined(state: State, rules: PackedRules, pile: int, depth: int) -> bool:
 
 
 @kernel
-def is_wanted(state: State, rules: PackedRules, card: int) -> bool:
-    """Whether a foundation would take this card by itself."""
-    ready = state.copies_home[card - 4] if card >= 4 else rules.copies
-    return not rules.runs_go_home and state.copies_home[card] < ready
+def flaw_on_table(card: int) -> int:
+    """Any card but a King has yet to find its host, at the bottom of a pile as in a cell."""
+    return int(rank_of(card) != KING)
 
 
 @kernel
-def gap_of(state: State, rules: PackedRules, card: int) -> int:
-    """How many cards must go home before this one can, on the nearest foundation."""
-    gap = 0
-    while card >= 4 * (gap + 1) and state.copies_home[card - 4 * (gap + 1)] == state.copies_home[card]:
-        gap += 1
-    return gap
+def is_wanted(state: State, card: int) -> bool:
+    return state.wanted >> card & 1 != 0
+
+
+@kernel
+def free_cells_of(state: State, rules: PackedRules) -> int:
+    """A bit for each."""
+    return bits_of(lanes_of(state.cells) == NO_CARD) & (1 << rules.cells) - 1
+
+
+@kernel
+def empty_piles_of(state: State, rules: PackedRules) -> int:
+    """A bit for each."""
+    starts, ends = lanes_at(state.starts, 0, MAX_PILES), lanes_at(state.starts, 1, MAX_PILES)
+    return bits_of(starts == ends) & (1 << rules.piles) - 1
 
 
 @kernel
 def count_free_cells(state: State, rules: PackedRules) -> int:
-    free = 0
-    for cell in range(rules.cells):
-        free += int(state.cells[cell] == NO_CARD)
-    return free
+    return count_bits(free_cells_of(state, rules))
 
 
 @kernel
 def count_empty_piles(state: State, rules: PackedRules) -> int:
-    empty = 0
-    for pile in range(rules.piles):
-        empty += int(size_of(state, pile) == 0)
-    return empty
+    return count_bits(empty_piles_of(state, rules))
 
 
 @kernel
-def run_length(state: State, rules: PackedRules, pile: int) -> int:
-    """How many of a pile's top cards are JOINED."""
-    size = size_of(state, pile)
-    for depth in range(1, size):
-        if join_of(rules, card_at(state, pile, depth - 1), card_at(state, pile, depth)) != JOINED:
-            return depth
-    return size
+def as_sets(cards: Lanes) -> Lanes:
+    """Each lane's card as a bit. NOTHING and NO_CARD have none."""
+    return 1 << as_int64(cards & 63) & (1 << 52) - 1

@@ -4,25 +4,42 @@ from typing import Annotated, Protocol
 
 import numpy as np
 
-from solitaire_env._core.cards import FACE_DOWN, NO_CARD
-from solitaire_env._core.places import MAX_PILES
-from solitaire_env._core.state import MAX_CARDS
+from solitaire_env._core.card_lanes import (
+    CARD_LANES,
+    eight_ranks_down,
+    four_ranks_down,
+    one_rank_down,
+    two_ranks_down,
+    with_spare_lanes,
+)
+from solitaire_env._core.cards import FACE_DOWN, rank_of
 from solitaire_env._families.piles.state import (
-    BREAK,
-    IS_FACE_DOWN,
-    JOINED,
-    OFF_SUIT,
     PackedRules,
     State,
-    lie_of,
+    as_sets,
+    count_empty_piles,
+    count_free_cells,
+    size_of,
 )
-from solitaire_env._jit.declare import Int64, kernel, record_dtype
-from solitaire_env._jit.intrinsics import clear_record, eight_bytes, trailing_zeros
+from solitaire_env._jit.declare import Int64, kernel, record_dtype, vectorised
+from solitaire_env._jit.intrinsics import scratch, trailing_zeros
+from solitaire_env._jit.lane_type import Lanes
+from solitaire_env._jit.lanes import (
+    as_int8,
+    as_int64,
+    flags_of,
+    lane_numbers,
+    lanes_before,
+    lanes_of,
+    most,
+    union_of,
+    where,
+    write_lanes,
+)
 from solitaire_env._plumbing.arrays import Array
 
 OUT_OF_SIGHT = 127
-_EACH_FACE_DOWN = FACE_DOWN * 0x0101010101010101
-_RANKS = (np.arange(52) // 4).astype(np.int8)
+DEEP = 16  # no feature tells greater depths apart
 
 
 class Survey(Protocol):
@@ -30,67 +47,57 @@ class Survey(Protocol):
     bases: Int64  # and for each that leads a pile's top run, or is in a cell
     empty_piles: Int64
     free_cells: Int64
-    # The cards on the nearest face-up copy in a pile or cell, or OUT_OF_SIGHT. Entries from 52 up mean nothing.
-    depth: Annotated[Array, np.int8, 2 * FACE_DOWN]
-    gap: Annotated[Array, np.int8, 52]
-    run: Annotated[Array, np.int16, MAX_PILES]  # the length of each pile's top run
-    face_down: Annotated[Array, np.int16, MAX_PILES]
-    breaks: Annotated[Array, np.int16, MAX_PILES]  # among its face-up cards
-    off_suit: Annotated[Array, np.int16, MAX_PILES]
+    depth: Annotated[Array, np.int8, CARD_LANES]  # the cards on its nearest face-up copy, up to DEEP; or OUT_OF_SIGHT
+    gap: Annotated[Array, np.int8, CARD_LANES]
 
 
-SURVEY = record_dtype(Survey)
+class _Gathered(Protocol):
+    at_depth: Annotated[Array, np.int64, DEEP]
+
+
+SURVEY, _GATHERED = record_dtype(Survey), record_dtype(_Gathered)
 
 
 @kernel
 def take_survey(state: State, rules: PackedRules, survey: Survey) -> None:
-    clear_record(survey)
-    for card in range(52):
-        survey.depth[card] = OUT_OF_SIGHT
-    for card in range(52):
-        survey.gap[card] = _RANKS[card]
-    if state.home > 0 and not rules.runs_go_home:
-        for card in range(4, 52):
-            survey.gap[card] = (survey.gap[card - 4] + 1) * int(state.copies_home[card - 4] == state.copies_home[card])
-    for cell in range(rules.cells):
-        card = state.cells[cell]
-        if card == NO_CARD:
-            survey.free_cells += 1
-        else:
-            survey.depth[card] = 0
-            survey.bases |= 1 << card
-    for pile in range(rules.piles):
-        bottom, top = state.starts[pile], state.starts[pile + 1] - 1
-        if top < bottom:
-            survey.empty_piles += 1
-            continue
-        first = _first_face_up(state, bottom, top)
-        # This loop has no branch: a byte of `lies` counts each way that cards lie.
-        lies, base, beneath = first - bottom << 8 * IS_FACE_DOWN, first, FACE_DOWN
-        for index in range(first, top + 1):
-            card = state.cards[index]
-            lie = lie_of(rules, card, beneath)
-            lies += 1 << 8 * lie
-            base = base if lie == JOINED else index
-            survey.depth[card] = min(survey.depth[card], top - index)
-            beneath = card
-        survey.breaks[pile], survey.off_suit[pile] = lies >> 8 * BREAK & 0xFF, lies >> 8 * OFF_SUIT & 0xFF
-        survey.face_down[pile] = lies >> 8 * IS_FACE_DOWN
-        if beneath < FACE_DOWN:
-            survey.run[pile] = top + 1 - base
-            survey.tops |= 1 << beneath
-            survey.bases |= 1 << state.cards[base]
+    in_cells = union_of(as_sets(lanes_of(state.cells)))
+    survey.tops = union_of(as_sets(lanes_of(state.top)))
+    survey.bases = union_of(as_sets(lanes_of(state.base))) | in_cells
+    survey.empty_piles, survey.free_cells = count_empty_piles(state, rules), count_free_cells(state, rules)
+    write_lanes(survey.gap, 0, _gaps(state))
+    write_lanes(survey.depth, 0, where(flags_of(in_cells), 0, _depths(state, rules)))
 
 
 @kernel
-def _first_face_up(state: State, bottom: int, top: int) -> int:
-    """Its index in `cards`, or `top + 1`. Eight cards are tested at once, which spares most piles a branch."""
-    first = bottom
-    if bottom + 8 <= MAX_CARDS:
-        first = min(bottom + (trailing_zeros(~eight_bytes(state.cards, bottom) & _EACH_FACE_DOWN) >> 3), top + 1)
-    while first <= top and state.cards[first] >= FACE_DOWN:
-        first += 1
-    return first
+def _depths(state: State, rules: PackedRules) -> Lanes:
+    at_depth = as_int64(lane_numbers(DEEP)) * 0  # each lane gathers the cards that have so many on them
+    for pile in range(rules.piles):
+        cards = lanes_before(state.cards, state.starts[pile + 1], DEEP)
+        at_depth |= where((lane_numbers(DEEP) < size_of(state, pile)) & (cards < FACE_DOWN), as_sets(cards), 0)
+    gathered = scratch(_GATHERED).at_depth
+    write_lanes(gathered, 0, at_depth)
+    out_of_sight = lanes_of(state.copies_home) + with_spare_lanes(lanes_of(state.unseen))
+    in_sight = flags_of(rules.in_pack) & (out_of_sight < rules.copies)
+    return _nearest(gathered, as_int8(where(in_sight, DEEP, OUT_OF_SIGHT)))
+
+
+@kernel
+@vectorised
+def _nearest(at_depth: Array, depths: Lanes) -> Lanes:
+    for depth in range(DEEP - 1, -1, -1):
+        depths = where(flags_of(at_depth[depth]), depth, depths)
+    return depths
+
+
+@kernel
+def _gaps(state: State) -> Lanes:
+    """Each card's rank, less the nearest rank at or below it that one of its suit's foundations wants."""
+    home, ranks = lanes_of(state.copies_home), as_int8(rank_of(lane_numbers(CARD_LANES)))
+    wanted = where(one_rank_down(home) != home, ranks, 0)
+    wanted = most(wanted, one_rank_down(wanted))
+    wanted = most(wanted, two_ranks_down(wanted))
+    wanted = most(wanted, four_ranks_down(wanted))
+    return ranks - most(wanted, eight_ranks_down(wanted))
 
 
 @kernel

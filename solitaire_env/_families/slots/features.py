@@ -16,7 +16,7 @@ from solitaire_env._families.slots.state import NO_RANK, PackedRules, State, red
 from solitaire_env._families.slots.survey import SURVEY, Survey, partners_buried, take_survey
 from solitaire_env._jit.declare import kernel
 from solitaire_env._jit.intrinsics import scratch, write_row
-from solitaire_env._jit.lanes import write_shares
+from solitaire_env._jit.lanes import as_float32, lanes_of, write_lanes
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._seam.environment import write_peek_features
 from solitaire_env._seam.hint import STAGE_ROWS, first_rows
@@ -120,7 +120,7 @@ def observe_features(state: State, rules: PackedRules, peek: bool, mask: Array, 
     for slot in range(rules.slots):
         rank = rank_of(state.slots[slot]) + 1
         write_row(out, 4 * slot, _SLOT_ROWS, rank * 4 + int(state.covering[slot] > 0) * 2 + (wanted << 1 >> rank & 1))
-    write_shares(rest, 0, state.unseen, rules.cards // 52)
+    write_lanes(rest, 0, as_float32(lanes_of(state.unseen)) / (rules.cards // 52))
     write_row(rest, 52, _ONE_HOT, top_rank(state, WASTE) if state.waste_size else NO_RANK)
     write_row(rest, 65, _ONE_HOT, top_rank(state, STOCK) if rules.pairs and state.stock_size else NO_RANK)
     rest[78], rest[79] = state.stock_size / rules.cards, state.waste_size / rules.cards

@@ -2,7 +2,17 @@
 
 from solitaire_env._core.cards import SUITS, suit_of
 from solitaire_env._core.layout import ActionList
-from solitaire_env._core.moves import EMPTY_PILE, ActionNumbers, is_pile, make_offer, source_of, target_of, turns_stock
+from solitaire_env._core.moves import (
+    EMPTY_PILE,
+    MOVE_LIST,
+    ActionNumbers,
+    is_pile,
+    make_offer,
+    offer_all,
+    source_of,
+    target_of,
+    turns_stock,
+)
 from solitaire_env._core.places import ANY_PILE, FOUNDATION, MAX_PILES, RESERVE, STOCK, WASTE
 from solitaire_env._core.rules import Rules
 from solitaire_env._core.state import Recent
@@ -12,8 +22,8 @@ from solitaire_env._families.talon.progress import list_progress, waste_size_of
 from solitaire_env._families.talon.repeats import is_shift_a_repeat, is_turn_a_repeat
 from solitaire_env._families.talon.state import UNLIMITED, PackedRules, State, copies_home
 from solitaire_env._jit.declare import kernel
-from solitaire_env._jit.intrinsics import count_bits
-from solitaire_env._jit.lanes import lanes_equal_to
+from solitaire_env._jit.intrinsics import count_bits, scratch
+from solitaire_env._jit.lanes import bits_of, lanes_of
 from solitaire_env._plumbing.arrays import Array
 
 
@@ -54,26 +64,25 @@ def step_limit(rules: Rules) -> int:
 
 @kernel
 def offer_moves(state: State, rules: PackedRules, numbers: ActionNumbers, recent: Recent, offers: Array) -> int:
-    count = list_moves(state, rules, offers, False)
-    empty = lowest(lanes_equal_to(state.run, 0) & (1 << rules.piles) - 1)  # the only one that is a target
+    moves = scratch(MOVE_LIST).moves
+    count = list_moves(state, rules, moves, False)
+    empty = lowest(bits_of(lanes_of(state.run) == 0) & (1 << rules.piles) - 1)  # the only one that is a target
     is_detailed = rules.fills_empty == ALL_CARDS and empty < MAX_PILES
-    kept = turns = int(count > 0 and turns_stock(offers[0]))
+    kept = turns = int(count > 0 and turns_stock(moves[0]))
     if turns:
-        kept -= int(is_turn_a_repeat(state, rules, recent, offers[0]))
-        offers[0] = make_offer(numbers.first[source_of(offers[0]), target_of(offers[0])], offers[0])
+        kept -= int(is_turn_a_repeat(state, rules, recent, moves[0]))
+        offers[0] = moves[0] = make_offer(numbers.first[source_of(moves[0]), target_of(moves[0])], moves[0])
     for index in range(turns, count):
-        move = offers[index]
+        move = moves[index]
         source, target = source_of(move), target_of(move)
         action = numbers.first[source, EMPTY_PILE if target == empty else target]
         if is_detailed and target == empty:
             action += _detail_of(state, rules, move)
         else:
             action += suit_of(card_of(move)) * int(source == FOUNDATION)
-        # Repeats gather behind the others, in case nothing else is legal.
-        offers[index] = offers[kept]
-        offers[kept] = make_offer(action, move)
+        offers[kept] = moves[index] = make_offer(action, move)
         kept += int(not is_shift_a_repeat(state, recent, move))
-    return kept or count
+    return kept or offer_all(moves[:count], offers)
 
 
 @kernel

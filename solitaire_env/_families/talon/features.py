@@ -29,7 +29,7 @@ from solitaire_env._families.talon.state import (
 from solitaire_env._families.talon.survey import SURVEY, Survey, first_peers, take_survey
 from solitaire_env._jit.declare import Int64, kernel, record_dtype
 from solitaire_env._jit.intrinsics import count_bits, scratch
-from solitaire_env._jit.lanes import lanes_equal_to
+from solitaire_env._jit.lanes import bits_of, lanes_of
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._seam.hint import first_rows
 
@@ -167,7 +167,7 @@ def _add_cards(state: State, rules: PackedRules, notes: _Notes, rows: Array, cou
     survey = notes.survey
     wanted, fits, exposed = survey.wanted, survey.fits, survey.exposed & survey.in_runs
     counted = survey.in_runs | wanted | wanted << 4 | wanted << 8 | wanted << 12 | wanted << 16
-    notes.scarce = lanes_equal_to(state.unseen, 0) & ~survey.in_runs
+    notes.scarce = bits_of(lanes_of(state.unseen) == 0) & ~survey.in_runs
     for suit in range(4):
         lowest_height = foundation_height(state, suit, rules.decks - 1)
         gap = copies_out = 0

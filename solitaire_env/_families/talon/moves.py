@@ -7,8 +7,16 @@ import numpy as np
 from solitaire_env._core.cards import FACE_DOWN
 from solitaire_env._core.moves import DRAW, NO_MOVE, REDEAL, is_pile, make_move, source_of, target_of
 from solitaire_env._core.places import FOUNDATION, MAX_PILES, RESERVE, STOCK, WASTE
-from solitaire_env._core.state import MAX_DECKS, is_won
-from solitaire_env._families.talon.cardsets import highest, holds, lowest, only_lowest, tail_from, without_lowest
+from solitaire_env._core.state import is_won
+from solitaire_env._families.talon.cardsets import (
+    NO_CARD,
+    highest,
+    holds,
+    lowest,
+    only_lowest,
+    tail_from,
+    without_lowest,
+)
 from solitaire_env._families.talon.state import (
     PackedRules,
     State,
@@ -22,9 +30,9 @@ from solitaire_env._families.talon.state import (
     wanted_cards,
     waste_card,
 )
-from solitaire_env._jit.declare import kernel, record_dtype
+from solitaire_env._jit.declare import kernel, record_dtype, vectorised
 from solitaire_env._jit.intrinsics import count_bits, scratch
-from solitaire_env._jit.lanes import lanes_equal_to, lanes_meeting
+from solitaire_env._jit.lanes import bits_of, lanes_of, write_lanes
 from solitaire_env._plumbing.arrays import Array
 
 
@@ -67,10 +75,9 @@ def can_surface(state: State, rules: PackedRules, waste_size: int) -> bool:
 
 
 class _Sources(Protocol):
-    """The places with cards that some pile might take. Each card that could be taken back counts as a place."""
+    """By place. Each card that could be taken back counts as a place, from FOUNDATION up."""
 
-    place: Annotated[Array, np.int64, MAX_PILES + 4 + 4 * MAX_DECKS]
-    cards: Annotated[Array, np.int64, MAX_PILES + 4 + 4 * MAX_DECKS]
+    cards: Annotated[Array, np.int64, 65]  # that could move; none for `lowest(0)`
     taken_by: Annotated[Array, np.int64, MAX_PILES]
 
 
@@ -89,42 +96,51 @@ def list_moves(state: State, rules: PackedRules, moves: Array, every: bool) -> i
     for pile in range(rules.piles):
         sources.taken_by[pile] = takes(state, rules, pile)
         taken |= sources.taken_by[pile]
-    empty_piles = lanes_equal_to(state.run, 0) & (1 << rules.piles) - 1
+    empty_piles = bits_of(lanes_of(state.run) == 0) & (1 << rules.piles) - 1
     taken |= rules.fills_empty if empty_piles else 0
     wanted = wanted_cards(state, rules)
 
-    found = 0
-    for pile in range(rules.piles):
-        count, found = _add_source(rules, sources, moves, count, found, pile, state.run[pile], wanted, taken)
-    top = 1 << waste_card(state, 0) if state.waste_size else 0
-    count, found = _add_source(rules, sources, moves, count, found, WASTE, top, wanted, taken)
-    top = 1 << reserve_card(state, 0) if state.reserve_size else 0
-    count, found = _add_source(rules, sources, moves, count, found, RESERVE, top, wanted, taken)
-    cards = takeable_cards(state, rules) & taken
+    runs = lanes_of(state.run)
+    movable = runs if rules.runs_move else only_lowest(runs)
+    waste = 1 << waste_card(state, 0) if state.waste_size else 0
+    reserve = 1 << reserve_card(state, 0) if state.reserve_size else 0
+    write_lanes(sources.cards, 0, movable)
+    sources.cards[WASTE], sources.cards[RESERVE], sources.cards[NO_CARD] = waste, reserve, 0
+
+    homeward = bits_of(only_lowest(runs) & wanted != 0)
+    homeward |= int(waste & wanted != 0) << WASTE | int(reserve & wanted != 0) << RESERVE
+    while homeward:
+        moves[count] = make_move(lowest(homeward), FOUNDATION, lowest(sources.cards[lowest(homeward)]))
+        count += 1
+        homeward = without_lowest(homeward)
+
+    movers = bits_of(movable & taken != 0) | int(waste & taken != 0) << WASTE | int(reserve & taken != 0) << RESERVE
+    cards, place = takeable_cards(state, rules) & taken, FOUNDATION
     while cards:
-        sources.place[found], sources.cards[found] = FOUNDATION, only_lowest(cards)
-        found += 1
-        cards = without_lowest(cards)
+        sources.cards[place] = only_lowest(cards)
+        movers |= 1 << place
+        cards, place = without_lowest(cards), place + 1
 
     # Which moves are legal is too irregular to branch on, so four sources' targets at a time are gathered as bits.
-    for first in range(0, found, 4):
-        pairs = 0
-        for index in range(4):
-            targets = lanes_meeting(sources.taken_by, sources.cards[first + index] * int(first + index < found))
-            pairs |= (targets & (1 << rules.piles) - 1) << index * MAX_PILES
+    waiting = movers
+    while waiting:
+        pairs, places, waiting = _gather_pairs(sources, waiting, (1 << rules.piles) - 1)
         while pairs:
-            index, target = first + (lowest(pairs) >> 4), lowest(pairs) & MAX_PILES - 1
-            card = lowest(sources.cards[index] & sources.taken_by[target])
-            moves[count] = make_move(sources.place[index], target, card)
+            place, target = places >> (lowest(pairs) & 48) & 0xFF, lowest(pairs) & MAX_PILES - 1
+            moves[count] = make_move(
+                min(place, FOUNDATION), target, lowest(sources.cards[place] & sources.taken_by[target])
+            )
             count += 1
             pairs = without_lowest(pairs)
     while empty_piles:
-        for index in range(found):
-            source, cards = sources.place[index], sources.cards[index] & rules.fills_empty
-            if not every and is_pile(source) and state.buried[source] == 0:
-                cards &= ~(1 << highest(state.run[source]))
+        waiting = movers
+        while waiting:
+            place, waiting = lowest(waiting), without_lowest(waiting)
+            cards = sources.cards[place] & rules.fills_empty
+            if not every and is_pile(place) and state.buried[place] == 0:
+                cards &= ~(1 << highest(state.run[place]))
             while cards:
-                moves[count] = make_move(source, lowest(empty_piles), lowest(cards))
+                moves[count] = make_move(min(place, FOUNDATION), lowest(empty_piles), lowest(cards))
                 count += 1
                 cards = without_lowest(cards)
         empty_piles = without_lowest(empty_piles) if every else 0
@@ -132,22 +148,15 @@ def list_moves(state: State, rules: PackedRules, moves: Array, every: bool) -> i
 
 
 @kernel
-def _add_source(
-    rules: PackedRules,
-    sources: _Sources,
-    moves: Array,
-    count: int,
-    found: int,
-    place: int,
-    run: int,
-    wanted: int,
-    taken: int,
-) -> tuple[int, int]:
-    """Add a run's move home, and the run as a source, each counted only if its cards are wanted or taken."""
-    movable = run if rules.runs_move else only_lowest(run)
-    moves[count] = make_move(place, FOUNDATION, lowest(run))
-    sources.place[found], sources.cards[found] = place, movable
-    return count + int(only_lowest(run) & wanted != 0), found + int(movable & taken != 0)
+@vectorised
+def _gather_pairs(sources: _Sources, waiting: int, piles: int) -> tuple[int, int, int]:
+    """For the next four sources, 16 bits each: their targets, and their places. Then the sources that still wait."""
+    pairs = places = 0
+    for shift in range(0, 64, MAX_PILES):
+        pairs |= (bits_of(lanes_of(sources.taken_by) & sources.cards[lowest(waiting)] != 0) & piles) << shift
+        places |= lowest(waiting) << shift
+        waiting = without_lowest(waiting)
+    return pairs, places, waiting
 
 
 @kernel

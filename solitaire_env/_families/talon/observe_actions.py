@@ -8,6 +8,7 @@ from typing import Annotated, Any, Protocol
 
 import numpy as np
 
+from solitaire_env._core.card_lanes import CARD_LANES, of_other_colour, of_same_colour, sum_by_rank, with_spare_lanes
 from solitaire_env._core.cards import FACE_DOWN, rank_of, suit_of
 from solitaire_env._core.layout import Field, columns_dtype, side_by_side
 from solitaire_env._core.moves import DRAW, REDEAL, is_pile, source_of, target_of, turns_stock
@@ -23,7 +24,6 @@ from solitaire_env._families.talon.cardsets import (
     holds,
     lowest,
     tail_from,
-    without_lowest,
 )
 from solitaire_env._families.talon.hidden import list_hidden
 from solitaire_env._families.talon.moves import can_surface, card_of
@@ -32,22 +32,22 @@ from solitaire_env._families.talon.state import (
     PackedRules,
     State,
     buried_card,
-    copies_home,
     foundation_height,
     gap_of,
     has_pass_left,
     hosts_of,
     is_anchored,
     is_empty,
-    peers_of,
     reserve_card,
     stock_is_known,
     stock_size,
     waste_card,
 )
 from solitaire_env._families.talon.survey import SURVEY, Survey, safe_cards, take_survey
-from solitaire_env._jit.declare import Int64, kernel, record_dtype
+from solitaire_env._jit.declare import Int64, kernel, record_dtype, vectorised
 from solitaire_env._jit.intrinsics import clear_record, count_bits, record_at
+from solitaire_env._jit.lane_type import Lanes
+from solitaire_env._jit.lanes import as_int8, flags_of, interleaved, lanes_of, most, sum_of, write_lanes
 from solitaire_env._plumbing.arrays import Array
 
 # Each group maps its columns, in the order that they are written, to their highest values.
@@ -77,8 +77,8 @@ _MOST = 127  # that a column can hold, before it is cut off at its own high
 _TOP = {"rank": 13, "gap": 7}
 
 # The same columns as records, which the kernels write by name.
-_MOVE_COLUMNS, _BENEATH_COLUMNS, _KIN_COLUMNS = map(columns_dtype, ({**_MOVE, **_CARD}, _BENEATH, _KIN))
-_COUNT_COLUMNS, _RANK_COLUMNS, _TOP_COLUMNS = map(columns_dtype, (_COUNTS, _RANKS, _TOP))
+_MOVE_COLUMNS, _BENEATH_COLUMNS = map(columns_dtype, ({**_MOVE, **_CARD}, _BENEATH))
+_COUNT_COLUMNS, _TOP_COLUMNS = map(columns_dtype, (_COUNTS, _TOP))
 _BENEATH_SIZE, _KIN_SIZE, _ROW_SIZE, _COUNTS_SIZE, _RANKS_SIZE, _TOP_SIZE = map(
     len, (_BENEATH, _KIN, _ROW, _COUNTS, _RANKS, _TOP)
 )
@@ -94,10 +94,12 @@ class _Whereabouts(Protocol):
 
     survey: Annotated[Survey, SURVEY]
     safe: Int64
-    anchor_depth: Annotated[Array, np.int8, 52]  # for an anchored base, 1 more than the cards beneath it
-    talon_nearness: Annotated[Array, np.int8, 52]
-    reserve_nearness: Annotated[Array, np.int8, 52]
-    in_talon: Annotated[Array, np.int8, 52]  # known copies
+    anchor_depth: Annotated[Array, np.int8, CARD_LANES]  # for an anchored base, 1 more than the cards beneath it
+    talon_nearness: Annotated[Array, np.int8, CARD_LANES]
+    reserve_nearness: Annotated[Array, np.int8, CARD_LANES]
+    in_talon: Annotated[Array, np.int8, CARD_LANES]  # known copies
+    # Each column of _KIN, for each card alone and then for each together with its peers.
+    kin: Annotated[Array, np.int8, _KIN_SIZE, 2 * CARD_LANES]
 
 
 _WHEREABOUTS = record_dtype(_Whereabouts)
@@ -135,6 +137,27 @@ def _find_whereabouts(state: State, rules: PackedRules, where: _Whereabouts) -> 
         else:
             nearness = max(8 - abs(state.waste_size - size), 4 * int(size > state.waste_size))
         where.talon_nearness[card] = max(where.talon_nearness[card], nearness)
+    copies_out = as_int8(flags_of(0))
+    for deck in range(rules.decks):
+        copies_out += flags_of(ALL_CARDS & ~state.foundation[deck])
+    _note_kin(rules, copies_out, False, where.kin[0])
+    _note_kin(rules, lanes_of(where.survey.copies_in_runs), False, where.kin[1])
+    _note_kin(rules, with_spare_lanes(lanes_of(state.unseen)), False, where.kin[2])
+    _note_kin(rules, lanes_of(where.anchor_depth), True, where.kin[3])
+    _note_kin(rules, lanes_of(where.talon_nearness), True, where.kin[4])
+    _note_kin(rules, lanes_of(where.reserve_nearness), True, where.kin[5])
+
+
+@kernel
+def _note_kin(rules: PackedRules, counts: Lanes, takes_most: bool, out: Array) -> None:
+    """Peers' counts are added up, or else the most is taken."""
+    write_lanes(out, 0, counts)
+    peers = count_bits(rules.peer_suits[0])
+    if peers > 1:
+        counts = most(counts, of_same_colour(counts)) if takes_most else counts + of_same_colour(counts)
+    if peers > 2:
+        counts = most(counts, of_other_colour(counts)) if takes_most else counts + of_other_colour(counts)
+    write_lanes(out, CARD_LANES, counts)
 
 
 @kernel
@@ -154,13 +177,15 @@ def _write_summary(state: State, rules: PackedRules, where: _Whereabouts, out: A
         counts.king_anchor_depth = max(counts.king_anchor_depth, where.anchor_depth[king])
         counts.king_talon_nearness = max(counts.king_talon_nearness, where.talon_nearness[king])
         counts.king_reserve_nearness = max(counts.king_reserve_nearness, where.reserve_nearness[king])
-    for card in range(52):
-        rank = record_at(_RANK_COLUMNS, out, _COUNTS_SIZE + rank_of(card) * _RANKS_SIZE)
-        rank.in_runs += survey.copies_in_runs[card]
-        rank.unseen += state.unseen[card]
-        rank.in_talon += where.in_talon[card]
-        rank.anchored += survey.anchored_peers[card]
-        counts.anchored += survey.anchored_peers[card]
+    anchored = with_spare_lanes(lanes_of(survey.anchored_peers))
+    counts.anchored = sum_of(anchored)
+    ranks = (  # in the order of _RANKS
+        sum_by_rank(lanes_of(survey.copies_in_runs)),
+        sum_by_rank(with_spare_lanes(lanes_of(state.unseen))),
+        sum_by_rank(lanes_of(where.in_talon)),
+        sum_by_rank(anchored),
+    )
+    write_lanes(out, _COUNTS_SIZE, interleaved(ranks))
     for stack in range(2):
         for depth in range(min(state.reserve_size if stack else state.waste_size, _TOPS_SHOWN)):
             card = reserve_card(state, depth) if stack else waste_card(state, depth)
@@ -203,11 +228,10 @@ def _write_row(state: State, rules: PackedRules, peek: bool, where: _Whereabouts
     row.gap = 0 if source == FOUNDATION else gap_of(survey.wanted, card)
     _write_card(rules, survey, where, card, row)
     row.blocks = _write_beneath(rules, peek, survey, card, state.cards[start : start + size], out)
-    alone = 1 << card
-    kin = (rules.builds_on[card], hosts_of(alone, rules), peers_of(alone, rules), alone, alone << 4, alone >> 4)
+    guest, host = min(lowest(rules.builds_on[card]), 52), min(lowest(hosts_of(1 << card, rules)), 52)
+    kin = (CARD_LANES + guest, CARD_LANES + host, CARD_LANES + card, int(card), card + 4, (card - 4) % CARD_LANES)
     for index in range(len(kin)):  # in the order of _KINDS_OF_KIN
-        columns = record_at(_KIN_COLUMNS, out, _KIN_START + index * _KIN_SIZE)
-        _write_kin(state, rules, survey, where, kin[index] & ALL_CARDS, columns)
+        _write_kin(where.kin, kin[index], out, _KIN_START + index * _KIN_SIZE)
 
 
 @kernel
@@ -256,16 +280,10 @@ def _write_beneath(rules: PackedRules, peek: bool, survey: Survey, card: int, st
 
 
 @kernel
-def _write_kin(state: State, rules: PackedRules, survey: Survey, where: _Whereabouts, cards: int, kin: Any) -> None:
-    while cards:
-        card = lowest(cards)
-        cards = without_lowest(cards)
-        kin.out += rules.decks - copies_home(state, rules, card)
-        kin.in_runs += survey.copies_in_runs[card]
-        kin.unseen += state.unseen[card]
-        kin.anchor_depth = max(kin.anchor_depth, where.anchor_depth[card])
-        kin.talon_nearness = max(kin.talon_nearness, where.talon_nearness[card])
-        kin.reserve_nearness = max(kin.reserve_nearness, where.reserve_nearness[card])
+@vectorised
+def _write_kin(columns: Array, lane: int, out: Array, at: int) -> None:
+    for column in range(_KIN_SIZE):
+        out[at + column] = columns[column, lane]
 
 
 observe_actions = actions_observer(_WHEREABOUTS, _write_summary, _write_row, list_hidden, _HIGHS, _ROW_HIGHS)

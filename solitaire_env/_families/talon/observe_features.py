@@ -30,7 +30,7 @@ from solitaire_env._families.talon.state import (
 )
 from solitaire_env._jit.declare import kernel, vectorised
 from solitaire_env._jit.intrinsics import clear, count_bits, scratch, write_row
-from solitaire_env._jit.lanes import write_shares
+from solitaire_env._jit.lanes import as_float32, lanes_of, write_lanes
 from solitaire_env._plumbing.arrays import Array
 
 _CARD_COLUMNS = ("rank", "clubs", "diamonds", "hearts", "spades", "gap", "fits")
@@ -120,7 +120,7 @@ def observe_features(state: State, rules: PackedRules, peek: bool, mask: Array, 
     at += _COUNTS
     _write_run_ranks(even_ranks, odd_ranks, rules.decks, out, at)
     at += 13
-    write_shares(out, at, state.unseen, rules.decks)
+    write_lanes(out, at, as_float32(lanes_of(state.unseen)) / rules.decks)
     at += 52
     write_mask_features(mask, out, at)
     if peek:

@@ -16,7 +16,7 @@ from solitaire_env._families.talon.state import (
 )
 from solitaire_env._jit.declare import Int64, kernel, record_dtype
 from solitaire_env._jit.intrinsics import clear_record
-from solitaire_env._jit.lanes import count_in_lanes
+from solitaire_env._jit.lanes import flags_of, lanes_of, write_lanes
 from solitaire_env._plumbing.arrays import Array
 
 
@@ -50,8 +50,8 @@ def take_survey(state: State, rules: PackedRules, survey: Survey) -> None:
             spare -= 1
             if run:
                 survey.anchored_peers[rules.first_peer[highest(run)]] += 1
-        count_in_lanes(survey.copies_in_runs, run)
-        count_in_lanes(survey.peers_in_runs, first_peers(run, rules))
+        write_lanes(survey.copies_in_runs, 0, lanes_of(survey.copies_in_runs) + flags_of(run))
+        write_lanes(survey.peers_in_runs, 0, lanes_of(survey.peers_in_runs) + flags_of(first_peers(run, rules)))
 
     exposed = 0
     groups = first_peers(in_runs | hosts_of(in_runs, rules), rules)
