@@ -33,11 +33,10 @@ def common_type(*kinds: Any) -> LanesType | None:
     lanes = [kind for kind in kinds if isinstance(kind, LanesType)]
     if len({kind.count for kind in lanes}) != 1:
         return None
-    widest = max(lanes, key=lambda kind: (isinstance(kind.dtype, types.Float), getattr(kind.dtype, "bitwidth", 1)))
-    if widest.dtype == types.uint8:  # since lanes are compared as signed
-        return LanesType(types.int16, widest.count)
+    dtypes = [types.int16 if kind.dtype == types.uint8 else kind.dtype for kind in lanes]  # all are compared as signed
+    widest = max(dtypes, key=lambda dtype: (isinstance(dtype, types.Float), getattr(dtype, "bitwidth", 1)))
     has_number = any(isinstance(kind, types.Integer) for kind in kinds)
-    return LanesType(types.int64, widest.count) if widest.dtype == types.boolean and has_number else widest
+    return LanesType(types.int64 if widest == types.boolean and has_number else widest, lanes[0].count)
 
 
 def shuffled(builder: Any, lanes: Any, order: Any, others: Any = None) -> Any:
