@@ -1,7 +1,9 @@
 """Each example against the real library. None may take an illegal action, but a language model may misspeak."""
 
+import os
 import re
 import socket
+from pathlib import Path
 
 import pytest
 
@@ -10,6 +12,7 @@ from solitaire_env.wrappers import TextPlay
 from support.helpers import ROOT, output_of, start_python, wait_until
 
 SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+MODELS = os.environ.get("HF_HOME", str(Path.home() / ".cache" / "huggingface"))  # so that it is downloaded once
 EXPECTED = {
     "plain_gymnasium": r"sent \d+\.\d cards home",
     "maskable_ppo": r"mine won \d+ of 100, with 0 illegal actions\nTrained for 20480 steps",
@@ -36,9 +39,8 @@ SERVER = ROOT / "examples" / "openenv_server.py"
 def test_the_example_runs(path, tmp_path):
     is_strict = re.search(r'illegal(=|": )"raise"[,})]', path.read_text()) or "0 illegal" in EXPECTED[path.stem]
     assert is_strict or path.stem in ("chat_model", "trl_grpo", "inspect_task")
-    output = output_of(
-        start_python(path, *SHORTER.get(path.stem, []), cwd=tmp_path, HOME=str(tmp_path), RAY_ADDRESS="local")
-    )
+    variables = {"HOME": str(tmp_path), "HF_HOME": MODELS, "RAY_ADDRESS": "local"}
+    output = output_of(start_python(path, *SHORTER.get(path.stem, []), cwd=tmp_path, **variables))
     assert re.search(EXPECTED[path.stem], output), output
 
 

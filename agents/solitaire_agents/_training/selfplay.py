@@ -10,7 +10,7 @@ from solitaire_agents._runs.config import ChooserConfig, SelfplayConfig, TrainCo
 from solitaire_agents._runs.run_folder import RunFolder
 from solitaire_agents._training.learner import Round, shared_out
 from solitaire_agents._workers import Workers
-from solitaire_env import TRAINING_DEALS, Experience, Rules, SolitaireError, ValueNet
+from solitaire_env import TRAINING_DEALS, Experience, Rules, ValueNet
 from solitaire_env._for_agents import FamilyNet, Tensors, Weights
 from solitaire_env._plumbing.arrays import Array
 
@@ -72,8 +72,6 @@ def _first_net(rules: Rules, config: TrainConfig) -> ValueNet | FamilyNet:
         return (ValueNet if config.games is None else FamilyNet).untrained(rules, config.seed)
     if config.chooser.teacher is not None:
         return RunFolder(config.chooser.teacher).value_net(rules).with_new_chooser()
-    if rules.built_in is None:
-        raise SolitaireError(f"no value net ships for {rules.name}: give a self-play run as --chooser.teacher")
     return ValueNet.shipped(rules).with_new_chooser()
 
 
