@@ -61,7 +61,7 @@ def test_the_openenv_server_plays_as_text_play_does_and_nonsense_costs_most(tmp_
         wait_until(is_listening)
         url = f"http://127.0.0.1:{port}"
         with GenericEnvClient(base_url=url).sync() as env, GenericEnvClient(base_url=url).sync() as other:
-            assert env.reset(seed=3).observation == {"prompt": here.reset(seed=3)[0], "won": False}
+            assert env.reset(seed=3).observation == {"prompt": here.reset(seed=3)[0], "won": False, "metadata": {}}
             other.reset(seed=4)
             results = [env.step({"reply": "Hello!"})]
             while not results[-1].done:
