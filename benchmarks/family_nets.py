@@ -12,19 +12,13 @@ import numpy as np
 from solitaire_agents._evaluation.reports.statistics import paired_interval
 from solitaire_env import Game, Rules, ValueNet, hint, load_rules, rule_set, solve
 from solitaire_env._core.deals import SPLITS
+from solitaire_env._search.net import RulesOfThumb
 from timers import print_table
 
 DEALS, SOLVER_POSITIONS = 25, 200_000
 SPIDERETTE = load_rules(
     {**load_rules("spider").to_dict(), "name": "spiderette", "decks": 1, "piles": load_rules("klondike").piles}
 )
-
-
-def rules_of_thumb(rules: Rules) -> ValueNet:
-    """Searches go by those when they are given a net that is marked as absent."""
-    net = ValueNet.untrained(rules)
-    net._record["present"] = False
-    return net
 
 
 def hint_wins(game: Game, net: ValueNet | None) -> bool:
@@ -42,7 +36,7 @@ SEARCHES = {"Fair hint": hint_wins, "Solver": solver_wins}
 
 def pairs_of(search: str, rules: Rules, deals: range) -> list[list[bool]]:
     """For each deal, whether it was won by rules of thumb, and by default."""
-    nets = (rules_of_thumb(rules), None)
+    nets = (RulesOfThumb(rules), None)
     return [[SEARCHES[search](Game(rules, deal), net) for net in nets] for deal in deals]
 
 

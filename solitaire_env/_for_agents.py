@@ -12,6 +12,7 @@ from solitaire_env._puzzles.puzzle import judge
 from solitaire_env._replies.meaning import reading_stamp
 from solitaire_env._search.family_net import FamilyNet
 from solitaire_env._search.net import has_guiding_net, value_layers
+from solitaire_env._search.retired import retired_net
 from solitaire_env._search.solver import MAX_POSITIONS
 
 __all__ = [
@@ -38,6 +39,7 @@ __all__ = [
     "reading_stamp",
     "record_at",
     "record_dtype",
+    "retired_net",
     "scratch",
     "token_table",
     "trailing_zeros",

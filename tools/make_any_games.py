@@ -5,12 +5,13 @@ python tools/make_any_games.py
 The protocol has shipped and is frozen, so this never replaces it: it only says whether it comes out the same again.
 """
 
+import dataclasses
 import json
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from solitaire_agents import evaluate
+from solitaire_agents import evaluate, load_agent
 from solitaire_agents._benchmark import ANY_GAMES
 from solitaire_agents._commands.shell import command
 from solitaire_agents._versions import versions
@@ -19,6 +20,7 @@ from solitaire_env import GAMES, Rules, load_rules, rule_set
 from solitaire_env._core.rule_sets import RULE_SETS
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._plumbing.files import read_json, write_atomically
+from solitaire_env._search.retired import retired_net
 
 DEALS = 100
 BASELINES = ("eager", "greedy", "linear")
@@ -28,16 +30,20 @@ _OTHER_KIND = 1000  # the distance between games of different families, or numbe
 @command
 def main(arguments: list[str]) -> None:
     lists = {"test": rule_set("test"), "named": [*map(load_rules, GAMES)], "seen": matching_games()}
-    solver_wins = {}
-    for name, games in lists.items():
-        played = evaluate(games, "solver", DEALS, workers=None)["games"]
-        solver_wins[name] = {game: results["agents"]["solver"]["won"] for game, results in played.items()}
+    solver_wins = {name: {rules.name: solved_deals(rules) for rules in games} for name, games in lists.items()}
     if ANY_GAMES.exists():
         outcome = "the same" if read_json(ANY_GAMES)["solver_wins"] == solver_wins else "other"
         print(f"The protocol already ships, and stays as it is. This time it came to {outcome} games and wins.")
         return
     made = {"format": 1, "command": "python tools/make_any_games.py", "versions": versions()}
     write_atomically(ANY_GAMES, json.dumps({**made, "deals": DEALS, "solver_wins": solver_wins}, indent=1) + "\n")
+
+
+def solved_deals(rules: Rules) -> int:
+    """The solver is guided as it was when the protocol was frozen: in generated games, by rules of thumb."""
+    solver = load_agent("solver", rules)
+    solver = dataclasses.replace(solver, player=dataclasses.replace(solver.player, net=retired_net(rules)))
+    return evaluate(rules, solver, DEALS, workers=None)["games"][rules.name]["agents"]["solver"]["won"]
 
 
 def matching_games() -> list[Rules]:

@@ -84,7 +84,7 @@ class ValueNet:
         """
         meter.refuse_help("shipped weights")
         rules = load_rules(rules)
-        layers = shipped_layers(str(rules.built_in)) if _has_own_net(rules) else shipped_family_layers(rules)
+        layers = shipped_layers(str(rules.built_in)) if has_own_net(rules) else shipped_family_layers(rules)
         if layers is None:
             raise SolitaireError(f"no value net ships for {rules.name}: train one by self-play")
         return cls(rules, layers)
@@ -173,6 +173,16 @@ class ValueNet:
         return fit(self._record, experience, optimiser, rate, shuffled_batches(count, size, seed)) / max(count, 1)
 
 
+class RulesOfThumb(ValueNet):
+    """Given in place of a net, it has a search go by rules of thumb, although a net ships for the game."""
+
+    def __init__(self, rules: Rules) -> None:
+        self.rules, self._record = rules, _no_net(rules)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return type(self), (self.rules,)
+
+
 def value_layers(weights: Weights, rules: Rules) -> Mapping[str, Array]:
     """Of a self-play run that is for these rules, whether alone or among many."""
     return layers_for_game(weights.tensors, rules) if "games" in weights.details else weights.tensors
@@ -207,9 +217,9 @@ _no_net = functools.lru_cache(maxsize=32)(blank_record)
 
 @functools.lru_cache(maxsize=32)
 def _shipped_record(rules: Rules) -> Array:
-    is_shipped = _has_own_net(rules) or (SHIPPED_FAMILY_NETS / f"{rules.family}.safetensors").exists()
+    is_shipped = has_own_net(rules) or (SHIPPED_FAMILY_NETS / f"{rules.family}.safetensors").exists()
     return ValueNet.shipped(rules)._record if is_shipped else _no_net(rules)
 
 
-def _has_own_net(rules: Rules) -> bool:
+def has_own_net(rules: Rules) -> bool:
     return (SHIPPED_NETS / f"{rules.built_in}.safetensors").exists()

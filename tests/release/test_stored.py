@@ -62,7 +62,7 @@ def test_a_cut_off_report_resumes():
     whole, lines = games_of(report), (report / "games.jsonl").read_text().splitlines(keepends=True)
     (report / "games.jsonl").write_text("".join(lines[:17]))
     summary = evaluate("single-rail", AGENTS, "0:5", out=report, **QUICK)
-    assert "ppo on single-rail is the policy that an earlier release shipped." in summary["notes"]
+    assert "ppo on single-rail plays as it did in an earlier release." in summary["notes"]
     assert games_of(report)[:20] == whole[:20] and verify_report(report) == 30
 
 

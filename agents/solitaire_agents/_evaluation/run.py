@@ -20,7 +20,7 @@ from solitaire_agents._evaluation.reports.settings import Settings, difference_i
 from solitaire_agents._evaluation.reports.summary import Summary, summarise
 from solitaire_agents._evaluation.reports.transcripts import folder_for, kept_transcript, transcript_name
 from solitaire_agents._evaluation.reports.views import write_report
-from solitaire_agents._evaluation.retired import with_retired_policies
+from solitaire_agents._evaluation.retired import with_retired_agents
 from solitaire_agents._workers import Workers, open_workers
 from solitaire_env import Rules, SolitaireError
 from solitaire_env._plumbing.errors import check_choice
@@ -44,7 +44,7 @@ def play_and_report(
         with open_workers(workers, ray) as pool, folder.held() as earlier:
             if earlier is not None and reuse != "none":
                 with reading_report(folder.path):
-                    plan = with_retired_policies(plan, settings, earlier)
+                    plan = with_retired_agents(plan, settings, earlier)
             venue = Venue(plan, pool, for_cluster=ray is not None)
             if earlier is None or reuse == "none":
                 ledger = Ledger(settings)

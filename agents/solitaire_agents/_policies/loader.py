@@ -29,7 +29,15 @@ from solitaire_env import (
     ValueNet,
     load_rules,
 )
-from solitaire_env._for_agents import MAX_POSITIONS, Weights, has_guiding_net, read_weights, value_layers
+from solitaire_env._for_agents import (
+    MAX_POSITIONS,
+    Tensors,
+    Weights,
+    has_guiding_net,
+    read_weights,
+    retired_net,
+    value_layers,
+)
 from solitaire_env._plumbing.errors import brief, check_flag, check_integer, check_keys, did_you_mean, warn
 from solitaire_env._plumbing.files import PathLike, blame, read_json
 
@@ -120,7 +128,11 @@ def _built_in(name: str, rules: Rules, sample: bool, positions: int) -> Agent:
         return _from_object(name, UNTRAINED_AGENTS[name](rules), rules, sample)
     if name in ("hint", "solver"):
         guide = "a self-play net" if has_guiding_net(rules) else "rules of thumb"
-        return _hint_agent(name, rules, HintPlayer(name == "solver", positions), guide)
+        agent = _hint_agent(name, rules, HintPlayer(name == "solver", positions), guide)
+        if retired_net(rules) is None:
+            return agent
+        # Reports of earlier releases name no guide, and their games must not be mixed with this one's.
+        return dataclasses.replace(agent, training={"guide": _digest_of(ValueNet.shipped(rules).layers)})
     return shipped_policy(name, rules, sample=sample)
 
 
@@ -183,6 +195,10 @@ def _digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:12]
 
 
+def _digest_of(tensors: Tensors) -> str:
+    return _digest(b"".join(tensors[key].tobytes() for key in sorted(tensors)))
+
+
 def _from_weights(name: str, weights: Weights, rules: Rules, sample: bool, hint_positions: int) -> Agent:
     games = weights.details.get("games")
     if not games:
@@ -197,14 +213,13 @@ def _from_weights(name: str, weights: Weights, rules: Rules, sample: bool, hint_
             # The policy checks its weights on a position of this game, so that no other family is compiled.
             policy = PpoPolicy(dataclasses.replace(weights, rules=rules), sample=sample, any_game=bool(games))
             agent = _from_object(name, policy, rules, sample)
-    digest = _digest(b"".join(weights.tensors[key].tobytes() for key in sorted(weights.tensors)))
     made = agent.made if weights.agent == "selfplay" else _ppo_method(weights)
     made += f" on {_RULE_SETS.get(str(games), str(games).partition(' (')[0])}" if games else ""
     steps = _steps_of(weights)
     made += "" if steps is None else f"; {steps:,} steps"
     record = {"imitation": bool(weights.details.get("imitation")), "steps": steps or 0}
     record["pretrained"] = bool(weights.details.get("pretrained"))
-    training = {"weights": digest, **_lists_of(weights)}
+    training = {"weights": _digest_of(weights.tensors), **_lists_of(weights)}
     return dataclasses.replace(agent, made=made, training=training, _trained=record)
 
 

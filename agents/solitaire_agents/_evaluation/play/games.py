@@ -46,7 +46,7 @@ def play_task(cast: Cast, task: Task) -> Played:
         else:
             for start in task.starts:
                 play = functools.partial(play_player, agent, start, task.seed, cast.limits)
-                if task.agent == SOLVER and cast.limits.steps is None:
+                if task.agent == SOLVER and cast.limits.steps is None and getattr(agent.player, "net", None) is None:
                     record, cached = remembered(task.rules, start, cast.solver_positions, play)
                 else:
                     record, cached = play(), False
