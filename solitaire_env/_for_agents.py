@@ -11,6 +11,7 @@ from solitaire_env._puzzles.lists import LISTED
 from solitaire_env._puzzles.puzzle import judge
 from solitaire_env._replies.meaning import reading_stamp
 from solitaire_env._search.family_net import FamilyNet
+from solitaire_env._search.hint import usable_positions
 from solitaire_env._search.net import has_guiding_net, value_layers
 from solitaire_env._search.retired import retired_net
 from solitaire_env._search.solver import MAX_POSITIONS
@@ -43,6 +44,7 @@ __all__ = [
     "scratch",
     "token_table",
     "trailing_zeros",
+    "usable_positions",
     "value_layers",
     "write_weights",
 ]

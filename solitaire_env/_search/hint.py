@@ -1,11 +1,13 @@
 """`hint`: the next move, from a plan that is kept for as long as play follows it."""
 
+import bisect
 import dataclasses
 from typing import NamedTuple
 
 import numpy as np
 
 from solitaire_env._core.moves import MAX_MOVES, ends_of, relabelled
+from solitaire_env._core.rules import Rules
 from solitaire_env._game.game import Game, board_of
 from solitaire_env._plumbing import meter
 from solitaire_env._plumbing.errors import check_flag, check_integer
@@ -94,6 +96,14 @@ def hint(game: Game, peek: bool = False, positions: int | None = None, *, net: V
     if move is None:
         return None
     return Advice(str(board.steps_of([move])[0]), plan.verdict == "won", plan.verdict == "lost")
+
+
+def usable_positions(rules: Rules, positions: int) -> int:
+    """How much of a budget a fair turn can use. With no look-ahead, that ends where its tree is full."""
+    width, lookahead = split_budget(rules, positions)
+    if lookahead or width <= MAX_NODES:
+        return positions
+    return bisect.bisect_left(range(positions), MAX_NODES, key=lambda fewer: split_budget(rules, fewer)[0])
 
 
 def _by_way_of_leftmost_pile(plan: _Plan, peek: bool, key: int) -> _Plan:

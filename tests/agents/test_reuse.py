@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from solitaire_agents import evaluate, verify_report
+from solitaire_agents import evaluate, load_agent, verify_report
 from solitaire_env import SolitaireError
 from support.helpers import ROOT, output_of, start_python
 from support.reports import games_of
@@ -85,3 +85,20 @@ def test_two_different_versions_of_one_game_are_refused(tmp_path):
     with pytest.raises(SolitaireError, match="two different versions of mine's game"):
         play(Player(0), tmp_path / "one")
     assert len(games_of(tmp_path / "one")) == 800
+
+
+def test_a_budget_that_a_game_cannot_use_is_reported_so_and_older_reports_still_resume(tmp_path):
+    def budget(game, positions):
+        return load_agent("hint", game, hint_positions=positions).budget
+
+    assert budget("spider", 16_387) == "16,387 positions a turn"
+    assert budget("yukon", 100_000) == "100,000 positions a turn"
+    assert budget("spider", 100_000) == "100,000 positions a turn, but only 16,384 while cards are hidden"
+
+    def play():
+        return evaluate("spider-1suit", "hint", 1, split="validation", hint_positions=20_000, out=tmp_path, workers=1)
+
+    won, settings = play()["games"]["spider-1suit"]["agents"]["hint"]["won"], tmp_path / "settings.json"
+    assert "but only 16,384" in (tmp_path / "report.html").read_text()
+    settings.write_text(settings.read_text().replace(", but only 16,384 while cards are hidden", ""))
+    assert play()["games"]["spider-1suit"]["agents"]["hint"]["won"] == won

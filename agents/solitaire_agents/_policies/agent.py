@@ -9,6 +9,8 @@ from solitaire_env import Game, Rules, Simulator
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._plumbing.errors import check_flag, check_integer
 
+BUT_ONLY = ", but only "  # in a budget, between what was allowed and what the game can use
+
 
 class Policy(Protocol):
     """Chooses actions for a batch of games from what an environment shows.

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from solitaire_agents._policies.agent import Agent, Planner, Player, TextAgent
+from solitaire_agents._policies.agent import BUT_ONLY, Agent, Planner, Player, TextAgent
 from solitaire_agents._policies.baselines import EagerPolicy, GreedyPolicy, HintPlayer, RandomPolicy
 from solitaire_agents._policies.linear import LinearPolicy
 from solitaire_agents._policies.ppo_policy import PpoPolicy
@@ -36,6 +36,7 @@ from solitaire_env._for_agents import (
     has_guiding_net,
     read_weights,
     retired_net,
+    usable_positions,
     value_layers,
 )
 from solitaire_env._plumbing.errors import brief, check_flag, check_integer, check_keys, did_you_mean, warn
@@ -156,6 +157,8 @@ def _check_rules(name: str, trained_on: Rules, rules: Rules) -> None:
 
 def _hint_agent(name: str, rules: Rules, player: HintPlayer, guide: str) -> Agent:
     budget = f"{player.positions:,} positions a {'deal' if player.peek else 'turn'}"
+    if not player.peek and (usable := usable_positions(rules, player.positions)) < player.positions:
+        budget += f"{BUT_ONLY}{usable:,} while cards are hidden"
     made = f"search, guided by {guide}"
     return Agent(name=name, rules=rules, player=player, peeks=player.peek, budget=budget, made=made, _trusted=True)
 

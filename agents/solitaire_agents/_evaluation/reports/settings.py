@@ -10,7 +10,7 @@ from solitaire_agents._evaluation.play.plan import Limits, Plan
 from solitaire_agents._evaluation.play.starts import in_order, split_of
 from solitaire_agents._evaluation.reports.methods import runs_by_method
 from solitaire_agents._evaluation.reports.upgrades import NOT_RECORDED, REPORT_FORMAT
-from solitaire_agents._policies.agent import Agent
+from solitaire_agents._policies.agent import BUT_ONLY, Agent
 from solitaire_agents._policies.chat_model import request_of
 from solitaire_agents._versions import versions
 from solitaire_env import GAMES, Rules, Simulator, load_rules
@@ -92,6 +92,7 @@ def difference_in_play(stored: Mapping[str, Any], wanted: Mapping[str, Any]) -> 
             for agent in game["agents"].values():
                 agent.pop("made", None)
                 agent.pop("curve", None)
+                agent["budget"] = agent["budget"].partition(BUT_ONLY)[0]  # which earlier releases did not add
         kept.get("benchmark", {}).update(references=None, entries=None)
         deals = kept.get("deals") and in_order(kept["deals"])
         return {**kept, "deals": deals, "versions": None, "notes": None}
