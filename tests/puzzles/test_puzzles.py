@@ -16,7 +16,7 @@ from support.families import wins
 
 GAMES = ("freecell", "bakers-game", "golf", "black-hole", "pyramid")
 KINDS, LEVELS = ("line", "move"), range(1, 6)
-PINNED = {"test": "TEST", "validation": "VALIDATION"}
+PINNED = {"test": "d5313e18f578f95f", "validation": "ada7de906e37b59d"}
 
 
 def start(puzzle):
