@@ -122,7 +122,6 @@ SPELLINGS = {
     "boxed": lambda moves: rf"So $\boxed{{{'; '.join(moves)}}}$.",
     "thinking": lambda moves: f"<think>{answer(moves[::-1])}</think><answer>{', '.join(moves)}</answer> draw",
     "corrected": lambda moves: f"{answer(moves[::-1])}\nWait, that is illegal.\nFinal {answer(moves)}",
-    "no counts": lambda moves: re.sub(r"x\d+", "", answer(moves)),
     "counted draws": lambda moves: re.sub("(?:draw, ){2,}", lambda run: f"draw x{len(run[0]) // 6}, ", answer(moves)),
     "too long": lambda moves: answer([*moves, "draw", "t9>f"]),
 }
@@ -133,6 +132,18 @@ def test_a_winning_line_is_read_however_it_is_written(spelling):
     for game in ("golf", "pyramid", "bakers-game"):
         for puzzle in puzzles(game, 3, 4, "validation"):
             assert puzzle.score(reply := SPELLINGS[spelling](puzzle.solution)) == 1, reply
+
+
+def test_a_count_may_be_left_out_unless_the_move_is_to_an_empty_pile():
+    dropped = {"onto a card": [], "to an empty pile": []}
+    for puzzle in puzzles("freecell", 3, 12, "validation"):
+        game, line = start(puzzle), puzzle.solution
+        for turn, move in enumerate(line):
+            if counted := re.fullmatch(r"(t\d>t(\d))x\d+", move):
+                kind = "onto a card" if game.position()["tableau"][int(counted[2])] else "to an empty pile"
+                dropped[kind].append(puzzle.score(answer([*line[:turn], counted[1], *line[turn + 1 :]])))
+            game.play(move)
+    assert set(dropped["onto a card"]) == {1} and min(dropped["to an empty pile"]) < 1
 
 
 def test_any_other_line_that_wins_scores_1_and_the_rest_score_by_their_cards():
@@ -164,7 +175,7 @@ def test_a_huge_reply_gets_a_score(piece):
     assert puzzles("freecell", 1, 1, "validation")[0].score("Answer: " + piece * (40_000 // len(piece))) < 0.5
 
 
-@pytest.mark.parametrize(("game", "kind"), itertools.product(GAMES, KINDS))
+@pytest.mark.parametrize(("game", "kind"), [*itertools.product(GAMES, KINDS)])
 def test_a_row_is_flat_and_reads_back(game, kind):
     (puzzle,) = puzzles(game, 4, 1, "test", kind)
     row = json.loads(json.dumps(puzzle.to_dict()))

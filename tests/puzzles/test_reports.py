@@ -59,7 +59,7 @@ def test_a_name_stays_text(report):
 @pytest.mark.parametrize(
     ("name", "old", "new", "message"),
     [
-        ("answers.jsonl", '"score":0.0', '"score":1.0', "score is 1.0, not 0.0"),
+        ("answers.jsonl", '"score":0.0,', '"score":1.0,', "score is 1.0, not 0.0"),
         ("answers.jsonl", '"reply":"Answer: ', '"reply":"Not ', "moves is"),
         ("answers.jsonl", "No card is hidden", "Play t0>f", "its prompt is not"),
         ("answers.jsonl", '"number":3', '"number":2', "has already answered"),
@@ -107,7 +107,7 @@ def test_reports_of_the_two_kinds_are_kept_apart(report, tmp_path):
     evaluate("golf", "eager", 1, out=tmp_path / "games")
     for attempt in (
         lambda: evaluate("golf", "eager", 1, out=report),
-        lambda: merge_reports([report], tmp_path / "merged"),
+        lambda: merge_reports([tmp_path / "games", report], tmp_path / "merged"),
         lambda: evaluate_puzzles(**SOME, out=tmp_path / "games"),
     ):
         with pytest.raises(SolitaireError, match="report on"):
