@@ -5,36 +5,32 @@ It needs `pip install tokenizers`, and downloads two tokenizers from the Hugging
 
 import functools
 import itertools
-import json
 import os
-import tempfile
-from pathlib import Path
 
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 
 from tokenizers import Tokenizer
 
-from solitaire_agents import evaluate
 from solitaire_agents._policies.messages import Messages, recent_turns
 from solitaire_env import SolitaireEnv, puzzles
+from solitaire_env._core.deals import SPLITS
 from solitaire_env._puzzles.levels import KINDS, LEVELS, PUZZLE_GAMES
 from solitaire_env.wrappers import TextPlay
 from timers import print_table
 
-MODELS, DEALS, HISTORIES = ("openai-community/gpt2", "HuggingFaceTB/SmolLM2-135M-Instruct"), 20, (None, 4, 1)
+MODELS, DEALS, HISTORIES = ("openai-community/gpt2", "HuggingFaceTB/SmolLM2-135M-Instruct"), 200, (None, 4, 1)
+REPLY = "Move: 1"
 
 
 def won_conversations() -> list[Messages]:
-    """The fair hint's wins, as they would go with a model that replies with nothing but each move."""
-    with tempfile.TemporaryDirectory() as scratch:
-        evaluate("klondike", "hint", DEALS, split="validation", out=(out := Path(scratch) / "report"))
-        games = [json.loads(line) for line in (out / "games.jsonl").read_text().splitlines()]
-    conversations = []
-    for game in (game for game in games if game["result"] == "won"):
-        env = TextPlay(SolitaireEnv("klondike"))
-        messages = [{"role": "user", "content": env.reset(options={"deal": game["deal"]})[0]}]
-        for reply in (f"Move: {move}" for move in game["moves"]):
-            messages += [{"role": "assistant", "content": reply}, {"role": "user", "content": env.step(reply)[0]}]
+    """The wins of a model that plays numbered choices, and replies with nothing but the first."""
+    env, conversations = TextPlay(SolitaireEnv("klondike", actions="progress")), []
+    for deal in SPLITS["validation"][:DEALS]:
+        messages, over = [{"role": "user", "content": env.reset(options={"deal": deal})[0]}], False
+        while not over:
+            prompt, _, terminated, truncated, _ = env.step(REPLY)
+            messages += [{"role": "assistant", "content": REPLY}, {"role": "user", "content": prompt}]
+            over = terminated or truncated
         conversations += [messages[:-1]] if env.unwrapped.game.won else []
     return conversations
 
