@@ -13,7 +13,7 @@ from solitaire_env._puzzles.levels import deal_level, rows_of_slots
 from solitaire_env._puzzles.luck import is_won_by_luck
 from solitaire_env._puzzles.puzzle import Puzzle
 from solitaire_env._seam.board import Board
-from solitaire_env._search.net import solver_record
+from solitaire_env._search.net import RulesOfThumb, has_own_net, solver_record
 from solitaire_env._search.solver import solve_board
 
 _LINE_POSITIONS, _PROOF_POSITIONS = 3_000, 20_000  # a deal that needs more is passed over, since the next is quicker
@@ -27,7 +27,7 @@ def make_puzzles(game: str, kind: str, level: int, split: str, seed: int) -> Ite
         board = deal_level(game, level, rng)
         if kind == "line" and split_of(board) != split:
             continue
-        verdict, line, _ = solve_board(board, solver_record(board.rules, None), _LINE_POSITIONS)
+        verdict, line = _solve(board, _LINE_POSITIONS)
         is_short = kind == "line" and len(line) < _SHORTEST.get(level, 0)
         if verdict != "won" or is_short or is_won_by_luck(board, *_LUCK[level]):
             continue
@@ -42,6 +42,12 @@ def make_puzzles(game: str, kind: str, level: int, split: str, seed: int) -> Ite
                 break
 
 
+def _solve(board: Board, positions: int) -> tuple[str, list[int]]:
+    """Small tables need no family's net, and their puzzles should not change when one is trained again."""
+    net = None if has_own_net(board.rules) else RulesOfThumb(board.rules)
+    return solve_board(board, solver_record(board.rules, net), positions)[:2]
+
+
 def _written(board: Board) -> Position:
     return write_position(board, Unknown())
 
@@ -52,7 +58,7 @@ def _few_winning_moves(board: Board) -> list[str]:
     for move in moves:
         if 3 * max(len(winning), 1) > len(moves):
             return []
-        verdict, _, _ = solve_board(board.after(move), solver_record(board.rules, None), _PROOF_POSITIONS)
+        verdict, _ = _solve(board.after(move), _PROOF_POSITIONS)
         if verdict == "unknown":
             return []
         winning += [move] if verdict == "won" else []
