@@ -65,7 +65,7 @@ def hint(game: Game, peek: bool = False, positions: int | None = None, *, net: V
         peek: Whether to see every card, and follow the solver's line, or failing that the best-ranked moves. A fair
             hint reads no unseen card.
         positions: The budget: `HINT_POSITIONS` for each card revealed, or with `peek`, `SOLVER_POSITIONS` in all.
-        net: The network that values positions. By default the one shipped for these rules, or else rules of thumb.
+        net: The network that values positions. By default the one shipped for these rules, or for their family.
 
     Returns:
         The advice, or None when there is no way to make progress.

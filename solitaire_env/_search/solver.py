@@ -63,7 +63,7 @@ def solve(
         positions: The most to store. With this budget alone, results repeat exactly.
         seconds: The most time to search for, or None for no limit.
         megabytes: The most memory for the search.
-        net: The network that orders the search. By default the one shipped for these rules, or else rules of thumb.
+        net: The network that orders the search. By default the one shipped for these rules, or for their family.
 
     Returns:
         The verdict, and for a win its moves.

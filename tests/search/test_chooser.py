@@ -46,8 +46,8 @@ def test_a_run_for_a_users_rules_builds_on_their_own_value_net(tmp_path):
     rules = variant("single-rail", piles=("U",) * 6)
     (tmp_path / "mine.toml").write_text("\n".join(f"{k} = {json.dumps(v)}" for k, v in rules.to_dict().items()))
     config = {"game": tmp_path / "mine.toml", "steps": 3000, "workers": 1, "validation_deals": 5, "out": tmp_path / "b"}
-    with pytest.raises(SolitaireError, match=r"give a self-play run as --chooser\.teacher"):
-        train(config | {"agent": "chooser"})
+    untaught = ValueNet.load(train(config | {"agent": "chooser", "out": tmp_path / "c"}).folder / "best.safetensors")
+    assert np.array_equal(untaught.layers["hidden"], ValueNet.shipped(rules).layers["hidden"])
     teacher = train(config | {"agent": "selfplay", "out": tmp_path / "a"}).folder
     run = train(config | {"agent": "chooser", "chooser": {"teacher": teacher}}).folder
     net, game = ValueNet.load(run / "best.safetensors"), Game(rules, 0)
@@ -64,7 +64,5 @@ def test_misuse_is_explained():
             attempt()
     with pytest.raises(SolitaireError, match="not both at once"):
         both.learn([both.play([7]), both.compare([7])], {})
-    with pytest.raises(SolitaireError, match="no value net ships"):
-        ValueNet.shipped(variant("single-rail", draw=2))
     with pytest.raises(SolitaireError, match=r"needs a layer 'chooser\.hidden'"):
         ValueNet(both.rules, {name: layer for name, layer in both.layers.items() if name != "chooser.hidden"})
