@@ -14,6 +14,7 @@ from scipy.optimize import linear_sum_assignment
 from solitaire_agents import evaluate, load_agent
 from solitaire_agents._benchmark import ANY_GAMES
 from solitaire_agents._commands.shell import command
+from solitaire_agents._policies.baselines import HintPlayer
 from solitaire_agents._versions import versions
 from solitaire_agents._workers import open_workers
 from solitaire_env import GAMES, Rules, load_rules, rule_set
@@ -42,6 +43,7 @@ def main(arguments: list[str]) -> None:
 def solved_deals(rules: Rules) -> int:
     """The solver is guided as it was when the protocol was frozen: in generated games, by rules of thumb."""
     solver = load_agent("solver", rules)
+    assert isinstance(solver.player, HintPlayer)
     solver = dataclasses.replace(solver, player=dataclasses.replace(solver.player, net=retired_net(rules)))
     return evaluate(rules, solver, DEALS, workers=None)["games"][rules.name]["agents"]["solver"]["won"]
 
