@@ -29,6 +29,15 @@ def search_stage(state: AnyState, rules: AnyRules) -> int:
 
 
 @optional_kernel
+def likeness(state: AnyState, rules: AnyRules) -> tuple[int, int]:
+    """Two hashes that similar positions share, a broad one and a narrow one; or zeros.
+
+    A solver that a net guides puts a position off, the more like it that it has met.
+    """
+    return 0, 0
+
+
+@optional_kernel
 def is_hopeless(state: AnyState, rules: AnyRules) -> bool:
     """Whether a quick test proves the game lost, so that the solver need not keep the position. It may peek."""
     return False

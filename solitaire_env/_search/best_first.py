@@ -4,6 +4,7 @@ Each stage of the game has its own queue, and they take turns, so that early and
 progress moves run out and could have missed a win, every position is expanded again with the moves that they leave out.
 """
 
+import math
 from typing import Annotated, Protocol
 
 import numpy as np
@@ -24,6 +25,7 @@ from solitaire_env._seam.solver import (
     draw_again,
     is_hopeless,
     lateness,
+    likeness,
     list_retreats,
     progress_is_complete,
     search_stage,
@@ -42,6 +44,8 @@ _BATCH = 8  # of moves, whose keys are looked up together
 _DIVE_NODES = 5000  # until then the turn follows the best new position, which wins easy deals at once
 _NOISE = 0.6  # the most that a probe adds to a value
 _COST_OF_DRAW = 0.05  # taken from a value, so that a position is seldom searched before an earlier way to it
+_LIKENESSES = 1 << 16  # counters, which hashes share if they must
+_COST_OF_BROAD, _COST_OF_NARROW = 0.2, 0.3  # taken from a value, for each factor of e in the count of its likes
 _NONE = -1
 
 
@@ -65,8 +69,10 @@ class Search(Protocol):
     revisit: Int64  # nodes below this one have yet to be queued again, for the moves that progress moves leave out
     complete: Flag
     best_bucket: Annotated[Array, np.int16, _STAGES]
+    is_counting: Flag  # whether `likes` is cleared
     is_cleared: Annotated[Array, np.int8, _STAGES]  # whether its buckets are; an easy deal has few stages
     buckets: Annotated[Array, np.int32, _STAGES, _BUCKETS]
+    likes: Annotated[Array, np.int32, _LIKENESSES]  # how many positions have had each likeness
     options: Annotated[Array, np.int64, MAX_MOVES]
     recent: Annotated[Array, "state", _RECENT]  # by node number
     recent_drew: Annotated[Array, np.int8, _RECENT]
@@ -139,6 +145,8 @@ def run_search(
                 search.recent_drew[added & _RECENT - 1] = search.batch_drew[index]
                 stage, value = _stage(child, rules), appraise(child, rules, net)
                 value -= _COST_OF_DRAW * max(lateness(child, rules), 0)
+                if net.present:
+                    value -= _crowding(search, child, rules)
                 if search.probe:
                     value += _NOISE * random_below(search.batch_keys[index], search.probe, 1024) / 1024
                 _push(search, nodes, added, stage, value)
@@ -225,6 +233,24 @@ def _restore(search: Search, rules: AnyRules, nodes: Array, snapshots: Array, no
 @kernel
 def _stage(state: AnyState, rules: AnyRules) -> int:
     return search_stage(state, rules) % _STAGES
+
+
+@kernel
+def _crowding(search: Search, state: AnyState, rules: AnyRules) -> float:
+    """Count a position among its likes, and return what they cost it.
+
+    A net cannot see that a good-looking position is doomed, and would have the search try every way to rearrange it.
+    """
+    broad, narrow = likeness(state, rules)
+    if broad == 0:
+        return 0.0
+    if not search.is_counting:
+        clear(search.likes)
+        search.is_counting = True
+    broad, narrow = broad % _LIKENESSES, narrow % _LIKENESSES
+    search.likes[broad] += 1
+    search.likes[narrow] += 1
+    return _COST_OF_BROAD * math.log(search.likes[broad]) + _COST_OF_NARROW * math.log(search.likes[narrow])
 
 
 @kernel

@@ -24,9 +24,9 @@ def test_it_guides_games_that_it_never_met_and_wins_more_than_rules_of_thumb(fam
 
 
 def test_rules_of_thumb_stay_so_in_another_process():
-    game = Game(variant("single-rail", draw=2), 1_000_002)
+    game = Game(variant("klondike", draw=2), 1_000_001)
     by_thumb, copied, by_default = (
-        solve(game, 3000, net=net).positions
+        solve(game, 20_000, net=net)
         for net in (RulesOfThumb(game.rules), pickle.loads(pickle.dumps(RulesOfThumb(game.rules))), None)
     )
     assert by_thumb == copied != by_default

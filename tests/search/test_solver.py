@@ -64,7 +64,7 @@ def test_a_line_never_returns_to_a_position_or_moves_cards_twice_running(name):
         assert not (first[0][0] == first[1][:1] == second[1][:1] == "t" and (first[1], first[2]) == second[::2])
 
 
-def test_rules_with_no_net_are_solved_by_rules_of_thumb():
+def test_rules_that_are_not_built_in_are_solved_too():
     rules = variant("double-rail", piles=("U",) * 7)
     assert [solve(Game(rules, deal), 100_000).verdict for deal in range(5)] == ["won"] * 5
 
@@ -177,6 +177,12 @@ def test_probes_win_deals_in_which_one_search_loses_its_way(deal, positions):
     solution = solve(game, positions)
     assert solution.positions > 20_000 and wins(game.rules, game.position(), solution.moves)
     assert solve(game, positions) == solution
+
+
+@pytest.mark.parametrize("deal", [1_001_410, 1_001_483])
+def test_spiderette_deals_are_won_by_putting_off_positions_that_are_alike(deal):
+    game = Game(variant("spider", decks=1, piles=load_rules("klondike").piles), deal)
+    assert wins(game.rules, game.position(), solve(game, 50_000).moves)
 
 
 def test_probes_keep_to_the_budgets():

@@ -21,6 +21,7 @@ from solitaire_env._families.piles.progress import list_progress, progress_stock
 from solitaire_env._families.piles.repeats import remember_position, remember_progress
 from solitaire_env._families.piles.search import (
     has_advanced,
+    likeness,
     list_retreats,
     partial_credit,
     rules_of_thumb,

@@ -1,6 +1,6 @@
 """What the searches need to know of these rules, beyond their moves and keys."""
 
-from solitaire_env._core.cards import FACE_DOWN, rank_of
+from solitaire_env._core.cards import CARD_NAMES, FACE_DOWN, rank_of
 from solitaire_env._core.places import MAX_PILES
 from solitaire_env._core.rules import Rules
 from solitaire_env._core.state import MAX_CARDS
@@ -14,10 +14,12 @@ from solitaire_env._families.piles.state import (
     count_free_cells,
 )
 from solitaire_env._jit.declare import kernel
+from solitaire_env._jit.hashes import extend
 from solitaire_env._jit.intrinsics import trailing_zeros
 from solitaire_env._jit.lanes import bits_of, lanes_at, lanes_of, sum_of
 from solitaire_env._plumbing.arrays import Array
 
+_DECK = len(CARD_NAMES)
 _NARROW = 512
 _BREAK_STAGES = 80  # how many queues share each count of rows left to draw
 _DEPTH_STAGES = 8  # and each count of blockers
@@ -90,6 +92,17 @@ def _depth_of(state: State, place: int) -> int:
     for above in range(depth if state.hidden[pile] else 0):
         depth -= int(card_at(state, pile, above) >= FACE_DOWN)
     return depth
+
+
+@kernel
+def likeness(state: State, rules: PackedRules) -> tuple[int, int]:
+    """By each pile's face-down cards, and by its height. It wins more in Spiderette, but only slows Spider."""
+    if not rules.runs_go_home or rules.cards > _DECK:
+        return 0, 0
+    by_face_down, by_height = extend(1, state.stock_size), extend(2, state.stock_size)
+    for pile in range(rules.piles):
+        by_face_down, by_height = extend(by_face_down, state.hidden[pile]), extend(by_height, state.starts[pile + 1])
+    return by_face_down, by_height
 
 
 @kernel
