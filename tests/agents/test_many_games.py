@@ -9,10 +9,12 @@ from sb3_contrib import MaskablePPO
 
 from solitaire_agents import TrainConfig, evaluate, load_agent, train
 from solitaire_agents._commands import train as train_command
+from solitaire_agents._policies.loader import SHIPPED_POLICIES
 from solitaire_agents._runs.config import validation_games
 from solitaire_agents._runs.run_folder import RunFolder
 from solitaire_agents.sb3 import TokensPolicy
-from solitaire_env import VALIDATION_DEALS, Simulator, SolitaireError, ValueNet, generate_rules, load_rules, rule_set
+from solitaire_env import VALIDATION_DEALS, SolitaireError, ValueNet, generate_rules, load_rules, rule_set
+from solitaire_env._core.weights import read_weights
 from solitaire_env._search.family_net import FamilyNet, _with_rules
 from solitaire_env._search.selfplay_kernels import add_gradient
 from solitaire_env.sb3 import make_vec_env
@@ -97,15 +99,18 @@ def test_the_generalist_plays_any_rules_file_better_than_eager(tmp_path):
     assert played["made"].startswith("PPO from scratch on the training list; ")
 
 
-def test_a_run_may_start_from_the_generalist(tmp_path):
-    ppo = {**TINY["ppo"], "policy": "tokens", "start_from": "generalist", "learning_rate": 0}
-    train({**TINY, "game": "golf", "ppo": ppo, "out": tmp_path})
-    tuned, generalist = load_agent(tmp_path, "golf"), load_agent("generalist", "golf")
-    simulator = Simulator("golf", **tuned.env_options)
-    states = simulator.start(VALIDATION_DEALS[:8])
-    seen = simulator.observe(states), simulator.masks(states)
-    assert np.array_equal(tuned.policy.logits(*seen), generalist.policy.logits(*seen))
-    assert tuned.made.startswith("began with trained weights")
+def test_a_run_starts_from_the_generalist_scaled_down_and_from_any_other_weights_as_they_are(tmp_path):
+    def begun_from(source, out):
+        ppo = {**TINY["ppo"], "policy": "tokens", "start_from": str(source), "learning_rate": 0}
+        train({**TINY, "game": "golf", "ppo": ppo, "out": out})
+        assert load_agent(out, "golf").made.startswith("began with trained weights")
+        return RunFolder(out).playing_weights().tensors
+
+    first, second = begun_from("generalist", tmp_path / "a"), begun_from(tmp_path / "a", tmp_path / "b")
+    for name, shipped in read_weights(SHIPPED_POLICIES / "generalist.safetensors").tensors.items():
+        scale = 1 if "score" in name or "value_net" in name else 0.6
+        assert np.allclose(first[name], scale * shipped.astype(float), atol=2e-3)
+        assert np.array_equal(first[name], second[name])
 
 
 def test_stock_maskable_ppo_learns_with_our_policy_and_then_plays_a_larger_game(tmp_path):
