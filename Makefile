@@ -20,11 +20,11 @@ test: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/pytest -n auto --dist worksteal -m "not compiles_anew"
+	$(BIN)/pytest -n auto --dist worksteal -m "not slow"
 
 # RLlib pins an older Gymnasium, so the examples get an environment of their own, and the env tests run there too.
 test-all: test .venv-libraries/installed
-	$(BIN)/pytest -n auto -m compiles_anew
+	$(BIN)/pytest -n auto -m slow
 	$(LIBRARIES_BIN)/pytest tests/libraries tests/envs
 	TORCH_INDEX=$(TORCH_INDEX) $(BIN)/pytest tests/installs
 

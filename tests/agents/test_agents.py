@@ -13,8 +13,12 @@ from support.exhaustive import count_progress_moves
 from support.helpers import ROOT, output_of, start_python
 from support.positions import built, variant
 
+SAMPLE = ("double-minerva", "double-rail", "klondike", "freecell", "spider", "pyramid")
 
-@pytest.mark.parametrize("game", GAMES)
+
+@pytest.mark.parametrize(
+    "game", [pytest.param(game, marks=() if game in SAMPLE else pytest.mark.slow) for game in GAMES]
+)
 def test_the_shipped_agents_rank_as_they_should(game):
     summary = evaluate(game, ["random", "greedy", "ppo", "hint"], 150, split="validation", hint_positions=30)
     agents = summary["games"][game]["agents"]

@@ -42,7 +42,7 @@ KernelCache.save_overload = lambda self, *args: print("compiled") or save(self, 
     assert "compiling the rules for this machine, once (about 3 s)" in "".join(errors)
 
 
-@pytest.mark.compiles_anew
+@pytest.mark.slow
 def test_one_command_compiles_every_kernel():
     script = """
 import gc
@@ -101,7 +101,7 @@ LATER_NUMBA = "import numba; numba.version_info = numba.version_info._replace(sh
     ],
     ids=["a later Numba", "one with other internals", "disabled"],
 )
-@pytest.mark.compiles_anew
+@pytest.mark.slow
 def test_other_numbas_give_the_same_results(prelude, script, falls_back, tmp_path):
     cache = {"SOLITAIRE_CACHE_DIR": str(tmp_path)} if "JIT" in prelude else {}
     process = start_python("-c", prelude + script, **cache)

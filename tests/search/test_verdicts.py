@@ -3,6 +3,8 @@
 import random
 from collections import Counter
 
+import pytest
+
 from solitaire_env import Game, load_rules, solve
 from support import reference
 from support.aces_up import ACES_UP
@@ -58,7 +60,13 @@ def must_leave_room_for_twin(game):
     return False
 
 
-def test_built_in_games():
+@pytest.mark.parametrize("name", WASTE_GAMES)
+def test_a_built_in_game(name):
+    assert compare(load_rules(name), 100, seed=1)["won"] > 40
+
+
+@pytest.mark.slow
+def test_the_rare_kinds_of_position_in_built_in_games():
     total = Counter()
     for name in WASTE_GAMES:
         kinds = compare(load_rules(name), 600, seed=0)
