@@ -89,7 +89,7 @@ def test_with_the_train_extra_and_eight_cold_starts_at_once(wheel, tmp_path):
 
 def test_the_lowest_versions_that_we_claim(wheel, tmp_path):
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    extras = [project["optional-dependencies"][extra] for extra in ("train", "render", "ray", "minari")]
+    extras = [listed for extra, listed in project["optional-dependencies"].items() if extra != "dev"]
     claimed = [requirement for listed in (project["dependencies"], *extras) for requirement in listed]
     lowest = ["==".join(re.match(r"([\w\[\]-]+)>=([\d.]+)", requirement).groups()) for requirement in claimed]
     environment = Environment(find_python("3.11"), tmp_path)
