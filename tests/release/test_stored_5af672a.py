@@ -69,8 +69,8 @@ def test_a_text_agents_report_resumes_without_asking_for_a_finished_game():
     assert model.calls <= whole[3]["calls"] and verify_report("text") == 4
 
 
-@pytest.mark.skipif("0.5.4" not in minari.supported_dataset_versions, reason="Minari refuses a later Minari's datasets")
 def test_a_dataset_loads_and_replays(monkeypatch):
+    pytest.importorskip("minari", minversion="0.5.4")  # which wrote the dataset, and an older Minari refuses it
     monkeypatch.setenv("MINARI_DATASETS_PATH", str(Path("datasets").resolve()))
     dataset = minari.load_dataset("solitaire/eager-v0")
     env, (metadata,) = dataset.recover_environment(), dataset.storage.get_episode_metadata([0])
