@@ -81,13 +81,25 @@ def _define(operation: Any, generate: Callable[..., Any], *, gives_flags: bool =
         lower_builtin(operation, number, LanesType)(lower)
 
 
+def _are_floats(lanes: Any) -> bool:
+    return not isinstance(lanes.type.element, ir.IntType)
+
+
+def _arithmetic(name: str) -> Callable[..., Any]:
+    return lambda builder, first, second: getattr(builder, f"f{name}" if _are_floats(first) else name)(first, second)
+
+
+def compared(builder: Any, sign: str, first: Any, second: Any) -> Any:
+    return (builder.fcmp_ordered if _are_floats(first) else builder.icmp_signed)(sign, first, second)
+
+
 def _comparison(sign: str) -> Callable[..., Any]:
-    return lambda builder, first, second: builder.icmp_signed(sign, first, second)
+    return lambda builder, first, second: compared(builder, sign, first, second)
 
 
 _BUILDER = ir.IRBuilder
 for _name, _generate in {
-    **{"add": _BUILDER.add, "sub": _BUILDER.sub, "mul": _BUILDER.mul, "truediv": _BUILDER.fdiv},
+    **{"add": _arithmetic("add"), "sub": _arithmetic("sub"), "mul": _arithmetic("mul"), "truediv": _BUILDER.fdiv},
     **{"and": _BUILDER.and_, "or": _BUILDER.or_, "xor": _BUILDER.xor, "lshift": _BUILDER.shl, "rshift": _BUILDER.ashr},
 }.items():
     _define(getattr(operator, f"__{_name}__"), _generate)

@@ -12,7 +12,7 @@ from llvmlite import ir
 from numba.core import cgutils, types
 
 from solitaire_env._jit.declare import intrinsic
-from solitaire_env._jit.lane_type import Lanes, LanesType, common_type, convert, shuffled
+from solitaire_env._jit.lane_type import Lanes, LanesType, common_type, compared, convert, shuffled
 
 _INT64 = ir.IntType(64)
 
@@ -146,7 +146,7 @@ def where(typing_context: Any, flags: Any, if_set: Any, otherwise: Any) -> Any:
 def _extreme(comparison: str) -> Callable[[Lanes, Lanes], Lanes]:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         first, second = _operands(context, builder, signature, args)
-        return builder.select(builder.icmp_signed(comparison, first, second), first, second)
+        return builder.select(compared(builder, comparison, first, second), first, second)
 
     def extreme(typing_context: Any, first: Any, second: Any) -> Any:
         return common_type(first, second)(first, second), generate  # type: ignore[misc]
@@ -222,3 +222,15 @@ def interleaved(typing_context: Any, columns: Any) -> Any:
         return shuffled(builder, left, [column * rows + row for row in range(rows) for column in range(4)], right)
 
     return LanesType(columns.dtype.dtype, 4 * columns.dtype.count)(columns), generate
+
+
+@intrinsic
+def multiply_add(typing_context: Any, lanes: Any, scale: Any, added: Any) -> Any:
+    """`lanes * scale + added`, for floats. It rounds once on every CPU, so that results are the same everywhere."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        kind = ir.FunctionType(args[0].type, [args[0].type] * 3)
+        fused = cgutils.get_or_insert_function(builder.module, kind, f"llvm.fma.v{lanes.count}f32")
+        return builder.call(fused, _operands(context, builder, signature, args))
+
+    return lanes(lanes, scale, added), generate

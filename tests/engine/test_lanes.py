@@ -3,7 +3,18 @@ import pytest
 
 from solitaire_env._jit.declare import entry
 from solitaire_env._jit.intrinsics import count_bits
-from solitaire_env._jit.lanes import as_int64, bits_of, lane_numbers, lanes_at, least, sum_of, where, write_lanes
+from solitaire_env._jit.lanes import (
+    as_int64,
+    bits_of,
+    lane_numbers,
+    lanes_at,
+    least,
+    most,
+    multiply_add,
+    sum_of,
+    where,
+    write_lanes,
+)
 
 
 @entry
@@ -28,3 +39,19 @@ def test_lanes_compute_as_numpy_does_and_are_bounds_checked():
     for start in (-1, 2):
         with pytest.raises(IndexError):
             compute(signed, unsigned, start, out.ravel())
+
+
+@entry
+def compute_floats(values, scale, out):
+    first, second = lanes_at(values, 0, 4), lanes_at(values, 4, 4)
+    write_lanes(out, 0, where(first > 0, first * second - 0.5, most(second, 0) + first))
+    write_lanes(out, 4, multiply_add(first, scale, second))
+
+
+def test_floats_do_too_and_a_multiply_add_rounds_once():
+    values, out = np.array([1 + 2**-20, -2, 0, 3.5, -1, -4, 2, 0.25], np.float32), np.zeros(8, np.float32)
+    first, second, scale = values[:4], values[4:], np.float32(1 - 2**-20)
+    compute_floats(values, scale, out)
+    assert out[:4].tolist() == np.where(first > 0, first * second - 0.5, np.maximum(second, 0) + first).tolist()
+    assert out[4:].tolist() == (first.astype(float) * scale + second).astype(np.float32).tolist()
+    assert out[4] == -(2**-40)
