@@ -31,6 +31,12 @@ from solitaire_env._plumbing.files import PathLike, as_text, blame, read_toml
 RULES_FORMAT = 1
 MAX_DRAW = 13
 MAX_PASSES = 99
+# For each of clubs, diamonds, hearts and spades, a bit for each suit that builds on it, and so that it builds on.
+SUITS_ON = {
+    "alternate-colours": (0b0110, 0b1001, 0b1001, 0b0110),
+    "any-suit": (0b1111, 0b1111, 0b1111, 0b1111),
+    "same-suit": (0b0001, 0b0010, 0b0100, 0b1000),
+}
 
 # These are written out even at their defaults, in a game that builds, so that its rules are stored as they always were.
 _FIRST_KEYS = ("reserve", "draw", "passes", "takebacks")

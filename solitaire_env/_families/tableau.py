@@ -5,15 +5,9 @@ from collections import Counter
 
 from solitaire_env._core.cards import CARD_NAMES, FACE_DOWN
 from solitaire_env._core.places import FOUNDATION, RESERVE, STOCK, Place, Stacks
-from solitaire_env._core.rules import Rules
+from solitaire_env._core.rules import SUITS_ON, Rules
 from solitaire_env._plumbing.errors import SolitaireError, check_keys
 
-# For each of clubs, diamonds, hearts and spades, a bit for each suit that builds on it, and so that it builds on.
-SUITS_ON = {
-    "alternate-colours": (0b0110, 0b1001, 0b1001, 0b0110),
-    "any-suit": (0b1111, 0b1111, 0b1111, 0b1111),
-    "same-suit": (0b0001, 0b0010, 0b0100, 0b1000),
-}
 BUILD_WORDS = {"alternate-colours": "in alternate colours", "any-suit": "in any suit", "same-suit": "in the same suit"}
 EMPTY_WORDS = {
     "king": "An empty pile takes only a King, with any cards that move with it.",

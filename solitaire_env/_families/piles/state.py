@@ -9,10 +9,10 @@ import numpy as np
 from solitaire_env._core.card_lanes import CARD_LANES
 from solitaire_env._core.cards import FACE_DOWN, KING, NO_CARD, rank_of
 from solitaire_env._core.places import MAX_CELLS, MAX_PILES
-from solitaire_env._core.rules import Rules
+from solitaire_env._core.rules import SUITS_ON, Rules
 from solitaire_env._core.state import MAX_CARDS
 from solitaire_env._families import keys_without_waste
-from solitaire_env._families.tableau import SUITS_ON, check_tableau_rules
+from solitaire_env._families.tableau import check_tableau_rules
 from solitaire_env._jit.declare import Flag, Int16, Int64, kernel, record_dtype
 from solitaire_env._jit.intrinsics import count_bits
 from solitaire_env._jit.lane_type import Lanes

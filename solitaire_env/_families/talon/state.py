@@ -7,9 +7,8 @@ import numpy as np
 
 from solitaire_env._core.cards import rank_of, suit_of
 from solitaire_env._core.places import MAX_PILES
-from solitaire_env._core.rules import Rules
+from solitaire_env._core.rules import SUITS_ON, Rules
 from solitaire_env._core.state import MAX_CARDS, MAX_DECKS
-from solitaire_env._families.tableau import SUITS_ON
 from solitaire_env._families.talon.cardsets import ACES, ALL_CARDS, CLUBS, KINGS, highest, holds, lowest
 from solitaire_env._jit.declare import Flag, Int16, Int32, Int64, kernel, record_dtype, vectorised
 from solitaire_env._jit.intrinsics import count_bits
