@@ -13,6 +13,7 @@ from solitaire_env._replies.meaning import reading_stamp
 from solitaire_env._search.family_net import FamilyNet
 from solitaire_env._search.hint import usable_positions
 from solitaire_env._search.net import has_guiding_net, value_layers
+from solitaire_env._search.reranker.trainer import RerankerTrainer
 from solitaire_env._search.retired import retired_net
 from solitaire_env._search.solver import MAX_POSITIONS
 
@@ -24,6 +25,7 @@ __all__ = [
     "PUZZLE_GAMES",
     "SPLITS",
     "FamilyNet",
+    "RerankerTrainer",
     "Tensors",
     "Weights",
     "compiles",

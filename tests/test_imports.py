@@ -106,7 +106,7 @@ def test_the_public_names():
         *("Agent", "load_agent", "train", "TrainConfig", "TrainProgress", "evaluate", "merge_reports", "verify_report"),
         *("Policy", "Planner", "Player", "Lookahead", "PpoConfig", "SelfplayConfig", "ChooserConfig"),
         *("BENCHMARK", "BenchmarkTask", "benchmark", "TextAgent", "export_dataset", "ExportedDataset", "GiveUp"),
-        *("ChatModel", "evaluate_puzzles"),
+        *("ChatModel", "evaluate_puzzles", "RerankerConfig"),
     }
     modules = {"solitaire_env.sb3", "solitaire_env.wrappers", "solitaire_agents.sb3"}
     assert {module for module in SOURCES if "._" not in module} == modules

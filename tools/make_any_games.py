@@ -44,7 +44,7 @@ def solved_deals(rules: Rules) -> int:
     """The solver is guided as it was when the protocol was frozen: in generated games, by rules of thumb."""
     solver = load_agent("solver", rules)
     assert isinstance(solver.player, HintPlayer)
-    solver = dataclasses.replace(solver, player=dataclasses.replace(solver.player, net=retired_net(rules)))
+    solver = dataclasses.replace(solver, player=dataclasses.replace(solver.player, net=retired_net(rules, peek=True)))
     return evaluate(rules, solver, DEALS, workers=None)["games"][rules.name]["agents"]["solver"]["won"]
 
 

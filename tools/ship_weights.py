@@ -19,11 +19,19 @@ from solitaire_env._search.net_records import (
     SHIPPED_CHOOSERS,
     SHIPPED_FAMILY_NETS,
     SHIPPED_NETS,
+    SHIPPED_RERANKERS,
     changed_rows,
     first_embedding,
+    under_prefix,
 )
+from solitaire_env._search.reranker.records import as_shipped
 
-_FOLDERS = {"selfplay": SHIPPED_NETS, "chooser": SHIPPED_CHOOSERS, "ppo": SHIPPED_POLICIES}
+_FOLDERS = {
+    "selfplay": SHIPPED_NETS,
+    "chooser": SHIPPED_CHOOSERS,
+    "reranker": SHIPPED_RERANKERS,
+    "ppo": SHIPPED_POLICIES,
+}
 
 
 @command
@@ -41,11 +49,12 @@ def ship(folder: RunFolder) -> None:
         )
     weights = folder.playing_weights()
     halved = {name: tensor.astype(np.float16) for name, tensor in weights.tensors.items()}
+    if config.agent in ("chooser", "reranker") and getattr(config, config.agent).teacher is not None:
+        raise SolitaireError(f"a shipped {config.agent} is for the shipped net, and {folder.path} had another teacher")
     if config.agent == "chooser":
-        if config.chooser.teacher is not None:
-            raise SolitaireError(f"a shipped chooser is for the shipped net, and {folder.path} had another teacher")
-        chooser = {name.removeprefix(CHOOSER): layer for name, layer in halved.items() if name.startswith(CHOOSER)}
-        halved = changed_rows(chooser, halved["embedding"])
+        halved = changed_rows(under_prefix(CHOOSER, halved), halved["embedding"])
+    elif config.agent == "reranker":
+        halved = as_shipped(rules, halved)
     elif config.agent == "selfplay":
         halved = changed_rows(halved, first_embedding(rules, of_family=config.games is not None))
     is_family_net = config.agent == "selfplay" and config.games is not None

@@ -11,6 +11,7 @@ from solitaire_env._seam.dispatch import optional, optional_kernel
 
 _TURN_WIDTH = 512
 STAGE_ROWS = 32  # the first rows of every net's table of embeddings
+CONTEXT_ROWS = 192
 
 
 @optional_kernel
@@ -37,6 +38,15 @@ def draws_are_free(state: AnyState, rules: AnyRules) -> bool:
     return False
 
 
+@optional_kernel
+def line_up_turning(state: AnyState, rules: AnyRules) -> None:
+    """Reorder the face-down cards, so that they turn up in the same order whichever piles are dug into.
+
+    This is for guesses at the unseen cards, where one order is as likely as another. Lines of play that then meet the
+    same cards have much the same luck, and so are easier to compare.
+    """
+
+
 @optional
 def split_budget(rules: Rules, positions: int) -> tuple[int, int]:
     """The hint's budget, as the width of a turn's search, and the budget for looking past its reveal, or 0.
@@ -57,7 +67,10 @@ def count_features(rules: Rules) -> int:
 
 @optional_kernel
 def list_features(state: AnyState, rules: AnyRules, rows: Array) -> int:
-    """The rows that describe a position, at most MAX_FEATURES. The first is below STAGE_ROWS, and tells the stage."""
+    """The rows that describe a position, at most MAX_FEATURES. The first is below STAGE_ROWS, and tells the stage.
+
+    In a game that builds on piles, the second is below CONTEXT_ROWS, and tells how much room is left.
+    """
     return 0
 
 

@@ -15,7 +15,8 @@ from solitaire_env._plumbing.interrupts import kernel_interrupts
 from solitaire_env._seam.board import Board
 from solitaire_env._seam.hint import split_budget
 from solitaire_env._search.lookahead import plan_turn
-from solitaire_env._search.net import ValueNet, record_for, solver_record
+from solitaire_env._search.net import ValueNet, record_for, reranker_for, solver_record
+from solitaire_env._search.reranker.lookahead import effort_for, plan_reranked_turn
 from solitaire_env._search.solver import MAX_POSITIONS, SOLVER_POSITIONS, Verdict, solve_board
 from solitaire_env._search.turn import MAX_NODES, USUAL_NODES, new_turns
 
@@ -98,10 +99,10 @@ def hint(game: Game, peek: bool = False, positions: int | None = None, *, net: V
     return Advice(str(board.steps_of([move])[0]), plan.verdict == "won", plan.verdict == "lost")
 
 
-def usable_positions(rules: Rules, positions: int) -> int:
+def usable_positions(rules: Rules, positions: int, net: ValueNet | None) -> int:
     """How much of a budget a fair turn can use. With no look-ahead, that ends where its tree is full."""
     width, lookahead = split_budget(rules, positions)
-    if lookahead or width <= MAX_NODES:
+    if lookahead or width <= MAX_NODES or reranker_for(rules, net):
         return positions
     return bisect.bisect_left(range(positions), MAX_NODES, key=lambda fewer: split_budget(rules, fewer)[0])
 
@@ -144,7 +145,7 @@ def _plan_fairly(board: Board, settings: _Settings) -> tuple[_Moves, Verdict]:
     if np.count_nonzero(guess.unseen) <= 1:
         return _plan_whole_game(guess, settings, min(settings.positions * _ENDGAME_TURNS, MAX_POSITIONS))
     unseen = guess.unseen.sum()
-    line = _play_turn(guess.copy(), settings.net, settings.positions)
+    line = _play_reranked_turn(guess.copy(), settings.net, settings.positions)
     moves: _Moves = {} if line else {guess.key(peek=False): None}
     for move in line:
         moves[guess.key(peek=False)] = move
@@ -171,6 +172,15 @@ def _plan_whole_game(board: Board, settings: _Settings, positions: int) -> tuple
         board.play(move)
     moves[board.key(peek=peek)] = None
     return moves, "won" if board.won else verdict
+
+
+def _play_reranked_turn(board: Board, net: ValueNet | None, positions: int) -> list[int]:
+    """As `_play_turn`, with the net's reranker if it has one."""
+    if (reranker := reranker_for(board.rules, net)) is None:
+        return _play_turn(board, net, positions)
+    line, nets = np.empty(MAX_MOVES, np.int64), record_for(board.rules, net)
+    kits, effort = (reranker.kit(nets), reranker.kit(nets)), effort_for(board.rules, positions)
+    return board.play_progress(line[: plan_reranked_turn(board.state, board.packed, *kits, effort, line)])
 
 
 def _play_turn(board: Board, net: ValueNet | None, positions: int) -> list[int]:

@@ -18,6 +18,7 @@ from solitaire_env._search.chooser_kernels import MAX_TURNS_AHEAD
 from solitaire_env._search.net_records import (
     CHOOSER,
     LAYERS,
+    RERANKER,
     SHIPPED_FAMILY_NETS,
     SHIPPED_NETS,
     blank_record,
@@ -27,6 +28,7 @@ from solitaire_env._search.net_records import (
     untrained_layers,
 )
 from solitaire_env._search.net_trainer import Experience, fit, gather_experience, shuffled_batches
+from solitaire_env._search.reranker.records import Reranker, has_shipped_reranker, shipped_reranker
 from solitaire_env._search.rule_features import layers_for_game
 
 
@@ -34,7 +36,8 @@ class ValueNet:
     """The value network of one game, which guides `hint` and `solve`. It runs in compiled code, on hand-made features.
 
     It may have a *chooser*. That is a second network, trained only to compare the positions at which a turn could stop.
-    The fair hint then picks its move with the chooser.
+    The fair hint then picks its move with the chooser. It may also have a *reranker*, which `train` makes. That is a
+    slower network on the cards themselves, and the fair hint then goes by it for as long as cards are hidden.
 
     To search with a net of your own, on an environment's observations, use `solitaire_agents.Lookahead`.
 
@@ -55,6 +58,7 @@ class ValueNet:
             raise SolitaireError(f"{self.rules.title} has no features for a value net")
         self._record = blank_record(self.rules, 1 + any(name.startswith(CHOOSER) for name in layers))
         self._record["present"], self._record["is_chooser"][1:] = True, True
+        self._reranker = Reranker(self.rules) if any(name.startswith(RERANKER) for name in layers) else None
         copy_layers(layers, self.layers)
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -87,7 +91,7 @@ class ValueNet:
         layers = shipped_layers(str(rules.built_in)) if has_own_net(rules) else shipped_family_layers(rules)
         if layers is None:
             raise SolitaireError(f"no value net ships for {rules.name}: train one by self-play")
-        return cls(rules, layers)
+        return cls(rules, layers | (shipped_reranker(rules, layers) if has_shipped_reranker(rules) else {}))
 
     @classmethod
     def untrained(cls, rules: RulesSource, seed: int = 0) -> Self:
@@ -99,14 +103,15 @@ class ValueNet:
     def layers(self) -> dict[str, Array]:
         """Its float32 weights by name. They are views, which `learn` changes."""
         prefixes = enumerate(("", CHOOSER)[: len(self._record)])
-        return {prefix + name: self._record[name][index] for index, prefix in prefixes for name in LAYERS}
+        layers = {prefix + name: self._record[name][index] for index, prefix in prefixes for name in LAYERS}
+        return layers | (self._reranker.layers if self._reranker else {})
 
     def with_new_chooser(self) -> Self:
-        """A copy whose chooser starts as the value net, for `compare` and `learn` to improve."""
+        """A copy whose chooser starts as the value net, for `compare` and `learn` to improve. It has no reranker."""
         return type(self)(self.rules, {key + name: self.layers[name] for key in ("", CHOOSER) for name in LAYERS})
 
     def play(self, deals: Sequence[int] | Array, *, positions: int = 128, td_lambda: float = 0.85) -> Experience:
-        """Play deals as the fair hint would with this net, without its look-ahead. Threads may do so at once.
+        """Play deals as the fair hint would with this net, without look-ahead or reranker. Threads may do so at once.
 
         Args:
             deals: Deal numbers. Ctrl-C waits until all are played.
@@ -149,6 +154,8 @@ class ValueNet:
     ) -> float:
         """Fit the net to some games, with one pass of Adam, and return its mean squared error on them.
 
+        Any reranker is dropped, since the fair hint would go by that, and not by what was learnt.
+
         Args:
             experience: One or more results of `play`, to train the value net, or of `compare`, to train the chooser.
             optimiser: Adam's state. Give each net an empty dict at first, and the same dict in later calls.
@@ -170,6 +177,7 @@ class ValueNet:
         rate, size = check_number("learning_rate", learning_rate, 0, 1), check_integer("batch_size", batch_size, 1)
         count = sum(one.turns for one in experience)
         count = count if turns is None else min(count, check_integer("turns", turns, 0))
+        self._reranker = None
         return fit(self._record, experience, optimiser, rate, shuffled_batches(count, size, seed)) / max(count, 1)
 
 
@@ -177,7 +185,7 @@ class RulesOfThumb(ValueNet):
     """Given in place of a net, it has a search go by rules of thumb, although a net ships for the game."""
 
     def __init__(self, rules: Rules) -> None:
-        self.rules, self._record = rules, _no_net(rules)
+        self.rules, self._record, self._reranker = rules, _no_net(rules), None
 
     def __reduce__(self) -> tuple[object, ...]:
         return type(self), (self.rules,)
@@ -190,8 +198,16 @@ def value_layers(weights: Weights, rules: Rules) -> Mapping[str, Array]:
 
 def record_for(rules: Rules, net: ValueNet | None) -> Array:
     """The `Net` records to search with: this net's, else those shipped for these rules, else rules of thumb."""
+    return _net_for(rules, net)._record
+
+
+def reranker_for(rules: Rules, net: ValueNet | None) -> Reranker | None:
+    return _net_for(rules, net)._reranker
+
+
+def _net_for(rules: Rules, net: ValueNet | None) -> ValueNet:
     if net is None:
-        return _shipped_record(rules)
+        return _shipped_net(rules)
     if not isinstance(net, ValueNet):
         raise SolitaireError(
             f"net must be a ValueNet, such as ValueNet.load(path), not a {type(net).__name__}. "
@@ -199,7 +215,7 @@ def record_for(rules: Rules, net: ValueNet | None) -> Array:
         )
     if net.rules != rules:
         raise SolitaireError(f"this net was trained on {net.rules.name}, whose rules differ from those of {rules.name}")
-    return net._record
+    return net
 
 
 def solver_record(rules: Rules, net: ValueNet | None) -> Array:
@@ -216,9 +232,9 @@ _no_net = functools.lru_cache(maxsize=32)(blank_record)
 
 
 @functools.lru_cache(maxsize=32)
-def _shipped_record(rules: Rules) -> Array:
+def _shipped_net(rules: Rules) -> ValueNet:
     is_shipped = has_own_net(rules) or (SHIPPED_FAMILY_NETS / f"{rules.family}.safetensors").exists()
-    return ValueNet.shipped(rules)._record if is_shipped else _no_net(rules)
+    return ValueNet.shipped(rules) if is_shipped else RulesOfThumb(rules)
 
 
 def has_own_net(rules: Rules) -> bool:

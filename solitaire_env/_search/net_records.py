@@ -16,9 +16,10 @@ from solitaire_env._search.rule_features import count_extra_rows, layers_for_gam
 from solitaire_env._search.value import WIDTH, Net
 
 LAYERS = ("embedding", "hidden", "hidden_bias", "output", "output_bias")
-CHOOSER = "chooser."  # before the names of its layers
+CHOOSER, RERANKER, SCOUT = "chooser.", "reranker.", "scout."  # before the names of their layers
 SHIPPED_NETS = Path(__file__).parent.parent / "data" / "nets"
 SHIPPED_CHOOSERS = SHIPPED_NETS.parent / "choosers"
+SHIPPED_RERANKERS = SHIPPED_NETS.parent / "rerankers"
 SHIPPED_FAMILY_NETS = SHIPPED_NETS.parent / "family-nets"
 _CACHE_LINE = 64
 _HEADROOM = 6  # keeps a sum of rules of thumb above zero, where a ReLU lets it pass
@@ -44,10 +45,10 @@ def copy_layers(given: Mapping[str, Array], own: Mapping[str, Array]) -> None:
 
 def shipped_layers(game: str) -> dict[str, Array]:
     stored = read_weights(SHIPPED_NETS / f"{game}.safetensors")
-    layers = _filled_in(stored.tensors, first_embedding(stored.rules))
+    layers = filled_in(stored.tensors, first_embedding(stored.rules))
     if (path := SHIPPED_CHOOSERS / f"{game}.safetensors").exists():
-        chooser = _filled_in(read_weights(path).tensors, layers["embedding"])  # which starts as the value net
-        layers |= {CHOOSER + name: weights for name, weights in chooser.items()}
+        chooser = filled_in(read_weights(path).tensors, layers["embedding"])  # which starts as the value net
+        layers |= with_prefix(CHOOSER, chooser)
     return layers
 
 
@@ -56,7 +57,15 @@ def shipped_family_layers(rules: Rules) -> dict[str, Array] | None:
     path = SHIPPED_FAMILY_NETS / f"{rules.family}.safetensors"
     if not path.exists():
         return None
-    return layers_for_game(_filled_in(read_weights(path).tensors, first_embedding(rules, of_family=True)), rules)
+    return layers_for_game(filled_in(read_weights(path).tensors, first_embedding(rules, of_family=True)), rules)
+
+
+def with_prefix(prefix: str, layers: Mapping[str, Array]) -> dict[str, Array]:
+    return {prefix + name: layer for name, layer in layers.items()}
+
+
+def under_prefix(prefix: str, layers: Mapping[str, Array]) -> dict[str, Array]:
+    return {name.removeprefix(prefix): layer for name, layer in layers.items() if name.startswith(prefix)}
 
 
 def first_embedding(rules: Rules, *, of_family: bool = False) -> Array:
@@ -71,10 +80,10 @@ def changed_rows(layers: Mapping[str, Array], first: Array) -> dict[str, Array]:
     return {**layers, "rows": rows, "embedding": layers["embedding"][rows]}
 
 
-def _filled_in(stored: Mapping[str, Array], first: Array) -> dict[str, Array]:
+def filled_in(stored: Mapping[str, Array], first: Array) -> dict[str, Array]:
     embedding = first.copy()
     embedding[stored["rows"]] = stored["embedding"]
-    return {name: stored[name] for name in LAYERS} | {"embedding": embedding}
+    return {name: layer for name, layer in stored.items() if name != "rows"} | {"embedding": embedding}
 
 
 def untrained_family_layers(rules: Rules, rng: np.random.Generator) -> dict[str, Array]:

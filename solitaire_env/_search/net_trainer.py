@@ -70,7 +70,7 @@ def fit(
 ) -> float:
     """Take a step of Adam for each batch of sample numbers, and return the summed squared error."""
     paired, gradient = experience[0]._paired, blank_records(record.dtype)
-    weights, slopes = _flat_weights(record[int(paired) :]), _flat_weights(gradient)
+    weights, slopes = _flat_weights(record[-1:] if paired else record), _flat_weights(gradient)
     mean, square, step = _adam_state(optimiser, len(weights))
     rows, targets = (np.concatenate([getattr(one, name) for one in experience]) for name in ("_rows", "_targets"))
     ends = np.cumsum(np.concatenate([[0], *(np.diff(one._ends) for one in experience)]))
@@ -79,7 +79,7 @@ def fit(
     for batch in batches:
         squared_error += add(record, gradient, rows, ends, targets, batch)
         step += 1
-        _adam_step(weights, slopes, mean, square, rate, int(step[0]))
+        adam_step(weights, slopes, mean, square, rate, int(step[0]))
     return squared_error
 
 
@@ -98,7 +98,7 @@ def _adam_state(optimiser: dict[str, Any], size: int) -> list[Array]:
 
 @entry
 @vectorised
-def _adam_step(weights: Array, gradient: Array, mean: Array, square: Array, rate: float, step: int) -> None:
+def adam_step(weights: Array, gradient: Array, mean: Array, square: Array, rate: float, step: int) -> None:
     """One step of Adam on flat float32 arrays. It clears the gradient."""
     size = np.float32(rate * math.sqrt(1 - 0.999**step) / (1 - 0.9**step))
     tiny = np.float32(1e-20)  # keeps unused rows' averages from decaying into slow subnormal numbers

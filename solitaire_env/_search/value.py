@@ -113,7 +113,7 @@ def list_stop_features(state: AnyState, rules: AnyRules, rows: Array) -> int:
 
 
 @kernel
-def _appraise_stop(state: AnyState, rules: AnyRules, net: Net) -> float:
+def appraise_stop(state: AnyState, rules: AnyRules, net: Net) -> float:
     rows = scratch(_ROWS).rows
     return forward(net, rows[: list_stop_features(state, rules, rows)], scratch(ACTIVATIONS))
 
@@ -129,13 +129,18 @@ def value_of_stop(state: AnyState, rules: AnyRules, nets: Array, chosen_at: floa
     """The value of a turn's stop, given how `chooser_of(nets)` rated it."""
     if len(nets) == 1 or chosen_at == WON:
         return chosen_at
-    return chosen_at - _LAST if is_dead_end(chosen_at) else _appraise_stop(state, rules, nets[0])
+    return dead_end_value(chosen_at) if is_dead_end(chosen_at) else appraise_stop(state, rules, nets[0])
 
 
 @kernel
 def is_dead_end(chosen_at: float) -> bool:
     """Whether a chooser's search found that the game ends at a stop that it rated so."""
     return chosen_at < _LAST / 2
+
+
+@kernel
+def dead_end_value(chosen_at: float) -> float:
+    return chosen_at - _LAST
 
 
 @kernel

@@ -23,8 +23,8 @@ SMALL_PPO = {"games": 64, "rollout_steps": 16, "batch_size": 256}
 
 
 def small(agent, out, **changes):
-    settings = {"ppo": SMALL_PPO, "selfplay": {"games": 32}, "chooser": {"games": 32}, "workers": 1}
-    settings |= {"validation_deals": 20, "validations": 2}
+    settings = {"ppo": SMALL_PPO, "selfplay": {"games": 32}, "chooser": {"games": 32}, "reranker": {"games": 32}}
+    settings |= {"workers": 1, "validation_deals": 20, "validations": 2}
     return {"game": "single-rail", "agent": agent, "steps": 6000, "out": out, **settings, **changes}
 
 
@@ -69,7 +69,7 @@ def test_a_run_folder_is_whole_and_plays_on_a_users_own_rules(agent, tmp_path):
     assert evaluate(rules, [result.folder], 3)["games"]["mine"]["agents"][str(result.folder)]["played"] == 3
 
 
-@pytest.mark.parametrize("agent", ["ppo", "selfplay", "chooser"])
+@pytest.mark.parametrize("agent", ["ppo", "selfplay", "chooser", "reranker"])
 def test_a_seed_gives_the_same_weights_from_any_number_of_workers(agent, tmp_path):
     for name, changes in {"one": {}, "two": {"workers": 2}, "other": {"seed": 1}}.items():
         train(small(agent, tmp_path / name, **changes))
@@ -124,7 +124,7 @@ def test_rollouts_sample_from_the_policy_that_the_update_sees(policy, tmp_path):
         assert np.allclose(ours, expected, atol=1e-3)
 
 
-@pytest.mark.parametrize("agent", ["ppo", "selfplay", "chooser"])
+@pytest.mark.parametrize("agent", ["ppo", "selfplay", "chooser", "reranker"])
 def test_a_stopped_run_resumes_towards_the_same_budget_without_unpickling(agent, tmp_path, monkeypatch):
     config = small(agent, tmp_path / "run", resume=True)
     stopped = train(config, lambda progress: progress.done < 0.4)

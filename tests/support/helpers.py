@@ -32,9 +32,9 @@ def assert_same(first, second):
         assert np.array_equal(first, second), (first, second)
 
 
-def follow_hints(game, peek=False, positions=None):
+def follow_hints(game, peek=False, positions=None, net=None):
     moves = []
-    while advice := hint(game, peek, positions):
+    while advice := hint(game, peek, positions, net=net):
         game.play(advice.move)
         moves.append(advice.move)
         assert len(moves) < 5000, "following hints must end"

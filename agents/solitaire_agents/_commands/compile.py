@@ -24,7 +24,7 @@ from solitaire_env import (
     puzzles,
     solve,
 )
-from solitaire_env._for_agents import PUZZLE_GAMES
+from solitaire_env._for_agents import PUZZLE_GAMES, RerankerTrainer
 from solitaire_env._plumbing.files import cache_folder, check_writable
 
 # For each family, a game that calls on all its kernels.
@@ -69,6 +69,12 @@ def _use_searches(name: str) -> None:
     net = ValueNet.untrained(name).with_new_chooser()
     for experience in (net.play(_DEALS[:1]), net.compare(_DEALS[:1])):
         net.learn([experience], {})
+    if game.rules.build is not None:
+        trainer, deals = RerankerTrainer.untrained(net, 0), np.array(_DEALS[:1])
+        trainer.learn([trainer.gather(deals, 8, 1, 0, imitates=False)], 1, 0.001, 1, np.random.default_rng(0))
+        trainer.play(deals, 8)
+        hint(game, net=trainer.net)
+        hint(game, net=net)
     for relative in PUZZLE_GAMES:
         if load_rules(relative).family == game.rules.family:
             puzzles(relative, count=1)

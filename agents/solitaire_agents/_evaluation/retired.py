@@ -38,7 +38,7 @@ def with_retired_agents(plan: Plan, settings: Settings, earlier: Settings) -> Pl
 
 def _as_begun(agent: Agent, training: Mapping[str, Any]) -> Agent | Path | None:
     if isinstance(agent.player, HintPlayer):
-        if training or (net := retired_net(agent.rules)) is None:
+        if training or (net := retired_net(agent.rules, peek=agent.player.peek)) is None:
             return None
         return dataclasses.replace(agent, player=dataclasses.replace(agent.player, net=net), training={})
     return next((path for path in RETIRED_POLICIES.glob("*.safetensors") if path.stem == training.get("weights")), None)

@@ -130,7 +130,7 @@ def _built_in(name: str, rules: Rules, sample: bool, positions: int) -> Agent:
     if name in ("hint", "solver"):
         guide = "a self-play net" if has_guiding_net(rules) else "rules of thumb"
         agent = _hint_agent(name, rules, HintPlayer(name == "solver", positions), guide)
-        if retired_net(rules) is None:
+        if retired_net(rules, peek=name == "solver") is None:
             return agent
         # Reports of earlier releases name no guide, and their games must not be mixed with this one's.
         return dataclasses.replace(agent, training={"guide": _digest_of(ValueNet.shipped(rules).layers)})
@@ -157,7 +157,7 @@ def _check_rules(name: str, trained_on: Rules, rules: Rules) -> None:
 
 def _hint_agent(name: str, rules: Rules, player: HintPlayer, guide: str) -> Agent:
     budget = f"{player.positions:,} positions a {'deal' if player.peek else 'turn'}"
-    if not player.peek and (usable := usable_positions(rules, player.positions)) < player.positions:
+    if not player.peek and (usable := usable_positions(rules, player.positions, player.net)) < player.positions:
         budget += f"{BUT_ONLY}{usable:,} while cards are hidden"
     made = f"search, guided by {guide}"
     return Agent(name=name, rules=rules, player=player, peeks=player.peek, budget=budget, made=made, _trusted=True)

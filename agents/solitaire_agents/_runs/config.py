@@ -156,13 +156,43 @@ class ChooserConfig:
     td_lambda: float = 0.9
 
     def __post_init__(self) -> None:
-        check = _check_learning(self, "chooser.")
-        check("turns_ahead", check_integer, 1, 100)
-        if self.teacher is not None:
-            check("teacher", _check_text)
+        _check_comparing(self, "chooser.")
 
 
-def _check_learning(settings: SelfplayConfig | ChooserConfig, prefix: str) -> Callable[..., None]:
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class RerankerConfig:
+    """Settings for `--agent reranker`.
+
+    Attributes:
+        teacher: A run of self-play or of a chooser, whose nets the reranker first imitates. By default the shipped net.
+        games: Games between changes of the reranker. Raise it to keep more than eight cores busy.
+        turn_positions: The most positions valued in a turn.
+        turns_ahead: For how many turns the options that were passed over are played on.
+        batch_size: Stops for each step of the optimiser.
+        learning_rate: Adam's learning rate at the start. It falls to zero over the budget, and Muon's is in proportion.
+        td_lambda: The lambda of TD(lambda), which weighs later turns against earlier ones.
+    """
+
+    teacher: str | None = None
+    games: int = 128
+    turn_positions: int = 128
+    turns_ahead: int = 2
+    batch_size: int = 256
+    learning_rate: float = 0.001
+    td_lambda: float = 0.65
+
+    def __post_init__(self) -> None:
+        _check_comparing(self, "reranker.")
+
+
+def _check_comparing(settings: ChooserConfig | RerankerConfig, prefix: str) -> None:
+    check = _check_learning(settings, prefix)
+    check("turns_ahead", check_integer, 1, 100)
+    if settings.teacher is not None:
+        check("teacher", _check_text)
+
+
+def _check_learning(settings: SelfplayConfig | ChooserConfig | RerankerConfig, prefix: str) -> Callable[..., None]:
     check = functools.partial(settle, settings, prefix=prefix)
     check("games", check_integer, 1)
     check("turn_positions", check_integer, 1, 512)
@@ -172,7 +202,7 @@ def _check_learning(settings: SelfplayConfig | ChooserConfig, prefix: str) -> Ca
     return check
 
 
-_SECTIONS = {"ppo": PpoConfig, "selfplay": SelfplayConfig, "chooser": ChooserConfig}
+_SECTIONS = {"ppo": PpoConfig, "selfplay": SelfplayConfig, "chooser": ChooserConfig, "reranker": RerankerConfig}
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -187,17 +217,18 @@ class TrainConfig:
             the run does not train on.
         family: With games: use only those of this family, for validation too.
         agent: ppo is MaskablePPO; selfplay learns the value net that guides hints and the solver; chooser adds a
-            second net to that one, which makes the fair hint stronger.
+            second net to that one, which makes the fair hint stronger; reranker adds a relational network, which takes
+            longer to learn and makes it stronger still.
         minutes: The budget, unless steps is given. With neither, a resumed run keeps its own.
-        steps: A budget in environment steps (ppo), turns (selfplay) or pairs of stops (chooser). Unlike minutes,
-            it repeats exactly.
+        steps: A budget in environment steps (ppo), turns (selfplay, reranker) or pairs of stops (chooser). Unlike
+            minutes, it repeats exactly.
         seed: For the weights, the deals and the exploration.
         deals: Train on these only, up to 100,000 of them: training deals by number, and for ppo also positions, `Game`s
             or files of positions. By default, on any training deal.
         out: The run's folder. By default runs/GAME-AGENT-SEED.
         resume: Go on from the folder's last checkpoint, or start the run if there is none.
         device: For ppo: cpu, cuda, cuda:1, mps, or auto for a CUDA GPU where there is one.
-        workers: For selfplay and chooser: threads that play. By default, every core.
+        workers: For selfplay, chooser and reranker: threads that play. By default, every core.
         ray: For those too: play on Ray, given alone for a local one, or with a cluster's address.
         validation_deals: Validation deals played to pick the best checkpoint. With games, they are shared out among
             the validation games.
@@ -206,13 +237,14 @@ class TrainConfig:
         ppo: The settings of ppo, or a table of them.
         selfplay: The settings of selfplay, or a table of them.
         chooser: The settings of chooser, or a table of them.
+        reranker: The settings of reranker, or a table of them.
     """
 
     game: str = "double-minerva"
     games: tuple[str, ...] | None = None
     validation_games: tuple[str, ...] | None = None
     family: Literal["talon", "piles", "slots"] | None = None
-    agent: Literal["ppo", "selfplay", "chooser"] = "ppo"
+    agent: Literal["ppo", "selfplay", "chooser", "reranker"] = "ppo"
     minutes: float = unstated(10.0)
     steps: int | None = None
     seed: int = 0
@@ -228,6 +260,7 @@ class TrainConfig:
     ppo: PpoConfig = dataclasses.field(default_factory=PpoConfig)
     selfplay: SelfplayConfig = dataclasses.field(default_factory=SelfplayConfig)
     chooser: ChooserConfig = dataclasses.field(default_factory=ChooserConfig)
+    reranker: RerankerConfig = dataclasses.field(default_factory=RerankerConfig)
 
     def __post_init__(self) -> None:
         if isinstance(self.game, os.PathLike) and not os.fspath(self.game).lower().endswith(".toml"):
@@ -275,7 +308,7 @@ class TrainConfig:
             object.__setattr__(self, "ppo", dataclasses.replace(self.ppo, policy="tokens"))
         refusals = {
             "give game or games, not both": self.game != TrainConfig.game,
-            "a chooser learns one game, so give it game and not games": self.agent == "chooser",
+            f"a {self.agent} learns one game, so give it game and not games": self.agent in ("chooser", "reranker"),
             f"only the tokens policy can play many games, and not {self.ppo.policy}": (
                 self.agent == "ppo" and self.ppo.policy != "tokens"
             ),

@@ -26,6 +26,7 @@ from solitaire_agents._runs.games import without_files
 from solitaire_agents._runs.run_folder import Counters, Metrics, RunFolder, signed
 from solitaire_agents._training.first_weights import first_weights
 from solitaire_agents._training.learner import Learner
+from solitaire_agents._training.reranker import RerankerLearner
 from solitaire_agents._training.selfplay import SelfplayLearner
 from solitaire_agents._training.signals import deferred_signals
 from solitaire_agents._workers import open_workers
@@ -42,7 +43,7 @@ class TrainProgress:
     Attributes:
         folder: The run's folder.
         done: The share of the budget spent; 1 when the run is finished.
-        steps: Environment steps (ppo), turns (selfplay) or pairs of stops (chooser) so far.
+        steps: Environment steps (ppo), turns (selfplay, reranker) or pairs of stops (chooser) so far.
         games: Training games that have ended.
         seconds: Time spent on training.
         win_rate: Of the latest *training* games, up to 2,000, which are played with exploration and, while imitating,
@@ -118,7 +119,7 @@ def folder_of(config: TrainConfig) -> Path:
 def _open_learner(rules: Rules, config: TrainConfig) -> Iterator[Learner]:
     if config.agent != "ppo":
         with open_workers(config.workers, config.ray, threads=True) as workers:
-            yield SelfplayLearner(rules, config, workers)
+            yield (RerankerLearner if config.agent == "reranker" else SelfplayLearner)(rules, config, workers)
     else:
         from solitaire_agents._training.ppo import open_ppo_learner
 

@@ -14,7 +14,7 @@ from solitaire_env import TRAINING_DEALS, Experience, Rules, ValueNet
 from solitaire_env._for_agents import FamilyNet, Tensors, Weights
 from solitaire_env._plumbing.arrays import Array
 
-_GAMES_PER_TASK = 16
+GAMES_PER_TASK = 16
 _DEALS_OF_ONE_GAME = 4  # in a run on many games. They are few, so that each round meets many rules
 
 
@@ -28,12 +28,11 @@ class SelfplayLearner:
 
     def learn(self, round_number: int, done: float, steps_left: int = sys.maxsize) -> Round:
         settings, rng = self._settings, np.random.default_rng([self._seed, round_number])
-        deals = rng.integers(TRAINING_DEALS.start, TRAINING_DEALS.stop - 1, settings.games)
-        deals = deals if self._deals is None else np.array(self._deals)[deals % len(self._deals)]
+        deals = draw_deals(rng, settings.games, self._deals)
         if self._is_many:
-            tasks = [(self._games[rng.integers(len(self._games))], part) for part in _cut(deals, _DEALS_OF_ONE_GAME)]
+            tasks = [(self._games[rng.integers(len(self._games))], part) for part in cut(deals, _DEALS_OF_ONE_GAME)]
         else:
-            tasks = [(self._rules, part) for part in _cut(deals, _GAMES_PER_TASK)]
+            tasks = [(self._rules, part) for part in cut(deals, GAMES_PER_TASK)]
         played = list(self._play(tasks, compare=isinstance(settings, ChooserConfig)))
         turns = min(sum(part.turns for part in played), steps_left)  # turns past the budget are not learnt from
         rate = settings.learning_rate * (1 - done)
@@ -44,7 +43,7 @@ class SelfplayLearner:
 
     def validate(self, deals: range) -> Sequence[float]:
         shares = shared_out(deals, self._validation_games)
-        return self._homes(self._play((rules, part) for rules, own in shares for part in _cut(own, _GAMES_PER_TASK)))
+        return self._homes(self._play((rules, part) for rules, own in shares for part in cut(own, GAMES_PER_TASK)))
 
     def _play(self, tasks: Iterable[tuple[Rules, Array]], *, compare: bool = False) -> Iterator[Experience]:
         return self._workers.map(_compare_stops if compare else _play_deals, (self._net, self._settings), tasks)
@@ -63,16 +62,23 @@ class SelfplayLearner:
         self._net, self._optimiser = type(self._net)(self._rules, weights), dict(optimiser_state)
 
 
-def _cut(deals: range | Array, size: int) -> list[Array]:
+def draw_deals(rng: np.random.Generator, count: int, allowed: Sequence[int | str] | None) -> Array:
+    deals = rng.integers(TRAINING_DEALS.start, TRAINING_DEALS.stop - 1, count)
+    return deals if allowed is None else np.array(allowed)[deals % len(allowed)]
+
+
+def cut(deals: range | Array, size: int) -> list[Array]:
     return [np.array(deals[start : start + size]) for start in range(0, len(deals), size)]
 
 
 def _first_net(rules: Rules, config: TrainConfig) -> ValueNet | FamilyNet:
     if config.agent == "selfplay":
         return (ValueNet if config.games is None else FamilyNet).untrained(rules, config.seed)
-    if config.chooser.teacher is not None:
-        return RunFolder(config.chooser.teacher).value_net(rules).with_new_chooser()
-    return ValueNet.shipped(rules).with_new_chooser()
+    return teacher_net(rules, config.chooser.teacher).with_new_chooser()
+
+
+def teacher_net(rules: Rules, run: str | None) -> ValueNet:
+    return ValueNet.shipped(rules) if run is None else RunFolder(run).value_net(rules)
 
 
 def _compare_stops(shared: tuple[Any, Any], task: tuple[Rules, Array]) -> Experience:

@@ -9,7 +9,7 @@ them. The names here are those of `_seam/`.
 from solitaire_env._families.piles.actions import number_actions, offer_moves, offer_progress, shaped_score
 from solitaire_env._families.piles.cards import list_cards, list_places
 from solitaire_env._families.piles.clicks import finishing_move, most_lifted, prefers_click
-from solitaire_env._families.piles.deal import deal_cards, lay_out, shuffle_unseen
+from solitaire_env._families.piles.deal import deal_cards, lay_out, line_up_turning, shuffle_unseen
 from solitaire_env._families.piles.features import count_features, drawing_offset, first_weights, list_features
 from solitaire_env._families.piles.forced import forced_move
 from solitaire_env._families.piles.keys import exact_key, search_key

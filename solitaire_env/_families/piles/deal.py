@@ -76,6 +76,18 @@ def shuffle_unseen(state: State, rules: PackedRules, seed: int) -> None:
     clear(state.cards[state.starts[rules.piles] : MAX_CARDS - count])  # piles that shrink leave copies behind them
 
 
+@kernel
+def line_up_turning(state: State, rules: PackedRules) -> None:
+    """The first face-down card goes to the place that is about to turn up, and those between them close up."""
+    if state.turning:
+        place = state.starts[state.turning] - 1
+        carried = state.cards[place]
+        for index in range(place - 1, -1, -1):
+            if state.cards[index] >= FACE_DOWN:
+                state.cards[index], carried = carried, state.cards[index]
+        state.cards[place] = carried
+
+
 def lay_out(rules: Rules, stacks: Stacks, states: Array) -> None:
     state, piles = states[0], [stacks[pile] for pile in range(len(rules.piles))]
     state["cards"][: sum(map(len, piles))] = list(itertools.chain(*piles))

@@ -1,0 +1,174 @@
+"""Training a reranker: playing games into samples, and fitting its network, its scout and its measure of luck."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from solitaire_env._core.topics import of_reranker_training
+from solitaire_env._jit.declare import entry
+from solitaire_env._plumbing import meter
+from solitaire_env._plumbing.arrays import Array
+from solitaire_env._seam.required import pack_rules
+from solitaire_env._search.net import ValueNet, record_for, reranker_for
+from solitaire_env._search.net_records import LAYERS, RERANKER, SCOUT, blank_records, under_prefix, with_prefix
+from solitaire_env._search.net_trainer import Experience, adam_step, fit, shuffled_batches
+from solitaire_env._search.reranker.games import EPISODE, Harvest, gather_samples, play_deals, sample_dtype
+from solitaire_env._search.reranker.graph import FACT_ROWS, fill_graph
+from solitaire_env._search.reranker.lessons import Lessons
+from solitaire_env._search.reranker.network import PASS, SLOPES, backward, forward
+from solitaire_env._search.reranker.records import NETWORK_LAYERS, untrained_reranker
+from solitaire_env._search.value import expected_outcome
+
+_PAIR_WEIGHT = 5.0  # of the error in a pair's difference, beside 1 for the error in each value
+# Learning rates, over the network's own. The features are many and each is seldom met, so they would learn noise.
+_FEATURE_RATE, _MUON_RATE, _LUCK_RATE = 0.3, 5.0, 2.0
+_RAMP_STEPS = 50
+_QUICK_BATCH = 1024
+_MATRICES = ("rounds", "head")
+_LUCK = "luck."  # before the names of that net's layers
+
+
+@dataclasses.dataclass(frozen=True)
+class Games:
+    homes: Array
+    samples: Array
+    for_scout: Lessons
+    for_luck: Lessons
+
+
+class RerankerTrainer:
+    """`net` has the reranker. `kept` is what `self.kept` gave, or is empty at the start."""
+
+    def __init__(self, net: ValueNet, kept: Mapping[str, Array]) -> None:
+        self.net, self._rules, reranker = net, net.rules, reranker_for(net.rules, net)
+        assert reranker is not None
+        self._reranker = reranker
+        self._luck_net = ValueNet(net.rules, {name: kept.get(_LUCK + name, net.layers[name]) for name in LAYERS})
+        copied = {name: np.array(array) for name, array in kept.items()}
+        self._optimisers = {owner: under_prefix(f"{owner}/", copied) for owner in ("network", "scout", "luck")}
+
+    @classmethod
+    def untrained(cls, teacher: ValueNet, seed: int) -> "RerankerTrainer":
+        """Any reranker that the teacher has is left out."""
+        nets = {name: layer for name, layer in teacher.layers.items() if not name.startswith((RERANKER, SCOUT))}
+        return cls(ValueNet(teacher.rules, nets | untrained_reranker(teacher.rules, nets, seed)), {})
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """A worker only plays, and so needs no optimiser."""
+        return type(self), (self.net, with_prefix(_LUCK, self._luck_net.layers))
+
+    @property
+    def kept(self) -> dict[str, Array]:
+        """All that a checkpoint needs besides `net`: the optimisers' averages, and the net that measures luck."""
+        kept = with_prefix(_LUCK, self._luck_net.layers)
+        for owner, optimiser in self._optimisers.items():
+            kept |= with_prefix(f"{owner}/", optimiser)
+        return kept
+
+    def play(self, deals: Array, width: int) -> Array:
+        """The cards home in each game."""
+        homes = np.empty(len(deals), np.int64)
+        play_deals(pack_rules(self._rules), self._reranker.kit(record_for(self._rules, self.net)), deals, width, homes)
+        return homes
+
+    def gather(self, deals: Array, width: int, turns_ahead: int, td_lambda: float, *, imitates: bool) -> Games:
+        meter.refuse_help("the hint's search")
+        rules, episodes = self._rules, np.zeros(1, EPISODE)
+        episodes[["width", "turns_ahead", "trace_decay", "imitates"]] = width, turns_ahead, td_lambda, imitates
+        room = len(deals) * rules.cards * 2  # a game seldom has even half this many turns
+        lessons = (Lessons.with_room(room * share, rules.cards) for share in (8, 4))
+        harvest = Harvest(np.empty(len(deals), np.int64), np.zeros(room, sample_dtype(rules)), *lessons)
+        kit = self._reranker.kit(record_for(rules, self.net))
+        count = gather_samples(pack_rules(rules), kit, record_for(rules, self._luck_net), episodes, deals, harvest)
+        return Games(harvest.homes, harvest.samples[:count], harvest.for_scout.trimmed(), harvest.for_luck.trimmed())
+
+    def learn(
+        self, played: Sequence[Games], samples: int, rate: float, batch_size: int, rng: np.random.Generator
+    ) -> dict[str, float]:
+        """One pass over the first so many samples. Returns mean squared errors, for the logs."""
+        figures = self._fit_network(
+            np.concatenate([games.samples for games in played])[:samples], rate, batch_size, rng
+        )
+        quick = (
+            ("scout", self._reranker.scouts, [games.for_scout for games in played], rate),
+            ("luck", record_for(self._rules, self._luck_net), [games.for_luck for games in played], rate * _LUCK_RATE),
+        )
+        for name, record, lessons, own_rate in quick:
+            experience = [Experience(self._rules, played[0].homes, *each[:3], name == "scout") for each in lessons]
+            count = sum(one.turns for one in experience)
+            batches = shuffled_batches(count, _QUICK_BATCH, rng) if count else []
+            figures[f"{name}_error"] = fit(record, experience, self._optimisers[name], own_rate, batches) / max(
+                count, 1
+            )
+        return figures
+
+    def _fit_network(self, samples: Array, rate: float, batch_size: int, rng: np.random.Generator) -> dict[str, float]:
+        networks, optimiser = self._reranker.networks, self._optimisers["network"]
+        gradients, passes, slopes = blank_records(networks.dtype), blank_records(PASS, 2), blank_records(SLOPES)
+        steps, errors = optimiser.setdefault("step", np.zeros(1, np.int64)), np.zeros(2)
+        for batch in shuffled_batches(len(samples), batch_size, rng):
+            for name in _MATRICES:
+                slopes[f"{name}_transposed"] = networks[name].swapaxes(-1, -2)
+            _add_gradient(pack_rules(self._rules), networks, gradients, passes, slopes, samples, batch, errors)
+            steps += 1
+            for name in NETWORK_LAYERS:
+                self._step(name, networks[name][0], gradients[name][0], rate * min(1, steps[0] / _RAMP_STEPS), steps[0])
+        pairs = np.count_nonzero(samples["has_rival"])
+        return {"value_error": float(errors[0] / max(len(samples), 1)), "pair_error": float(errors[1] / max(pairs, 1))}
+
+    def _step(self, name: str, weights: Array, gradient: Array, rate: float, step: int) -> None:
+        """Muon for the matrices, and Adam for the rest. It clears the gradient."""
+
+        def average(kind: str) -> Array:
+            return self._optimisers["network"].setdefault(f"{name}.{kind}", np.zeros_like(weights))
+
+        if name in _MATRICES:
+            momentum = average("mean")
+            momentum += 0.1 * (gradient - momentum)
+            weights -= np.float32(rate * _MUON_RATE) * _orthogonalised(0.1 * gradient + 0.9 * momentum)
+            gradient[:] = 0
+            return
+        mean, square = average("mean"), average("square")
+        parts = [(slice(FACT_ROWS), rate), (slice(FACT_ROWS, None), rate * _FEATURE_RATE)]
+        for part, own in parts if name == "embedding" else [(slice(None), rate)]:
+            adam_step(
+                weights[part].ravel(), gradient[part].ravel(), mean[part].ravel(), square[part].ravel(), own, step
+            )
+
+
+def _orthogonalised(matrices: Array) -> Array:
+    """Muon's Newton-Schulz iteration (Jordan and others, 2024), for matrices that are taller than they are wide."""
+    matrices = matrices / (np.linalg.norm(matrices, axis=(-2, -1), keepdims=True) + 1e-12)
+    for _ in range(5):
+        gram = matrices.swapaxes(-1, -2) @ matrices
+        matrices = 3.4445 * matrices + matrices @ (2.0315 * gram @ gram - 4.775 * gram)
+    return matrices
+
+
+@entry
+@of_reranker_training
+def _add_gradient(
+    packed: Array,
+    networks: Array,
+    gradients: Array,
+    passes: Array,
+    slopes: Array,
+    samples: Array,
+    batch: Array,
+    squared_errors: Array,
+) -> None:
+    """Of the cross-entropy of each stop, and of a like loss on each pair's difference."""
+    rules, network = packed[0], networks[0]
+    for number in batch:
+        sample, error, rivals_error = samples[number], 0.0, 0.0
+        for side in range(1 + sample.has_rival):
+            fill_graph(sample.stops[side], rules, network.kin, passes[side].graph)
+            rivals_error = expected_outcome(forward(network, passes[side])) - sample.targets[side]
+            error = error if side else rivals_error
+        gap = rivals_error - error
+        for side in range(1 + sample.has_rival):
+            slope = rivals_error + _PAIR_WEIGHT * gap if side else error - _PAIR_WEIGHT * gap
+            backward(network, gradients[0], passes[side], slopes[0], slope)
+        squared_errors[0] += error**2
+        squared_errors[1] += gap**2
