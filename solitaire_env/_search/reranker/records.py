@@ -66,10 +66,8 @@ def untrained_reranker(rules: Rules, teacher: Mapping[str, Array], seed: int) ->
 
 def as_shipped(rules: Rules, layers: Mapping[str, Array]) -> dict[str, Array]:
     """A reranker's own layers, of those of its net. It leaves out the rows of embeddings that are as they began."""
-    first = untrained_reranker(rules, layers, 0)
     shipped: dict[str, Array] = {}
-    for prefix in (RERANKER, SCOUT):
-        began = first[prefix + "embedding"].astype(np.float16)
+    for prefix, began in _first_embeddings(rules, layers).items():
         shipped |= with_prefix(prefix, changed_rows(under_prefix(prefix, layers), began))
     return shipped
 
@@ -81,9 +79,13 @@ def has_shipped_reranker(rules: Rules) -> bool:
 def shipped_reranker(rules: Rules, teacher: Mapping[str, Array]) -> dict[str, Array]:
     """Its layers, given those of the nets that it learnt from."""
     stored = read_weights(SHIPPED_RERANKERS / f"{rules.built_in}.safetensors").tensors
-    first = untrained_reranker(rules, teacher, 0)
     layers: dict[str, Array] = {}
-    for prefix in (RERANKER, SCOUT):
-        began = first[prefix + "embedding"].astype(np.float16)
+    for prefix, began in _first_embeddings(rules, teacher).items():
         layers |= with_prefix(prefix, filled_in(under_prefix(prefix, stored), began))
     return layers
+
+
+def _first_embeddings(rules: Rules, teacher: Mapping[str, Array]) -> dict[str, Array]:
+    """By prefix, as training from seed 0 begins, at the precision that nets ship in."""
+    first = untrained_reranker(rules, teacher, 0)
+    return {prefix: first[prefix + "embedding"].astype(np.float16) for prefix in (RERANKER, SCOUT)}

@@ -1,6 +1,5 @@
 """Training a reranker: playing games into samples, and fitting its network, its scout and its measure of luck."""
 
-import dataclasses
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -27,14 +26,6 @@ _RAMP_STEPS = 50
 _QUICK_BATCH = 1024
 _MATRICES = ("rounds", "head")
 _LUCK = "luck."  # before the names of that net's layers
-
-
-@dataclasses.dataclass(frozen=True)
-class Games:
-    homes: Array
-    samples: Array
-    for_scout: Lessons
-    for_luck: Lessons
 
 
 class RerankerTrainer:
@@ -72,7 +63,7 @@ class RerankerTrainer:
         play_deals(pack_rules(self._rules), self._reranker.kit(record_for(self._rules, self.net)), deals, width, homes)
         return homes
 
-    def gather(self, deals: Array, width: int, turns_ahead: int, td_lambda: float, *, imitates: bool) -> Games:
+    def gather(self, deals: Array, width: int, turns_ahead: int, td_lambda: float, *, imitates: bool) -> Harvest:
         meter.refuse_help("the hint's search")
         rules, episodes = self._rules, np.zeros(1, EPISODE)
         episodes[["width", "turns_ahead", "trace_decay", "imitates"]] = width, turns_ahead, td_lambda, imitates
@@ -81,10 +72,10 @@ class RerankerTrainer:
         harvest = Harvest(np.empty(len(deals), np.int64), np.zeros(room, sample_dtype(rules)), *lessons)
         kit = self._reranker.kit(record_for(rules, self.net))
         count = gather_samples(pack_rules(rules), kit, record_for(rules, self._luck_net), episodes, deals, harvest)
-        return Games(harvest.homes, harvest.samples[:count], harvest.for_scout.trimmed(), harvest.for_luck.trimmed())
+        return Harvest(harvest.homes, harvest.samples[:count], harvest.for_scout.trimmed(), harvest.for_luck.trimmed())
 
     def learn(
-        self, played: Sequence[Games], samples: int, rate: float, batch_size: int, rng: np.random.Generator
+        self, played: Sequence[Harvest], samples: int, rate: float, batch_size: int, rng: np.random.Generator
     ) -> dict[str, float]:
         """One pass over the first so many samples. Returns mean squared errors, for the logs."""
         figures = self._fit_network(
