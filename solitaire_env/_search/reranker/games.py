@@ -18,7 +18,7 @@ from solitaire_env._plumbing.arrays import Array
 from solitaire_env._seam.hint import line_up_turning
 from solitaire_env._seam.required import deal_cards, state_dtype
 from solitaire_env._search.chooser_kernels import MAX_TURNS_AHEAD
-from solitaire_env._search.reranker.lessons import Lessons, add_lesson, has_room, measure_luck, teach_scout
+from solitaire_env._search.reranker.luck import Lessons, add_lesson, has_room, measure_luck, teach_scout
 from solitaire_env._search.reranker.shortlist import Kit, ends_game, list_stops, take_turn
 from solitaire_env._search.turn import finish_turn, stop_key
 from solitaire_env._search.value import WON, appraise_stop, dead_end_value, expected_outcome, is_dead_end

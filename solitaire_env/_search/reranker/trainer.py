@@ -14,7 +14,7 @@ from solitaire_env._search.net_records import LAYERS, RERANKER, SCOUT, blank_rec
 from solitaire_env._search.net_trainer import Experience, adam_step, fit, shuffled_batches
 from solitaire_env._search.reranker.games import EPISODE, Harvest, gather_samples, play_deals, sample_dtype
 from solitaire_env._search.reranker.graph import FACT_ROWS, fill_graph
-from solitaire_env._search.reranker.lessons import Lessons
+from solitaire_env._search.reranker.luck import Lessons
 from solitaire_env._search.reranker.network import PASS, SLOPES, backward, forward
 from solitaire_env._search.reranker.records import NETWORK_LAYERS, untrained_reranker
 from solitaire_env._search.value import expected_outcome
