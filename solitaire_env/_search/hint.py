@@ -178,8 +178,8 @@ def _play_reranked_turn(board: Board, net: ValueNet | None, positions: int) -> l
     """As `_play_turn`, with the net's reranker if it has one."""
     if (reranker := reranker_for(board.rules, net)) is None:
         return _play_turn(board, net, positions)
-    line, nets = np.empty(MAX_MOVES, np.int64), record_for(board.rules, net)
-    kits, effort = (reranker.kit(nets), reranker.kit(nets)), effort_for(board.rules, positions)
+    line = np.empty(MAX_MOVES, np.int64)
+    kits, effort = (reranker.kit(), reranker.kit()), effort_for(board.rules, positions)
     return board.play_progress(line[: plan_reranked_turn(board.state, board.packed, *kits, effort, line)])
 
 

@@ -58,7 +58,8 @@ class ValueNet:
             raise SolitaireError(f"{self.rules.title} has no features for a value net")
         self._record = blank_record(self.rules, 1 + any(name.startswith(CHOOSER) for name in layers))
         self._record["present"], self._record["is_chooser"][1:] = True, True
-        self._reranker = Reranker(self.rules) if any(name.startswith(RERANKER) for name in layers) else None
+        has_reranker = any(name.startswith(RERANKER) for name in layers)
+        self._reranker = Reranker(self.rules, self._record) if has_reranker else None
         copy_layers(layers, self.layers)
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -91,7 +92,7 @@ class ValueNet:
         layers = shipped_layers(str(rules.built_in)) if has_own_net(rules) else shipped_family_layers(rules)
         if layers is None:
             raise SolitaireError(f"no value net ships for {rules.name}: train one by self-play")
-        return cls(rules, layers | (shipped_reranker(rules, layers) if has_shipped_reranker(rules) else {}))
+        return cls(rules, layers | (shipped_reranker(rules) if has_shipped_reranker(rules) else {}))
 
     @classmethod
     def untrained(cls, rules: RulesSource, seed: int = 0) -> Self:

@@ -16,7 +16,7 @@ from solitaire_env._search.rule_features import count_extra_rows, layers_for_gam
 from solitaire_env._search.value import WIDTH, Net
 
 LAYERS = ("embedding", "hidden", "hidden_bias", "output", "output_bias")
-CHOOSER, RERANKER, SCOUT = "chooser.", "reranker.", "scout."  # before the names of their layers
+CHOOSER, RERANKER = "chooser.", "reranker."  # before the names of their layers
 SHIPPED_NETS = Path(__file__).parent.parent / "data" / "nets"
 SHIPPED_CHOOSERS = SHIPPED_NETS.parent / "choosers"
 SHIPPED_RERANKERS = SHIPPED_NETS.parent / "rerankers"

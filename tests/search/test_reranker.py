@@ -12,7 +12,7 @@ from solitaire_env._jit.declare import entry
 from solitaire_env._seam.hint import line_up_turning
 from solitaire_env._seam.required import pack_rules, shift_cards, turn_up
 from solitaire_env._search.net import reranker_for
-from solitaire_env._search.net_records import RERANKER, SCOUT, SHIPPED_RERANKERS, blank_records
+from solitaire_env._search.net_records import RERANKER, SHIPPED_RERANKERS, blank_records
 from solitaire_env._search.reranker.games import sample_dtype
 from solitaire_env._search.reranker.network import PASS, SLOPES
 from solitaire_env._search.reranker.records import NETWORK_LAYERS
@@ -107,7 +107,7 @@ def test_learning_lowers_every_error_and_leaves_the_teachers_nets():
     games = trainer.gather(np.arange(2_000_000, 2_000_016), 64, 2, 0.7, imitates=False)
     first, *_, last = (trainer.learn([games], len(games.samples), 0.004, 64, rng) for _ in range(25))
     assert [name for name in first if not last[name] < 0.8 * first[name]] == []
-    kept = {name: layer for name, layer in trainer.net.layers.items() if not name.startswith((RERANKER, SCOUT))}
+    kept = {name: layer for name, layer in trainer.net.layers.items() if not name.startswith(RERANKER)}
     assert_same(kept, {name: ValueNet.shipped("yukon").layers[name] for name in kept})
     assert_same(pickle.loads(pickle.dumps(trainer)).net.layers, trainer.net.layers)
 
@@ -148,7 +148,7 @@ def test_it_is_dropped_where_it_would_hide_what_a_user_teaches_the_other_nets():
     net = shaken("single-rail").net
     assert RERANKER + "head" in net.layers and RERANKER + "head" not in net.with_new_chooser().layers
     net.learn([net.play([7])], {})
-    assert not any(name.startswith((RERANKER, SCOUT)) for name in net.layers)
+    assert not any(name.startswith(RERANKER) for name in net.layers)
 
 
 def test_misuse_is_explained(tmp_path):
@@ -158,5 +158,5 @@ def test_misuse_is_explained(tmp_path):
     with pytest.raises(SolitaireError, match="a reranker learns one game"):
         train({"games": ["yukon", "spider"], "agent": "reranker"})
     net = shaken("single-rail").net
-    with pytest.raises(SolitaireError, match=r"needs a layer 'scout\.hidden'"):
-        ValueNet(net.rules, {name: layer for name, layer in net.layers.items() if name != "scout.hidden"})
+    with pytest.raises(SolitaireError, match=r"needs a layer 'reranker\.head'"):
+        ValueNet(net.rules, {name: layer for name, layer in net.layers.items() if name != "reranker.head"})

@@ -18,16 +18,16 @@ from solitaire_env._plumbing.arrays import Array
 from solitaire_env._seam.hint import line_up_turning
 from solitaire_env._seam.required import deal_cards, state_dtype
 from solitaire_env._search.chooser_kernels import MAX_TURNS_AHEAD
-from solitaire_env._search.reranker.luck import Lessons, add_lesson, has_room, measure_luck, teach_scout
+from solitaire_env._search.reranker.luck import Lessons, add_lesson, measure_luck
 from solitaire_env._search.reranker.shortlist import Kit, ends_game, list_stops, take_turn
 from solitaire_env._search.turn import finish_turn, stop_key
-from solitaire_env._search.value import WON, appraise_stop, dead_end_value, expected_outcome, is_dead_end
+from solitaire_env._search.value import WON, Net, appraise_stop, dead_end_value, expected_outcome, is_dead_end
 
 _MAX_TURNS = 1024  # of a game; any more are played, but teach nothing
 _SHORTLISTED = 5
 _DECIDED = 0.004  # as near as this to 0 or 1, an expected outcome leaves little to learn
 # Chances, in 100.
-_RIVAL_CHANCE, _DECIDED_RIVAL_CHANCE, _OUTSIDER_CHANCE, _SCOUT_CHANCE = 60, 6, 20, 30
+_RIVAL_CHANCE, _DECIDED_RIVAL_CHANCE, _OUTSIDER_CHANCE = 60, 6, 20
 
 _STEP = np.dtype([("key", np.int64), ("outcome", np.float64), ("luck", np.float64)])  # a turn, and the luck before it
 
@@ -44,9 +44,7 @@ class Episode(Protocol):
     width: Int64
     turns_ahead: Int64
     trace_decay: Annotated[float, np.float64]
-    imitates: (
-        Flag  # whether the targets are the value net's and the scout's own values, which an untrained network needs
-    )
+    imitates: Flag  # whether the targets are the teacher's own values, which an untrained network needs
     seed: Int64
     rolls: Int64
     line: Annotated[Array, _STEP, _MAX_TURNS + MAX_TURNS_AHEAD]  # after the game's end, its last is repeated
@@ -56,8 +54,14 @@ class Episode(Protocol):
 class Harvest(NamedTuple):
     homes: Array
     samples: Array
-    for_scout: Lessons
-    for_luck: Lessons
+    lessons: Lessons
+
+
+class Helpers(NamedTuple):
+    """`Net` records: the value net that is imitated, and the one that measures luck."""
+
+    teachers: Array
+    luck_nets: Array
 
 
 EPISODE = record_dtype(Episode)
@@ -83,7 +87,7 @@ def play_deals(packed: Array, kit: Kit, deals: Array, width: int, homes: Array) 
 
 @entry
 @of_reranker_training
-def gather_samples(packed: Array, kit: Kit, luck_nets: Array, episodes: Array, deals: Array, harvest: Harvest) -> int:
+def gather_samples(packed: Array, kit: Kit, helpers: Helpers, episodes: Array, deals: Array, harvest: Harvest) -> int:
     """Returns how many samples there are. Those beyond the room are dropped."""
     rules, episode, count = packed[0], episodes[0], 0
     state = scratch_like(kit.turns[0].states[0])
@@ -91,7 +95,7 @@ def gather_samples(packed: Array, kit: Kit, luck_nets: Array, episodes: Array, d
         episode.seed, episode.rolls = random_bits(deals[game], 0), 0
         deal_cards(state, rules, deals[game])
         samples = harvest.samples[count : count + _MAX_TURNS - 1]
-        played = _play_game(state, rules, kit, luck_nets, episode, harvest, samples)
+        played = _play_game(state, rules, kit, helpers, episode, harvest, samples)
         harvest.homes[game], count = state.home, count + played
         for number in range(0 if episode.imitates else played):
             sample, line = samples[number], episode.line[number + 1 :]
@@ -99,7 +103,7 @@ def gather_samples(packed: Array, kit: Kit, luck_nets: Array, episodes: Array, d
             if sample.has_rival:
                 line, other = line[: episode.turns_ahead], episode.other_line[: episode.turns_ahead]
                 copy_record(state, sample.stops[1])
-                _play_rival(state, rules, kit, luck_nets, episode, harvest, other, line)
+                _play_rival(state, rules, kit, helpers, episode, harvest, other, line)
                 gain = _worth_of(other, episode.trace_decay) - _worth_of(line, episode.trace_decay)
                 sample.targets[1] = sample.targets[0] + gain
     return count
@@ -107,13 +111,13 @@ def gather_samples(packed: Array, kit: Kit, luck_nets: Array, episodes: Array, d
 
 @kernel
 def _play_game(
-    state: AnyState, rules: AnyRules, kit: Kit, luck_nets: Array, episode: Episode, harvest: Harvest, samples: Array
+    state: AnyState, rules: AnyRules, kit: Kit, helpers: Helpers, episode: Episode, harvest: Harvest, samples: Array
 ) -> int:
     """Write a sample for each turn but the last, and return their count."""
     shortlist, played, luck = kit.shortlists[0], 0, 0.0
     while True:
         step = episode.line[played]
-        step.outcome = _take_turn(state, rules, kit, episode, harvest)
+        step.outcome = _take_turn(state, rules, kit, helpers, episode, harvest)
         step.key, step.luck = stop_key(state, rules), luck
         if shortlist.is_over:
             break
@@ -126,7 +130,7 @@ def _play_game(
                 copy_record(sample.stops[1], kit.turns[0].states[passed_over.node])
                 sample.targets[1] = expected_outcome(chosen.value + passed_over.rating - chosen.rating)
             played += 1
-        luck = _reveal(state, rules, kit, luck_nets, episode)
+        luck = _reveal(state, rules, kit, helpers, episode)
     _repeat_to_end(episode.line[played : played + 1 + MAX_TURNS_AHEAD])
     return played
 
@@ -136,7 +140,7 @@ def _play_rival(
     state: AnyState,
     rules: AnyRules,
     kit: Kit,
-    luck_nets: Array,
+    helpers: Helpers,
     episode: Episode,
     harvest: Harvest,
     line: Array,
@@ -145,8 +149,8 @@ def _play_rival(
     """Fill a line with the turns after a rival stop. If it meets the game's own line, it is the same from there on."""
     for ahead in range(len(line)):
         step = line[ahead]
-        step.luck = _reveal(state, rules, kit, luck_nets, episode)
-        step.outcome = _take_turn(state, rules, kit, episode, harvest)
+        step.luck = _reveal(state, rules, kit, helpers, episode)
+        step.outcome = _take_turn(state, rules, kit, helpers, episode, harvest)
         if kit.shortlists[0].is_over:
             _repeat_to_end(line[ahead:])
             break
@@ -157,30 +161,29 @@ def _play_rival(
 
 
 @kernel
-def _take_turn(state: AnyState, rules: AnyRules, kit: Kit, episode: Episode, harvest: Harvest) -> float:
-    """As `take_turn`, with lessons for the quick nets."""
+def _take_turn(
+    state: AnyState, rules: AnyRules, kit: Kit, helpers: Helpers, episode: Episode, harvest: Harvest
+) -> float:
+    """As `take_turn`, with a lesson for the net that measures luck."""
     start, shortlist = scratch_like(state), kit.shortlists[0]
     copy_record(start, state)
     if episode.imitates and count_unseen(state) > 1:
         list_stops(state, rules, kit, episode.width, _SHORTLISTED)
         best = shortlist.stops[0]
         copy_record(state, kit.turns[0].states[best.node])
-        best.value, shortlist.is_over = _teachers_value(state, rules, kit, best.rating), ends_game(best)
+        best.value, shortlist.is_over = _teachers_value(state, rules, helpers.teachers[0], best.rating), ends_game(best)
         worth = expected_outcome(best.value)
     else:
         worth = take_turn(state, rules, kit, episode.width, _SHORTLISTED)
-        if not shortlist.is_over and _roll(episode, 100) < _SCOUT_CHANCE:
-            teach_scout(harvest.for_scout, rules, kit, _roll(episode, shortlist.total))
-    if has_room(harvest.for_luck, 1):
-        add_lesson(harvest.for_luck, start, rules, False, worth)
+    add_lesson(harvest.lessons, start, rules, worth)
     return worth
 
 
 @kernel
-def _teachers_value(state: AnyState, rules: AnyRules, kit: Kit, rating: float) -> float:
+def _teachers_value(state: AnyState, rules: AnyRules, teacher: Net, rating: float) -> float:
     if is_dead_end(rating):
         return dead_end_value(rating)
-    return WON if rating == WON else appraise_stop(state, rules, kit.nets[0])
+    return WON if rating == WON else appraise_stop(state, rules, teacher)
 
 
 @kernel
@@ -201,13 +204,15 @@ def _pick_rival(kit: Kit, episode: Episode, worth: float) -> int:
 
 
 @kernel
-def _reveal(state: AnyState, rules: AnyRules, kit: Kit, luck_nets: Array, episode: Episode) -> float:
+def _reveal(state: AnyState, rules: AnyRules, kit: Kit, helpers: Helpers, episode: Episode) -> float:
     """Finish a turn, and return its luck. If that leaves no move, the next turn's search finds so."""
     before = scratch_like(state)
     copy_record(before, state)
     line_up_turning(state, rules)
     finish_turn(state, rules, kit.turns[0])
-    return 0.0 if episode.imitates else measure_luck(before, state, rules, luck_nets[0], kit.turns[0], episode.seed)
+    if episode.imitates:
+        return 0.0
+    return measure_luck(before, state, rules, helpers.luck_nets[0], kit.turns[0], episode.seed)
 
 
 @kernel

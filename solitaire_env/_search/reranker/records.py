@@ -1,5 +1,6 @@
 """A reranker's weights, as the records that kernels read."""
 
+import functools
 from collections.abc import Mapping
 
 import numpy as np
@@ -11,10 +12,7 @@ from solitaire_env._plumbing.arrays import Array
 from solitaire_env._plumbing.errors import SolitaireError
 from solitaire_env._seam.hint import STAGE_ROWS, count_features
 from solitaire_env._search.net_records import (
-    CHOOSER,
-    LAYERS,
     RERANKER,
-    SCOUT,
     SHIPPED_RERANKERS,
     blank_record,
     blank_records,
@@ -32,60 +30,61 @@ NETWORK_LAYERS = ("embedding", "rounds", "head", "head_bias", "output", "output_
 
 
 class Reranker:
-    """A network and its scout, which start as zeros."""
+    """`nets` are the value net and any chooser. The network starts as zeros."""
 
-    def __init__(self, rules: Rules) -> None:
+    def __init__(self, rules: Rules, nets: Array) -> None:
         if rules.build is None:
             raise SolitaireError(f"a reranker is for a game that builds on piles, and {rules.title} has none")
-        self._rules, self.scouts = rules, blank_record(rules)
+        self._rules, self._nets = rules, nets
         self.networks = blank_records(record_dtype(Network, rows=FACT_ROWS + count_features(rules)))
-        self.networks["kin"], self.scouts["present"], self.scouts["is_chooser"] = kin_of(SUITS_ON[rules.build]), 1, 1
+        self.networks["kin"] = kin_of(SUITS_ON[rules.build])
 
     @property
     def layers(self) -> dict[str, Array]:
-        network = {RERANKER + name: self.networks[name][0] for name in NETWORK_LAYERS}
-        return network | {SCOUT + name: self.scouts[name][0] for name in LAYERS}
+        return {RERANKER + name: self.networks[name][0] for name in NETWORK_LAYERS}
 
-    def kit(self, nets: Array) -> Kit:
+    @functools.cached_property
+    def _scouts(self) -> Array:
+        """Only a chooser's search marks dead ends, so a value net that has none is copied to make one."""
+        if len(self._nets) > 1:
+            return self._nets[-1:]
+        scouts = blank_records(self._nets.dtype)
+        scouts[:], scouts["is_chooser"] = self._nets, True
+        return scouts
+
+    def kit(self) -> Kit:
         """With new working space, so each thread needs its own."""
         shortlists, passes = np.empty(1, SHORTLIST), np.empty(1, PASS)
         shortlists["spent"] = 0
-        return Kit(self.networks, self.scouts, nets, new_turns(self._rules, 1), shortlists, passes)
+        return Kit(self.networks, self._scouts, new_turns(self._rules, 1), shortlists, passes)
 
 
-def untrained_reranker(rules: Rules, teacher: Mapping[str, Array], seed: int) -> dict[str, Array]:
-    """Its layers. The scout starts as the net that searches turns in `teacher`."""
-    layers, rng = Reranker(rules).layers, np.random.default_rng(seed)
+def untrained_reranker(rules: Rules, seed: int) -> dict[str, Array]:
+    """Its layers."""
+    layers, rng = Reranker(rules, blank_record(rules)).layers, np.random.default_rng(seed)
     embedding = layers[RERANKER + "embedding"]
     embedding[RANDOM_FACTS] = rng.normal(0, 0.2, embedding[RANDOM_FACTS].shape)
     embedding[FACT_ROWS : FACT_ROWS + STAGE_ROWS] = 0.3  # so that the sum of the features starts above its ReLU's zero
     for name in ("rounds", "head", "output"):
         layers[RERANKER + name][:] = rng.normal(0, 0.045, layers[RERANKER + name].shape)
-    return layers | {SCOUT + name: teacher.get(CHOOSER + name, teacher[name]) for name in LAYERS}
+    return layers
 
 
 def as_shipped(rules: Rules, layers: Mapping[str, Array]) -> dict[str, Array]:
-    """A reranker's own layers, of those of its net. It leaves out the rows of embeddings that are as they began."""
-    shipped: dict[str, Array] = {}
-    for prefix, began in _first_embeddings(rules, layers).items():
-        shipped |= with_prefix(prefix, changed_rows(under_prefix(prefix, layers), began))
-    return shipped
+    """A reranker's own layers, of those of its net. It leaves out the rows of the embedding that are as they began."""
+    return with_prefix(RERANKER, changed_rows(under_prefix(RERANKER, layers), _first_embedding(rules)))
 
 
 def has_shipped_reranker(rules: Rules) -> bool:
     return (SHIPPED_RERANKERS / f"{rules.built_in}.safetensors").exists()
 
 
-def shipped_reranker(rules: Rules, teacher: Mapping[str, Array]) -> dict[str, Array]:
-    """Its layers, given those of the nets that it learnt from."""
+def shipped_reranker(rules: Rules) -> dict[str, Array]:
+    """Its layers."""
     stored = read_weights(SHIPPED_RERANKERS / f"{rules.built_in}.safetensors").tensors
-    layers: dict[str, Array] = {}
-    for prefix, began in _first_embeddings(rules, teacher).items():
-        layers |= with_prefix(prefix, filled_in(under_prefix(prefix, stored), began))
-    return layers
+    return with_prefix(RERANKER, filled_in(under_prefix(RERANKER, stored), _first_embedding(rules)))
 
 
-def _first_embeddings(rules: Rules, teacher: Mapping[str, Array]) -> dict[str, Array]:
-    """By prefix, as training from seed 0 begins, at the precision that nets ship in."""
-    first = untrained_reranker(rules, teacher, 0)
-    return {prefix: first[prefix + "embedding"].astype(np.float16) for prefix in (RERANKER, SCOUT)}
+def _first_embedding(rules: Rules) -> Array:
+    """As training from seed 0 begins, at the precision that nets ship in."""
+    return untrained_reranker(rules, 0)[RERANKER + "embedding"].astype(np.float16)

@@ -1,4 +1,8 @@
-"""Choosing a turn's stop with a reranker: its scout searches the turn, and its network values the best few stops."""
+"""Choosing a turn's stop with a reranker: a scout searches the turn, and the network values the best few stops.
+
+The scout is the chooser, or the value net where there is none. It learns nothing here: one that was taught to rate
+stops as the network does won fewer games, since it then found the network's mistakes, and no longer offset them.
+"""
 
 from typing import Annotated, NamedTuple, Protocol
 
@@ -12,7 +16,7 @@ from solitaire_env._plumbing.arrays import Array
 from solitaire_env._search.reranker.graph import fill_graph
 from solitaire_env._search.reranker.network import forward
 from solitaire_env._search.turn import MAX_NODES, NEVER, USUAL_NODES, finish_turn, search_turn
-from solitaire_env._search.value import WON, chooser_of, dead_end_value, expected_outcome, is_dead_end, outcome
+from solitaire_env._search.value import WON, dead_end_value, expected_outcome, is_dead_end, outcome
 
 COST = 20  # of valuing a stop with the network, in the positions that a search values in the same time
 # These three are in logits.
@@ -25,8 +29,7 @@ class Kit(NamedTuple):
     """A reranker's records, and working space for one turn."""
 
     networks: Array
-    scouts: Array  # a `Net` that learnt to rate stops as the network does, and is quick enough to search with
-    nets: Array  # the value net and any chooser, which play on once every card is known
+    scouts: Array  # one `Net`
     turns: Array
     shortlists: Array
     passes: Array
@@ -74,7 +77,7 @@ def _play_out(state: AnyState, rules: AnyRules, kit: Kit) -> float:
     """The hint would call the solver here, which these turns stand in for."""
     turn, playing = kit.turns[0], True
     while playing:
-        copy_record(state, turn.states[search_turn(state, rules, chooser_of(kit.nets), turn, USUAL_NODES)])
+        copy_record(state, turn.states[search_turn(state, rules, kit.scouts[0], turn, USUAL_NODES)])
         kit.shortlists[0].spent += turn.count
         playing = finish_turn(state, rules, turn)
     return outcome(state, rules)

@@ -1,4 +1,4 @@
-"""Training a reranker: playing games into samples, and fitting its network, its scout and its measure of luck."""
+"""Training a reranker: playing games into samples, and fitting its network and its measure of luck."""
 
 from collections.abc import Mapping, Sequence
 
@@ -10,9 +10,9 @@ from solitaire_env._plumbing import meter
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._seam.required import pack_rules
 from solitaire_env._search.net import ValueNet, record_for, reranker_for
-from solitaire_env._search.net_records import LAYERS, RERANKER, SCOUT, blank_records, under_prefix, with_prefix
-from solitaire_env._search.net_trainer import Experience, adam_step, fit, shuffled_batches
-from solitaire_env._search.reranker.games import EPISODE, Harvest, gather_samples, play_deals, sample_dtype
+from solitaire_env._search.net_records import LAYERS, RERANKER, blank_records, under_prefix, with_prefix
+from solitaire_env._search.net_trainer import Experience, adam_step, shuffled_batches
+from solitaire_env._search.reranker.games import EPISODE, Harvest, Helpers, gather_samples, play_deals, sample_dtype
 from solitaire_env._search.reranker.graph import FACT_ROWS, fill_graph
 from solitaire_env._search.reranker.luck import Lessons
 from solitaire_env._search.reranker.network import PASS, SLOPES, backward, forward
@@ -23,7 +23,6 @@ _PAIR_WEIGHT = 5.0  # of the error in a pair's difference, beside 1 for the erro
 # Learning rates, over the network's own. The features are many and each is seldom met, so they would learn noise.
 _FEATURE_RATE, _MUON_RATE, _LUCK_RATE = 0.3, 5.0, 2.0
 _RAMP_STEPS = 50
-_QUICK_BATCH = 1024
 _MATRICES = ("rounds", "head")
 _LUCK = "luck."  # before the names of that net's layers
 
@@ -37,13 +36,13 @@ class RerankerTrainer:
         self._reranker = reranker
         self._luck_net = ValueNet(net.rules, {name: kept.get(_LUCK + name, net.layers[name]) for name in LAYERS})
         copied = {name: np.array(array) for name, array in kept.items()}
-        self._optimisers = {owner: under_prefix(f"{owner}/", copied) for owner in ("network", "scout", "luck")}
+        self._optimisers = {owner: under_prefix(f"{owner}/", copied) for owner in ("network", "luck")}
 
     @classmethod
     def untrained(cls, teacher: ValueNet, seed: int) -> "RerankerTrainer":
         """Any reranker that the teacher has is left out."""
-        nets = {name: layer for name, layer in teacher.layers.items() if not name.startswith((RERANKER, SCOUT))}
-        return cls(ValueNet(teacher.rules, nets | untrained_reranker(teacher.rules, nets, seed)), {})
+        nets = {name: layer for name, layer in teacher.layers.items() if not name.startswith(RERANKER)}
+        return cls(ValueNet(teacher.rules, nets | untrained_reranker(teacher.rules, seed)), {})
 
     def __reduce__(self) -> tuple[object, ...]:
         """A worker only plays, and so needs no optimiser."""
@@ -60,7 +59,7 @@ class RerankerTrainer:
     def play(self, deals: Array, width: int) -> Array:
         """The cards home in each game."""
         homes = np.empty(len(deals), np.int64)
-        play_deals(pack_rules(self._rules), self._reranker.kit(record_for(self._rules, self.net)), deals, width, homes)
+        play_deals(pack_rules(self._rules), self._reranker.kit(), deals, width, homes)
         return homes
 
     def gather(self, deals: Array, width: int, turns_ahead: int, td_lambda: float, *, imitates: bool) -> Harvest:
@@ -68,31 +67,22 @@ class RerankerTrainer:
         rules, episodes = self._rules, np.zeros(1, EPISODE)
         episodes[["width", "turns_ahead", "trace_decay", "imitates"]] = width, turns_ahead, td_lambda, imitates
         room = len(deals) * rules.cards * 2  # a game seldom has even half this many turns
-        lessons = (Lessons.with_room(room * share, rules.cards) for share in (8, 4))
-        harvest = Harvest(np.empty(len(deals), np.int64), np.zeros(room, sample_dtype(rules)), *lessons)
-        kit = self._reranker.kit(record_for(rules, self.net))
-        count = gather_samples(pack_rules(rules), kit, record_for(rules, self._luck_net), episodes, deals, harvest)
-        return Harvest(harvest.homes, harvest.samples[:count], harvest.for_scout.trimmed(), harvest.for_luck.trimmed())
+        homes, lessons = np.empty(len(deals), np.int64), Lessons.with_room(4 * room, rules.cards)
+        harvest = Harvest(homes, np.zeros(room, sample_dtype(rules)), lessons)
+        helpers = Helpers(record_for(rules, self.net), record_for(rules, self._luck_net))
+        count = gather_samples(pack_rules(rules), self._reranker.kit(), helpers, episodes, deals, harvest)
+        return Harvest(homes, harvest.samples[:count], lessons.trimmed())
 
     def learn(
         self, played: Sequence[Harvest], samples: int, rate: float, batch_size: int, rng: np.random.Generator
     ) -> dict[str, float]:
         """One pass over the first so many samples. Returns mean squared errors, for the logs."""
-        figures = self._fit_network(
-            np.concatenate([games.samples for games in played])[:samples], rate, batch_size, rng
-        )
-        quick = (
-            ("scout", self._reranker.scouts, [games.for_scout for games in played], rate),
-            ("luck", record_for(self._rules, self._luck_net), [games.for_luck for games in played], rate * _LUCK_RATE),
-        )
-        for name, record, lessons, own_rate in quick:
-            experience = [Experience(self._rules, played[0].homes, *each[:3], name == "scout") for each in lessons]
-            count = sum(one.turns for one in experience)
-            batches = shuffled_batches(count, _QUICK_BATCH, rng) if count else []
-            figures[f"{name}_error"] = fit(record, experience, self._optimisers[name], own_rate, batches) / max(
-                count, 1
-            )
-        return figures
+        stops = np.concatenate([games.samples for games in played])[:samples]
+        figures = self._fit_network(stops, rate, batch_size, rng)
+        experience = [Experience(self._rules, games.homes, *games.lessons[:3]) for games in played]
+        luck_rate = min(rate * _LUCK_RATE, 1)
+        error = self._luck_net.learn(experience, self._optimisers["luck"], learning_rate=luck_rate, seed=rng)
+        return figures | {"luck_error": error}
 
     def _fit_network(self, samples: Array, rate: float, batch_size: int, rng: np.random.Generator) -> dict[str, float]:
         networks, optimiser = self._reranker.networks, self._optimisers["network"]
