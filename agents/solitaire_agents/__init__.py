@@ -11,7 +11,8 @@ from solitaire_agents._policies.agent import Agent, GiveUp, Planner, Player, Pol
 from solitaire_agents._policies.chat_model import ChatModel
 from solitaire_agents._policies.loader import load_agent
 from solitaire_agents._policies.lookahead import Lookahead
-from solitaire_agents._runs.config import ChooserConfig, PpoConfig, RerankerConfig, SelfplayConfig, TrainConfig
+from solitaire_agents._runs.config import TrainConfig
+from solitaire_agents._runs.sections import ChooserConfig, PpoConfig, RerankerConfig, SelfplayConfig
 from solitaire_agents._training.loop import TrainProgress, train
 
 __all__ = [

@@ -5,7 +5,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from solitaire_agents._runs.config import PpoConfig
+from solitaire_agents._runs.sections import PpoConfig
 from solitaire_env import SolitaireError
 from solitaire_env._for_agents import token_table
 from solitaire_env._plumbing.arrays import Array

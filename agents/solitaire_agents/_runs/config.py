@@ -4,22 +4,29 @@ import dataclasses
 import functools
 import hashlib
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal
 
 from solitaire_agents._runs.deals import check_deals
 from solitaire_agents._runs.defaults import Unstated, unstated
 from solitaire_agents._runs.games import check_games, describe_games, read_games
+from solitaire_agents._runs.sections import (
+    SECTIONS,
+    ChooserConfig,
+    PpoConfig,
+    RerankerConfig,
+    SelfplayConfig,
+    check_real,
+    check_text,
+)
 from solitaire_env import Rules, SolitaireError, load_rules
 from solitaire_env._plumbing.errors import (
-    brief,
     check_choice,
     check_flag,
     check_format,
     check_integer,
     check_keys,
-    check_number,
     settle,
 )
 from solitaire_env._plumbing.files import PathLike, blame, read_toml
@@ -27,182 +34,6 @@ from solitaire_env._plumbing.files import PathLike, blame, read_toml
 CONFIG_FORMAT = 1
 # What the runs of format 1 were trained with, before these were settings.
 FIRST_RECIPE = {"optimiser": "adam", "reward_scale": 1, "pooling": "sum", "entropy_decay": 0}
-# Where a policy's defaults differ from the scorer's.
-_POLICY_DEFAULTS: dict[str, dict[str, Any]] = {
-    "scorer": {},
-    "tokens": {"batch_size": 256, "epochs": 1, "learning_rate": 0.002},
-    "mlp": {},
-}
-
-
-@dataclasses.dataclass(frozen=True, kw_only=True)
-class PpoConfig:
-    """Settings for `--agent ppo`.
-
-    Attributes:
-        policy: scorer rates each legal action from its hand-made features; tokens is a relational network on the bare
-            cards; mlp is SB3's stock MlpPolicy. With games, it is tokens.
-        actions: The environment's action space.
-        reward: The environment's reward.
-        width: Units in each hidden layer. The tokens network has half as many for each card.
-        games: Games played side by side.
-        rollout_steps: Steps of each game between updates.
-        batch_size: Steps in each minibatch.
-        epochs: Passes over each rollout.
-        learning_rate: Adam's learning rate at the start. It falls to zero over the budget, and Muon's is in proportion.
-        discount: The discount factor, gamma.
-        gae_lambda: The lambda of generalised advantage estimation.
-        entropy: The weight of the entropy bonus at the start.
-        entropy_decay: The share of that weight which is gone by the end of the budget.
-        optimiser: muon for the hidden layers' matrices, with Adam for the rest; or adam for everything.
-        reward_scale: What rewards are multiplied by. A card is worth so little that the critic would barely learn.
-        pooling: How the critic sums the actions' rows: weighted by the policy, or as a plain sum. The mlp has no rows.
-        imitation: The share of the budget spent first on fitting the policy to the fair hint's games.
-        teacher: A self-play run to guide that hint, in place of the shipped net.
-        start_from: The weights to begin with, in place of random ones: generalist, a run's folder or a weights file.
-        threads: Torch's threads. Another count gives other weights.
-    """
-
-    policy: Literal["scorer", "tokens", "mlp"] = unstated("scorer")
-    actions: Literal["progress", "moves"] = "progress"
-    reward: Literal["shaped", "cards", "win"] = "shaped"
-    width: int = unstated(64)
-    games: int = unstated(256)
-    rollout_steps: int = unstated(32)
-    batch_size: int = unstated(1024)
-    epochs: int = unstated(2)
-    learning_rate: float = unstated(0.003)
-    discount: float = unstated(0.997)
-    gae_lambda: float = unstated(0.9)
-    entropy: float = unstated(0.04)
-    entropy_decay: float = unstated(1.0)
-    optimiser: Literal["muon", "adam"] = unstated("muon")
-    reward_scale: float = unstated(10.0)
-    pooling: Literal["policy", "sum"] = unstated("policy")
-    imitation: float = 0.0
-    teacher: str | None = None
-    start_from: str | None = None
-    threads: int = 1
-
-    def __post_init__(self) -> None:
-        def check(name: str, *how: Any) -> None:
-            if not isinstance(getattr(self, name), Unstated):
-                settle(self, name, *how, prefix="ppo.")
-                return
-            own = _POLICY_DEFAULTS[self.policy]
-            object.__setattr__(self, name, unstated(own[name]) if name in own else getattr(PpoConfig, name))
-
-        check("policy", check_choice, _POLICY_DEFAULTS)
-        check("actions", check_choice, ("progress", "moves"))
-        check("reward", check_choice, ("shaped", "cards", "win"))
-        for name in ("width", "games", "epochs", "threads"):
-            check(name, check_integer, 1)
-        for name in ("rollout_steps", "batch_size"):
-            check(name, check_integer, 2)
-        for name in ("learning_rate", "discount", "gae_lambda", "entropy", "entropy_decay", "imitation"):
-            check(name, _check_real, 0, 1)
-        check("optimiser", check_choice, ("muon", "adam"))
-        check("reward_scale", _check_real, 0.001, 1000)
-        check("pooling", check_choice, ("policy", "sum"))
-        for name in ("teacher", "start_from"):
-            if getattr(self, name) is not None:
-                check(name, _check_text)
-        if self.imitation and self.actions != "progress":
-            raise SolitaireError("the hint teaches progress actions only: set ppo.imitation to 0 for actions = 'moves'")
-
-
-@dataclasses.dataclass(frozen=True, kw_only=True)
-class SelfplayConfig:
-    """Settings for `--agent selfplay`.
-
-    Attributes:
-        games: Games between changes of the net. Raise it to keep more than eight cores busy.
-        turn_positions: The most positions valued in a turn.
-        batch_size: Positions for each step of Adam.
-        learning_rate: Adam's learning rate at the start. It falls to zero over the budget.
-        td_lambda: The lambda of TD(lambda). At 1 each target is the game's outcome, and at 0 the next value.
-    """
-
-    games: int = 128
-    turn_positions: int = 128
-    batch_size: int = 1024
-    learning_rate: float = 0.002
-    td_lambda: float = 0.85
-
-    def __post_init__(self) -> None:
-        _check_learning(self, "selfplay.")
-
-
-@dataclasses.dataclass(frozen=True, kw_only=True)
-class ChooserConfig:
-    """Settings for `--agent chooser`.
-
-    Attributes:
-        teacher: A self-play run, whose value net the chooser starts as and is judged by. By default the shipped net.
-        games: Games between changes of the chooser. Raise it to keep more than eight cores busy.
-        turn_positions: The most positions valued in a turn.
-        turns_ahead: For how many turns the options that were passed over are played on.
-        batch_size: Pairs of stops for each step of Adam.
-        learning_rate: Adam's learning rate at the start. It falls to zero over the budget.
-        td_lambda: The lambda of TD(lambda), which weighs the later of those turns against the earlier.
-    """
-
-    teacher: str | None = None
-    games: int = 128
-    turn_positions: int = 128
-    turns_ahead: int = 12
-    batch_size: int = 1024
-    learning_rate: float = 0.003
-    td_lambda: float = 0.9
-
-    def __post_init__(self) -> None:
-        _check_comparing(self, "chooser.")
-
-
-@dataclasses.dataclass(frozen=True, kw_only=True)
-class RerankerConfig:
-    """Settings for `--agent reranker`.
-
-    Attributes:
-        teacher: A run of self-play or of a chooser, whose nets the reranker first imitates. By default the shipped net.
-        games: Games between changes of the reranker. Raise it to keep more than eight cores busy.
-        turn_positions: The most positions valued in a turn.
-        turns_ahead: For how many turns the options that were passed over are played on.
-        batch_size: Stops for each step of the optimiser.
-        learning_rate: Adam's learning rate at the start. It falls to zero over the budget, and Muon's is in proportion.
-        td_lambda: The lambda of TD(lambda), which weighs later turns against earlier ones.
-    """
-
-    teacher: str | None = None
-    games: int = 128
-    turn_positions: int = 128
-    turns_ahead: int = 2
-    batch_size: int = 256
-    learning_rate: float = 0.001
-    td_lambda: float = 0.65
-
-    def __post_init__(self) -> None:
-        _check_comparing(self, "reranker.")
-
-
-def _check_comparing(settings: ChooserConfig | RerankerConfig, prefix: str) -> None:
-    check = _check_learning(settings, prefix)
-    check("turns_ahead", check_integer, 1, 100)
-    if settings.teacher is not None:
-        check("teacher", _check_text)
-
-
-def _check_learning(settings: SelfplayConfig | ChooserConfig | RerankerConfig, prefix: str) -> Callable[..., None]:
-    check = functools.partial(settle, settings, prefix=prefix)
-    check("games", check_integer, 1)
-    check("turn_positions", check_integer, 1, 512)
-    check("batch_size", check_integer, 1)
-    check("learning_rate", _check_real, 0, 1)
-    check("td_lambda", _check_real, 0, 1)
-    return check
-
-
-_SECTIONS = {"ppo": PpoConfig, "selfplay": SelfplayConfig, "chooser": ChooserConfig, "reranker": RerankerConfig}
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -265,15 +96,15 @@ class TrainConfig:
     def __post_init__(self) -> None:
         if isinstance(self.game, os.PathLike) and not os.fspath(self.game).lower().endswith(".toml"):
             object.__setattr__(self, "game", os.fspath(Path(self.game).absolute()))  # not to be taken for a name
-        for name, section in _SECTIONS.items():
+        for name, section in SECTIONS.items():
             if not isinstance(getattr(self, name), section):
                 check_keys(f"[{name}]", getattr(self, name), _names(section))
                 object.__setattr__(self, name, section(**getattr(self, name)))
         check = functools.partial(settle, self)
         for name in ("game", "device", *(name for name in ("out", "ray") if getattr(self, name) is not None)):
-            check(name, _check_text)
-        check("agent", check_choice, tuple(_SECTIONS))
-        check("minutes", _check_real, 0.001, 10**7)
+            check(name, check_text)
+        check("agent", check_choice, tuple(SECTIONS))
+        check("minutes", check_real, 0.001, 10**7)
         for name in ("steps", "workers"):
             if getattr(self, name) is not None:
                 check(name, check_integer, 1)
@@ -283,7 +114,7 @@ class TrainConfig:
         check("resume", check_flag)
         check("validation_deals", check_integer, 1, 1_000_000)
         check("validations", check_integer, 1)
-        check("checkpoint_seconds", _check_real, 0, 10**7)
+        check("checkpoint_seconds", check_real, 0, 10**7)
         if self.agent == "ppo" and self.ray is not None:
             raise SolitaireError(
                 "ray spreads self-play only; to train a policy on a cluster, see examples/rllib_ppo.py"
@@ -363,7 +194,7 @@ def load_config(source: ConfigSource, defaults: TrainConfig | None = None) -> Tr
     given = {key: value for key, value in source.items() if key != "format"}
     if defaults is None:
         return TrainConfig(**given)
-    for name in _SECTIONS:
+    for name in SECTIONS:
         if isinstance(given.get(name), Mapping):
             given[name] = {**dataclasses.asdict(getattr(defaults, name)), **given[name]}
     if "minutes" in given:
@@ -404,17 +235,3 @@ def recipe_of(config: TrainConfig) -> dict[str, Any]:
 
 def _names(config_class: Any) -> list[str]:
     return [field.name for field in dataclasses.fields(config_class)]
-
-
-def _check_text(what: str, value: Any) -> str:
-    text = os.fspath(value) if isinstance(value, os.PathLike) else value
-    if not (isinstance(text, str) and text):
-        raise SolitaireError(f"{what} must be text, not {brief(value)}")
-    return str(text)
-
-
-def _check_real(what: str, value: Any, low: float, high: float) -> float:
-    """Python's own numbers stay as they are, since a recipe is known by its JSON."""
-    number = check_number(what, value, low, high)
-    is_kept = type(value) is int or isinstance(value, Unstated)
-    return value if is_kept else number

@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 
 from solitaire_agents._policies.loader import GENERALIST, SHIPPED_POLICIES
-from solitaire_agents._runs.config import PpoConfig
 from solitaire_agents._runs.run_folder import RunFolder
+from solitaire_agents._runs.sections import PpoConfig
 from solitaire_env import Rules, SolitaireError
 from solitaire_env._for_agents import Tensors, read_weights
 from solitaire_env._plumbing import meter

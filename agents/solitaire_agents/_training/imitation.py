@@ -7,7 +7,7 @@ import torch
 from sb3_contrib import MaskablePPO
 from torch import Tensor
 
-from solitaire_agents._runs.config import PpoConfig
+from solitaire_agents._runs.sections import PpoConfig
 from solitaire_agents._training.learner import Round
 from solitaire_agents._training.networks import Network
 from solitaire_agents._training.rollouts import Collector, minibatches

@@ -9,7 +9,7 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from torch import Tensor, nn
 
 from solitaire_agents._policies.packed_rows import Packed, Whole
-from solitaire_agents._runs.config import PpoConfig
+from solitaire_agents._runs.sections import PpoConfig
 from solitaire_agents._training.encoders import FeaturesEncoder, TokensEncoder
 from solitaire_agents._training.muon import MuonAndAdam
 from solitaire_env import Field

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from solitaire_agents._runs.config import RerankerConfig, TrainConfig
+from solitaire_agents._runs.config import TrainConfig
+from solitaire_agents._runs.sections import RerankerConfig
 from solitaire_agents._training.learner import Round
 from solitaire_agents._training.selfplay import GAMES_PER_TASK, cut, draw_deals, teacher_net
 from solitaire_agents._workers import Workers

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from solitaire_agents._runs.config import ChooserConfig, SelfplayConfig, TrainConfig, training_games, validation_games
+from solitaire_agents._runs.config import TrainConfig, training_games, validation_games
 from solitaire_agents._runs.run_folder import RunFolder
+from solitaire_agents._runs.sections import ChooserConfig, SelfplayConfig
 from solitaire_agents._training.learner import Round, shared_out
 from solitaire_agents._workers import Workers
 from solitaire_env import TRAINING_DEALS, Experience, Rules, ValueNet
