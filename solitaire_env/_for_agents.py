@@ -12,7 +12,7 @@ from solitaire_env._puzzles.puzzle import judge
 from solitaire_env._replies.meaning import reading_stamp
 from solitaire_env._search.family_net import FamilyNet
 from solitaire_env._search.hint import usable_positions
-from solitaire_env._search.net import has_guiding_net, value_layers
+from solitaire_env._search.net import describe_guide, value_layers
 from solitaire_env._search.reranker.trainer import RerankerTrainer
 from solitaire_env._search.retired import retired_net
 from solitaire_env._search.solver import MAX_POSITIONS
@@ -30,8 +30,8 @@ __all__ = [
     "Weights",
     "compiles",
     "count_bits",
+    "describe_guide",
     "entry",
-    "has_guiding_net",
     "is_list",
     "judge",
     "kernel",

@@ -14,7 +14,7 @@ from solitaire_env._plumbing.errors import check_flag, check_integer
 from solitaire_env._plumbing.interrupts import kernel_interrupts
 from solitaire_env._seam.board import Board
 from solitaire_env._seam.hint import split_budget
-from solitaire_env._search.lookahead import plan_turn
+from solitaire_env._search.lookahead import SURE_OUTCOMES, plan_turn
 from solitaire_env._search.net import ValueNet, record_for, reranker_for, solver_record
 from solitaire_env._search.reranker.lookahead import effort_for, plan_reranked_turn
 from solitaire_env._search.solver import MAX_POSITIONS, SOLVER_POSITIONS, Verdict, solve_board
@@ -188,5 +188,6 @@ def _play_turn(board: Board, net: ValueNet | None, positions: int) -> list[int]:
     line, turns = np.empty(MAX_MOVES, np.int64), new_turns(board.rules, 2)
     nets = record_for(board.rules, net)
     width, budget = split_budget(board.rules, positions)
-    count = plan_turn(board.state, board.packed, nets, turns, min(width, MAX_NODES), budget, line)
+    sure = SURE_OUTCOMES.get(board.rules.built_in, 1.0) if net is None else 1.0
+    count = plan_turn(board.state, board.packed, nets, turns, min(width, MAX_NODES), budget, sure, line)
     return board.play_progress(line[:count])

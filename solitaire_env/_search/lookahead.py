@@ -19,10 +19,10 @@ _MARGIN = 0.05  # in expected outcome: a stop further than this behind the best 
 _TURNS_AHEAD = 10
 _TRACE_DECAY = 0.9
 _TURN_POSITIONS = 128  # in each of those turns; most have far fewer, and cutting the others short plays much worse
-# With more cards than two decks, races would take most of the time in games that are all but won, so those have none.
-_LONG_GAME, _SURE = 104, 0.98
 _PRIOR_WEIGHT = 7
 _PRICE = 0.03
+# Above this expected outcome, by its shipped net, a game has no race. Most of this long game is all but won.
+SURE_OUTCOMES: dict[str | None, float] = {"triple-minerva": 0.98}
 
 
 class _Lines(Protocol):
@@ -35,11 +35,13 @@ _LINES = record_dtype(_Lines)
 
 @entry
 @of_hint
-def plan_turn(states: Array, packed: Array, nets: Array, turns: Array, width: int, budget: int, line: Array) -> int:
+def plan_turn(
+    states: Array, packed: Array, nets: Array, turns: Array, width: int, budget: int, sure: float, line: Array
+) -> int:
     """Write the progress moves of the best turn, and return their count.
 
     The turn's own search values about `width` positions, and the race goes on up to `budget`, unless that is 0.
-    `turns` is working space for two turns.
+    There is no race if the expected outcome is above `sure`. `turns` is working space for two turns.
     """
     state, rules, turn, race = states[0], packed[0], turns[0], scratch(RACE)
     stop = search_turn(state, rules, chooser_of(nets), turn, width)
@@ -47,7 +49,7 @@ def plan_turn(states: Array, packed: Array, nets: Array, turns: Array, width: in
         clear_record(race)
         race.prior_weight, race.price = _PRIOR_WEIGHT, _PRICE
         rivals = list_rivals(turn, rules, nets, _MARGIN, race.stops, race.priors)
-        if rules.goal > _LONG_GAME and race.priors[0] > _SURE:
+        if race.priors[0] > sure:
             rivals = 1
         stop = _run_race(rules, nets, turn, turns[1], race, rivals, exact_key(state, rules, False), budget)
     return list_turn(state, rules, turn, stop, line)

@@ -224,9 +224,11 @@ def solver_record(rules: Rules, net: ValueNet | None) -> Array:
     return record_for(rules, net) if net is not None or suits_net(rules) else _no_net(rules)
 
 
-def has_guiding_net(rules: Rules) -> bool:
-    """Whether the solver and the hint go by a shipped net, and not by rules of thumb."""
-    return bool(solver_record(rules, None)["present"][0])
+def describe_guide(rules: Rules, net: ValueNet | None, *, peek: bool) -> str:
+    """What a hint goes by, as reports say it."""
+    if not solver_record(rules, net)["present"][0]:
+        return "rules of thumb"
+    return "a self-play net and a reranker" if reranker_for(rules, net) and not peek else "a self-play net"
 
 
 _no_net = functools.lru_cache(maxsize=32)(blank_record)

@@ -33,7 +33,7 @@ from solitaire_env._for_agents import (
     MAX_POSITIONS,
     Tensors,
     Weights,
-    has_guiding_net,
+    describe_guide,
     read_weights,
     retired_net,
     usable_positions,
@@ -128,8 +128,7 @@ def _built_in(name: str, rules: Rules, sample: bool, positions: int) -> Agent:
     if name in UNTRAINED_AGENTS:
         return _from_object(name, UNTRAINED_AGENTS[name](rules), rules, sample)
     if name in ("hint", "solver"):
-        guide = "a self-play net" if has_guiding_net(rules) else "rules of thumb"
-        agent = _hint_agent(name, rules, HintPlayer(name == "solver", positions), guide)
+        agent = _hint_agent(name, rules, HintPlayer(name == "solver", positions))
         if retired_net(rules, peek=name == "solver") is None:
             return agent
         # Reports of earlier releases name no guide, and their games must not be mixed with this one's.
@@ -155,11 +154,11 @@ def _check_rules(name: str, trained_on: Rules, rules: Rules) -> None:
         raise SolitaireError(f"{name} is for {trained_on.name}, whose rules differ from those of {rules.name}")
 
 
-def _hint_agent(name: str, rules: Rules, player: HintPlayer, guide: str) -> Agent:
+def _hint_agent(name: str, rules: Rules, player: HintPlayer) -> Agent:
     budget = f"{player.positions:,} positions a {'deal' if player.peek else 'turn'}"
     if not player.peek and (usable := usable_positions(rules, player.positions, player.net)) < player.positions:
         budget += f"{BUT_ONLY}{usable:,} while cards are hidden"
-    made = f"search, guided by {guide}"
+    made = f"search, guided by {describe_guide(rules, player.net, peek=player.peek)}"
     return Agent(name=name, rules=rules, player=player, peeks=player.peek, budget=budget, made=made, _trusted=True)
 
 
@@ -211,7 +210,7 @@ def _from_weights(name: str, weights: Weights, rules: Rules, sample: bool, hint_
     with blame(name):
         if weights.agent == "selfplay":
             player = HintPlayer(False, hint_positions, ValueNet(rules, value_layers(weights, rules)))
-            agent = _hint_agent(name, rules, player, "a self-play net")
+            agent = _hint_agent(name, rules, player)
         else:
             # The policy checks its weights on a position of this game, so that no other family is compiled.
             policy = PpoPolicy(dataclasses.replace(weights, rules=rules), sample=sample, any_game=bool(games))
