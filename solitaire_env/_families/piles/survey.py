@@ -12,8 +12,9 @@ from solitaire_env._core.card_lanes import (
     two_ranks_down,
     with_spare_lanes,
 )
-from solitaire_env._core.cards import FACE_DOWN, rank_of
+from solitaire_env._core.cards import rank_of
 from solitaire_env._families.piles.state import (
+    NOTHING,
     PackedRules,
     State,
     as_sets,
@@ -31,6 +32,7 @@ from solitaire_env._jit.lanes import (
     lane_numbers,
     lanes_before,
     lanes_of,
+    least,
     most,
     union_of,
     where,
@@ -73,9 +75,10 @@ def _depths(state: State, rules: PackedRules) -> Lanes:
     at_depth = as_int64(lane_numbers(DEEP)) * 0  # each lane gathers the cards that have so many on them
     for pile in range(rules.piles):
         cards = lanes_before(state.cards, state.starts[pile + 1], DEEP)
-        at_depth |= where((lane_numbers(DEEP) < size_of(state, pile)) & (cards < FACE_DOWN), as_sets(cards), 0)
+        is_there = as_int8(lane_numbers(DEEP)) < min(size_of(state, pile), DEEP)
+        at_depth |= 1 << as_int64(where(is_there, least(cards, NOTHING), NOTHING))  # narrow lanes are cheaper to choose
     gathered = scratch(_GATHERED).at_depth
-    write_lanes(gathered, 0, at_depth)
+    write_lanes(gathered, 0, at_depth & ~(1 << NOTHING))
     out_of_sight = lanes_of(state.copies_home) + with_spare_lanes(lanes_of(state.unseen))
     in_sight = flags_of(rules.in_pack) & (out_of_sight < rules.copies)
     return _nearest(gathered, as_int8(where(in_sight, DEEP, OUT_OF_SIGHT)))
