@@ -8,7 +8,7 @@ from solitaire_agents import evaluate, load_agent
 from solitaire_agents._policies.loader import SHIPPED_POLICIES
 from solitaire_agents._runs.config import FIRST_RECIPE, load_config, recipe_of
 from solitaire_env import GAMES, Game, SolitaireEnv, SolitaireError
-from solitaire_env._search.net_records import SHIPPED_CHOOSERS, SHIPPED_FAMILY_NETS, SHIPPED_NETS
+from solitaire_env._search.net_records import SHIPPED_CHOOSERS, SHIPPED_FAMILY_NETS, SHIPPED_NETS, SHIPPED_RERANKERS
 from support.exhaustive import count_progress_moves
 from support.helpers import ROOT, output_of, start_python
 from support.positions import built, variant
@@ -71,6 +71,7 @@ def test_greedy_follows_the_usual_advice():
 SHIPPED = {
     "selfplay": (SHIPPED_NETS, SHIPPED_FAMILY_NETS),
     "chooser": (SHIPPED_CHOOSERS,),
+    "reranker": (SHIPPED_RERANKERS,),
     "ppo": (SHIPPED_POLICIES,),
 }
 
@@ -79,7 +80,7 @@ SHIPPED = {
 def test_shipped_weights_are_made_by_the_configs_in_the_repo(agent):
     configs = {path.stem: load_config(path) for path in (ROOT / "configs" / agent).iterdir()}
     records = {path.stem: json.loads(path.read_text()) for one in SHIPPED[agent] for path in one.glob("*.json")}
-    assert configs.keys() == records.keys() and (configs.keys() >= set(GAMES) or agent == "chooser")
+    assert configs.keys() == records.keys() and (configs.keys() >= set(GAMES) or agent in ("chooser", "reranker"))
     for name, config in configs.items():
         implied = {f"ppo.{key}": value for key, value in FIRST_RECIPE.items() if agent == "ppo"}
         game = {} if config.games else {"game": name}

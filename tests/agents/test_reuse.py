@@ -7,6 +7,7 @@ import pytest
 from solitaire_agents import evaluate, load_agent, verify_report
 from solitaire_env import SolitaireError
 from support.helpers import ROOT, output_of, start_python
+from support.positions import variant
 from support.reports import games_of
 
 MINE = """
@@ -91,14 +92,15 @@ def test_a_budget_that_a_game_cannot_use_is_reported_so_and_older_reports_still_
     def budget(game, positions):
         return load_agent("hint", game, hint_positions=positions).budget
 
-    assert budget("spider", 16_387) == "16,387 positions a turn"
-    assert budget("yukon", 100_000) == "100,000 positions a turn"
-    assert budget("spider", 100_000) == "100,000 positions a turn, but only 16,384 while cards are hidden"
+    without_reranker = variant("spider-1suit", piles=("DU",) * 4 + ("U",) * 4)
+    assert budget("yukon", 100_000) == budget("spider-2suits", 100_000) == "100,000 positions a turn"
+    assert budget(without_reranker, 16_387) == "16,387 positions a turn"
+    assert budget(without_reranker, 100_000) == "100,000 positions a turn, but only 16,384 while cards are hidden"
 
     def play():
-        return evaluate("spider-1suit", "hint", 1, split="validation", hint_positions=20_000, out=tmp_path, workers=1)
+        return evaluate(without_reranker, "hint", 1, split="validation", hint_positions=20_000, out=tmp_path, workers=1)
 
-    won, settings = play()["games"]["spider-1suit"]["agents"]["hint"]["won"], tmp_path / "settings.json"
+    won, settings = play()["games"]["variant"]["agents"]["hint"]["won"], tmp_path / "settings.json"
     assert "but only 16,384" in (tmp_path / "report.html").read_text()
     settings.write_text(settings.read_text().replace(", but only 16,384 while cards are hidden", ""))
-    assert play()["games"]["spider-1suit"]["agents"]["hint"]["won"] == won
+    assert play()["games"]["variant"]["agents"]["hint"]["won"] == won

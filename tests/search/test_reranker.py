@@ -137,9 +137,9 @@ def test_only_the_fair_hint_goes_by_a_shipped_one(name):
     assert retired_net(game.rules, peek=True) is None
 
 
-@pytest.mark.parametrize("name", sorted({"spider-2suits"} & {*SHIPPED}))
-def test_a_shipped_one_plays_better_than_its_teacher(name):
-    net, deals = ValueNet.shipped(name), np.array(VALIDATION_DEALS[:150])
+@pytest.mark.slow
+def test_a_shipped_one_plays_better_than_its_teacher():
+    net, deals = ValueNet.shipped("spider-2suits"), np.array(VALIDATION_DEALS[:1000])
     gains = RerankerTrainer(net, {}).play(deals, 128) - net.play(deals).homes
     assert gains.mean() > 2 * gains.std() / len(gains) ** 0.5
 
