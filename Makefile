@@ -47,9 +47,9 @@ results: .venv/installed
 references: .venv/installed
 	$(BIN)/python tools/make_references.py
 
-# Choosers and policies come after the value nets, since they learn from those.
+# Choosers, rerankers and policies come after the value nets, since they learn from those.
 weights: .venv/installed
-	for config in configs/selfplay/*.toml configs/chooser/*.toml configs/ppo/*.toml; do \
+	for config in configs/selfplay/*.toml configs/chooser/*.toml configs/reranker/*.toml configs/ppo/*.toml; do \
 		run=runs/$$(basename $$(dirname $$config))/$$(basename $$config .toml); \
 		$(BIN)/python train.py --config $$config --out $$run --resume && \
 		$(BIN)/python tools/ship_weights.py $$run || exit 1; \

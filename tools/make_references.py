@@ -70,7 +70,7 @@ def _counted(name: str, function: str) -> Recipe:
     )
 
 
-# The entries "starter" and "ppo" have no recipes here, since "starter-v2" and "ppo-v2" have replaced what made them.
+# The entries "starter", "ppo" and "hint" have no recipes here, since their "-v2" entries have replaced what made them.
 _BASELINES = ("random-progress", "eager", "greedy", "linear")
 RECIPES = {
     "ppo-scorer": _trained("ppo-scorer", "--config configs/first-recipe.toml --ppo.policy scorer"),
@@ -80,8 +80,8 @@ RECIPES = {
     "starter-v2": _counted("starter-v2", "examples.masked_ppo:learn"),
     "q-learning": _counted("q-learning", "examples.q_learning:learn"),
     **{name: _built_in(name, "learning", "open") for name in _BASELINES},
-    **{name: _built_in(name, "open") for name in ("random", "hint")},
-    "ppo-v2": _built_in("ppo", "open", version="-v2"),
+    "random": _built_in("random", "open"),
+    **{f"{name}-v2": _built_in(name, "open", version="-v2") for name in ("ppo", "hint")},
     **{f"any/{name}": _on_any_track(name) for name in _BASELINES},
     "any/ppo-tokens": _on_any_track("ppo-tokens", is_trained=True),
 }
