@@ -65,6 +65,7 @@ def test_a_local_ray_stays_on_loopback(tmp_path):
     assert not (tmp_path / "stopped").exists(), (tmp_path / "stopped").read_text()
 
 
+@pytest.mark.slow
 def test_a_cluster_gives_the_results_of_one_worker_even_when_a_node_dies(cluster, tmp_path, capsys):
     import ray
 
