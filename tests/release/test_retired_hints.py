@@ -6,7 +6,7 @@ from solitaire_agents import evaluate, merge_reports, verify_report
 from solitaire_env import SolitaireError
 from solitaire_env._search import lookahead, net
 from solitaire_env._search.reranker import records
-from support.reports import games_of
+from support.reports import cut_off, games_of
 
 
 @pytest.mark.parametrize("game", ["spider-2suits", "triple-minerva"])
@@ -19,8 +19,7 @@ def test_it_resumes_as_it_began_and_is_not_mixed_with_todays(game, tmp_path, mon
         earlier.delitem(lookahead.SURE_OUTCOMES, "triple-minerva")
         earlier.setattr(net, "_shipped_net", net._shipped_net.__wrapped__)
         play("old")
-    whole, path = games_of(tmp_path / "old"), tmp_path / "old" / "games.jsonl"
-    path.write_text(path.read_text().splitlines(keepends=True)[0])
+    whole = cut_off(tmp_path / "old", 1)
     play("new")
     play("later", "3:4")
 

@@ -10,7 +10,7 @@ from solitaire_agents import evaluate, load_agent, merge_reports, train, verify_
 from solitaire_agents._commands import play
 from solitaire_env import Game, SolitaireEnv, SolitaireError, ValueNet, solve
 from solitaire_env._window.store import Store
-from support.reports import games_of, lines_of
+from support.reports import cut_off, games_of, lines_of
 
 QUICK = {"split": "validation", "hint_positions": 100, "solver_positions": 3000}
 AGENTS = ["random", "greedy", "ppo", "ppo-run", "hint", "solver"]
@@ -59,8 +59,7 @@ def test_reports_merge_and_replay():
 
 def test_a_cut_off_report_resumes():
     report = Path("early")
-    whole, lines = games_of(report), (report / "games.jsonl").read_text().splitlines(keepends=True)
-    (report / "games.jsonl").write_text("".join(lines[:17]))
+    whole = cut_off(report, 17)
     summary = evaluate("single-rail", AGENTS, "0:5", out=report, **QUICK)
     assert "ppo on single-rail plays as it did in an earlier release." in summary["notes"]
     assert games_of(report)[:20] == whole[:20] and verify_report(report) == 30

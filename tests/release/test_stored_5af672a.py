@@ -10,7 +10,7 @@ import pytest
 from release.stored_agents import Talker
 from solitaire_agents import evaluate, load_agent, merge_reports, train, verify_report
 from solitaire_env import Game, ValueNet, hint
-from support.reports import games_of, lines_of
+from support.reports import cut_off, games_of, lines_of
 
 QUICK = {"split": "validation", "hint_positions": 100, "solver_positions": 3000}
 
@@ -20,13 +20,6 @@ def stored(tmp_path, monkeypatch):
     with tarfile.open(Path(__file__).with_name("stored-5af672a.tar.xz")) as archive:
         archive.extractall(tmp_path, filter="data")
     monkeypatch.chdir(tmp_path)
-
-
-def cut_off(report, games):
-    """Leave a report as a kill would have, and return all the games that it had."""
-    whole, path = games_of(Path(report)), Path(report, "games.jsonl")
-    path.write_text("".join(path.read_text().splitlines(keepends=True)[:games]))
-    return whole
 
 
 def test_a_chooser_run_plays_and_resumes():

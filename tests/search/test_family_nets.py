@@ -9,7 +9,7 @@ from solitaire_env import VALIDATION_DEALS, Game, SolitaireError, ValueNet, rule
 from solitaire_env._search import net as nets
 from solitaire_env._search.net import RulesOfThumb, record_for
 from support.positions import variant
-from support.reports import games_of
+from support.reports import cut_off, games_of
 
 
 @pytest.mark.parametrize("family", ["talon", "piles", "slots"])
@@ -42,8 +42,7 @@ def test_a_report_that_began_before_they_shipped_goes_on_by_rules_of_thumb(tmp_p
         earlier.setattr(nets, "_shipped_net", nets._shipped_net.__wrapped__)
         earlier.setattr("solitaire_agents._evaluation.play.games.remembered", lambda *given: (given[-1](), False))
         play("old")
-    whole, path = games_of(tmp_path / "old"), tmp_path / "old" / "games.jsonl"
-    path.write_text("".join(path.read_text().splitlines(keepends=True)[:3]))
+    whole = cut_off(tmp_path / "old", 3)
     play("new")
     play("later", "6:8")
 
