@@ -38,10 +38,14 @@ results: .venv/installed
 		$(BIN)/python evaluate.py --game $$game --agents $(BASELINES) ppo hint solver --deals 1000 \
 			--out reports/results/$$game || exit 1; \
 	done
-	for game in double-minerva double-rail forty-thieves klondike klondike-draw3; do \
-		$(BIN)/python evaluate.py --game $$game --agents hint --hint-positions 100000 --deals 1000 \
+	for game in double-minerva double-rail forty-thieves spider spider-1suit spider-2suits triple-minerva yukon; do \
+		$(BIN)/python evaluate.py --game $$game --agents hint --hint-positions 300000 --deals 1000 \
 			--out reports/results/larger/$$game || exit 1; \
 	done
+	for positions in 512 15000 100000; do for game in klondike klondike-draw3; do \
+		$(BIN)/python evaluate.py --game $$game --agents hint --hint-positions $$positions --deals 10000 \
+			--out reports/results/klondike-$$positions/$$game || exit 1; \
+	done; done
 	$(BIN)/python tools/write_results.py reports/results
 
 references: .venv/installed

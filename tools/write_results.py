@@ -10,8 +10,9 @@ from typing import Any
 
 from marked import replace_cells
 from solitaire_agents._commands.shell import command
-from solitaire_agents._evaluation.reports.folder import SUMMARY, ReportFolder
-from solitaire_agents._evaluation.reports.statistics import wilson_interval
+from solitaire_agents._evaluation.reports.folder import SETTINGS, SUMMARY, ReportFolder
+from solitaire_agents._evaluation.reports.ledger import Ledger
+from solitaire_agents._evaluation.reports.statistics import paired_interval, wilson_interval
 from solitaire_env import GAMES, HINT_POSITIONS, SOLVER_POSITIONS, SolitaireError, load_rules
 
 ROOT = Path(__file__).parent.parent
@@ -23,20 +24,21 @@ BUDGETS = {
     "hint": f"{HINT_POSITIONS:,} positions a turn",
     "solver": f"{SOLVER_POSITIONS:,} positions a deal",
 }
-LARGER_BUDGETS = {"hint": "100,000 positions a turn"}
+LARGER_BUDGETS = {"hint": "300,000 positions a turn"}
+KLONDIKE_DEALS, KLONDIKE_POSITIONS = 10_000, (512, HINT_POSITIONS, 100_000)
 TRAINED = ("ppo", "hint", "solver")
 MEANS = {"home": ("mean_home", ".1f"), "moves": ("mean_moves", ".0f"), "seconds": ("mean_seconds", ".4f")}
 
 
-def _share(count: int) -> str:
-    low, high = wilson_interval(count, DEALS)
+def _share(count: int, deals: int = DEALS) -> str:
+    low, high = wilson_interval(count, deals)
     return f"{count:,} ({low * 100:.1f} to {high:.1%})"
 
 
-def _agents(report: Path, budgets: dict[str, str]) -> dict[str, Any]:
+def _agents(report: Path, budgets: dict[str, str], deals: int = DEALS) -> dict[str, Any]:
     summary = ReportFolder(report).read(SUMMARY)
     agents = summary["games"][report.name]["agents"]
-    if summary["deals"] != [[0, DEALS]] or any(agent["budget"] != budgets.get(name) for name, agent in agents.items()):
+    if summary["deals"] != [[0, deals]] or any(agent["budget"] != budgets.get(name) for name, agent in agents.items()):
         raise SolitaireError(f"{report} does not have the deals, agents and budgets that the page states")
     return agents
 
@@ -59,7 +61,23 @@ def _cells(folder: Path, game: str) -> dict[str, dict[int, str]]:
         larger = _agents(folder / "larger" / game, LARGER_BUDGETS)["hint"]
         slower = larger["mean_seconds"] / agents["hint"]["mean_seconds"]
         cells["larger"] = {0: _share(larger["won"]), 1: f"{larger['mean_seconds']:.2f}", 2: f"{slower:.1f} times"}
+    if (folder / "klondike-512" / game).exists():
+        cells["klondike"] = dict(enumerate(_klondike_row(folder, game)))
     return cells
+
+
+def _klondike_row(folder: Path, game: str) -> list[str]:
+    """The wins at each budget, and then what the default one gains over the first, deal by deal."""
+    row, wins = [], []
+    for positions in KLONDIKE_POSITIONS:
+        report = folder / f"klondike-{positions}" / game
+        hint = _agents(report, {"hint": f"{positions:,} positions a turn"}, KLONDIKE_DEALS)["hint"]
+        row.append(f"{_share(hint['won'], KLONDIKE_DEALS)}, {hint['mean_seconds']:.2f} s")
+        wins.append(Ledger.of(ReportFolder(report), ReportFolder(report).read(SETTINGS)).tallies[game, "hint"].won)
+    without, default = wins[:2]
+    counts = (default & without, default & ~without, ~default & without, ~default & ~without)
+    low, high = paired_interval(*(int(count.sum()) for count in counts))
+    return [*row, f"{100 * (default.mean() - without.mean()):+z.1f} ({100 * low:+z.1f} to {100 * high:+z.1f})"]
 
 
 @command
