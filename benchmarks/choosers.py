@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from solitaire_agents._evaluation.reports.statistics import paired_interval
+from solitaire_agents._evaluation.reports.statistics import paired_counts, paired_interval
 from solitaire_env import GAMES, VALIDATION_DEALS, ValueNet
 from timers import print_table
 
@@ -16,7 +16,7 @@ def wins_of(net: ValueNet) -> np.ndarray:
 
 def row(both: ValueNet, alone: ValueNet) -> list[str]:
     before, after = wins_of(alone), wins_of(both)
-    low, high = paired_interval(*np.bincount(after * 2 + before, minlength=4)[::-1].tolist())
+    low, high = paired_interval(*paired_counts(after, before))
     gain = f"{after.mean() - before.mean():+.1%} ({low:+.1%} to {high:+.1%})"
     return [both.rules.title, f"{before.sum():,}", f"{after.sum():,}", gain]
 

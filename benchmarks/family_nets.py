@@ -9,7 +9,7 @@ from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 
-from solitaire_agents._evaluation.reports.statistics import paired_interval
+from solitaire_agents._evaluation.reports.statistics import paired_counts, paired_interval
 from solitaire_env import Game, Rules, ValueNet, hint, load_rules, rule_set, solve
 from solitaire_env._core.deals import SPLITS
 from solitaire_env._search.net import RulesOfThumb
@@ -42,7 +42,7 @@ def pairs_of(search: str, rules: Rules, deals: range) -> list[list[bool]]:
 
 def row(search: str, name: str, pairs: list[list[bool]]) -> list[str]:
     before, after = np.transpose(pairs)
-    low, high = paired_interval(*np.bincount(after * 2 + before, minlength=4)[::-1].tolist())
+    low, high = paired_interval(*paired_counts(after, before))
     gain = f"{after.mean() - before.mean():+.1%} ({low:+.1%} to {high:+.1%})"
     return [f"{search}, {name}", f"{len(pairs):,}", f"{before.sum():,}", f"{after.sum():,}", gain]
 

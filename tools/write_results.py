@@ -12,8 +12,9 @@ from marked import replace_cells
 from solitaire_agents._commands.shell import command
 from solitaire_agents._evaluation.reports.folder import SETTINGS, SUMMARY, ReportFolder
 from solitaire_agents._evaluation.reports.ledger import Ledger
-from solitaire_agents._evaluation.reports.statistics import paired_interval, wilson_interval
+from solitaire_agents._evaluation.reports.statistics import paired_counts, paired_interval, wilson_interval
 from solitaire_env import GAMES, HINT_POSITIONS, SOLVER_POSITIONS, SolitaireError, load_rules
+from solitaire_env._plumbing.arrays import Array
 
 ROOT = Path(__file__).parent.parent
 PAGE = ROOT / "docs" / "results.md"
@@ -25,7 +26,8 @@ BUDGETS = {
     "solver": f"{SOLVER_POSITIONS:,} positions a deal",
 }
 LARGER_BUDGETS = {"hint": "300,000 positions a turn"}
-KLONDIKE_DEALS, KLONDIKE_POSITIONS = 10_000, (512, HINT_POSITIONS, 100_000)
+NO_LOOK_AHEAD = 512
+KLONDIKE_DEALS, KLONDIKE_POSITIONS = 10_000, (NO_LOOK_AHEAD, HINT_POSITIONS, 100_000)
 TRAINED = ("ppo", "hint", "solver")
 MEANS = {"home": ("mean_home", ".1f"), "moves": ("mean_moves", ".0f"), "seconds": ("mean_seconds", ".4f")}
 
@@ -61,22 +63,25 @@ def _cells(folder: Path, game: str) -> dict[str, dict[int, str]]:
         larger = _agents(folder / "larger" / game, LARGER_BUDGETS)["hint"]
         slower = larger["mean_seconds"] / agents["hint"]["mean_seconds"]
         cells["larger"] = {0: _share(larger["won"]), 1: f"{larger['mean_seconds']:.2f}", 2: f"{slower:.1f} times"}
-    if (folder / "klondike-512" / game).exists():
+    if (folder / f"klondike-{NO_LOOK_AHEAD}" / game).exists():
         cells["klondike"] = dict(enumerate(_klondike_row(folder, game)))
     return cells
 
 
+def _hint_wins(report: Path) -> Array:
+    folder = ReportFolder(report)
+    return Ledger.of(folder, folder.read(SETTINGS)).tallies[report.name, "hint"].won
+
+
 def _klondike_row(folder: Path, game: str) -> list[str]:
     """The wins at each budget, and then what the default one gains over the first, deal by deal."""
-    row, wins = [], []
-    for positions in KLONDIKE_POSITIONS:
-        report = folder / f"klondike-{positions}" / game
+    reports = {positions: folder / f"klondike-{positions}" / game for positions in KLONDIKE_POSITIONS}
+    row = []
+    for positions, report in reports.items():
         hint = _agents(report, {"hint": f"{positions:,} positions a turn"}, KLONDIKE_DEALS)["hint"]
         row.append(f"{_share(hint['won'], KLONDIKE_DEALS)}, {hint['mean_seconds']:.2f} s")
-        wins.append(Ledger.of(ReportFolder(report), ReportFolder(report).read(SETTINGS)).tallies[game, "hint"].won)
-    without, default = wins[:2]
-    counts = (default & without, default & ~without, ~default & without, ~default & ~without)
-    low, high = paired_interval(*(int(count.sum()) for count in counts))
+    without, default = (_hint_wins(reports[positions]) for positions in (NO_LOOK_AHEAD, HINT_POSITIONS))
+    low, high = paired_interval(*paired_counts(default, without))
     return [*row, f"{100 * (default.mean() - without.mean()):+z.1f} ({100 * low:+z.1f} to {100 * high:+z.1f})"]
 
 

@@ -5,6 +5,7 @@ from scipy.stats import binomtest
 from solitaire_agents._evaluation.reports.statistics import (
     deal_margins,
     exact_paired_p,
+    paired_counts,
     paired_interval,
     wilson_interval,
 )
@@ -19,6 +20,12 @@ def test_the_margins_of_wins_and_losses_are_wilsons(won, played):
 def test_the_exact_test_agrees_with_scipy(first_only, second_only):
     expected = binomtest(first_only, first_only + second_only).pvalue
     assert exact_paired_p(first_only, second_only) == pytest.approx(expected)
+
+
+def test_deals_are_counted_by_who_won_them():
+    first, second = np.repeat([[False, True, False, True], [False, False, True, True]], [4, 2, 3, 1], axis=1)
+    assert paired_counts(first, second) == [1, 2, 3, 4]
+    assert paired_counts(first[:4], second[:4]) == [0, 0, 0, 4]
 
 
 def test_agents_that_never_differ_have_no_difference():

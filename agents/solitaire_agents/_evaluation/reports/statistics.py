@@ -40,6 +40,11 @@ def describe_rate(won: int, played: int) -> str:
     return f"{won:,} of {played:,} ({won / played:.1%}, 95% interval {low:.1%} to {high:.1%})"
 
 
+def paired_counts(first: Array, second: Array) -> list[int]:
+    """From whether two agents won each deal: how many both won, the first only, the second only, and neither."""
+    return [int(count) for count in np.bincount(first * 2 + second, minlength=4)[::-1]]
+
+
 def paired_interval(both: int, first_only: int, second_only: int, neither: int) -> tuple[float, float]:
     """The 95% interval of the first agent's win rate less the second's, on the same deals.
 

@@ -10,13 +10,16 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from solitaire_agents._evaluation.play.records import ENDINGS, SOLVER, Record
 from solitaire_agents._evaluation.reports.folder import MISTAKES, ReportFolder
 from solitaire_agents._evaluation.reports.ledger import Ledger, Tally
 from solitaire_agents._evaluation.reports.methods import in_one_game
-from solitaire_agents._evaluation.reports.statistics import exact_paired_p, paired_interval, wilson_interval
+from solitaire_agents._evaluation.reports.statistics import (
+    exact_paired_p,
+    paired_counts,
+    paired_interval,
+    wilson_interval,
+)
 
 _WORST_MISTAKES = 6
 
@@ -85,9 +88,7 @@ def _figures(tally: Tally, solver: Tally | None) -> dict[str, Any]:
 
 
 def _pair(first: str, second: str, played: Mapping[str, Tally]) -> dict[str, Any]:
-    neither, second_only, first_only, both = np.bincount(
-        played[first].won * 2 + played[second].won, minlength=4
-    ).tolist()
+    both, first_only, second_only, neither = paired_counts(played[first].won, played[second].won)
     return {
         "first": first,
         "second": second,
