@@ -1,54 +1,25 @@
 """`ChatModel` and `history`, against a mock server on loopback."""
 
-import http.server
 import json
-import threading
 
 import pytest
 
 from solitaire_agents import ChatModel, GiveUp, evaluate, evaluate_puzzles, verify_report
 from solitaire_env import Game, SolitaireError
+from support.chat_server import completion, serving
 
 KEY = "sk-0123456789-secret"
 HELLO = [{"role": "user", "content": "Hello"}]
 SOME = {"split": "validation", "max_steps": 6}
 
 
-def completion(content="Move: 1", **changes):
-    choices = [{"index": 0, "finish_reason": "stop", "message": {"role": "assistant", "content": content}}]
-    return 200, {"choices": choices, "usage": {"prompt_tokens": 100, "completion_tokens": 3}} | changes
-
-
-class Handler(http.server.BaseHTTPRequestHandler):
-    def do_POST(self):
-        self.server.requests.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
-        self.server.keys.add(self.headers["Authorization"])
-        status, body = self.server.script.pop(0) if self.server.script else completion()
-        if status is None:
-            self.server.released.wait()
-            return
-        content = (body if isinstance(body, str) else json.dumps(body)).encode()
-        self.send_response(status)
-        for header in (("Content-Type", "application/json"), ("Content-Length", len(content)), ("Retry-After-Ms", 1)):
-            self.send_header(*header)
-        self.end_headers()
-        self.wfile.write(content)
-
-    def log_message(self, *words):
-        pass
-
-
 @pytest.fixture
 def server(monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.script, server.requests, server.keys, server.released = [], [], set(), threading.Event()
-        monkeypatch.setenv("OPENAI_BASE_URL", f"http://127.0.0.1:{server.server_port}/v1")
-        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+    with serving() as server:
+        monkeypatch.setenv("OPENAI_BASE_URL", server.url)
         yield server
-        server.released.set()
-        server.shutdown()
 
 
 def figures_of(summary):

@@ -3,7 +3,9 @@
 import re
 
 from solitaire_agents import BENCHMARK
-from support.user_methods import FixedOrder
+from support.user_methods import FixedOrder, learn_a_little
+
+SOME_PUZZLES = {"games": ["golf", "pyramid"], "levels": [1, 3], "count": 4, "split": "validation"}
 
 
 class Talker:
@@ -24,3 +26,20 @@ def benchmark_entry():
         task.game: [FixedOrder(seed, step_limit=None if task.game == "klondike" else 1) for seed in range(3)]
         for task in BENCHMARK
     }
+
+
+def learn_briefly(task, seed):
+    """A counted method that, like `benchmark_entry`, plays only Klondike to the end."""
+    learn_a_little(task, seed)
+    return FixedOrder(seed, step_limit=None if task.game == "klondike" else 1)
+
+
+class Puzzler:
+    """Always draws, and lists a line's moves with bullets, which the third release could not read."""
+
+    def __init__(self):
+        self.calls = 0
+
+    def reply(self, messages):
+        self.calls += 1
+        return "Answer: draw" if "The legal moves" in messages[0]["content"] else "Answer:\n\u2022 draw\n\u2022 draw"

@@ -1,6 +1,6 @@
 """Writes `stored-COMMIT.tar.xz`: a sample of all that a release added to what users store.
 
-Run it with that release installed: PYTHONPATH=tests python tests/release/write_stored.py 5af672a
+Run it with that release installed: PYTHONPATH=tests python tests/release/write_stored.py 52d689d
 """
 
 import contextlib
@@ -11,9 +11,6 @@ import tarfile
 import tempfile
 from pathlib import Path
 
-from solitaire_env._view.store import Store
-from solitaire_env._view.table import Settings, Table
-
 import solitaire_agents
 from solitaire_agents import evaluate, train
 from solitaire_agents._commands import solve
@@ -23,6 +20,9 @@ QUICK = {"split": "validation", "hint_positions": 100, "solver_positions": 3000}
 
 
 def write_2f7dad4():
+    from solitaire_env._view.store import Store
+    from solitaire_env._view.table import Settings, Table
+
     run = {"game": "single-rail", "steps": 4000, "validation_deals": 20, "validations": 4, "workers": 1}
     ppo = {"games": 32, "rollout_steps": 8, "batch_size": 128, "width": 8, "imitation": 0.25}
     for agent, settings in (("ppo", ppo), ("selfplay", {"games": 8})):
@@ -68,6 +68,33 @@ def write_5af672a():
 
     os.environ["MINARI_DATASETS_PATH"] = str(Path("datasets").resolve())
     solitaire_agents.export_dataset("early", "solitaire/eager-v0", agent="eager", actions="progress")
+
+
+def write_52d689d():
+    from release.stored_agents import SOME_PUZZLES, Puzzler, learn_briefly
+    from solitaire_agents import ChatModel, evaluate_puzzles
+    from solitaire_env import puzzles
+    from support.chat_server import serving
+
+    run = {"game": "single-rail", "steps": 4000, "validation_deals": 20, "validations": 4, "workers": 1}
+    tokens = {"policy": "tokens", "games": 32, "rollout_steps": 8, "batch_size": 128, "width": 8}
+    for name, settings in (("tokens", {"ppo": tokens}), ("reranker", {"agent": "reranker", "reranker": {"games": 8}})):
+        train(run | settings | {"out": f"{name}-run"}, lambda progress: progress.done < 0.6)
+    agents = ["tokens-run", "reranker-run", "hint", "solver"]
+    evaluate("single-rail", agents, 6, out="runs-report", mistakes=True, **QUICK)
+
+    solitaire_agents.benchmark({"mine": learn_briefly}, train=True, out="counted")
+    with serving() as server:
+        model = ChatModel("tiny", server.url, temperature=0, extra_body={"vendor": {"tier": "quick"}})
+        evaluate("golf", model, 3, out="chat", max_steps=6, **QUICK)
+
+    evaluate_puzzles({"model": Puzzler()}, out="puzzles", **SOME_PUZZLES)
+    cells = [(game, level, kind) for game in ("golf", "pyramid") for level in (1, 3) for kind in ("line", "move")]
+    splits = ("train", "validation", "test")
+    rows = [
+        one.to_dict() for game, level, kind in cells for split in splits for one in puzzles(game, level, 2, split, kind)
+    ]
+    Path("puzzle-rows.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
 
 
 if __name__ == "__main__":

@@ -1,0 +1,47 @@
+"""What users stored with the third release still opens, resumes and verifies."""
+
+import json
+import tarfile
+from pathlib import Path
+
+import pytest
+
+from solitaire_agents import evaluate, load_agent, train, verify_report
+from solitaire_env import Puzzle
+from support.reports import games_of, lines_of
+
+QUICK = {"split": "validation", "hint_positions": 100, "solver_positions": 3000}
+
+
+@pytest.fixture(autouse=True)
+def stored(tmp_path, monkeypatch):
+    with tarfile.open(Path(__file__).with_name("stored-52d689d.tar.xz")) as archive:
+        archive.extractall(tmp_path, filter="data")
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.parametrize("folder", ["tokens-run", "reranker-run"])
+def test_a_run_plays_and_resumes(folder):
+    assert not load_agent(folder, "single-rail").peeks
+    before = lines_of(Path(folder, "metrics.jsonl"))
+    result = train(json.loads(Path(folder, "run.json").read_text())["config"] | {"resume": True})
+    after = lines_of(Path(folder, "metrics.jsonl"))
+    assert result.done == 1 and after[: len(before)] == before and after[-1]["steps"] >= 4000 > before[-1]["steps"]
+
+
+def test_its_runs_play_as_they_did():
+    evaluate("single-rail", ["tokens-run", "reranker-run", "hint", "solver"], 6, out="again", **QUICK)
+    assert games_of(Path("again")) == games_of(Path("runs-report"))
+
+
+@pytest.mark.parametrize(("report", "count"), [("runs-report", 24), ("counted", 30_000), ("chat", 3), ("puzzles", 96)])
+def test_a_report_verifies(report, count):
+    assert verify_report(report) == count
+
+
+def test_rows_of_puzzles_still_score():
+    rows = lines_of(Path("puzzle-rows.jsonl"))
+    assert len(rows) == 48
+    for row in rows:
+        puzzle = Puzzle.from_dict(row)
+        assert puzzle.to_dict() == row and puzzle.score(f"Answer: {row['solution']}") == 1
