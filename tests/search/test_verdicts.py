@@ -15,10 +15,12 @@ from support.positions import (
     SLOTS_GAMES,
     WASTE_GAMES,
     built,
+    in_slots,
     jammed_position,
     random_piles_rules,
     random_position,
     random_rules,
+    scattered_position,
     slots_rules,
     variant,
 )
@@ -106,11 +108,11 @@ def test_a_deadlock_is_proved_at_once_however_free_the_other_cards_are():
     assert solution.verdict == "lost"
 
 
-def compare_on_random_positions(rules, count, seed, most_out=22):
+def compare_on_random_positions(rules, count, seed, most_out=22, make=random_position):
     total = Counter()
     rng = random.Random(seed)
     for _ in range(count):
-        position = random_position(rules, rng, rng.randint(5, most_out))
+        position = make(rules, rng, rng.randint(5, most_out))
         game = Game.from_position(rules, position)
         truth = winnable(game)
         solution = solve(game, 2000 if truth is None else 5_000_000)
@@ -140,6 +142,26 @@ def test_games_of_slots():
     total = sum(generated, Counter())
     print("generated layouts", dict(total))
     assert total["won"] > 500 and total["lost"] > 300
+
+
+def test_a_card_over_an_empty_slot_buries_nothing_below_that():
+    assert solve(in_slots("pyramid", "6H - - 7S - - 5D 8C")).moves == ["s6+s7", "s0+s3"]
+
+
+@pytest.mark.parametrize(
+    ("family", "count"),
+    [
+        ([*WASTE_GAMES, *(random_rules(seed, 5) for seed in range(40))], 12),
+        ([*PILES_GAMES, *(random_piles_rules(seed, 4) for seed in range(40))], 12),
+        (slots_rules(80), 40),
+    ],
+    ids=["talon", "piles", "slots"],
+)
+def test_positions_that_no_deal_leads_to(family, count):
+    total = Counter()
+    for seed, rules in enumerate(family):
+        total += compare_on_random_positions(load_rules(rules), count, seed, most_out=12, make=scattered_position)
+    assert total["won"] > 200 and total["lost"] > 50
 
 
 def test_the_toy_family():

@@ -5,6 +5,8 @@ import random
 from collections import Counter
 
 from solitaire_env import GAMES, Game, Rules, load_rules
+from solitaire_env._core.places import RESERVE, SLOT, STOCK, WASTE
+from solitaire_env._seam.required import list_places
 from support import reference, slots_reference
 from support.families import REFERENCES
 from support.reference import RANKS, builds_on, every_card, rank
@@ -191,6 +193,43 @@ def jammed_position(rules, rng):
     stock = [cards.pop(rng.randrange(len(cards))) for _ in range(rng.randrange(3))]
     tableau = [cards[pile :: len(rules.piles)] for pile in range(len(rules.piles))]
     return {**position, "tableau": tableau, "reserve": [], "stock": stock, "waste": []}
+
+
+def scattered_position(rules, rng, cards_out):
+    """One that is accepted, though no deal could lead to it: a card may lie in any place that its game has.
+
+    So a slot may cover an empty one, a game that deals no stock may have one, and any covered card may be face down.
+    """
+    position = random_position(rules, rng, cards_out)
+    places = {place.number: place for place in list_places(rules)}
+    loose = {key: [] for key, number in (("stock", STOCK), ("waste", WASTE), ("reserve", RESERVE)) if number in places}
+    singles = {key: [None] * len(position[key]) for key in ("slots", "cells") if key in position}
+    piles = [[] for _ in position.get("tableau", [])]
+    held = [*position.get("tableau", []), *(position.get(key, []) for key in (*loose, *singles))]
+    cards = [card.lstrip("#") for cards in held for card in cards if card]
+    if "slots" in position:  # any cards may be left, with or without their partners
+        pack = cards + position["removed"]
+        rng.shuffle(pack)
+        pack.sort(key=lambda card: rng.gauss(abs(rank(card) - 6.5), 1.5))
+        cards, position["removed"] = pack[:cards_out], pack[cards_out:]
+    rng.shuffle(cards)
+    stacks = [*piles, *loose.values()]
+    weights, share = [rng.random() ** 3 for _ in stacks], rng.random()
+    for card in cards:
+        free = [(row, index) for row in singles.values() for index, other in enumerate(row) if other is None]
+        if free and rng.random() < share:
+            row, index = rng.choice(free)
+            row[index] = card
+        else:
+            rng.choices(stacks, weights)[0].append(card)
+    face_down, slots = rng.choice([0, 0.5]), singles.get("slots", [])
+    for pile in piles:
+        pile[:-1] = ["#" + card if rng.random() < face_down else card for card in pile[:-1]]
+    for covered in {below - SLOT for slot, card in enumerate(slots) if card for below in places[SLOT + slot].covers}:
+        slots[covered] = slots[covered] and "#" * (rng.random() < face_down) + slots[covered]
+    if rules.passes != 1:
+        position["redeals_used"] = rng.choice([0, 1, 10**9 if rules.passes == "unlimited" else rules.passes - 1])
+    return position | loose | singles | ({"tableau": piles} if piles else {})
 
 
 def starts(rules, seed):
