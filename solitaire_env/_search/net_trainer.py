@@ -12,7 +12,7 @@ from solitaire_env._core.rules import Rules
 from solitaire_env._jit.declare import entry, vectorised
 from solitaire_env._plumbing import meter
 from solitaire_env._plumbing.arrays import Array
-from solitaire_env._plumbing.errors import SolitaireError, check_integer, check_number
+from solitaire_env._plumbing.errors import SolitaireError, check_integer, check_length, check_number
 from solitaire_env._seam.required import pack_rules
 from solitaire_env._search.chooser_kernels import add_pair_gradient, compare_stops, new_record
 from solitaire_env._search.net_records import LAYERS, blank_records
@@ -47,7 +47,7 @@ def gather_experience(
 ) -> Experience:
     """Samples for the value net, or with turns to look `ahead`, pairs of them for the chooser."""
     meter.refuse_help("the hint's search")
-    numbers = np.array([check_deal(deal) for deal in deals], np.int64)
+    numbers = np.array([check_deal(deal) for deal in check_length("deals", deals)], np.int64)
     width, decay = check_integer("positions", positions, 1, USUAL_NODES), check_number("td_lambda", td_lambda, 0, 1)
     room = len(numbers) * rules.cards * 8  # a game seldom has even half this many samples
     homes, rows = np.empty(len(numbers), np.int64), np.empty(room * rules.cards * 3, np.int16)

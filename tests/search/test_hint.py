@@ -6,6 +6,7 @@ import pytest
 
 from solitaire_env import GAMES, Game, SolitaireEnv, SolitaireVectorEnv, hint, load_rules, solve
 from solitaire_env._core.winnable import winnable_deals
+from solitaire_env._search.plans import forget_plans
 from support.aces_up import ACES_UP
 from support.helpers import follow_hints
 from support.positions import (
@@ -77,6 +78,7 @@ def test_a_fair_hint_is_the_same_wherever_the_unseen_cards_lie(name):
     for step in range(100):
         fresh, shuffled = Game.from_position(name, game.position()), game.resample(step).position()
         hint(fresh, peek=True, positions=200)  # whose plan it must not use
+        forget_plans()  # or both would only follow the last one
         advice = hint(fresh, positions=1000)
         assert hint(Game.from_position(name, shuffled), positions=1000) == advice
         if advice is None:
@@ -106,6 +108,32 @@ def test_following_hints_for_throwaway_copies_ends_too():
         while advice := hint(duplicate(game)):
             game.play(advice.move)
             assert (moves := moves + 1) < 2000
+
+
+@pytest.mark.parametrize("peek", [False, True])
+@pytest.mark.parametrize("name", ["freecell", "double-minerva", "klondike", "spider-1suit", "pyramid"])
+def test_a_new_game_at_each_move_gets_the_hints_that_one_game_does(name, peek):
+    for deal in (2_000_001, 2_000_002):
+        expected, game = follow_hints(Game(name, deal), peek, 2000), Game(name, deal)
+        forget_plans()
+        for move in expected:
+            assert hint(Game.from_position(name, game.position()), peek, 2000).move == move
+            game.play(move)
+        assert hint(Game.from_position(name, game.position()), peek, 2000) is None
+        assert game.won or name != "freecell"
+
+
+@pytest.mark.parametrize("name", ["double-rail", "yukon", "freecell"])
+def test_advice_has_the_whole_plan_up_to_a_reveal(name):
+    game = Game(name, 2_000_001)
+    while advice := hint(game, positions=600):
+        unseen = game._board.unseen.sum()
+        for step, move in enumerate(advice.moves):
+            assert hint(game, positions=600).moves == advice.moves[step:]
+            assert game._board.unseen.sum() == unseen or np.count_nonzero(game._board.unseen) <= 1
+            game.play(move)
+        assert game.won == advice.wins
+    assert game.home > 0
 
 
 @pytest.mark.parametrize("duplicate", [lambda game: game, Game.copy], ids=["own", "copy"])

@@ -30,7 +30,7 @@ class Flags:
     """Find out whether deals can be won. The solver peeks at every card."""
 
     file: tyro.conf.Positional[str | None] = None
-    """A file of one or more positions, in any format. One with ?? for unseen cards gets the fair hint's move."""
+    """A file of one or more positions, in any format. One with ?? for unseen cards gets the fair hint's plan."""
     game: str | None = None
     """A game's name or rules file. A position file may name its own."""
     deal: int | None = None
@@ -125,6 +125,7 @@ def _solve(shared: tuple[Rules, Mapping[str, Any]], start: Start) -> dict[str, A
             "seconds": 0,
             "moves": [],
             "hint": advice and advice.move,
+            "plan": advice.moves if advice else [],
         }
     solve(game, 1)  # loads the kernels, off the clock
     began = time.perf_counter()
@@ -142,7 +143,7 @@ def _describe(result: Mapping[str, Any], flags: Flags, *, numbered: bool = False
     where = f"deal {result['deal']}" if "deal" in result else f"position {result['index']}" if numbered else "position"
     where = f"Microsoft deal {result['index']}" if flags.microsoft else where
     if "hint" in result:
-        advice = f"suggests {result['hint']}" if result["hint"] else "finds no way to make progress"
+        advice = f"suggests {' '.join(result['plan'])}" if result["hint"] else "finds no way to make progress"
         return f"{result['game']} {where}: it has ?? cards, so it cannot be solved. The fair hint {advice}"
     effort = f"{result['positions']:,} positions, {result['seconds']:.2f} s"
     return f"{result['game']} {where}: {verdict[result['verdict']]}, {effort}"
