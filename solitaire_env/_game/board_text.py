@@ -1,6 +1,7 @@
 """The board text of PySolFC and fc-solve: a line for each pile, bottom first, with `<3D>` for a face-down card.
 
 They have no lines for a waste, reserve, redeals, slots or removed cards. Those are our own, and written only if needed.
+black-hole-solver writes Golf's and Black Hole's columns as piles, and the waste's top card as `Foundations:`.
 """
 
 import itertools
@@ -10,6 +11,7 @@ from typing import Any
 
 from solitaire_env._core.cards import RANKS, SUITS, parse_card
 from solitaire_env._core.rules import Rules
+from solitaire_env._game.slot_boards import count_columns, slots_in
 from solitaire_env._plumbing.errors import SolitaireError, brief
 from solitaire_env._plumbing.files import blame
 
@@ -43,16 +45,20 @@ def from_board_text(text: str, rules: Rules) -> dict[str, Any]:
                 position[place] = content
             if all(pile is None for pile in piles):
                 piles.clear()  # blank lines above a heading are no piles
-    if rules.layout and any(piles):
-        raise SolitaireError(
-            f"{rules.title} has no piles: list its cards in reading order on a line that starts Slots:"
-        )
-    return position | {"tableau": _tableau(piles, rules)}
+    if not rules.layout:
+        return position | {"tableau": _tableau(piles, rules)}
+    if any(piles) or (piles and "slots" not in position):
+        if "slots" in position:
+            raise SolitaireError("the board has both columns and a line that starts Slots:, so give only one")
+        position["slots"] = slots_in(_tableau(piles, rules), rules)
+        if rules.remove == "sequence" and "waste" not in position:
+            raise SolitaireError("the board lacks the card to play on: give it on a line such as Foundations: AS")
+    return position
 
 
 def _tableau(lines: list[list[str] | None], rules: Rules) -> list[list[str]]:
     """Blank lines are empty piles where the board lacks piles without them, and mere spacing otherwise."""
-    count, written = len(rules.piles), [line for line in lines if line is not None]
+    count, written = len(rules.piles) or count_columns(rules), [line for line in lines if line is not None]
     if len(written) >= count or (len(lines) < count and None not in lines[: len(written)]):
         return written
     # Editors add and remove blank lines at the end, so a wrong number is forgiven, unless spacing might explain it.
@@ -72,6 +78,8 @@ def _card(word: str) -> str:
 
 
 def _read_line(place: str, text: str, rules: Rules) -> dict[str, Any]:
+    if place == "foundations" and rules.remove == "sequence":
+        return {"waste": [] if text.strip() == "-" else _cards(text)}
     if place == "foundations":
         return {place: _heights(text.split(), rules)}
     if place == "cells":

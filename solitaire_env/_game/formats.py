@@ -7,6 +7,7 @@ from typing import Any
 from solitaire_env._core.rules import Rules
 from solitaire_env._game.board_text import from_board_text
 from solitaire_env._game.digits import from_digits
+from solitaire_env._game.slot_boards import from_pack, is_pack
 from solitaire_env._game.solvitaire import SOLVITAIRE_PILES, from_solvitaire
 from solitaire_env._plumbing.errors import SolitaireError, brief, plain_name
 from solitaire_env._plumbing.files import checked_text, parse_json, unfenced
@@ -22,6 +23,8 @@ def in_our_format(rules: Rules, position: Any, *, may_be_line: bool = True) -> A
             raise SolitaireError(f"the position has {brief(text.partition('{')[0].strip())} before its JSON")
         if re.fullmatch(r"\s*[0-9][0-9\s]*", text):
             return from_digits("".join(text.split()), rules)
+        if is_pack(text, rules):
+            return from_pack(text, rules)
         if len(text.split()) < 2:
             raise SolitaireError(f"{brief(position)} is not a position. To read a file, use read_position(path, game)")
         return from_board_text(text, rules)

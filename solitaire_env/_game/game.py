@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from solitaire_env._core.counting import count_steps
+from solitaire_env._core.counting import check_deals_played, count_steps
 from solitaire_env._core.deals import TRAINING_DEALS, check_deal
 from solitaire_env._core.rules import Rules, RulesSource, load_rules
 from solitaire_env._game.board_text import to_board_text
 from solitaire_env._game.position import Position, read_board, write_position
 from solitaire_env._game.text import describe_game, show_board
 from solitaire_env._game.unknown import UNKNOWN, Unknown
+from solitaire_env._plumbing import meter
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._plumbing.errors import SolitaireError, brief, check_flag, check_integer
 from solitaire_env._plumbing.extras import MissingExtraError
@@ -41,6 +42,7 @@ class Game:
         if deal is None:
             deal = TRAINING_DEALS.start + secrets.randbelow(TRAINING_DEALS.stop - TRAINING_DEALS.start)
         deal = check_deal(deal)
+        check_deals_played([deal])
         self._start(Board.dealt(load_rules(rules), deal), deal)
 
     def _start(self, board: Board, deal: int | None) -> None:
@@ -97,11 +99,17 @@ class Game:
     def stuck(self) -> bool:
         """Whether no card can move, now or after any draws and redeals. This peeks."""
         self._unknown.refuse("`stuck`")
+        self._note_peek()
         return self._board.stuck
 
     def position(self) -> Position:
         """The position as JSON data. This peeks."""
+        self._note_peek()
         return write_position(self._board, self._unknown)
+
+    def _note_peek(self) -> None:
+        if self.deal is not None or self._in_environment:  # any other game's cards were given by the user, or guessed
+            meter.note_peek()
 
     def board_text(self) -> str:
         """The position as the board text of PySolFC and fc-solve. This peeks."""
@@ -114,7 +122,7 @@ class Game:
     def play(self, move: str) -> str:
         """Play a move, and return it as `legal_moves` writes it. An illegal one raises `SolitaireError`, saying why."""
         engine_move, step = legal_move(self._board, move)
-        count_steps(1, [self.rules])
+        count_steps(1, [self.rules], [] if self.deal is None else [self.deal])
         after = self._board.after(engine_move)
         if not self._unknown.is_unseen_in(after):
             raise SolitaireError(
@@ -171,6 +179,8 @@ class Game:
         marks = [None if move is None else legal_move(self._board, move)[1] for move in (suggested, mistaken)]
         width = check_integer("card_width", card_width, 16, 300)
         board = board_of(self, "a picture that peeks" if check_flag("peek", peek) else None)
+        if peek:
+            self._note_peek()
         return pixels_of(board, bool(peek), width, *marks)
 
     def _repr_png_(self) -> bytes | None:

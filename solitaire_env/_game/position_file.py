@@ -14,7 +14,8 @@ def read_position(path: PathLike, rules: RulesSource | None = None) -> Position:
     """Read a position from a file in any format, which is told by its content.
 
     Args:
-        path: Our JSON or Solvitaire's, the board text of PySolFC and fc-solve, or ShootMe's 156 digits.
+        path: Our JSON or Solvitaire's, the board text of PySolFC, fc-solve and black-hole-solver, ShootMe's 156
+            digits, or the 52 cards of mchung94's solvers.
         rules: A game's name, the path of its rules file, or its `Rules`. Our JSON may name its own game instead.
 
     Returns:

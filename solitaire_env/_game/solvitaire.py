@@ -7,6 +7,7 @@ from typing import Any
 
 from solitaire_env._core.cards import RANKS, SUITS, parse_card
 from solitaire_env._core.rules import Rules
+from solitaire_env._game.slot_boards import slots_in
 from solitaire_env._game.unknown import UNKNOWN
 from solitaire_env._plumbing.errors import SolitaireError, brief, check_keys
 from solitaire_env._plumbing.files import blame
@@ -17,6 +18,8 @@ _PLACES = ("stock", "waste", "reserve", "cells")
 
 def from_solvitaire(deal: Mapping[str, Any], rules: Rules) -> dict[str, Any]:
     """The same position in our format, for `read_board` to check."""
+    if rules.layout:
+        return _in_slots(deal, rules)
     check_keys("the Solvitaire deal", deal, (SOLVITAIRE_PILES, *_PLACES, "foundations", "foundation"))
     if "foundations" in deal and "foundation" in deal:
         raise SolitaireError("the Solvitaire deal has both foundations and foundation: give one")
@@ -30,6 +33,17 @@ def from_solvitaire(deal: Mapping[str, Any], rules: Rules) -> dict[str, Any]:
     lists = [cards for cards in (*tableau, *(position[place] for place in _PLACES)) if isinstance(cards, list)]
     missing = rules.cards - sum(card is not None for cards in lists for card in cards)
     return position | {"foundations": _heights(deal.get("foundations", deal.get("foundation", [])), rules, missing)}
+
+
+def _in_slots(deal: Mapping[str, Any], rules: Rules) -> dict[str, Any]:
+    """Its piles are the layout's columns, and its hole is the waste's top card."""
+    check_keys("the Solvitaire deal", deal, (SOLVITAIRE_PILES, "stock", "hole"), required=["hole"])
+    piles, hides = deal[SOLVITAIRE_PILES], "D" in "".join(rules.layout)
+    columns = [_cards(pile, hides) for pile in piles] if isinstance(piles, list) else [piles]
+    if not all(isinstance(column, list) for column in columns):
+        raise SolitaireError(f"{SOLVITAIRE_PILES} must be a list of lists of cards, not {brief(piles)}")
+    waste = _cards(deal["hole"] if isinstance(deal["hole"], list) else [deal["hole"]])
+    return {"slots": slots_in(columns, rules), "stock": _cards(deal.get("stock", [])), "waste": waste}
 
 
 def _cards(cards: Any, lower_case_hides: bool = False) -> Any:

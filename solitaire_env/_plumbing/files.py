@@ -19,12 +19,13 @@ import platformdirs
 from solitaire_env._plumbing.errors import SolitaireError, brief
 
 PathLike = str | os.PathLike[str]
-MAX_CHARACTERS = 1 << 22  # in a file, or in one line of JSON Lines
+MAX_CHARACTERS = 1 << 22  # in a file that people write, or in one line of such JSON Lines
 MAX_NESTING = 20
 _RETRY_SECONDS = (0.05, 0.1, 0.25, 0.5, 1)
 
 _BRACKET_OR_QUOTED = re.compile(r"""[\[\]{}]|"(?:[^"\\\n]|\\.)*+"?|'[^'\n]*+'?|#.*""")
 _FENCE = re.compile(r"^[ \t]*+(?:`{3,}+|~{3,}+)[\w \t\r-]*+$\n?", re.MULTILINE)
+WHOLE_DEAL = re.compile(r"[0-9]{100,}|(?i:\s*+(?:(?:10|[A1-9TJQK])[CDHS]|\?\?)){52}")  # on one line, in digits or cards
 _LONG_DOTTED_KEY = re.compile(rf"^(?:[^.=#\n]*+\.){{{MAX_NESTING}}}", re.MULTILINE)
 
 
@@ -53,13 +54,9 @@ def checked_text(text: str, where: object) -> str:
     return text.replace("\u00a0", " ")
 
 
-def _read_text(path: PathLike) -> str:
-    with _open_text(path) as file:
-        return checked_text(file.read(MAX_CHARACTERS + 1), path)
-
-
 def read_toml(path: PathLike) -> dict[str, Any]:
-    text = _read_text(path)
+    with _open_text(path) as file:
+        text = checked_text(file.read(MAX_CHARACTERS + 1), path)
     if _LONG_DOTTED_KEY.search(text):
         raise SolitaireError(f"{path} is nested deeper than the limit of {MAX_NESTING} levels")
     try:
@@ -69,17 +66,21 @@ def read_toml(path: PathLike) -> dict[str, Any]:
 
 
 def read_json(path: PathLike) -> Any:
-    return parse_json(_read_text(path), path)
+    """For the files that we write, which may be of any length."""
+    with _open_text(path) as file:
+        return parse_json(file.read(), path)
 
 
 def read_json_lines(path: PathLike) -> Iterator[tuple[str, Any]]:
-    """Each line's place, for messages, and its value. Blank lines are skipped, and the file may be of any length."""
+    """Each line's place, for messages, and its value. Blank lines are skipped, and any line may be of any length."""
     with _open_text(path) as file:
-        yield from ((where, parse_json(text, where)) for where, text in _lines(file, path))
+        for number, line in enumerate(file, start=1):
+            if text := line.lstrip("\ufeff").strip():
+                yield f"{path}, line {number}", parse_json(text, f"{path}, line {number}")
 
 
 def read_entries(path: PathLike) -> Iterator[tuple[str, Any]]:
-    """As `read_json_lines`, or for a file of another kind: its JSON, each line of its long numbers, or its text."""
+    """The places and values in a file of positions: each line of JSON or whole deal, or else its JSON or its text."""
     with _open_text(path) as file:
         yield from _entries(file, path)
 
@@ -87,7 +88,7 @@ def read_entries(path: PathLike) -> Iterator[tuple[str, Any]]:
 def _entries(file: TextIO, path: PathLike) -> Iterator[tuple[str, Any]]:
     lines = _lines(file, path)
     where, first = next(lines, ("", ""))
-    if re.fullmatch("[0-9]{100,}", first):
+    if WHOLE_DEAL.fullmatch(first):
         yield from itertools.chain([(where, first)], lines)
     elif first.startswith("{") and _is_whole(first):
         yield from ((place, parse_json(text, place)) for place, text in itertools.chain([(where, first)], lines))

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import random
+import re
 import shutil
 import subprocess
 
@@ -25,6 +26,7 @@ from solitaire_env import (
     read_position,
     solve,
 )
+from solitaire_env._search.plans import forget_plans
 from support import reference
 from support.positions import BUILDING_GAMES, built, piles_rules, random_position, random_rules, slots_rules
 
@@ -48,6 +50,12 @@ def test_the_other_programs_own_files(peer_cases):
     boards = dict.fromkeys(("freecell-midgame", "blank-pile", "ace-as-one", "singular-labels"), "freecell")
     for name, game in (boards | {"talon-arrows": "klondike"}).items():
         assert read_position(files / f"{name}.board", game) == read_position(files / f"{name}.position.json", game)
+    for name in ("golf-columns", "golf-columns-midgame", "black-hole-columns", "pyramid-picture", "tripeaks-picture"):
+        expected, game = read_position(files / f"{name}.position.json"), re.sub("-(columns|picture).*", "", name)
+        assert read_position(files / f"{name}.{'deck' if 'picture' in name else 'board'}", game) == expected
+    for game in ("golf", "black-hole"):
+        expected = read_position(files / f"{game}-hole.position.json")
+        assert read_position(files / f"{game}-hole.solvitaire.json", game) == expected
     unknown = read_position(files / "klondike-5.unknown.json", "klondike")
     assert unknown == with_unknown(KLONDIKE.position(), stock=False)
 
@@ -62,6 +70,34 @@ def test_board_text_keeps_any_position(rules):
     for cards_out in (0, 9, 30, rules.cards):
         game = Game.from_position(rules, random_position(rules, rng, cards_out))
         assert Game.from_position(rules, game.board_text()).position() == game.position()
+
+
+@pytest.mark.parametrize(("name", "width"), [("golf", 7), ("black-hole", 17)])
+def test_columns_are_read_as_black_hole_solver_and_solvitaire_write_them(name, width):
+    rules, rng = load_rules(name), random.Random(0)
+    for position in (Game(name, 7).position(), *(random_position(rules, rng, count) for count in (6, 20))):
+        columns = [[card.lstrip("#") for card in position["slots"][n::width] if card] for n in range(width)]
+        top, stock = position["waste"][-1:], position["stock"]
+        heading = f"Talon: {' '.join(stock[::-1])}\nFoundations: {''.join(top) or '-'}\n"
+        boards = [heading + "".join(f"{colon}{' '.join(column)}\n" for column in columns) for colon in ("", ": ")]
+        for written in (*boards, {"tableau piles": columns, "stock": stock, "hole": "".join(top) or []}):
+            read = Game.from_position(name, written).position()
+            assert (read["stock"], read["waste"]) == (stock, top)
+            assert read["slots"] == [card and card.lstrip("#") for card in position["slots"]]
+
+
+def pack_of(position):
+    return [card.lstrip("#") for card in position["slots"] + position["waste"] + position["stock"][::-1]]
+
+
+@pytest.mark.parametrize("name", ["pyramid", "tripeaks"])
+def test_a_whole_pack_is_a_deal_in_any_case_and_spacing(name, tmp_path):
+    positions = [Game(name, deal).position() for deal in (7, 8)]
+    for gap in (" ", "\n", "", " \t "):
+        assert Game.from_position(name, gap.join(pack_of(positions[0])).lower()).position() == positions[0]
+    (tmp_path / "decks").write_text("".join(" ".join(pack_of(position)) + "\n" for position in positions))
+    listed = [tmp_path / "decks", " ".join(pack_of(positions[0]))]
+    assert evaluate(name, "eager", positions=listed)["positions"]["count"] == 3
 
 
 @pytest.mark.skipif(shutil.which("fc-solve") is None, reason="it needs fc-solve")
@@ -275,6 +311,12 @@ def test_fenced_json_may_name_its_game_and_have_several_lines(tmp_path):
         ("klondike", digits_of(KLONDIKE.position())[:-3], "has 156 digits, and this has 153"),
         ("klondike", "141" + digits_of(KLONDIKE.position())[3:], "card 0, 141, must be a rank"),
         ("yukon", digits_of(KLONDIKE.position()), "does not fit Yukon"),
+        ("pyramid", " ".join(pack_of(Game("pyramid", 7).position())[1:]), "has 52 cards, and this has 51"),
+        ("pyramid", "Talon: AS\n: 2S", "Pyramid has no columns"),
+        ("golf", "AS\n" * 7, "lacks the card to play on"),
+        ("golf", "Foundations: KS\nAS\n2S", "has 2 columns, but Golf has 7"),
+        ("golf", "Foundations: KS\nAS 2S 3S 4S 5S 6S" + "\n:" * 6, "column 0 has 6 cards"),
+        ("golf", '{"tableau piles": []}', "'hole' is missing"),
         ("klondike", "deal.txt", r"use read_position\(path, game\)"),
         ("klondike", "Tallon: AS\n: 2S", "line 1: 'Tallon: AS' is no line of board text"),
         ("klondike", "Talon: AS\nStock: 2S", "line 2: Stock: is given twice"),
@@ -338,6 +380,7 @@ def test_the_fair_hint_guides_a_game_that_is_played_elsewhere(name):
         position = real.position()
         told = with_unknown(position, stock=not position["redeals_used"])
         ours = Game.from_position(name, told)
+        forget_plans()
         advice = hint(ours, positions=600)
         assert advice == hint(Game.from_position(name, position), positions=600) and str(ours) == str(real)
         assert ours.position() == told == Game.from_position(name, ours.board_text()).position()
@@ -375,3 +418,13 @@ def test_whatever_must_peek_refuses_unknown_cards(tmp_path, capsys):
     assert solve(game.resample(0), 100).positions > 0 and game.picture().any()
     solve_command.main(["--game", "klondike", str(path)])
     assert "cannot be solved. The fair hint suggests draw" in capsys.readouterr().out
+
+
+def test_solve_prints_the_hints_whole_plan(tmp_path, capsys):
+    game = Game("yukon", 11)
+    while len(plan := hint(game.resample(0)).moves) < 3:
+        game.play(plan[0])
+    (tmp_path / "seen.json").write_text(json.dumps(with_unknown(game.position())))
+    forget_plans()
+    solve_command.main(["--game", "yukon", str(tmp_path / "seen.json")])
+    assert capsys.readouterr().out.endswith(f"suggests {' '.join(plan)}\n")

@@ -7,8 +7,8 @@ import pytest
 
 from solitaire_agents._evaluation.play.starts import read_starts
 from solitaire_agents._runs.config import load_config
-from solitaire_env import Game, SolitaireError, load_rules
-from solitaire_env._plumbing.files import MAX_CHARACTERS, read_json, write_atomically
+from solitaire_env import Game, SolitaireError, load_rules, read_position
+from solitaire_env._plumbing.files import MAX_CHARACTERS, write_atomically
 from support.helpers import ROOT
 from support.positions import built
 
@@ -18,7 +18,7 @@ READERS = {
     "config": ((ROOT / "configs" / "quick.toml").read_text(), load_config),
     "position": (
         json.dumps(POSITION, indent=1),
-        lambda path: Game.from_position("minerva", read_json(path)).position(),
+        lambda path: read_position(path, "minerva"),
     ),
     "lines": (
         (json.dumps({"start": POSITION}) + "\n") * 2,
