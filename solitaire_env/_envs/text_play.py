@@ -13,7 +13,9 @@ from solitaire_env._envs.env import SolitaireEnv
 from solitaire_env._envs.prompt_space import PromptSpace
 from solitaire_env._game.game import Game
 from solitaire_env._plumbing.errors import SolitaireError, brief, check_flag, check_integer, check_number
+from solitaire_env._replies.answers import split_reply
 from solitaire_env._replies.meaning import meaning_of, move_meant, the_only, with_count
+from solitaire_env._replies.messages import check_said, text_in
 from solitaire_env._seam.words import legal_move
 
 _LONGEST_TEXT = 1_000_000
@@ -87,16 +89,14 @@ class TextPlay(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordCons
         An empty reply is a bad one, and so is None, which some APIs give in place of one.
 
         Raises:
-            SolitaireError: If the reply is neither text nor None.
+            SolitaireError: If the reply is not text, None or a list of messages.
         """
-        if not isinstance(action, str | None):
-            raise SolitaireError(f"TextPlay takes a reply as text, not {brief(action)}")
-        choices = self._choices()
+        reply, choices = text_in(action), self._choices()
         if not choices and self._bad_replies < self._max_bad_replies:  # the episode is over, or was from the start
             _, reward, terminated, truncated, self._info = self.env.step(0)
             return self._prompt(""), reward, terminated, truncated, self._info_after([], "")
         try:
-            chosen = self._action_for(action or "", choices)
+            chosen = self._action_for(reply, choices)
         except SolitaireError as error:
             reason = str(error).encode("ascii", "replace").decode()
             self._bad_replies += 1
@@ -137,13 +137,14 @@ class TextPlay(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordCons
     def _action_for(self, reply: str, choices: dict[int, list[str]]) -> int:
         if not choices:
             raise SolitaireError("the game is over")
-        if not reply.strip():
-            raise SolitaireError("the reply is empty")
+        check_said(reply)
         if self._numbered:
-            number = meaning_of(reply, self._strict, lambda names: _choice_named(names, list(choices.values())))
+            number = meaning_of(
+                split_reply(reply), self._strict, lambda names: _choice_named(names, list(choices.values()))
+            )
             return list(choices)[int(number) - 1]
         inner = self._inner
-        move = inner.game.copy().play(move_meant(reply, inner.game.legal_moves(), strict=self._strict))
+        move = inner.game.copy().play(move_meant(split_reply(reply), inner.game.legal_moves(), strict=self._strict))
         if [move] in choices.values():
             return next(action for action, moves in choices.items() if moves == [move])
         try:

@@ -26,6 +26,16 @@ _CONDITION = re.compile(
     r"(?:\A|[\n.!?;])\W*(?:and )?(?:if|unless|otherwise|else|or|then|after that|next|later|for example|alternat\w+)\b"
     r"[^\n.!?]*\Z"
 )
+# In the middle of a clause, only a label that could hardly be prose counts, and only if nothing casts doubt on it.
+_CAPITALISED = re.compile(r"(?<=[a-z0-9] )(\**)Move(?=\**:)")
+_SURE_LABEL = re.compile(r"answer|final|chosen")
+_DOUBT = re.compile(
+    r"""(?:n't\b|["']\Z|\b(?:not?|never|cannot|avoid\w*|reject\w*|wrong|incorrect|invalid|illegal|bad|worst|weak|los\w+"""
+    r"|fail\w*|possible|potential|candidate|tentative|tempting|naive|obvious|maybe|perhaps|may|might|could|would|guess\w*"
+    r"|try|tried|consider\w*|suppos\w+|if|unless|whether|or|example|sample|format|initial|earlier|old|your|why"
+    r"|(?:an?|one|another|first|last)(?= \Z))\b)[^\n.!?;]*\Z"
+)
+_STEPS_BELOW_ANSWER = re.compile(r"(?<=answer:)(?:\s[\W0-9]{0,6}move ?:.*)+")
 _CORRECTION = re.compile(r"final|corrected|revised")
 _SECOND_THOUGHT = re.compile(
     r"[\n.!,;(>\u2013\u2014-] ?(?:(?:but |hmm+ |oh |no )?(?:wait|actually)\b|no[,.!]|oops|sorry,|correction"
@@ -45,10 +55,19 @@ class Reply(NamedTuple):
     sequel: str = ""  # the lines after a label's answer, where a long one may go on
 
 
-def split_reply(reply: str) -> Reply:
-    """The answer on a `Move:` line, or in a tag, a box or a JSON field. One that the reply takes back raises."""
-    text = _BOX.sub(lambda box: f"<answer>{box[1] or ''}</answer>", _json_as_tags(plain_text(reply)))
+def split_reply(reply: str, *, asked_for_answer: bool = False) -> Reply:
+    """The answer on a `Move:` line, or in a tag, a box or a JSON field. One that the reply takes back raises.
+
+    If the prompt `asked_for_answer`, as `Answer:`, then `Move:` lines before that are working, and just below it steps.
+    """
+    text = _json_as_tags(plain_text(_CAPITALISED.sub(r"\1chosen move", reply)))
+    text = _BOX.sub(lambda box: f"<answer>{box[1] or ''}</answer>", text)
+    if asked_for_answer:
+        text = _STEPS_BELOW_ANSWER.sub(lambda steps: re.sub("move ?:", "", steps[0]), text)
     markers = [marker for marker in _MARKER.finditer(text) if marker["tag"] or not _ASIDE.search(_before(marker))]
+    if asked_for_answer:
+        last = max((each.start() for each in markers if "answer" in each[0] and _is_answer(each, False)), default=0)
+        markers = [marker for marker in markers if "answer" in marker[0] or marker.start() >= last]
     answer, start, gap = None, 0, ""  # the latest answer, where it starts, and what follows it
     rivals, replaced, is_tag = list[str](), list[str](), False
     for marker, following in zip(markers, [*markers[1:], None], strict=False):
@@ -80,7 +99,9 @@ def _before(marker: re.Match[str]) -> str:
 def _is_answer(marker: re.Match[str], is_nested: bool) -> bool:
     if marker["tag"] or is_nested:
         return True
-    return bool(_CLAUSE_START.search(_before(marker)) and not _CONDITION.search(_before(marker)))
+    before = _before(marker)
+    stands_out = _CLAUSE_START.search(before) or (_SURE_LABEL.search(marker[0]) and not _DOUBT.search(before))
+    return bool(stands_out and not _CONDITION.search(before))
 
 
 def _continues_list(gap: str) -> bool:

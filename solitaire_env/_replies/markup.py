@@ -12,9 +12,9 @@ _MARK = re.compile(
 _OTHER_MARKS = {
     r"<\|channel\|> ?(?:analysis|commentary)|\Aanalysis(?=\w)": "<analysis>",
     r"<\|channel\|> ?final|assistantfinal": "</analysis>",
-    r"<\|channel>thought|\Ahere (?:is my thought process|are my reasoning steps):|\Athinking\.\.\.$": "<thought>",
+    r"<\|channel>thought|\Athinking\.\.\.$": "<thought>",
     r"<channel\|>|\.\.\.done thinking\.|\[begin final response\]": "</thought>",
-    r"(?s)\A(<thought>.*?)here is my response:": r"\1</thought>",
+    r"(?s)\Ahere is my thought process:.*?here is my response:": "",  # without its end, it is ordinary working
     rf"(?s)```(?:{_THINKING})\n.*?(?:```|\Z)": "\n",
 }
 _DECORATION = {
@@ -23,6 +23,7 @@ _DECORATION = {
     r"```(?:json|text|txt|plaintext|markdown|latex|xml|yaml|python)?": "\n",
     r"\\(?:long)?(?:rightarrow|to|mapsto|gt|textgreater)(?![a-z])|\\>": ">",
     r"\\times": "x",
+    r"^[ \t]*\+ |[\u2022\u2023\u2043\u00b7\u25aa\u25cf\u25e6]": " - ",  # bullets
     r"</?(?:b|i|em|strong|code|pre)>|\\(?:text|math)[a-z]*|\\[ ,;!()\[\]]|[*_`$]": " ",
 }
 # Full-width forms, curly quotes and invisible signs. NFKC would take quadratic time over a long run of accents.

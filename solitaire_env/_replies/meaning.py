@@ -7,11 +7,12 @@ from collections.abc import Callable
 from pathlib import Path
 
 from solitaire_env._plumbing.errors import SolitaireError
-from solitaire_env._replies.answers import split_reply
-from solitaire_env._replies.move_words import named_by_answer, named_by_prose
+from solitaire_env._replies.answers import Reply
+from solitaire_env._replies.move_words import named_by_answer, named_by_prose, without_linking_arrows
 
 # A step ends at the next one's number, or outside brackets at a comma, a semicolon, a new line or "then".
-_STEP_END = re.compile(r"(?P<remark>\([^()]*\))|[,;\n]|\b(?:and )?then\b|(?:(?<= )|^)(?:step )?[0-9]+[.):] ", re.M)
+_STEP_NUMBER = r"(?:(?<= )|^)(?:(?:step|move) ?#?[0-9]+ ?[.):\u2013\u2014-]|[0-9]+[.):])\s"
+_STEP_END = re.compile(rf"(?P<remark>\([^()]*\))|[,;\n]|\b(?:and )?then\b|{_STEP_NUMBER}", re.MULTILINE)
 _DRAWS = re.compile(r"\bdraw ?\(?(?:[x\u00d7] ?([0-9]{1,2})|([0-9]{1,2}) ?(?:times|x|cards))\b\)?")
 _REPEAT = re.compile(r"\b(?:twice|thrice|times|again)\b")
 
@@ -22,9 +23,9 @@ def reading_stamp() -> str:
     return hashlib.sha256("".join(sources).encode()).hexdigest()
 
 
-def meaning_of(reply: str, strict: bool, meaning: Callable[[list[str]], str]) -> str:
+def meaning_of(reply: Reply, strict: bool, meaning: Callable[[list[str]], str]) -> str:
     """The one thing that a reply chooses. `meaning` gives the same for two ways to name it."""
-    text, is_explicit, rivals, _ = split_reply(reply)
+    text, is_explicit, rivals, _ = reply
     meanings = [meaning(named_by_answer(text) if is_explicit else named_by_prose(text, strict))]
     for rival in dict.fromkeys(rivals):
         with contextlib.suppress(SolitaireError):
@@ -45,16 +46,17 @@ def with_count(move: str, legal: list[str]) -> str:
     return longer.pop() if move not in legal and len(longer) == 1 else move.removesuffix("x1")
 
 
-def move_meant(reply: str, legal: list[str], *, strict: bool = False) -> str:
-    """It may be illegal."""
+def move_meant(reply: Reply, legal: list[str], *, strict: bool = False) -> str:
+    """It may be illegal, and may be written as a list of one step."""
+    reply = reply._replace(text=re.sub(rf"\A(?=\D*1\D){_STEP_NUMBER}", "", reply.text))
     return meaning_of(reply, strict, lambda names: the_only([with_count(name, legal) for name in names]))
 
 
-def line_meant(reply: str) -> list[str]:
+def line_meant(reply: Reply) -> list[str]:
     """The moves of the answer, up to the first step that cannot be read. Without an answer, it may hold only moves."""
-    text, is_explicit, rivals, sequel = split_reply(reply)
+    text, is_explicit, rivals, sequel = reply
     if not is_explicit:
-        named_by_prose(_STEP_END.sub(" ", text), False)
+        named_by_prose(_STEP_END.sub(" ", without_linking_arrows(text)), False)
     line = _steps_in(f"{text}\n{sequel}")
     if not line:
         raise SolitaireError("the answer does not begin with a move")
@@ -65,7 +67,7 @@ def line_meant(reply: str) -> list[str]:
 
 
 def _steps_in(answer: str) -> list[str]:
-    spelt_out = _DRAWS.sub(lambda draws: " draw" * int(draws[1] or draws[2]), answer)
+    spelt_out = _DRAWS.sub(lambda draws: " draw" * int(draws[1] or draws[2]), without_linking_arrows(answer))
     line: list[str] = []
     for step in _STEP_END.sub(lambda end: (end["remark"] or "").replace("\n", " ") or "\n", spelt_out).split("\n"):
         if not re.search(r"\w", step):

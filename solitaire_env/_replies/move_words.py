@@ -19,7 +19,8 @@ _PLACE = "|".join(
     + [rf"(?:{words}|{letter}) ?[0-9]{{1,3}}" for letter, words in _NUMBERED_PLACES.items()]
     + [rf"{words}|{letter}" for letter, words in _SINGLE_PLACES.items()]
 )
-_ARROW = r" ?(?:[-=\u2013\u2014]{0,3}>|[\u2192\u21d2\u27f6\u2794\u27a1]) ?| (?:to|onto) (?:the )?"
+_ARROW_SIGN = r"(?:[-=\u2013\u2014]{0,3}>|[\u2192\u21d2\u27f6\u2794\u27a1])"
+_ARROW = rf" ?{_ARROW_SIGN} ?| (?:to|onto) (?:the )?"
 _TIMES = r"[x\u00d7] ?"
 _NUMBER_WORDS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"]
 _COUNTS = {word: count for count, word in enumerate(_NUMBER_WORDS, start=1)} | {"a": 1, "top": 1, "both": 2}
@@ -44,6 +45,7 @@ _TOKEN = re.compile(
     "|".join(rf"(?P<{kind}>{pattern})(?!\w)" for kind, pattern in _KINDS.items())
     + r"""|(?P<other>\w+|\.\.|[^\s.,;:!()\[\]"'#\u2013\u2014-])"""
 )
+_LINK = re.compile(rf"\s?{_ARROW_SIGN}\s?")
 _CLAUSE_END = re.compile(
     r"(\([^()]*\))|[.,](?![0-9])|[;:!(\n\u2013\u2014\u2705]| (?:--?|[#|]) |\b(?:because|since|as|which|reason)\b"
     r"|(?= to (?:free|uncover|reveal|expose|open|clear|see|get|make)\b)"
@@ -87,6 +89,23 @@ def named_by_prose(prose: str, strict: bool) -> list[str]:
     if strict and any(token.kind in ("lead", "complete") for token in tokens):
         raise _refusal("reply", tokens)
     return _plainly_named("reply", tokens)
+
+
+def without_linking_arrows(line: str) -> str:
+    """With a comma for each arrow that leads from one whole move to the next.
+
+    In "t0 > t1 > t2 > f" it is unclear which those are, since the middle arrow could be a move too. So it stays.
+    """
+    line = re.sub(rf"(?m)^ ?{_ARROW_SIGN} ", "", line)  # as a bullet
+    pieces, done = [], 0
+    for move in _TOKEN.finditer(line):
+        if move.lastgroup in ("move", "stock") and (link := _LINK.match(line, move.end())):
+            could_be_move = move["target"] and _place(move["target"])[0] in "tc" and link[0] in move[0]
+            following = _TOKEN.match(line, link.end())
+            if following and following.lastgroup in ("move", "stock") and not could_be_move:
+                pieces.append(line[done : move.end()])
+                done = link.end()
+    return ", ".join([*pieces, line[done:]])
 
 
 def _alters(remark: str, name: str) -> bool:

@@ -55,6 +55,7 @@ FORMS = [
         "Move = @",
     ),
     *("**Move:** `@`", "**Move**: **@**", "_Move: @_", "- Move: @", "> Move: @", "### Move: @", "<b>Move:</b> @"),
+    *("The ace goes up so I say Move: @", "All that leads to **Answer:** @", "Move:\n\u2022 @", "Move:\n+ @"),
     *("Move:\n@", "Move:\r\n\r\n@\r\n", "## Final Answer\n\n@", "Move:\n```text\n@\n```", "```\nMove: @\n```"),
     *(
         'Move: "@"',
@@ -174,6 +175,10 @@ def test_of_several_answers_the_last_decides_unless_they_are_a_list(reply, move)
             "For example, Move: draw",
             "Never play this move: draw",
             "Possible move: draw",
+            "A tempting but wrong answer: draw",
+            "I won't give the answer: draw",
+            "One answer: draw",
+            "I could say Move: draw",
             "Otherwise, move: draw",
         ),
         *('{"rejected": {"move": "draw"}}', '{"reasoning": "draw"}', '{"move": null}\ndraw', '{"move": ""}\ndraw'),
@@ -252,7 +257,6 @@ def test_prose_that_could_rule_its_move_out_is_bad(reply):
         ("<|channel|>analysis<|message|>", "<|end|><|start|>assistant<|channel|>final<|message|>"),
         ("analysis", "assistantfinal"),
         ("Thinking...\n", "...done thinking."),
-        ("Here are my reasoning steps:\n", "[BEGIN FINAL RESPONSE]"),
     ],
 )
 def test_thinking_never_counts(opening, closing):
@@ -278,7 +282,8 @@ def test_thinking_never_counts(opening, closing):
         ("```thinking\nMove: draw\n```\nt3>f", "t3>f"),
         ("```thinking\nMove: draw", None),
         ("Here is my thought process:\nMove: draw\nHere is my response: t3>f", "t3>f"),
-        ("Here is my thought process:\nMove: draw", None),
+        ("Here is my thought process:\nThe ace can wait.\nMove: draw", "draw"),
+        ("Here are my reasoning steps:\nMove: draw\n[BEGIN FINAL RESPONSE]t3>f", "t3>f"),
         ("Analysis: a draw can wait.\nMove: t3>f", "t3>f"),
     ],
 )
