@@ -1,19 +1,21 @@
 """What every batch of episodes does alike, whether they are all of one game or of many."""
 
 import abc
+import sys
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import gymnasium
 import numpy as np
 
-from solitaire_env._core.counting import count_steps
+from solitaire_env._core.counting import check_deals_played, count_steps
 from solitaire_env._core.deals import SPLITS, check_deal
 from solitaire_env._core.layout import Layout
 from solitaire_env._core.rules import Rules
 from solitaire_env._core.winnable import winnable_deals
 from solitaire_env._envs import env_kernels
 from solitaire_env._envs.blueprint import LISTS, Seed, checked_actions, random_streams
+from solitaire_env._envs.callers import refuse_truncating_normaliser
 from solitaire_env._envs.live_game import LiveGame
 from solitaire_env._envs.options import Options
 from solitaire_env._envs.recycler import Recycler
@@ -21,7 +23,7 @@ from solitaire_env._envs.slot import NO_DEAL
 from solitaire_env._game.position import board_from
 from solitaire_env._plumbing import meter
 from solitaire_env._plumbing.arrays import Array
-from solitaire_env._plumbing.errors import SolitaireError, brief, check_choice, check_integer
+from solitaire_env._plumbing.errors import MOST_LISTED, SolitaireError, brief, check_choice, check_integer, check_length
 from solitaire_env._seam.board import Board
 
 
@@ -52,7 +54,7 @@ class BaseBatch(abc.ABC):
     action_count: int
 
     def __init__(self, size: int, threads: int) -> None:
-        self._resize(check_integer("the number of environments", size, 1))
+        self._resize(check_integer("the number of environments", size, 1, MOST_LISTED))
         self.threads = check_integer("threads", threads, 1, 1024)
         self.started = False
         self.offers = np.zeros((self.size, self.action_count + 1), np.int64)
@@ -70,9 +72,16 @@ class BaseBatch(abc.ABC):
     @abc.abstractmethod
     def set_deals(self, deals: Any) -> None: ...
 
-    @abc.abstractmethod
     def prepare(self, seed: Seed, options: Mapping[str, Any] | None, indices: Array) -> Array:
         """Seed these slots, and lay out any deals or positions asked for. Returns what to step every slot with."""
+        if self.options.observation != "features" and "stable_baselines3" in sys.modules:
+            refuse_truncating_normaliser()
+        commands = self._prepare(seed, options or {}, indices)
+        self.started = True
+        return commands
+
+    @abc.abstractmethod
+    def _prepare(self, seed: Seed, options: Mapping[str, Any], indices: Array) -> Array: ...
 
     @abc.abstractmethod
     def _run_slots(self, indices: Array, commands: Array, results: Results) -> None:
@@ -81,6 +90,10 @@ class BaseBatch(abc.ABC):
     @abc.abstractmethod
     def _slot(self, index: int) -> Array:
         """A view of one slot's record."""
+
+    @abc.abstractmethod
+    def _of_each(self, field: str) -> Array:
+        """A field of every slot's record."""
 
     @abc.abstractmethod
     def _restarting(self) -> Array:
@@ -119,7 +132,9 @@ class BaseBatch(abc.ABC):
         deals, positions = (self._asked(options, kind, indices) for kind in ("deal", "position"))
         if deals.keys() & positions.keys():
             raise SolitaireError("reset takes a deal or a position for a game, not both")
-        return {index: check_deal(deal) for index, deal in deals.items()}, positions
+        deals = {index: check_deal(deal) for index, deal in deals.items()}
+        check_deals_played([*deals.values()])
+        return deals, positions
 
     def _lay_out(self, index: int, board: Board, deal: int = NO_DEAL) -> None:
         self._slot(index)["state"], self._slot(index)["deal"] = board.state, deal
@@ -135,8 +150,12 @@ class BaseBatch(abc.ABC):
             if not allowed.all():
                 index = int(allowed.argmin())
                 raise self.illegal_action(index, int(chosen[index]))
-        count_steps(self.size, self._distinct_games)
+        if meter.folder:
+            self.count_step()
         return self.run(chosen)
+
+    def count_step(self) -> None:
+        count_steps(self.size, self._distinct_games, self._of_each("deal"), peeks=self.options.peek)
 
     def show(self) -> Results:
         return self.run(np.full(self.size, env_kernels.SHOW))
@@ -207,12 +226,18 @@ def deals_for(rules: Rules, deals: Any) -> Sequence[Any] | Array:
     """The `deals` option as a range, or a list that is not empty."""
     if isinstance(deals, str):
         named = check_choice("deals", deals, (*SPLITS, "winnable"))
-        if named in ("test", "winnable"):
-            meter.refuse_help("the test deals" if named == "test" else "the deals that the solver has won")
-        return winnable_deals(rules) if named == "winnable" else SPLITS[named]
+        if named == "winnable":
+            meter.refuse_help("the deals that the solver has won")
+            return winnable_deals(rules)
+        deals = SPLITS[named]
     if not isinstance(deals, Sequence | np.ndarray) or not (deals if isinstance(deals, range) else len(deals)):
         raise SolitaireError(f"deals must name a split, or list deal numbers or positions, not {brief(deals)}")
-    return deals
+    if span := span_of(deals):
+        check_deals_played(span[:1])
+        return deals
+    listed = [deal if isinstance(deal, Mapping | str) else check_deal(deal) for deal in check_length("deals", deals)]
+    check_deals_played([deal for deal in listed if isinstance(deal, int)])
+    return listed
 
 
 def span_of(deals: Sequence[Any] | Array) -> tuple[int, int] | None:

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from solitaire_env._core.deals import check_deal
 from solitaire_env._core.rules import Rules
 from solitaire_env._envs import env_kernels
 from solitaire_env._envs.base_batch import BaseBatch, Results, deals_for, position_for, span_of
@@ -48,13 +47,12 @@ class Batch(BaseBatch):
         for deal in () if span else deals:
             if isinstance(deal, Mapping | str):
                 boards.append(position_for(self.rules, deal))
-            numbers.append(-len(boards) if isinstance(deal, Mapping | str) else check_deal(deal))
+            numbers.append(-len(boards) if isinstance(deal, Mapping | str) else deal)
         self.listed_deals = np.array(numbers, np.int64)
         states = bytearray(b"".join(board.state.data for board in boards))
         self.listed_states = np.frombuffer(states, self.blueprint.state_dtype)
 
-    def prepare(self, seed: Seed, options: Mapping[str, Any] | None, indices: Array) -> Array:
-        options = options or {}
+    def _prepare(self, seed: Seed, options: Mapping[str, Any], indices: Array) -> Array:
         check_keys("reset's options", options, ("deal", "position"))
         deals, positions = self._asked_starts(options, indices)
         boards = {index: Board.dealt(self.rules, deal) for index, deal in deals.items()}
@@ -68,7 +66,6 @@ class Batch(BaseBatch):
         for index, board in boards.items():
             self._lay_out(index, board, deals.get(index, NO_DEAL))
             commands[index] = env_kernels.BEGIN
-        self.started = True
         return commands
 
     def _run_slots(self, indices: Array, commands: Array, results: Results) -> None:
@@ -78,6 +75,9 @@ class Batch(BaseBatch):
 
     def _slot(self, index: int) -> Array:
         return self.slots[index : index + 1]
+
+    def _of_each(self, field: str) -> Array:
+        return self.slots[field]
 
     def _restarting(self) -> Array:
         return self.slots["ended"] & self.setup["reset_next_step"]

@@ -1,20 +1,18 @@
 """The Gymnasium environment for one game."""
 
-import sys
-import traceback
 from collections.abc import Iterable
 from typing import Any, get_args
 
 import gymnasium
 import numpy as np
 
-from solitaire_env._core.counting import count_steps
 from solitaire_env._core.layout import Layout
 from solitaire_env._core.rules import Rules, RulesSource, load_rules
 from solitaire_env._envs import env_kernels, translation
 from solitaire_env._envs.base_batch import BaseBatch
 from solitaire_env._envs.batch import Batch
 from solitaire_env._envs.blueprint import Blueprint
+from solitaire_env._envs.callers import wrappers_calling
 from solitaire_env._envs.options import (
     ActionSpace,
     Deals,
@@ -106,8 +104,7 @@ class BaseEnv(gymnasium.Env[Array, Any]):
         if self._batch.options.step_limit is not None:
             return
         own = self._batch.copy_of_slot(0).layout.step_limit
-        for frame, _ in traceback.walk_stack(sys._getframe()):
-            caller = frame.f_locals.get("self") if frame.f_code.co_name == "step" else None
+        for caller in wrappers_calling("step"):
             if isinstance(caller, gymnasium.wrappers.TimeLimit) and caller._max_episode_steps > own:
                 warn(
                     f"an episode was truncated at the environment's own limit of {own:,} steps. "
@@ -212,7 +209,7 @@ class SolitaireEnv(BaseEnv):
         if batch.options.illegal == "raise" and not batch.masks()[0, action]:
             raise batch.illegal_action(0, action)
         if meter.folder:  # spares every other step a call
-            count_steps(1, batch.games)
+            batch.count_step()
         return self._run(action)
 
     def _run(self, action: int) -> tuple[Array, float, bool, bool, dict[str, Any]]:

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from solitaire_env._core.deals import check_deal
 from solitaire_env._core.rules import Rules
 from solitaire_env._envs import env_kernels
 from solitaire_env._envs.base_batch import BaseBatch, Results, deals_for, position_for, span_of
@@ -49,8 +48,8 @@ class MixedBatch(BaseBatch):
         self._spans = np.broadcast_to(np.array(spans, np.int64), (len(self.games), 2)).copy()
         self._listed = np.array(listed, np.int64)
 
-    def prepare(self, seed: Seed, options: Mapping[str, Any] | None, indices: Array) -> Array:
-        options, last = options or {}, len(self.games) - 1
+    def _prepare(self, seed: Seed, options: Mapping[str, Any], indices: Array) -> Array:
+        last = len(self.games) - 1
         check_keys("reset's options", options, ("game", "deal", "position"))
         games = np.full(self.size, ANY_GAME if last else 0)
         for index, game in self._asked(options, "game", indices).items():
@@ -70,7 +69,6 @@ class MixedBatch(BaseBatch):
         for index, board in boards.items():
             self._lay_out(index, board, NO_DEAL)
             commands[index] = BEGIN
-        self.started = True
         return commands
 
     def _draw(self, indices: Array, games: Array) -> None:
@@ -143,4 +141,4 @@ class MixedBatch(BaseBatch):
 def _check_listed(deal: Any) -> int:
     if isinstance(deal, Mapping | str):
         raise SolitaireError("a position is of one game, so deals cannot list it here: give it to reset, with its game")
-    return check_deal(deal)
+    return deal

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, NamedTuple
 import gymnasium
 import numpy as np
 
-from solitaire_env._core.counting import count_steps
+from solitaire_env._core.counting import check_deals_played, count_steps
 from solitaire_env._core.deals import check_deal
 from solitaire_env._core.layout import Layout
 from solitaire_env._core.moves import MAX_MOVES
@@ -22,7 +22,7 @@ from solitaire_env._game.game import Game, board_of
 from solitaire_env._game.position import board_from
 from solitaire_env._plumbing import meter
 from solitaire_env._plumbing.arrays import Array
-from solitaire_env._plumbing.errors import SolitaireError, brief
+from solitaire_env._plumbing.errors import SolitaireError, brief, check_length
 from solitaire_env._seam.board import Board
 from solitaire_env._search.move_values import rate_moves
 from solitaire_env._search.net import ValueNet
@@ -160,11 +160,12 @@ class Simulator:
             slots = self._blueprint.new_slots(len(starts))
             slots["deal"] = starts
         else:
-            listed = list(starts)
+            listed = check_length("start", starts)
             slots = self._blueprint.new_slots(len(listed))
             slots["deal"] = [NO_DEAL if isinstance(one, Mapping | str | Game) else check_deal(one) for one in listed]
             for index in np.flatnonzero(slots["deal"] == NO_DEAL):
                 slots["state"][index] = self._board_for(listed[index]).state[0]
+        check_deals_played(slots["deal"])
         simulator_kernels.deal_all(self._setup, slots)
         return self._blueprint.as_states(slots)
 
@@ -178,6 +179,8 @@ class Simulator:
         """What an environment would show: shape (N, *observation_space.shape)."""
         slots, (_, offers, ends, _) = self._with_offers(states)
         space, blueprint = self.observation_space, self._blueprint
+        if blueprint.options.peek:
+            meter.note_peek()
         out = np.empty((len(slots), blueprint.observation_size), space.dtype)
         mask = np.empty(blueprint.action_count, np.int8)
         simulator_kernels.observer(blueprint.options.observation)(self._setup, slots, offers, ends, mask, out)
@@ -189,6 +192,8 @@ class Simulator:
         rows_size = blueprint.action_rows.stop - blueprint.action_rows.start
         if rows_size == 0:
             raise SolitaireError('only observation="actions" and observation="tokens" can be packed')
+        if blueprint.options.peek:
+            meter.note_peek()
         slots, listed = self._with_offers(states)
         summaries: Array = np.zeros((len(slots), blueprint.observation_size - rows_size), space.dtype)
         rows = np.zeros((len(listed.offers), rows_size // blueprint.action_count), space.dtype)
@@ -264,7 +269,7 @@ class Simulator:
             for index in np.flatnonzero(~self.masks(states)[np.arange(len(slots)), chosen])[:1]:
                 board = self._board(slots, index)
                 raise self._blueprint.illegal_action(chosen[index], f" in state {index}", board, listed.counts[index])
-        self._count(len(slots))
+        self._count(len(slots), slots)
         after, rewards = self._blueprint.copy_of(slots), np.zeros(len(slots))
         self._kernels.step(self._setup, after, listed.offers, listed.ends, chosen, rewards)
         return self._blueprint.as_states(after), rewards
@@ -275,7 +280,7 @@ class Simulator:
         parents, offers = np.repeat(np.arange(len(slots)), listed.counts), listed.offers
         if (out_of_steps := slots["steps"] >= self.layout.step_limit).any():
             parents, offers = parents[~out_of_steps[parents]], offers[~out_of_steps[parents]]
-        self._count(len(parents))
+        self._count(len(parents), slots)
         children = np.empty(len(parents), self._blueprint.slot_dtype)
         rewards, revealed = np.empty(len(parents)), np.empty(len(parents), bool)
         self._kernels.expand(self._setup, slots, parents, offers, children, rewards, revealed)
@@ -373,8 +378,9 @@ class Simulator:
             latest = self._latest = _Offers(slots["checksum"].copy(), offers[: ends[-1]], ends, ends[1:] - ends[:-1])
         return slots, latest
 
-    def _count(self, steps: int) -> None:
-        count_steps(steps, [self.rules])
+    def _count(self, steps: int, slots: Array) -> None:
+        if meter.folder:
+            count_steps(steps, [self.rules], slots["deal"])
         with _COUNTING:
             self._steps += steps
             Simulator.total_steps += steps

@@ -4,6 +4,7 @@ A check returns the value as a plain Python one, and callers keep that: NumPy's 
 """
 
 import difflib
+import itertools
 import numbers
 import re
 import reprlib
@@ -13,6 +14,8 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any
 
 import numpy as np
+
+MOST_LISTED = 10**7  # games, deals or puzzles at once. More would not fit in memory
 
 
 class SolitaireError(ValueError):
@@ -80,6 +83,14 @@ def check_number(what: str, value: Any, low: float, high: float) -> float:
     if not isinstance(value, numbers.Real) or isinstance(value, bool) or not low <= value <= high:  # type: ignore[operator]
         raise SolitaireError(f"{what} must be a number from {low:g} to {high:g}, not {brief(value)}")
     return float(value)
+
+
+def check_length(what: str, items: Iterable[Any], most: int = MOST_LISTED) -> list[Any]:
+    """The items as a list. A range that is too long is refused without being listed."""
+    is_huge = isinstance(items, range) and items[most:]
+    if is_huge or len(listed := list(itertools.islice(items, most + 1))) > most:
+        raise SolitaireError(f"{what} may list up to {most:,}, and {brief(items)} has more")
+    return listed
 
 
 def settle(record: Any, name: str, check: Callable[..., Any], *limits: Any, prefix: str = "") -> None:

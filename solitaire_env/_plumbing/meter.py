@@ -1,6 +1,7 @@
 """The meter of a counted training run. It counts steps, and refuses help, in this process and in those that it starts.
 
-Each step appends a byte to one file. Appends from different processes never overlap, so the file's size is the count.
+Each step appends a byte to a file, so the sizes of the files are the count. Each thread has a file of its own, since on
+Windows two appends to one file may overlap.
 """
 
 import contextlib
@@ -9,38 +10,43 @@ import shutil
 import tempfile
 import threading
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from solitaire_env._plumbing.errors import SolitaireError
+from solitaire_env._plumbing.files import as_text
 
+# What a run may be kept to: the generated games for training and validation, and the deals for those.
+LISTS_ONLY, SPLITS_ONLY = "lists-only", "splits-only"
 _VARIABLE = "SOLITAIRE_METER"
-_STEPS, _REFUSAL, _LISTS_ONLY = "steps", "refusal", "lists-only"
-_DIGITS = 20  # the file of steps begins with the budget
+_BUDGET, _REFUSAL, _PEEKED = "budget", "refusal", "peeked"
+_STEPS_BETWEEN_SUMS = 1024  # in a thread. The files are summed once more at the end, so no step over the budget passes
 _OWN_NAME = uuid.uuid4().hex  # the same for every run, so that a pool of processes which outlives one is still counted
 
 folder = os.environ.get(_VARIABLE)  # None, unless a run is being counted
 _exempt = threading.local()
 
 
-@contextlib.contextmanager
-def counting(budget: int, *, lists_only: bool = False) -> Iterator[Callable[[], int]]:
-    """Yields a function that gives the steps so far. A refusal is raised again at the end, even if it was caught.
+def steps_so_far() -> int:
+    return sum(path.stat().st_size for path in Path(f"{folder}").glob("steps-*"))
 
-    `lists_only` keeps the run to the lists of generated games that are for training and validation.
-    """
+
+@contextlib.contextmanager
+def counting(budget: int, *limits: str) -> Iterator[None]:
+    """A refusal is raised again at the end, even if it was caught."""
     global folder
     if folder is not None:
         raise SolitaireError("a counted run cannot start inside another")
     path = Path(tempfile.gettempdir(), f"solitaire-meter-{_OWN_NAME}-{os.getpid()}")
     path.mkdir(mode=0o700)
     try:
-        (path / _STEPS).write_text(f"{budget:0{_DIGITS}}")
-        if lists_only:
-            (path / _LISTS_ONLY).touch()
+        (path / _BUDGET).write_text(str(budget))
+        for limit in limits:
+            (path / limit).touch()
         folder = os.environ[_VARIABLE] = str(path)
         try:
-            yield lambda: (path / _STEPS).stat().st_size - _DIGITS
+            yield
+            _check_budget()
         except Exception:
             _raise_any_refusal(path)  # which is the cause, whatever another process or a library made of it
             raise
@@ -53,13 +59,14 @@ def counting(budget: int, *, lists_only: bool = False) -> Iterator[Callable[[], 
 
 def _raise_any_refusal(path: Path) -> None:
     if (path / _REFUSAL).exists():
-        raise SolitaireError((path / _REFUSAL).read_text().partition("\n")[0]) from None
+        raise SolitaireError((path / _REFUSAL).read_text(encoding="utf-8")) from None
 
 
 @contextlib.contextmanager
-def uncounted() -> Iterator[None]:
-    """For this thread's steps in validation games, which the benchmark leaves free."""
-    before, _exempt.now = is_validating(), True
+def uncounted(is_free: bool = True) -> Iterator[None]:
+    """For this thread's work on validation games, which the benchmark leaves free."""
+    before = is_validating()
+    _exempt.now = before or is_free
     try:
         yield
     finally:
@@ -70,23 +77,35 @@ def is_validating() -> bool:
     return getattr(_exempt, "now", False)
 
 
-def keeps_to_lists() -> bool:
-    return Path(f"{folder}/{_LISTS_ONLY}").exists()
+def has_limit(limit: str) -> bool:
+    return Path(f"{folder}/{limit}").exists()
 
 
 def count_steps(steps: int) -> None:
     if folder is None or is_validating():
         return
     with contextlib.suppress(FileNotFoundError):  # this process has outlived the run
-        file = os.open(f"{folder}/{_STEPS}", os.O_RDWR | os.O_APPEND)
-        try:
-            budget = int(os.read(file, _DIGITS))
-            os.write(file, bytes(min(steps, budget + 1)))
-            is_over = os.fstat(file).st_size - _DIGITS > budget
-        finally:
-            os.close(file)
-        if is_over:
-            refuse(f"it went over its budget of {budget:,} steps, and was stopped")
+        with Path(f"{folder}/steps-{os.getpid()}-{threading.get_ident()}").open("ab") as file:
+            before = file.tell()
+            file.write(bytes(steps))
+        if before == 0 or before % _STEPS_BETWEEN_SUMS + steps >= _STEPS_BETWEEN_SUMS:
+            _check_budget()
+
+
+def _check_budget() -> None:
+    if steps_so_far() > (budget := int(Path(f"{folder}/{_BUDGET}").read_text())):
+        refuse(f"it went over its budget of {budget:,} steps, and was stopped")
+
+
+def note_peek() -> None:
+    """Call this before showing unseen cards. Training may look at them, but a report then says so."""
+    if folder is not None and not is_validating():
+        with contextlib.suppress(FileNotFoundError):
+            Path(f"{folder}/{_PEEKED}").touch()
+
+
+def has_peeked() -> bool:
+    return Path(f"{folder}/{_PEEKED}").exists()
 
 
 def refuse_help(what: str) -> None:
@@ -97,8 +116,8 @@ def refuse_help(what: str) -> None:
 
 def refuse(reason: str) -> None:
     try:
-        with Path(f"{folder}/{_REFUSAL}").open("a") as file:
-            file.write(f"{reason}\n")
+        with contextlib.suppress(FileExistsError), Path(f"{folder}/{_REFUSAL}").open("x", encoding="utf-8") as file:
+            file.write(as_text(reason))
     except FileNotFoundError:  # this process has outlived the run
         return
     raise SolitaireError(f"the benchmark refuses this run: {reason}")

@@ -45,11 +45,13 @@ def benchmark(
         track: "learning", for policies that learnt each task of `BENCHMARK` from scratch within the budget; "open",
             for any fair agent on those tasks; or "any", for one policy that learnt from the training list of rules.
         train: Whether to run each such function here, for every task and seed. Its steps are then counted, and it is
-            refused if it goes over the budget, or uses the hint, the solver or shipped weights.
+            refused if it goes over the budget, trains on any but training deals, or uses the hint, the solver or
+            shipped weights.
         seeds: With `train`: how many seeds, which is 3 by default, or a list of them.
         out: A folder for the report. Runs and games are written as they come, and the same call goes on from them.
         seed: For agents that play at random. Each run of a method gets a seed of its own from this one.
-        reuse: What becomes of games and runs that are already in `out`: "checked", "all" or "none".
+        reuse: What becomes of games and runs that are already in `out`: "checked" keeps runs only for the method
+            that trained them, "all" keeps them regardless, and "none" discards them.
         sample: Have trained policies draw their actions, not take the best.
         hint_positions: The fair hint's budget for each turn.
         concurrency: How many games a text agent plays at once.
@@ -82,12 +84,17 @@ def benchmark(
     runs = runs_to_train(entries, track, seeds, check_integer("seed", seed, 0), check_flag("sample", sample))
     if others := {name: entry for name, entry in entries.items() if all(run.entry != name for run in runs)}:
         prepare(others)  # so that a wrong one is refused before hours of training
+    kept: list[Run] = []
+
+    def on_kept(run: Run) -> None:
+        kept.append(run)
+        show(len(kept) / len(runs), f"{run.entry}: {len(kept)} of {len(runs)} runs are trained")
+
     with tempfile.TemporaryDirectory() as scratch:
         folder = ReportFolder(out or Path(scratch) / "report")
         with folder.held() as earlier, open_workers(workers, ray) as pool:
             is_extended = earlier is not None and reuse != "none" and _is_extended(folder, earlier, entries, runs)
-            for done, run in enumerate(train_runs(runs, folder.path, pool, afresh=reuse == "none"), start=1):
-                show(done / len(runs), f"{run.entry}: {done} of {len(runs)} runs are trained")
+            train_runs(runs, folder.path, pool, reuse, on_kept)
         trained, notes = kept_entries(runs, folder.path)
         plan, settings = prepare(entries | trained)
         settings["notes"] += notes

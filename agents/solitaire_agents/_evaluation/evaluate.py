@@ -14,7 +14,8 @@ from solitaire_agents._evaluation.reports.settings import settings_of
 from solitaire_agents._evaluation.reports.summary import Summary
 from solitaire_agents._evaluation.run import OnProgress, play_and_report
 from solitaire_env import HINT_POSITIONS, SOLVER_POSITIONS, Rules, RulesSource, SolitaireError
-from solitaire_env._for_agents import SPLITS, load_games
+from solitaire_env._for_agents import SPLITS, check_deals_played, load_games
+from solitaire_env._plumbing import meter
 from solitaire_env._plumbing.errors import check_choice, check_flag, warn
 from solitaire_env._plumbing.files import PathLike
 
@@ -78,6 +79,8 @@ def evaluate(
         roles_of(games, agents, with_solver=mistakes), seed=seed, sample=sample, limits=limits, **budgets
     )
     spans = _deals_to_play(deals, split, deal_numbers, positions)
+    with meter.uncounted():  # which allows a counted run its validation deals
+        check_deals_played([start for start, _ in spans or ()])
     with tempfile.TemporaryDirectory() as scratch:
         copied = None if positions is None else _copy_positions(positions, games, Path(scratch) / "starts.jsonl")
         plan = Plan(games=games, cast=cast, deals=spans, positions=copied, concurrency=concurrency)

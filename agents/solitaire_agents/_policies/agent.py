@@ -85,7 +85,8 @@ class Agent:
         assumed: What loading it had to take for granted, which reports repeat.
         training: For trained agents, a hash of the `weights`; and for runs, the `seed` and a hash of the `recipe`.
             For the hint and the solver, a hash of their `guide`, where an earlier release shipped another.
-            A run on many games names its `games`, and one that the benchmark trained has its `counted_steps`.
+            A run on many games names its `games`, and one that the benchmark trained has its `counted_steps`,
+            and says if it `peeked` in training.
     """
 
     name: str

@@ -1,6 +1,5 @@
 """Playing a batch of games to their ends, for evaluation and for validation."""
 
-import contextlib
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -47,5 +46,5 @@ def play_out(
             chosen = np.where((chosen >= 0) & (chosen < masks.shape[1]), chosen, masks.argmin(axis=1))
         history.append(np.full(len(starts), -1, np.int16))
         history[-1][games] = np.where(masks[np.arange(len(games)), chosen], chosen, -1)
-        with meter.uncounted() if validating else contextlib.nullcontext():
+        with meter.uncounted(validating):
             states, _ = simulator.step(states, chosen)

@@ -2,39 +2,41 @@
 
 A user's policy can be any object, and saving that would take a pickle. So a run plays its test deals as soon as it is
 trained, and what is kept is those games. Each of its files, one for each set of rules, has a line that describes the
-run, and then a line for each deal.
+run, and then a line for each deal. Beside those, `method.json` tells the method that they came from.
 """
 
 import functools
-import hashlib
-import inspect
 import itertools
 import json
 import shutil
 import sys
 import time
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from solitaire_agents import _benchmark
 from solitaire_agents._benchmark import BenchmarkTask
 from solitaire_agents._evaluation.benchmarks.entries import check_counted_run
+from solitaire_agents._evaluation.benchmarks.identity import digest_of_method, edited_modules, helper_modules
 from solitaire_agents._evaluation.play.games import AgentError, describe_error, play_batch
 from solitaire_agents._evaluation.play.plan import POLICY_TASK, Limits, seed_of_run
 from solitaire_agents._evaluation.play.records import Record
 from solitaire_agents._evaluation.play.starts import Start
 from solitaire_agents._evaluation.reports.folder import COUNTED_RUNS, reading_report
+from solitaire_agents._evaluation.reports.reuse import KEEP_REGARDLESS, START_AFRESH
 from solitaire_agents._evaluation.reports.transcripts import file_name_for
 from solitaire_agents._policies.agent import Agent
 from solitaire_agents._policies.loader import Imported, import_named, load_agent, names_import
 from solitaire_agents._workers import Workers
 from solitaire_env import SolitaireError, load_rules
 from solitaire_env._plumbing import meter
-from solitaire_env._plumbing.errors import brief, check_format, check_integer, warn
-from solitaire_env._plumbing.files import blame, read_json_lines, write_atomically
+from solitaire_env._plumbing.errors import brief, check_format, check_integer, check_length, warn
+from solitaire_env._plumbing.files import blame, read_json, read_json_lines, write_atomically, write_json
 
-RUN_FORMAT = 1
+RUN_FORMAT = 2  # which moved the digest of the code to the method's file
+_METHOD = "method.json"
+_MOST_SEEDS = 1000
 _DESCRIBED = ("env_options", "budget", "made", "assumed", "training")
 
 
@@ -50,8 +52,11 @@ class Run(NamedTuple):
     def games(self) -> list[str]:
         return _benchmark.protocol_of(self.track).games_of(self.task)
 
+    def folder_in(self, report: Path) -> Path:
+        return report / COUNTED_RUNS / file_name_for(self.entry)
+
     def path_in(self, report: Path, game: str) -> Path:
-        return report / COUNTED_RUNS / file_name_for(self.entry) / f"{game}-{self.seed}.jsonl"
+        return self.folder_in(report) / f"{game}-{self.seed}.jsonl"
 
     def function(self) -> Callable[[BenchmarkTask, int], Any]:
         return import_named(self.learn) if isinstance(self.learn, Imported) else self.learn
@@ -59,8 +64,8 @@ class Run(NamedTuple):
 
 def runs_to_train(entries: Mapping[str, Any], track: str, seeds: Any, seed: int, sample: bool) -> list[Run]:
     """Of the entries that are functions. Those that are names or folders need no training."""
-    listed = [*seeds] if isinstance(seeds, Iterable) else [*range(check_integer("seeds", seeds, 0))]
-    listed = [check_integer("each of seeds", one, 0, 2**63 - 1) for one in listed]
+    given = seeds if isinstance(seeds, Iterable) else range(check_integer("seeds", seeds, 0, _MOST_SEEDS))
+    listed = [check_integer("each of seeds", one, 0, 2**63 - 1) for one in check_length("seeds", given, _MOST_SEEDS)]
     if len(set(listed)) < max(len(listed), _benchmark.FEWEST_SEEDS):
         raise SolitaireError(f"an entry needs {_benchmark.FEWEST_SEEDS} seeds or more, all different: {brief(seeds)}")
     runs, protocol = [], _benchmark.protocol_of(track)
@@ -75,32 +80,80 @@ def runs_to_train(entries: Mapping[str, Any], track: str, seeds: Any, seed: int,
     return runs
 
 
-def train_runs(runs: list[Run], report: Path, pool: Workers, *, afresh: bool) -> Iterator[Run]:
-    """Yield each run once it is kept. The workers train those whose function they can import."""
-    if afresh:
+class _Method:
+    """The record of the method whose runs an entry's folder keeps."""
+
+    def __init__(self, run: Run, report: Path, reuse: str) -> None:
+        """This refuses runs that another method trained."""
+        self._learn, self._path = run.function(), run.folder_in(report) / _METHOD
+        # A method may change its own variables as it trains, so it has a digest for each state that it left itself in.
+        self._known: dict[str, Any] = {"format": RUN_FORMAT, "digests": [], "modules": {}, "has_changed": False}
+        if any(self._path.parent.glob("*.jsonl")):
+            difference = self._take_over()
+            if difference and reuse != "all":
+                raise SolitaireError(
+                    f"{report} holds runs of {run.entry} that may be another method's: {difference}. "
+                    f"{START_AFRESH} {KEEP_REGARDLESS}"
+                )
+            self._known |= {"digests": [], "modules": {}, "has_changed": True} if difference else {}
+
+    def _take_over(self) -> str | None:
+        if not self._path.exists():
+            return "nothing records the method that trained them"
+        with reading_report(self._path):
+            stored = read_json(self._path)
+            check_format("the method", stored, RUN_FORMAT)
+            self._known = {key: stored[key] for key in self._known}
+            if edited := edited_modules(stored["modules"]):
+                return f"the module {edited[0]} has been edited since"
+            if digest_of_method(self._learn) not in stored["digests"]:
+                return "they were trained by another function, or with other values of the variables that it uses"
+        return None
+
+    def save_state(self) -> None:
+        self._known["digests"] = list(dict.fromkeys([*self._known["digests"], digest_of_method(self._learn)]))
+        self.save_modules({})
+
+    def save_modules(self, modules: Mapping[str, str]) -> None:
+        self._known["modules"] = {**modules, **self._known["modules"]}
+        self._path.parent.mkdir(parents=True, exist_ok=True)
+        write_json(self._path, self._known)
+
+
+def train_runs(runs: list[Run], report: Path, pool: Workers, reuse: str, on_kept: Callable[[Run], object]) -> None:
+    """The workers train those whose function they can import."""
+    if reuse == "none":
         shutil.rmtree(report / COUNTED_RUNS, ignore_errors=True)
-    kept = [run for run in runs if all(run.path_in(report, game).exists() for game in run.games)]
-    for run in kept:
+    methods = {entry: _Method(run, report, reuse) for entry, run in {run.entry: run for run in runs}.items()}
+    is_kept = [all(run.path_in(report, game).exists() for game in run.games) for run in runs]
+    for run in itertools.compress(runs, is_kept):
         if _read_header(path := run.path_in(report, run.games[0]))["playing"] != run.playing:
             raise SolitaireError(f"{path} was played with another seed or sample: choose another out")
-    if kept:
-        print(f"Reused {len(kept)} trained runs from {report}.", file=sys.stderr)
-    yield from kept
-    for workers, is_portable in ((pool, True), (Workers(), False)):
-        own = [run for run in runs if run not in kept and isinstance(run.learn, Imported) == is_portable]
-        for run, files in zip(own, workers.map(_train_and_play, None, own), strict=True):
-            for game, lines in files.items():
-                run.path_in(report, game).parent.mkdir(parents=True, exist_ok=True)
-                write_atomically(run.path_in(report, game), lines)
-            yield run
+        on_kept(run)
+    if any(is_kept):
+        print(f"Reused {sum(is_kept)} trained runs from {report}.", file=sys.stderr)
+    missing = [run for run, kept in zip(runs, is_kept, strict=True) if not kept]
+    for method in methods.values():
+        method.save_state()
+    try:
+        for workers, is_portable in ((pool, True), (Workers(), False)):
+            own = [run for run in missing if isinstance(run.learn, Imported) == is_portable]
+            for run, (files, modules) in zip(own, workers.map(_train_and_play, None, own), strict=True):
+                methods[run.entry].save_modules(modules)
+                for game, lines in files.items():
+                    write_atomically(run.path_in(report, game), lines)
+                on_kept(run)
+    finally:
+        for method in methods.values():
+            method.save_state()
 
 
-def _train_and_play(shared: None, run: Run) -> dict[str, str]:
-    """By game, the text of the file to keep."""
+def _train_and_play(shared: None, run: Run) -> tuple[dict[str, str], dict[str, str]]:
+    """By game, the text of the file to keep; and the digests of the modules that the method may have used."""
     learn, began, files = run.function(), time.monotonic(), {}
-    where = "" if run.track == "any" else f"on {run.task.game}, "
+    where, modules = "" if run.track == "any" else f"on {run.task.game}, ", helper_modules(learn)
     with blame(f"{run.entry} cannot enter the {run.track} track: {where}with seed {run.seed}"):
-        with meter.counting(run.task.steps, lists_only=run.track == "any") as steps_so_far:
+        with meter.counting(run.task.steps, meter.SPLITS_ONLY, *[meter.LISTS_ONLY] * (run.track == "any")):
             try:
                 trained = learn(run.task, run.seed)
             except Exception as error:
@@ -108,15 +161,15 @@ def _train_and_play(shared: None, run: Run) -> dict[str, str]:
             if trained is None:
                 raise SolitaireError("its training returned no policy")
             agents = [load_agent(trained, game, sample=run.playing["sample"]) for game in run.games]
-            steps, seconds = steps_so_far(), time.monotonic() - began
-        of_run = {"format": RUN_FORMAT, "playing": run.playing, "code": _digest_of(learn), "seconds": round(seconds, 1)}
+            counted = {"seed": run.seed, "counted_steps": meter.steps_so_far()}
+            counted |= {"peeked": True} if meter.has_peeked() else {}
+        of_run = {"format": RUN_FORMAT, "playing": run.playing, "seconds": round(time.monotonic() - began, 1)}
         for agent in agents:
             check_counted_run(agent, run.track)
             header = of_run | {key: getattr(agent, key) for key in _DESCRIBED} | {"curve": agent._curve}
-            header["training"] = agent.training | {"seed": run.seed, "counted_steps": steps}
-            lines = (header, *_test_games(agent, run))
+            lines = (header | {"training": agent.training | counted}, *_test_games(agent, run))
             files[agent.rules.name] = "".join(json.dumps(line, separators=(",", ":")) + "\n" for line in lines)
-    return files
+    return files, helper_modules(learn) | modules
 
 
 def _test_games(agent: Agent, run: Run) -> list[Record]:
@@ -129,19 +182,11 @@ def _test_games(agent: Agent, run: Run) -> list[Record]:
     return records
 
 
-def _digest_of(learn: Any) -> str | None:
-    """Of the file that defines it, if that can be read."""
-    try:
-        return hashlib.sha256(Path(inspect.getfile(learn)).read_bytes()).hexdigest()[:12]
-    except (OSError, TypeError):
-        return None
-
-
 def _read_header(path: Path) -> dict[str, Any]:
     with reading_report(path):
         [(_, header)] = itertools.islice(read_json_lines(path), 1)
         check_format("the run", header, RUN_FORMAT)
-        return {key: header[key] for key in (*_DESCRIBED, "playing", "code", "curve")}
+        return {key: header[key] for key in (*_DESCRIBED, "playing", "curve")}
 
 
 def kept_entries(runs: list[Run], report: Path) -> tuple[dict[str, Any], list[str]]:
@@ -149,7 +194,8 @@ def kept_entries(runs: list[Run], report: Path) -> tuple[dict[str, Any], list[st
     entries: dict[str, Any] = {}
     notes = []
     for run in runs:
-        code = _digest_of(run.function())
+        if read_json(run.folder_in(report) / _METHOD)["has_changed"]:
+            notes.append(f"Some runs of {run.entry} may have been trained by another method, and were kept regardless.")
         for game in run.games:
             header = _read_header(path := run.path_in(report, game))
             described = {key: header[key] for key in _DESCRIBED}
@@ -159,8 +205,6 @@ def kept_entries(runs: list[Run], report: Path) -> tuple[dict[str, Any], list[st
                 name=run.entry, rules=load_rules(game), _curve=header["curve"], _kept_games=games, **described
             )
             entries.setdefault(run.entry, {}).setdefault(game, {})[run.seed] = agent
-            if header["code"] != code:
-                notes.append(f"Some runs of {run.entry} were trained before its code was last changed.")
             if header["training"]["counted_steps"] == 0:
                 notes.append(f"Some runs of {run.entry} took no step that could be counted.")
     for note in dict.fromkeys(notes):

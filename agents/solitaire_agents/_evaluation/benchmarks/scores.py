@@ -53,8 +53,11 @@ def entry_of(name: str, about: Figures, games: Mapping[str, Any], wins: Mapping[
     runs = {game: runs_by_method(results["agents"])[name] for game, results in games.items()}
     agents = [games[game]["agents"][run] for game in games for run in runs[game]]
     steps = [agent.get("mean_simulator_steps", 0) for agent in agents]
+    cut_off = [agent["cut_off"] for agent in agents if "cut_off" in agent]
     return {
         **about,
+        **({"training_peeks": True} if any(agent["training"].get("peeked") for agent in agents) else {}),
+        **({"cut_off": sum(cut_off)} if cut_off else {}),
         "made": "; or ".join(dict.fromkeys(agent["made"].split(";")[0] for agent in agents)),
         "observation": "; or ".join(dict.fromkeys(_observation_of(agent, about["training"]) for agent in agents)),
         "search": "; or ".join(dict.fromkeys(agent["budget"] for agent in agents)),

@@ -20,8 +20,12 @@ from solitaire_agents._policies.baselines import HintPlayer
 from solitaire_agents._policies.episodes import play_out
 from solitaire_agents._policies.weighted import WeightedPolicy
 from solitaire_env import VALIDATION_DEALS, Rules, Simulator, SolitaireError
+from solitaire_env._for_agents import forget_plans
+from solitaire_env._plumbing import meter
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._plumbing.errors import brief
+
+_CHANCES_AT_ONCE = 512  # random numbers for each game
 
 
 class AgentError(SolitaireError):
@@ -60,6 +64,7 @@ def play_task(cast: Cast, task: Task) -> Played:
 def play_player(agent: Agent, start: Start, seed: int, limits: Limits) -> Record:
     player, game = agent.player, start.game(agent.rules)
     assert player is not None
+    forget_plans()
     moves: list[str] = []
     illegal, in_a_row, gave_up, counted = 0, 0, False, Simulator.total_steps
     with _stopwatch() as seconds:
@@ -100,9 +105,10 @@ def _step_limit(rules: Rules) -> int:
 def play_batch(agent: Agent, starts: Sequence[Start], seed: int, limits: Limits) -> list[Record]:
     with _stopwatch() as seconds:
         simulator = Simulator(agent.rules, **limits.env_options_for(agent))
-        first_states = simulator.start([start.position or start.number for start in starts])
-        asker = _Asker(agent, starts, seed, simulator, first_states)
         validating = all(start.position is None and start.number in VALIDATION_DEALS for start in starts)
+        with meter.uncounted(validating):
+            first_states = simulator.start([start.position or start.number for start in starts])
+        asker = _Asker(agent, starts, seed, simulator, first_states)
         episodes = play_out(simulator, first_states, asker.choose, limits.bad_replies, validating=validating)
         lines = simulator.moves_of(first_states, episodes.actions)
     last_states, illegal = episodes.last_states, episodes.steps - (episodes.actions >= 0).sum(axis=1)
@@ -135,14 +141,15 @@ class _Asker:
             if hasattr(self._chooser, "reset"):
                 self._chooser.reset(np.arange(len(starts)))
         # Our own sampling policies get each game's random numbers from its own seed, so no other game can change it.
-        self._chances = None
-        if isinstance(self._chooser, WeightedPolicy) and self._chooser.samples:
-            generators = (np.random.default_rng(_task_seed(seed, start)) for start in starts)
-            self._chances = np.array([generator.random(simulator.layout.step_limit) for generator in generators])
+        samples = isinstance(self._chooser, WeightedPolicy) and self._chooser.samples
+        self._generators = [np.random.default_rng(_task_seed(seed, start)) for start in starts if samples]
+        self._chances = np.empty((len(self._generators), _CHANCES_AT_ONCE))
 
     def choose(self, games: Array, states: Array, masks: Array, step: int) -> Array:
-        if self._chances is not None:
-            return self._chooser(self._simulator.observe(states), masks, self._chances[games, step])
+        if self._generators:
+            for game in games if step % _CHANCES_AT_ONCE == 0 else ():
+                self._generators[game].random(out=self._chances[game])
+            return self._chooser(self._simulator.observe(states), masks, self._chances[games, step % _CHANCES_AT_ONCE])
         counted = Simulator.total_steps  # which also counts any simulator that a planner makes for itself
         if self._every_state is None:
             actions = self._ask(games, states, masks.copy(), step)

@@ -24,6 +24,7 @@ POLICY_TASK = 256
 PLANNER_TASK = 128
 PLAYER_TASK = 4
 CONCURRENCY = 8  # games that a text agent plays at once, unless told
+_MOST_STEPS = 2**31 - 1  # as for an environment
 BAD_REPLIES = 3  # for a text agent, unless told
 
 
@@ -80,7 +81,9 @@ class Cast:
             sample=check_flag("sample", sample),
             hint_positions=check_integer("hint_positions", hint_positions, 1, MAX_POSITIONS),
             solver_positions=check_integer("solver_positions", solver_positions, 1, MAX_POSITIONS),
-            limits=Limits(*(None if cap is None else check_integer(name, cap, 1) for name, cap in caps.items())),
+            limits=Limits(
+                *(None if cap is None else check_integer(name, cap, 1, _MOST_STEPS) for name, cap in caps.items())
+            ),
             token=uuid.uuid4().hex,
         )
 

@@ -6,6 +6,7 @@ from typing import Any
 from solitaire_agents._evaluation.play.starts import Start
 from solitaire_agents._policies.agent import Agent
 from solitaire_env import Game, SolitaireError
+from solitaire_env._plumbing import meter
 from solitaire_env._plumbing.errors import brief, check_format, check_keys
 from solitaire_env._plumbing.files import PathLike, blame, read_json_lines
 
@@ -19,7 +20,8 @@ Record = dict[str, Any]
 def ending_of(game: Game, out_of_actions: bool) -> str:
     if game.won:
         return "won"
-    return "stuck" if game.stuck else "out_of_actions" if out_of_actions else "out_of_steps"
+    with meter.uncounted():  # this look at the cards is the evaluator's, and not the agent's
+        return "stuck" if game.stuck else "out_of_actions" if out_of_actions else "out_of_steps"
 
 
 def record_of(

@@ -11,11 +11,13 @@ import solitaire_env
 from solitaire_agents._evaluation.play.records import Record
 from solitaire_agents._evaluation.play.starts import Start
 from solitaire_env import Rules
+from solitaire_env._plumbing import meter
 from solitaire_env._plumbing.files import cache_folder, write_atomically
 
 
 def remembered(rules: Rules, start: Start, positions: int, play: Callable[[], Record]) -> tuple[Record, bool]:
     """The game, and whether it came from the cache."""
+    meter.refuse_help("the solver")
     question = json.dumps([_solver_digest(), rules.to_dict(), start.keys(), positions])
     path = cache_folder() / "solver" / f"{hashlib.sha256(question.encode()).hexdigest()[:32]}.json"
     with contextlib.suppress(OSError, ValueError):

@@ -11,10 +11,18 @@ from typing import Any, NamedTuple
 
 from solitaire_env import TRAINING_DEALS, VALIDATION_DEALS, Game, Rules, SolitaireError, microsoft_deal
 from solitaire_env._for_agents import SPLITS
-from solitaire_env._plumbing.errors import AlreadyRead, brief, check_choice, check_integer, check_keys, warn
-from solitaire_env._plumbing.files import PathLike, blame, read_entries
+from solitaire_env._plumbing.errors import (
+    AlreadyRead,
+    brief,
+    check_choice,
+    check_integer,
+    check_keys,
+    check_length,
+    warn,
+)
+from solitaire_env._plumbing.files import WHOLE_DEAL, PathLike, blame, read_entries
 
-_POSITION_TEXT = re.compile(r"\n|^\s*{|^[0-9]{100}")  # board text, JSON or ShootMe's digits, and so not a path
+_POSITION_TEXT = re.compile(rf"\n|^\s*{{|^(?:{WHOLE_DEAL.pattern})")  # board text, JSON or a deal, and so not a path
 
 Spans = Sequence[Sequence[int]]  # of consecutive numbers, each as its first and one past its last
 
@@ -100,7 +108,8 @@ def spans_of(deal_numbers: Any) -> list[list[int]]:
     """Check deal numbers, and keep their order."""
     if isinstance(deal_numbers, str | bytes | Mapping) or not isinstance(deal_numbers, Iterable):
         raise SolitaireError(f"deal_numbers must list deal numbers, such as [7, 8], not {brief(deal_numbers)}")
-    deals = (check_integer("a deal number", deal, 0, TRAINING_DEALS[-1]) for deal in deal_numbers)
+    listed = check_length("deal_numbers", deal_numbers)
+    deals = (check_integer("a deal number", deal, 0, TRAINING_DEALS[-1]) for deal in listed)
     spans = _joined([deal, deal + 1] for deal in deals)
     if not spans:
         raise SolitaireError("deal_numbers must list at least one deal")
