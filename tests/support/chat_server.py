@@ -5,6 +5,8 @@ import http.server
 import json
 import threading
 
+KEY = "sk-0123456789-secret"
+
 
 def completion(content="Move: 1", finish_reason="stop", **changes):
     choices = [{"index": 0, "finish_reason": finish_reason, "message": {"role": "assistant", "content": content}}]

@@ -15,7 +15,7 @@ from solitaire_agents._evaluation.play.starts import Start
 from solitaire_agents._evaluation.play.venue import Venue
 from solitaire_agents._evaluation.reports.folder import GAMES, MISTAKES, ReportFolder, reading_report
 from solitaire_agents._evaluation.reports.ledger import Ledger
-from solitaire_agents._evaluation.reports.reuse import REUSE, START_AFRESH, replay_sample
+from solitaire_agents._evaluation.reports.reuse import REUSE, START_AFRESH, check_seals, replay_sample
 from solitaire_agents._evaluation.reports.settings import Settings, difference_in_play
 from solitaire_agents._evaluation.reports.summary import Summary, summarise
 from solitaire_agents._evaluation.reports.transcripts import folder_for, kept_transcript, transcript_name
@@ -69,6 +69,9 @@ def _take_over(plan: Plan, folder: ReportFolder, earlier: Settings, settings: Se
         notes, version = list(earlier["notes"]), earlier["versions"]["solitaire-env"]
     if difference:
         raise SolitaireError(f"{folder.path} holds the games of another evaluation ({difference}). {START_AFRESH}")
+    for game, described in settings["games"].items():
+        reuse = "all" if venue is None else "checked"
+        notes += check_seals(folder.path, earlier["games"][game]["agents"], described["agents"], reuse)
     with reading_report(folder.path):
         ledger = Ledger.of(folder, settings)
         ledger.put_in_order(folder)
@@ -79,7 +82,8 @@ def _take_over(plan: Plan, folder: ReportFolder, earlier: Settings, settings: Se
         how = "without checking that the agents still play them"
         notes += [f"{count:,} earlier games were reused {how}."] if count else []
     else:
-        how = f"of which {replay_sample(plan, folder, ledger, venue.games):,} were played again, and went the same"
+        replayed = replay_sample(plan, folder, ledger, venue.games)
+        how = f"of which {replayed:,} were played again, and went the same" if replayed else "and played none again"
         talkers = {name for game, name in ledger.tallies if (folder.path / folder_for(game, name)).exists()}
         notes += [f"Earlier games of {name} were reused without asking it again." for name in sorted(talkers)]
     if count and version != settings["versions"]["solitaire-env"]:

@@ -122,7 +122,7 @@ def _check_player(folder: ReportFolder, agent: Mapping[str, Any], record: Record
         raise SolitaireError("it is a planner's, but its agent is not labelled as one")
     if options.get("actions") != "progress" and len(record["moves"]) > options["step_limit"]:
         raise SolitaireError(f"it has more moves than its limit of {options['step_limit']:,} steps allows")
-    if "text" not in agent and record.keys() & {"calls", "transcript", *TOKEN_KEYS}:
+    if "text" not in agent and record.keys() & {"calls", "cut_off", "transcript", *TOKEN_KEYS}:
         raise SolitaireError("it is a text agent's, but its agent is not labelled as one")
     if "text" in agent:
         path = folder.path / transcript_name(*played)
@@ -130,8 +130,8 @@ def _check_player(folder: ReportFolder, agent: Mapping[str, Any], record: Record
             raise SolitaireError(f"its transcript, {transcript_name(*played)}, is missing")
         transcript = read_transcript(path, *played)
         with blame("by its transcript"):
-            counts = dict.fromkeys(TOKEN_KEYS) | transcript.counts()
-            _check_same(dict.fromkeys(TOKEN_KEYS) | record, transcript=transcript_name(*played), **counts)
+            optional = dict.fromkeys(("cut_off", *TOKEN_KEYS))
+            _check_same(optional | record, transcript=transcript_name(*played), **optional | transcript.counts())
 
 
 def _with_mistakes(folder: ReportFolder, ledger: Ledger, settings: Settings) -> Iterator[tuple[Record, Record | None]]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from solitaire_env._for_agents import CutOff
 from solitaire_env._plumbing.errors import check_integer
 
 Messages = list[dict[str, str]]
@@ -28,8 +29,13 @@ class CountedReply(str):
     tokens: dict[str, int]
 
 
-def tokens_of(reply: str) -> dict[str, int]:
-    return reply.tokens if isinstance(reply, CountedReply) else {}
+class CountedCutOff(CountedReply, CutOff): ...
+
+
+def facts_of(reply: str) -> dict[str, Any]:
+    """What its server said of a reply."""
+    tokens = reply.tokens if isinstance(reply, CountedReply) else {}
+    return tokens | ({"cut_off": True} if isinstance(reply, CutOff) else {})
 
 
 def total_tokens(replies: Iterable[Mapping[str, Any]]) -> dict[str, int]:

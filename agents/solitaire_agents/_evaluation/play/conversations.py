@@ -13,9 +13,9 @@ from solitaire_agents._evaluation.play.records import Record, record_of
 from solitaire_agents._evaluation.play.starts import Start
 from solitaire_agents._policies.agent import Agent, GiveUp
 from solitaire_agents._policies.chat_model import ChatModel
-from solitaire_agents._policies.messages import Messages, recent_turns, tokens_of, total_tokens
+from solitaire_agents._policies.messages import Messages, facts_of, recent_turns, total_tokens
 from solitaire_env import SolitaireEnv, SolitaireError
-from solitaire_env._plumbing.errors import brief
+from solitaire_env._for_agents import text_in
 from solitaire_env.wrappers import TextPlay
 
 NO_REPLY = "(no reply)"  # stands for an empty message, which some APIs refuse
@@ -39,7 +39,8 @@ class Transcript:
         """What its game's line must say."""
         lines = [reply["moves"] for reply in self.replies]
         moves = [move for line in lines for move in line]
-        return {"moves": moves, "illegal": lines.count([]), "calls": len(lines), **total_tokens(self.replies)}
+        counts = {"moves": moves, "illegal": lines.count([]), "calls": len(lines), **total_tokens(self.replies)}
+        return counts | ({"cut_off": cut} if (cut := sum("cut_off" in reply for reply in self.replies)) else {})
 
 
 def converse(agent: Agent, start: Start, limits: Limits, transcript: Transcript, stop: threading.Event) -> Record:
@@ -64,7 +65,7 @@ def converse(agent: Agent, start: Start, limits: Limits, transcript: Transcript,
         except GiveUp as reason:
             transcript.gave_up = str(reason)
             break
-        cost = {"seconds": round(time.perf_counter() - began, 6), **tokens_of(reply)}
+        cost = {"seconds": round(time.perf_counter() - began, 6), **facts_of(reply)}
         prompt, _, terminated, _, info = env.step(reply)
         said = {"role": "assistant", "content": str(reply) if reply.strip() else NO_REPLY}
         transcript.add([said, {"role": "user", "content": prompt}], [{"moves": info["moves"], **cost}])
@@ -78,18 +79,19 @@ def converse(agent: Agent, start: Start, limits: Limits, transcript: Transcript,
 def ask(agent: Agent, where: str, messages: Messages) -> str:
     """A text agent's reply. Of its exceptions, only `GiveUp` passes as it is."""
     assert agent.text is not None
+    is_ours = isinstance(agent.text, ChatModel)  # which keeps to its history itself, and explains its own failures
     try:
-        reply = agent.text.reply(recent_turns(messages, agent._history))
+        reply = agent.text.reply(recent_turns(messages, None if is_ours else agent._history))
     except GiveUp:
         raise
     except Exception as error:
         advice = "To end only this game, have it raise solitaire_agents.GiveUp"
-        is_explained = isinstance(agent.text, ChatModel) and isinstance(error, SolitaireError)
-        cause = error if is_explained else f"{describe_error(error)}. {advice}"
+        cause = error if is_ours and isinstance(error, SolitaireError) else f"{describe_error(error)}. {advice}"
         raise AgentError(f"the agent {agent.name} failed on {where}: {cause}") from error
-    if not isinstance(reply, str | None):
-        raise AgentError(f"the agent {agent.name} failed on {where}: a reply must be a string, not {brief(reply)}")
-    return "" if reply is None else reply
+    try:
+        return text_in(reply)
+    except SolitaireError as error:
+        raise AgentError(f"the agent {agent.name} failed on {where}: {error}") from None
 
 
 def _plain_reply(env: SolitaireEnv, moves: list[str]) -> str:

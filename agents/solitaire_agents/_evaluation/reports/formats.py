@@ -11,7 +11,7 @@ from solitaire_agents._evaluation.reports import tables
 from solitaire_agents._evaluation.reports.summary import Summary
 from solitaire_agents._evaluation.reports.tables import Table, describe_starts, results_table
 
-_WORDY_COLUMNS = ("Budget", "Made", "Observation", "Training budget", "Search")
+_WORDY_COLUMNS = ("Budget", "Made", "Observation", "Training budget", "Search", "Which is")
 _FEW_AGENTS = 4
 _LATEX_WORDS = {"\\": "backslash", "~": "asciitilde", "^": "asciicircum", "<": "less", ">": "greater", "|": "bar"}
 _LATEX_ESCAPES = str.maketrans(
@@ -136,7 +136,7 @@ def as_csv(summary: Summary) -> str:
     copied = ("peeks", "played", "won", "win_rate", "mean_home", "mean_moves", "mean_seconds", "illegal")
     stated = {key for game in summary["games"].values() for agent in game["agents"].values() for key in agent}
     made = [key for key in ("made", "method") if key in stated]
-    costs = [key for key in ("mean_simulator_steps", "input_tokens", "output_tokens") if key in stated]
+    costs = [key for key in ("mean_simulator_steps", "input_tokens", "output_tokens", "cut_off") if key in stated]
     named = ["format", "game", "agent", "budget", *copied, "interval_low", "interval_high"]
     lines = [csv_line([*named, *ENDINGS[1:], *made, *costs])]
     for game_name, game in summary["games"].items():

@@ -30,6 +30,7 @@ class Tally:
     microseconds: int = 0
     simulator_steps: int = 0
     calls: int = 0
+    cut_off: int = 0
     tokens: dict[str, int] = dataclasses.field(default_factory=dict)  # empty, unless every call's were counted
 
     def has(self, place: int) -> bool:
@@ -52,6 +53,7 @@ class Tally:
         if record.get("calls"):
             self.tokens = total_tokens([self.tokens, record] if self.calls else [record])
             self.calls += record["calls"]
+            self.cut_off += record.get("cut_off", 0)
         self.words[f"stopped by {record.get('stopped_by')}"] += 1
 
     @property

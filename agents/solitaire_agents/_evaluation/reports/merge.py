@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from solitaire_agents._evaluation.play.starts import in_order
 from solitaire_agents._evaluation.reports.folder import GAMES, MISTAKES, SETTINGS, SUMMARY, ReportFolder, reading_report
 from solitaire_agents._evaluation.reports.ledger import Ledger
+from solitaire_agents._evaluation.reports.reuse import other_servers
 from solitaire_agents._evaluation.reports.settings import Settings, difference_in_play, first_difference
 from solitaire_agents._evaluation.reports.summary import Summary, summarise
 from solitaire_agents._evaluation.reports.views import write_report
@@ -58,15 +59,17 @@ def _whole_settings(folder: ReportFolder) -> Settings:
 
 
 def _joined_settings(folders: Sequence[ReportFolder], each: Sequence[Settings]) -> Settings:
-    first = each[0]
+    first, notes = each[0], [note for settings in each for note in settings["notes"]]
     for folder, settings in zip(folders, each, strict=True):
         difference = difference_in_play({**settings, "deals": first["deals"]}, first)
         release, first_release = settings["versions"]["solitaire-env"], first["versions"]["solitaire-env"]
         if difference := difference or first_difference(release, first_release, "the version of solitaire-env"):
             raise SolitaireError(f"{folder.path} does not match {folders[0].path}: {difference}")
+        for game, described in first["games"].items():
+            for name, doubt in other_servers(settings["games"][game]["agents"], described["agents"]).items():
+                notes.append(f"Some replies of {name} were given with {doubt}.")
     agents = {name: agent for game in first["games"].values() for name, agent in game["agents"].items()}
     unknown = [name for name, agent in agents.items() if name not in BUILT_IN_AGENTS and not agent["training"]]
-    notes = [note for settings in each for note in settings["notes"]]
     notes += [f"Merged from {len(each)} reports, taking {name} to be the same agent in each." for name in unknown]
     deals = in_order([span for settings in each for span in settings["deals"]], "the reports overlap")
     return {**first, "deals": deals, "notes": list(dict.fromkeys(notes))}

@@ -83,12 +83,18 @@ def borrowed_names(games: Iterable[Rules]) -> list[str]:
     ]
 
 
+def without_seals(agent: Mapping[str, Any]) -> dict[str, Any]:
+    """A `ChatModel` whose server has moved may yet be the same model, so its seals are compared apart."""
+    return {**agent, "text": agent["text"] | {"seals": None}} if "text" in agent else dict(agent)
+
+
 def difference_in_play(stored: Mapping[str, Any], wanted: Mapping[str, Any]) -> str | None:
     """How two evaluations differ in what they play, apart from its order."""
 
     def essence(settings: Mapping[str, Any]) -> Settings:
         kept = json.loads(json.dumps(settings))
         for game in kept["games"].values():
+            game["agents"] = {name: without_seals(agent) for name, agent in game["agents"].items()}
             for agent in game["agents"].values():
                 agent.pop("made", None)
                 agent.pop("curve", None)

@@ -39,7 +39,7 @@ def summarise(settings: Mapping[str, Any], ledger: Ledger, folder: ReportFolder)
                 agent["simulator_steps"] = played[name].simulator_steps
                 agent["mean_simulator_steps"] = played[name].simulator_steps / played[name].played
             if "text" in agent:
-                agent |= {"calls": played[name].calls, **played[name].tokens}
+                agent |= {"calls": played[name].calls, "cut_off": played[name].cut_off, **played[name].tokens}
             if gave_up := played[name].words["stopped by giving_up"]:
                 agent["gave_up"] = gave_up
             if "max_bad_replies" in agent["env_options"]:

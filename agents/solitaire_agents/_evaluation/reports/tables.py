@@ -11,7 +11,7 @@ from solitaire_env import load_rules
 REFERENCE = " (reference)"  # after the name of a benchmark's reference entry
 DECLARED = "as declared"  # the label of an entry whose training nothing has checked
 _MOST_SPANS = 6
-_COSTS = {"mean_simulator_steps": "Simulator steps", "calls": "Calls"}
+_COSTS = {"mean_simulator_steps": "Simulator steps", "calls": "Calls", "cut_off": "Cut off"}
 _COSTS |= {"input_tokens": "Input tokens", "output_tokens": "Output tokens"}
 _PAIRS = ("pairs", "method_pairs")
 _Score = tuple[float, Sequence[float]]  # with its interval
@@ -160,7 +160,9 @@ def scores_tables(summary: Summary) -> list[Table]:
             cells["Seconds a game"] = f"{entry['mean_seconds']:.4f}"
             cells |= {"Simulator steps a game": f"{entry['mean_simulator_steps']:,.0f}", "Search": entry["search"]}
         else:
-            cells["Training budget"] = entry["training"]
+            cells["Training budget"] = entry["training"] + (", and it peeked" if entry.get("training_peeks") else "")
+        if any("cut_off" in own for own in summary["scores"].values()):
+            cells["Replies cut off"] = f"{entry['cut_off']:,}" if "cut_off" in entry else ""
         heading = "Unchecked entry" if entry["training"] == DECLARED else "Entry"
         tables.setdefault(heading, [[heading, *cells, "Made"]]).append([name, *cells.values(), entry["made"]])
     return [*tables.values()]

@@ -37,7 +37,7 @@ def transcript_name(game: str, agent: str, start: Start) -> str:
 
 
 def read_transcript(path: Path, game: str, agent: str, start: Start) -> Transcript:
-    """From a finished game's file, or a journal. These may well be longer than `read_json` allows."""
+    """From a finished game's file, or a journal."""
     with reading_report(path):
         text = path.read_bytes()
         first, *additions = map(json.loads, text.splitlines() if path.name.endswith(_JOURNAL) else [text])

@@ -5,13 +5,19 @@ Format 3  added methods, learning curves and the benchmark.
 Format 4  gave each agent its own `seed`, widened the bootstrap's intervals, let a text agent be strict or give up, and
           stamped the summary with the page's `looks`. Its transcripts are of format 2, with each reply's moves. It
           added counted entries, and each entry's observation and mean in the hard games.
+Format 5  counted the replies that were cut off, and kept only the names of a request's fields that may hold secrets.
+
+Format 2 of reports on puzzles did the same, and added the `edition` of the lists and the best `blind` answers.
 """
 
 import re
 from collections.abc import Iterator
 from typing import Any
 
-REPORT_FORMAT = 4
+from solitaire_agents._policies.chat_requests import describe_request, split_request
+
+REPORT_FORMAT = 5
+PUZZLE_REPORT_FORMAT = 2
 TRANSCRIPT_FORMAT = 2
 NOT_RECORDED = ...  # in a summary, a figure that its format lacked, and that therefore cannot be wrong
 _ADDED_TO_ENTRIES = ("observation", "hard_mean", "hard_mean_interval", "bootstrap_hard_mean_interval")
@@ -34,7 +40,31 @@ def upgraded_summary(summary: Stored) -> Stored:
                 figures |= {f"bootstrap_{key}": figures[key], key: NOT_RECORDED}
         for entry in (*summary.get("scores", {}).values(), *summary.get("references", {}).values()):
             entry |= dict.fromkeys(_ADDED_TO_ENTRIES, NOT_RECORDED)
+    if summary["format"] < 5:
+        agents = [agent for game in summary["games"].values() for agent in game["agents"].values()]
+        for figures in (*agents, *summary.get("scores", {}).values()):
+            if "text" in figures or "text" in str(figures.get("observation")):
+                figures["cut_off"] = NOT_RECORDED
     return upgraded_settings(summary)
+
+
+def upgraded_puzzles(stored: Stored) -> Stored:
+    """The settings or the summary of a report on puzzles."""
+    if stored["format"] < 2:
+        stored |= {"edition": 1} | ({"blind": NOT_RECORDED} if "looks" in stored else {})
+        for agent in stored["agents"].values():
+            _hide_other_fields(agent)
+            for figures in (*agent.get("totals", {}).values(), *agent.get("scores", [])):
+                figures["cut_off"] = NOT_RECORDED
+    return stored | {"format": PUZZLE_REPORT_FORMAT}
+
+
+def _hide_other_fields(agent: Stored) -> None:
+    if request := agent.get("text", {}).get("request"):
+        fields = {field: value for field, value in request.items() if field != "model"}
+        known, others = split_request(fields)
+        agent["text"] |= {"request": {"model": request["model"], **known}, "other_fields": [*others]}
+        agent["budget"] = describe_request(fields)
 
 
 def upgraded_transcript(transcript: Stored) -> Stored:
@@ -62,6 +92,8 @@ def upgraded_settings(stored: Stored) -> Stored:
             if "text" in agent:
                 agent["text"]["strict"] = False
                 notes.append(f"Games of {name} were played with an earlier release's prompts and reading of replies.")
+        if stored["format"] < 5:
+            _hide_other_fields(agent)
     return stored | {"format": REPORT_FORMAT, "notes": list(dict.fromkeys(notes))}
 
 
