@@ -3,9 +3,9 @@
 from typing import Any
 
 import gymnasium
-import numpy as np
 
 from solitaire_agents._runs.sections import PpoConfig
+from solitaire_agents._tokens.checks import checked_tables
 from solitaire_env import SolitaireError
 from solitaire_env._for_agents import token_table
 from solitaire_env._plumbing.arrays import Array
@@ -46,13 +46,14 @@ class TokensPolicy(ActionScorer):
         return {**spaces, "lr_schedule": self._dummy_schedule, "width": self._settings.width}
 
     def _judged(self, observations: Tensor, masks: Any) -> tuple[torch.distributions.Categorical, Tensor]:
-        tables = observations.cpu().numpy().astype(np.int16, copy=False)
+        tables = observations.cpu().numpy()
         if masks is None:  # the table tells which actions are legal, but not how many there are
             count: int = self.action_space.n  # type: ignore[attr-defined]
             masks = tables[:, -count:, 0] == token_table.ACTION_ROW
             masks[:, 0] |= ~masks.any(axis=1)
         masks = torch.as_tensor(masks).reshape(len(tables), -1).bool()
-        log_odds, values = self.judge(self.pack(tables, masks.cpu().numpy()))
+        legal = masks.cpu().numpy()
+        log_odds, values = self.judge(self.pack(checked_tables(tables, legal), legal))
         logits = log_odds.new_full(masks.shape, -1e8).masked_scatter(masks.to(log_odds.device), log_odds)
         return torch.distributions.Categorical(logits=logits, validate_args=False), values[:, None]
 

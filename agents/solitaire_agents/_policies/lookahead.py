@@ -8,7 +8,7 @@ import numpy as np
 
 from solitaire_env import Simulator, SolitaireError
 from solitaire_env._plumbing.arrays import Array
-from solitaire_env._plumbing.errors import brief, check_integer, check_keys, check_number
+from solitaire_env._plumbing.errors import MOST_LISTED, brief, check_integer, check_keys, check_number
 
 _CERTAIN_WIN = 1e9
 _CHUNK = 2048  # observations in one call of the value function, to keep memory small
@@ -77,8 +77,8 @@ class Lookahead:
             raise SolitaireError(f"value must be a function from observations to numbers, not {brief(value)}")
         check_keys("env_options", env_options or {}, None)
         self._value, self.env_options = value, dict(env_options or {})
-        self._positions = check_integer("positions", positions, 1)
-        self._guesses = check_integer("guesses", guesses, 1)
+        self._positions = check_integer("positions", positions, 1, MOST_LISTED)
+        self._guesses = check_integer("guesses", guesses, 1, MOST_LISTED)
         self._discount = check_number("discount", discount, 0, 1)
         self.budget = "one step ahead" if self._positions == 1 else f"{self._positions:,} positions a step"
 

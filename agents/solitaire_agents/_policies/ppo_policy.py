@@ -9,9 +9,10 @@ import scipy.sparse
 from solitaire_agents._policies.packed_rows import Packed
 from solitaire_agents._policies.weighted import WeightedPolicy
 from solitaire_agents._tokens.bags import Bags
+from solitaire_agents._tokens.checks import checked_tables
 from solitaire_agents._tokens.graph import graph_of
 from solitaire_agents._tokens.layers import Operations, embedding_shapes, encode, matrix_shapes
-from solitaire_env import Simulator, SolitaireError
+from solitaire_env import TRAINING_DEALS, Simulator, SolitaireError
 from solitaire_env._for_agents import Weights
 from solitaire_env._plumbing import meter
 from solitaire_env._plumbing.arrays import Array
@@ -41,7 +42,7 @@ class PpoPolicy(WeightedPolicy):
             name.removeprefix("mlp_extractor."): tensor.astype(np.float32) for name, tensor in weights.tensors.items()
         }
         try:
-            states = simulator.start([0])
+            states = simulator.start(TRAINING_DEALS[:1])
             self.logits(simulator.observe(states), simulator.masks(states))
         except (KeyError, ValueError):
             raise SolitaireError(
@@ -51,14 +52,13 @@ class PpoPolicy(WeightedPolicy):
     def logits(self, observations: Array, masks: Array) -> Array:
         if self._is_shipped:
             meter.refuse_help("shipped weights")
-        if self._any_game:
-            if observations.shape[2:] != self._high.shape[1:] or observations.shape[1] <= masks.shape[1]:
-                raise SolitaireError(f"this policy reads batches of tokens, not an array of shape {observations.shape}")
-        elif observations.shape[1:] != self._high.shape:
+        if not self._any_game and observations.shape[1:] != self._high.shape:
             raise SolitaireError(
                 f"this policy reads batches of observations of shape {self._high.shape}, not an array of shape "
                 f"{observations.shape}: make the environment for its game, with its env_options"
             )
+        if self._kind == "tokens":
+            observations = checked_tables(observations, masks)
         if self._kind == "mlp":
             hidden = np.tanh(self._layer("policy_net.2", np.tanh(self._layer("policy_net.0", observations))))
             return np.where(masks, self._layer("action_net", hidden), -np.inf)

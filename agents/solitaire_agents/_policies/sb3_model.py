@@ -8,7 +8,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from solitaire_env import Rules, Simulator, SolitaireError
+from solitaire_env import TRAINING_DEALS, Rules, Simulator, SolitaireError
 from solitaire_env._plumbing.arrays import Array
 
 _HARMLESS_WRAPPERS = ("VecMonitor", "VecNormalize", "VecCheckNan", "VecVideoRecorder")
@@ -46,7 +46,7 @@ class Sb3Policy:
         self._is_padded = _attribute(venv, "games") is not None and not _reads_any_game(model)
         if self._is_padded:
             simulator = Simulator(rules, **self.env_options)
-            states = simulator.start([0])
+            states = simulator.start(TRAINING_DEALS[:1])
             if min(self._padding(simulator.observe(states), simulator.masks(states))) < 0:
                 raise SolitaireError(f"{rules.name} is larger than all the games that the model was trained on")
 
