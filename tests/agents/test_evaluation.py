@@ -51,12 +51,18 @@ def test_a_report_holds_games_that_replay_and_figures_that_follow(report):
     assert "data:image/jpeg" in page and "http" not in page.split("base64")[0]
 
 
+def test_the_solver_never_recommends_the_move_that_was_played(tmp_path):
+    evaluate("double-rail", "ppo", deal_numbers=[1_000_011], mistakes=True, out=tmp_path)
+    (mistake,) = lines_of(tmp_path / "mistakes.jsonl")
+    assert mistake["solver_move"] != mistake["played"] and verify_report(tmp_path) == 2
+
+
 def test_a_mistake_is_the_move_after_which_the_solver_cannot_win(report):
     mistakes = lines_of(report / "mistakes.jsonl")
     assert {mistake["after"] for mistake in mistakes} >= {"lost"}
     for mistake in mistakes:
         game = Game.from_position(mistake["game"], mistake["position"])
-        assert mistake["moves"][0] == mistake["solver_move"]
+        assert mistake["moves"][0] == mistake["solver_move"] != mistake["played"]
         assert wins(game.rules, mistake["position"], mistake["moves"])
         if mistake["played"]:
             game.play(mistake["played"])

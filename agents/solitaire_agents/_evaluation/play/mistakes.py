@@ -27,14 +27,20 @@ def find_mistake(positions: int, lost: LostGame) -> Record:
         return game
 
     winnable, line = 0, lost.winning_line
-    not_won, verdict = len(moves) + 1, None
-    while not_won - winnable > 1:
-        middle = (winnable + not_won) // 2
+    not_won: dict[int, str | None] = {len(moves) + 1: None}  # the verdicts, by the count of moves
+    while True:
+        # A line that begins with the move that was played wins the next position too, whatever the solver made of that.
+        while line[:1] == moves[winnable : winnable + 1]:
+            winnable, line = winnable + 1, line[1:]
+        first_not_won = min(count for count in not_won if count > winnable)
+        if first_not_won == winnable + 1:
+            break
+        middle = (winnable + first_not_won) // 2
         solution = solve(after(middle), positions)
         if solution.verdict == "won":
             winnable, line = middle, solution.moves
         else:
-            not_won, verdict = middle, solution.verdict
+            not_won[middle] = solution.verdict
     return {
         "format": LINE_FORMAT,
         **{key: lost.record[key] for key in ("game", "agent")},
@@ -44,6 +50,6 @@ def find_mistake(positions: int, lost: LostGame) -> Record:
         "position": after(winnable).position(),
         "played": moves[winnable] if winnable < len(moves) else None,  # None: it stopped where it could still win
         "solver_move": line[0],
-        "after": verdict,
+        "after": not_won[first_not_won],
         "moves": line,
     }
