@@ -19,26 +19,29 @@ class OwnGenerators:
             self._swap()
             return
         self._waiting = _states()
-        random.seed(self._seed)
-        np.random.seed(self._seed)
-        torch.default_generator.manual_seed(self._seed)
-        if torch.cuda.is_initialized():
-            torch.cuda.manual_seed_all(self._seed)
+        seed_generators(self._seed)
         self._seed = None
 
     def __exit__(self, *exception: object) -> None:
         self._swap()
 
     def _swap(self) -> None:
-        (python, numpy, cpu, gpus, flags), self._waiting = self._waiting, _states()
+        (python, numpy, cpu, gpus), self._waiting = self._waiting, _states()
         random.setstate(python)
         np.random.set_state(numpy)
         torch.set_rng_state(cpu)
         torch.cuda.set_rng_state_all(gpus)
-        torch.backends.cudnn.deterministic, torch.backends.cudnn.benchmark = flags
+
+
+def seed_generators(seed: int) -> None:
+    """Only those whose states `OwnGenerators` can put back. `torch.manual_seed` would seed every device's for good."""
+    random.seed(seed)
+    np.random.seed(seed)
+    torch.default_generator.manual_seed(seed)
+    if torch.cuda.is_initialized():
+        torch.cuda.manual_seed_all(seed)
 
 
 def _states() -> tuple[Any, ...]:
     gpus = torch.cuda.get_rng_state_all() if torch.cuda.is_initialized() else []
-    flags = torch.backends.cudnn.deterministic, torch.backends.cudnn.benchmark  # which seeding for a GPU sets
-    return random.getstate(), np.random.get_state(), torch.get_rng_state(), gpus, flags
+    return random.getstate(), np.random.get_state(), torch.get_rng_state(), gpus

@@ -1,3 +1,4 @@
+import errno
 import json
 import os
 import shlex
@@ -10,6 +11,7 @@ import pytest
 from PIL import Image
 
 from solitaire_agents._commands import evaluate, play, solve, train
+from solitaire_agents._commands.shell import command
 from solitaire_agents._workers import open_workers
 from solitaire_env import Game
 from support.families import wins
@@ -125,6 +127,18 @@ def test_names_that_are_not_utf_8(run, tmp_path):
 
 
 @pytest.mark.skipif(not os.path.exists("/dev/stdin"), reason="needs /dev/stdin")  # noqa: PTH110
+@pytest.mark.parametrize(("platform", "code"), [("linux", errno.EPIPE), ("win32", errno.EINVAL)])
+def test_a_closed_pipe_ends_a_command_quietly(platform, code, monkeypatch, capfd):
+    def write(arguments):
+        raise OSError(code, os.strerror(code))
+
+    with monkeypatch.context() as patched, pytest.raises(SystemExit):
+        patched.setattr(sys, "platform", platform)
+        patched.setattr(os, "dup2", lambda source, target: os.close(source))
+        command(write)([])
+    assert not capfd.readouterr().err
+
+
 def test_positions_may_come_from_a_pipe():
     lines = "".join(json.dumps({"start": Game("klondike", deal).position()}) + "\n" for deal in range(3))
     flags = ["--game", "klondike", "--agents", "greedy", "random", "--positions", "/dev/stdin", "--workers", "1"]

@@ -71,6 +71,7 @@ def test_a_run_keeps_its_rules_and_resumes_only_on_those(tmp_path, capsys):
         ({"games": ["golf", "glof"]}, "Did you mean 'golf'"),
         ({"games": ["{"]}, "the rules in games"),
         ({"games": "golf", "game": "pyramid"}, "game or games, not both"),
+        ({"games": "golf", "game": "double-minerva"}, "game or games, not both"),
         ({"games": "golf", "ppo": {"policy": "scorer"}}, "only the tokens policy"),
         ({"games": "golf", "ppo": {"imitation": 0.5}}, "ppo.imitation must be 0"),
         ({"games": "golf", "agent": "chooser"}, "a chooser learns one game"),

@@ -14,6 +14,7 @@ from solitaire_agents import TrainConfig, evaluate, load_agent, train
 from solitaire_agents._policies.ppo_policy import POLICY_OBSERVATIONS, PpoPolicy
 from solitaire_agents._runs.config import load_config
 from solitaire_agents._runs.run_folder import RunFolder
+from solitaire_agents._training import imitation
 from solitaire_agents._training.ppo import PpoLearner
 from solitaire_env import Simulator, SolitaireError, load_rules
 from solitaire_env._core.weights import read_weights
@@ -235,6 +236,16 @@ def test_a_resumed_run_keeps_its_budget_even_with_a_cut_off_curve(form, tmp_path
         again |= {key: value for key, value in config.items() if key != "steps"}
     assert train(TrainConfig(**again) if form == "config" else again).steps == 6000
     assert json.loads((tmp_path / "run.json").read_text())["config"]["steps"] == metrics(tmp_path)[-1]["steps"] == 6000
+
+
+@pytest.mark.parametrize("policy", ["scorer", "mlp"])
+def test_training_seeds_no_gpu_and_sends_it_no_float64(policy, tmp_path, monkeypatch):
+    seeded, fitted, fit = [], [], imitation._fit
+    for device, name in ((torch.cuda, "manual_seed_all"), (torch.mps, "manual_seed")):
+        monkeypatch.setattr(device, name, seeded.append)
+    monkeypatch.setattr(imitation, "_fit", lambda *given: fitted.extend(given[-2:]) or fit(*given))
+    train(small("ppo", tmp_path, steps=2048, ppo=SMALL_PPO | {"policy": policy, "imitation": 0.3}))
+    assert not seeded and {tensor.dtype for tensor in fitted} == {torch.float32}
 
 
 def test_training_and_its_caller_leave_each_others_generators_alone(tmp_path):

@@ -1,5 +1,6 @@
 """What the commands share: reading flags, and ending with a message rather than a traceback."""
 
+import errno
 import functools
 import io
 import os
@@ -31,11 +32,12 @@ def command(run: Callable[[list[str]], None]) -> Callable[..., None]:
             with kernel_interrupts(), warnings.catch_warnings():
                 warnings.showwarning = _show_warning
                 run(list(sys.argv[1:] if arguments is None else arguments))
-        except BrokenPipeError:  # as when piped into `head`
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            sys.exit(1)
+                sys.stdout.flush()
         except (SolitaireError, MissingExtraError, OSError, MemoryError) as error:
-            print(f"error: {error}", *getattr(error, "__notes__", ()), sep="\n", file=sys.stderr)
+            if _is_closed_pipe(error):
+                os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            else:
+                print(f"error: {error}", *getattr(error, "__notes__", ()), sep="\n", file=sys.stderr)
             sys.exit(1)
         except KeyboardInterrupt as stop:
             print("stopped", *getattr(stop, "__notes__", ()), sep="\n", file=sys.stderr)
@@ -44,6 +46,12 @@ def command(run: Callable[[list[str]], None]) -> Callable[..., None]:
             signal.signal(signal.SIGTERM, usual_handler)
 
     return main
+
+
+def _is_closed_pipe(error: Exception) -> bool:
+    """As when the output is piped into `head`. Windows calls it an invalid argument, and names no file."""
+    as_on_windows = str(OSError(errno.EINVAL, os.strerror(errno.EINVAL)))
+    return isinstance(error, BrokenPipeError) or (sys.platform == "win32" and str(error) == as_on_windows)
 
 
 def _show_warning(message: Warning | str, *where: Any, **more: Any) -> None:

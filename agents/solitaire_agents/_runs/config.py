@@ -32,6 +32,7 @@ from solitaire_env._plumbing.errors import (
 from solitaire_env._plumbing.files import PathLike, blame, read_toml
 
 CONFIG_FORMAT = 1
+_USUAL_GAME = "double-minerva"
 # What the runs of format 1 were trained with, before these were settings.
 FIRST_RECIPE = {"optimiser": "adam", "reward_scale": 1, "pooling": "sum", "entropy_decay": 0}
 
@@ -71,7 +72,7 @@ class TrainConfig:
         reranker: The settings of reranker, or a table of them.
     """
 
-    game: str = "double-minerva"
+    game: str | None = unstated(_USUAL_GAME)
     games: tuple[str, ...] | None = None
     validation_games: tuple[str, ...] | None = None
     family: Literal["talon", "piles", "slots"] | None = None
@@ -101,7 +102,11 @@ class TrainConfig:
                 check_keys(f"[{name}]", getattr(self, name), _names(section))
                 object.__setattr__(self, name, section(**getattr(self, name)))
         check = functools.partial(settle, self)
-        for name in ("game", "device", *(name for name in ("out", "ray") if getattr(self, name) is not None)):
+        if self.game is None or isinstance(self.game, Unstated):
+            object.__setattr__(self, "game", unstated(_USUAL_GAME) if self.games is None else None)
+        else:
+            check("game", check_text)
+        for name in ("device", *(name for name in ("out", "ray") if getattr(self, name) is not None)):
             check(name, check_text)
         check("agent", check_choice, tuple(SECTIONS))
         check("minutes", check_real, 0.001, 10**7)
@@ -138,7 +143,7 @@ class TrainConfig:
         if self.agent == "ppo" and isinstance(self.ppo.policy, Unstated):
             object.__setattr__(self, "ppo", dataclasses.replace(self.ppo, policy="tokens"))
         refusals = {
-            "give game or games, not both": self.game != TrainConfig.game,
+            "give game or games, not both": self.game is not None,
             f"a {self.agent} learns one game, so give it game and not games": self.agent in ("chooser", "reranker"),
             f"only the tokens policy can play many games, and not {self.ppo.policy}": (
                 self.agent == "ppo" and self.ppo.policy != "tokens"
@@ -155,7 +160,7 @@ class TrainConfig:
 def training_games(config: TrainConfig) -> tuple[Rules, ...]:
     """A run's folder and its weights record the first of these as their rules."""
     if config.games is None:
-        return (load_rules(config.game),)
+        return (load_rules(str(config.game)),)
     if not (games := read_games(config.games, config.family)):
         raise SolitaireError(f"none of the games is of the {config.family} family")
     if config.agent == "selfplay" and len({rules.family for rules in games}) > 1:

@@ -20,7 +20,7 @@ from solitaire_env._for_agents import Tensors, Weights, read_weights, value_laye
 from solitaire_env._plumbing.errors import check_format, check_keys
 from solitaire_env._plumbing.files import PathLike, drop_unfinished_line, read_json, write_atomically, write_json
 
-RUN_FORMAT = 2
+RUN_FORMAT = 3
 _OPTIMISER = "optimiser/"
 
 Metrics = dict[str, float]
@@ -57,6 +57,9 @@ class RunFolder:
         stored = read_json(self._description)
         check_keys(str(self._description), stored, ("format", "config", "rules", "versions"), ("config", "rules"))
         check_format(str(self._description), stored, RUN_FORMAT)
+        check_keys(f"the config in {self._description}", stored["config"], None)
+        if stored.get("format", 1) < 3 and stored["config"].get("games"):  # it also had the default game
+            stored["config"]["game"] = None
         config = load_config(stored["config"])
         if stored.get("format", 1) < 2:
             config = load_config({"ppo": FIRST_RECIPE}, config)

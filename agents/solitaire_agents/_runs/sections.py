@@ -8,8 +8,9 @@ from typing import Any, Literal
 
 from solitaire_agents._runs.defaults import Unstated, unstated
 from solitaire_env import SolitaireError
-from solitaire_env._plumbing.errors import brief, check_choice, check_integer, check_number, settle
+from solitaire_env._plumbing.errors import MOST_LISTED, brief, check_choice, check_integer, check_number, settle
 
+_MOST_GAMES = 100_000  # side by side
 # Where a policy's defaults differ from the scorer's.
 _POLICY_DEFAULTS: dict[str, dict[str, Any]] = {
     "scorer": {},
@@ -78,10 +79,10 @@ class PpoConfig:
         check("policy", check_choice, _POLICY_DEFAULTS)
         check("actions", check_choice, ("progress", "moves"))
         check("reward", check_choice, ("shaped", "cards", "win"))
-        for name in ("width", "games", "epochs", "threads"):
-            check(name, check_integer, 1)
-        for name in ("rollout_steps", "batch_size"):
-            check(name, check_integer, 2)
+        for name, most in {"width": 8192, "games": _MOST_GAMES, "epochs": None, "threads": 1024}.items():
+            check(name, check_integer, 1, most)
+        check("rollout_steps", check_integer, 2, MOST_LISTED // self.games)
+        check("batch_size", check_integer, 2)
         for name in ("learning_rate", "discount", "gae_lambda", "entropy", "entropy_decay", "imitation"):
             check(name, check_real, 0, 1)
         check("optimiser", check_choice, ("muon", "adam"))
@@ -177,7 +178,7 @@ def _check_comparing(settings: ChooserConfig | RerankerConfig, prefix: str) -> N
 
 def _check_learning(settings: SelfplayConfig | ChooserConfig | RerankerConfig, prefix: str) -> Callable[..., None]:
     check = functools.partial(settle, settings, prefix=prefix)
-    check("games", check_integer, 1)
+    check("games", check_integer, 1, _MOST_GAMES)
     check("turn_positions", check_integer, 1, 512)
     check("batch_size", check_integer, 1)
     check("learning_rate", check_real, 0, 1)

@@ -42,7 +42,10 @@ class Teacher:
         for value, (rewards, ended) in zip(values[::-1], outcomes[::-1], strict=True):
             returns.append(rewards + settings.discount * onward * ~ended)
             onward = value + settings.gae_lambda * (returns[-1] - value)
-        lessons = (torch.as_tensor(np.concatenate(column), device=model.device) for column in (targets, returns[::-1]))
+        columns = (
+            np.concatenate(column, dtype=np.float32) for column in (targets, returns[::-1])
+        )  # MPS has no float64
+        lessons = (torch.as_tensor(column, device=model.device) for column in columns)
         loss = _fit(network, settings, model.vf_coef, seen[0].joined(seen), *lessons)
         return Round(rollout_steps * settings.games, homes, {"imitation_loss": loss})
 

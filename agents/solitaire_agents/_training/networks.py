@@ -63,7 +63,8 @@ class StockMlp(Network):
     def sample(self, seen: Whole) -> tuple[Array, Array, Tensor, Tensor]:
         log_odds, values = self.judge(seen)
         running = log_odds.exp().cumsum(dim=1)
-        drawn = running[:, -1:] * (1 - torch.rand_like(values)[:, None])  # above 0, so never an illegal first action
+        chances = torch.rand(len(values), 1).to(values.device)  # by the CPU's generator, which alone is the run's own
+        drawn = running[:, -1:] * (1 - chances)  # above 0, so never an illegal first action
         picked = torch.searchsorted(running, drawn)
         actions = picked[:, 0].cpu().numpy()
         return actions, actions, values, log_odds.gather(1, picked)[:, 0]

@@ -15,6 +15,7 @@ from solitaire_agents._runs.run_folder import RunFolder
 from solitaire_agents._training.learner import Round, shared_out
 from solitaire_env import Rules, Simulator, SolitaireError, SolitaireVectorEnv
 from solitaire_env._for_agents import Tensors, Weights
+from solitaire_env._plumbing import meter
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._plumbing.extras import needs_extra
 
@@ -23,7 +24,7 @@ with needs_extra("train"):
     from sb3_contrib import MaskablePPO
     from stable_baselines3.common.logger import Logger
 
-    from solitaire_agents._generators import OwnGenerators
+    from solitaire_agents._generators import OwnGenerators, seed_generators
     from solitaire_agents._training.imitation import Teacher
     from solitaire_agents._training.networks import ActionScorer, StockMlp
     from solitaire_agents._training.rollouts import Collector, Rollout
@@ -77,7 +78,7 @@ class PpoLearner:
             n_epochs=settings.epochs,
             gamma=settings.discount,
             gae_lambda=settings.gae_lambda,
-            seed=self._seed_for(-1),
+            seed=None,  # it would seed the generators of every device, and those are the caller's
             policy_kwargs={"action_rows": spaces.layout.observation.get("actions"), "settings": settings},
             rollout_buffer_class=Rollout,
             device=device,
@@ -90,7 +91,7 @@ class PpoLearner:
         """Seeded by the round, so that a resumed run doesn't meet its first deals again."""
         options = {"autoreset_mode": "SameStep", "reward": self._settings.reward, **self._env_options}
         options["deals"] = self._deals
-        self._model.set_random_seed(self._seed_for(round_number))
+        seed_generators(self._seed_for(round_number))
         if self._many:
             envs: Any = gymnasium.make_vec("Solitaire/Any-v0", self._settings.games, games=self._many, **options)
         else:
@@ -138,7 +139,8 @@ class PpoLearner:
 
         parts = (deals[start : start + _VALIDATION_BATCH] for start in range(0, len(deals), _VALIDATION_BATCH))
         ends = (play_out(simulator, simulator.start(part), choose, validating=True).last_states for part in parts)
-        return [home for states in ends for home in simulator.home(states).tolist()]
+        with meter.uncounted():
+            return [home for states in ends for home in simulator.home(states).tolist()]
 
     def weights(self) -> Weights:
         tensors = {name: tensor.cpu().numpy() for name, tensor in self._model.policy.state_dict().items()}
