@@ -25,6 +25,8 @@ tokenizer = AutoTokenizer.from_pretrained(MODEL)
 def row_of(puzzle):
     chat = [{"role": "user", "content": puzzle.prompt}]
     prompt = tokenizer.apply_chat_template(chat, add_generation_prompt=True, tokenize=False)
+    if tokenizer("").input_ids[:1] == [tokenizer.bos_token_id]:  # TRL then adds this token, as for Llama
+        prompt = prompt.removeprefix(tokenizer.bos_token)
     return puzzle.to_dict() | {"prompt": prompt + OPENING}
 
 

@@ -40,16 +40,19 @@ _TABLE = {
     ),
 }
 PUZZLE_GAMES = tuple(_TABLE)
+# With only two piles, the move that wins is nearly always one of the two to the cell, which is too easy to guess.
+SMALLEST_FOR_MOVE = Level(12, 3, 1)
 
 
-def level_of(game: str, level: int) -> Level:
-    return _TABLE[game][level - 1]
+def level_of(game: str, level: int, kind: str) -> Level:
+    size = _TABLE[game][level - 1]
+    return max(size, SMALLEST_FOR_MOVE) if kind == "move" and size.cells else size
 
 
 @functools.cache
-def rules_of(game: str, level: int) -> Rules:
+def rules_of(game: str, level: int, kind: str) -> Rules:
     """Slots can be left empty, but a pile or a cell cannot be closed. So those games get a smaller table."""
-    rules, size = load_rules(game), level_of(game, level)
+    rules, size = load_rules(game), level_of(game, level, kind)
     if not rules.piles:
         return rules
     piles = tuple("U" * len(range(pile, rules.cards, size.piles)) for pile in range(size.piles))
@@ -63,8 +66,8 @@ def rows_of_slots(rules: Rules) -> list[range]:
     return [range(start, stop) for start, stop in itertools.pairwise(starts)]
 
 
-def deal_level(game: str, level: int, rng: random.Random) -> Board:
-    rules, size = rules_of(game, level), level_of(game, level)
+def deal_level(game: str, level: int, kind: str, rng: random.Random) -> Board:
+    rules, size = rules_of(game, level, kind), level_of(game, level, kind)
     deal = _deal_piles if rules.piles else _deal_pairs if rules.remove == "pairs" else _deal_sequence
     board = Board(rules)
     board.state["redeals"] = int(rules.passes) - 1 - size.redeals

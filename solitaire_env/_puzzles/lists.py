@@ -8,13 +8,14 @@ from pathlib import Path
 
 from solitaire_env._core.deals import SPLITS
 from solitaire_env._plumbing import meter
-from solitaire_env._plumbing.errors import SolitaireError, check_choice, check_integer
+from solitaire_env._plumbing.errors import MOST_LISTED, SolitaireError, check_choice, check_integer
 from solitaire_env._puzzles.levels import KINDS, LEVELS, PUZZLE_GAMES
 from solitaire_env._puzzles.maker import make_puzzles
 from solitaire_env._puzzles.puzzle import Puzzle
 
 LISTS = Path(__file__).parent.parent / "data" / "puzzles"
 LISTS_FORMAT = 1
+EDITION = 2  # which replaced the lists where an answer that ignores the cards scored well
 LISTED = 100  # for each game, kind and level
 
 
@@ -39,16 +40,26 @@ def puzzles(
     level, split = check_integer("level", level, LEVELS[0], LEVELS[-1]), check_choice("split", split, SPLITS)
     seed = check_integer("seed", seed, 0)
     if split == "train":
-        return list(itertools.islice(make_puzzles(game, kind, level, split, seed), check_integer("count", count, 0)))
+        count = check_integer("count", count, 0, MOST_LISTED)
+        return list(itertools.islice(make_puzzles(game, kind, level, split, seed), count))
     if seed:
         raise SolitaireError(f"the {split} puzzles are one frozen list, so leave out the seed")
     count = check_integer(f"the count of {split} puzzles", count, 0, LISTED)
-    rows = json.loads(_stored(split)[f"{game} {kind} {level}"])[:count]
-    return [Puzzle(game=game, kind=kind, level=level, **row) for row in rows]  # type: ignore[arg-type]
+    return listed_puzzles(game, kind, level, split, EDITION)[:count]
+
+
+def listed_puzzles(game: str, kind: str, level: int, split: str, edition: int) -> list[Puzzle]:
+    """A list as it stood in an edition. Each edition's file holds only the lists that it replaced."""
+    editions = (_stored(split, earlier).get(f"{game} {kind} {level}") for earlier in range(edition, 0, -1))
+    return [Puzzle(game=game, kind=kind, level=level, **row) for row in json.loads(next(filter(None, editions)))]  # type: ignore[arg-type]
+
+
+def path_of(split: str, edition: int) -> Path:
+    return LISTS / f"{split}-{edition}.json.gz"
 
 
 @functools.cache
-def _stored(split: str) -> dict[str, str]:
+def _stored(split: str, edition: int) -> dict[str, str]:
     """Each list stays as text, so that every call gets puzzles of its own."""
-    stored = json.loads(gzip.decompress((LISTS / f"{split}.json.gz").read_bytes()))
+    stored = json.loads(gzip.decompress(path_of(split, edition).read_bytes()))
     return {name: json.dumps(rows) for name, rows in stored["lists"].items()}

@@ -1,14 +1,18 @@
 """Making puzzles: dealing a level's cards until the solver proves a deal winnable and random play finds it hard."""
 
+import functools
 import itertools
 import random
 import zlib
+from collections import Counter
 from collections.abc import Iterator
 
 from solitaire_env._core.cards import RANKS
 from solitaire_env._core.places import SLOT
+from solitaire_env._core.rules import Rules
 from solitaire_env._game.position import Position, write_position
 from solitaire_env._game.unknown import Unknown
+from solitaire_env._puzzles.blind import blind_answers
 from solitaire_env._puzzles.levels import deal_level, rows_of_slots
 from solitaire_env._puzzles.luck import is_won_by_luck
 from solitaire_env._puzzles.puzzle import Puzzle
@@ -19,27 +23,64 @@ from solitaire_env._search.solver import solve_board
 _LINE_POSITIONS, _PROOF_POSITIONS = 3_000, 20_000  # a deal that needs more is passed over, since the next is quicker
 _LUCK = {1: (100, 20), 2: (100, 10), 3: (100, 5), 4: (100, 2), 5: (200, 0)}  # random tries, and the most that may win
 _SHORTEST = {5: 50}  # moves in the solver's line
+_FIRST_FEW, _DEALS_FOR_A_PLACE = 5, 1000  # in some levels, a move in some place of the list hardly ever wins
+_BLIND_SHARE, _BLIND_SLACK = 0.38, 2  # no answer that ignores the cards solves more than this share, plus so many
 
 
 def make_puzzles(game: str, kind: str, level: int, split: str, seed: int) -> Iterator[Puzzle]:
     rng = random.Random(f"{game} {kind} {level} {split} {seed}")
+    return (_line_puzzles if kind == "line" else _move_puzzles)(game, level, split, rng)
+
+
+def _line_puzzles(game: str, level: int, split: str, rng: random.Random) -> Iterator[Puzzle]:
     while True:
-        board = deal_level(game, level, rng)
-        if kind == "line" and split_of(board) != split:
+        board = deal_level(game, level, "line", rng)
+        if split_of(board) != split:
             continue
         verdict, line = _solve(board, _LINE_POSITIONS)
-        is_short = kind == "line" and len(line) < _SHORTEST.get(level, 0)
-        if verdict != "won" or is_short or is_won_by_luck(board, *_LUCK[level]):
-            continue
-        if kind == "line":
+        if verdict == "won" and len(line) >= _SHORTEST.get(level, 0) and not is_won_by_luck(board, *_LUCK[level]):
             yield Puzzle(game=game, kind="line", level=level, position=_written(board), solution=board.write_line(line))
-            continue
-        early = list(itertools.accumulate(line[: len(line) // 3], Board.after, initial=board))
-        for board in rng.sample(early, len(early)):
-            if split_of(board) == split and (winning := _few_winning_moves(board)):
+
+
+def _move_puzzles(game: str, level: int, split: str, rng: random.Random) -> Iterator[Puzzle]:
+    """The winning move is often easy to guess, as a draw is in Pyramid, and two things make up for that.
+
+    A puzzle is passed over if an answer that ignores the cards would solve it, and has solved its share so far.
+    That cannot balance the first few. For each of those, the place of the solver's move in the list is drawn first.
+    """
+    solved, shapes = Counter[str](), set[str]()
+    while True:
+        place, most = rng.random(), _BLIND_SHARE * len(shapes) + _BLIND_SLACK
+        for start, board, move in _early_positions(game, level, rng):
+            moves = board.legal_moves()
+            is_misplaced = len(shapes) < _FIRST_FEW and moves[int(place * len(moves))] != move
+            if len(moves) < 3 or is_misplaced or split_of(board) != split:
+                continue
+            names = dict(zip(moves, map(str, board.steps_of(moves)), strict=True))
+            is_spent = functools.partial(_is_easy_to_guess, board.rules, [*names.values()], solved, most)
+            if shape_of(board) in shapes or is_spent([names[move]]):
+                continue
+            winning = [names[each] for each in _few_winning_moves(board, move)]
+            if winning and not is_spent(winning) and not is_won_by_luck(start, *_LUCK[level]):
+                solved.update(blind_answers(board.rules, [*names.values()], winning))
+                shapes.add(shape_of(board))
                 answers = {"solution": winning[:1], "winning_moves": winning}
                 yield Puzzle(game=game, kind="move", level=level, position=_written(board), **answers)
                 break
+
+
+def _early_positions(game: str, level: int, rng: random.Random) -> Iterator[tuple[Board, Board, int]]:
+    """For many deals, each position in the first two thirds of the solver's line, with its deal and its move."""
+    for _ in range(_DEALS_FOR_A_PLACE):
+        start = deal_level(game, level, "move", rng)
+        line = _solve(start, _LINE_POSITIONS)[1]
+        line = line[: 2 * len(line) // 3]
+        early = list(zip(line, itertools.accumulate(line, Board.after, initial=start), strict=False))
+        yield from ((start, board, move) for move, board in rng.sample(early, len(early)))
+
+
+def _is_easy_to_guess(rules: Rules, moves: list[str], solved: Counter[str], most: float, winning: list[str]) -> bool:
+    return any(solved[answer] >= most for answer in blind_answers(rules, moves, winning))
 
 
 def _solve(board: Board, positions: int) -> tuple[str, list[int]]:
@@ -52,17 +93,15 @@ def _written(board: Board) -> Position:
     return write_position(board, Unknown())
 
 
-def _few_winning_moves(board: Board) -> list[str]:
+def _few_winning_moves(board: Board, known: int) -> list[int]:
     """Those that keep the win, if all the others are proved to lose and are at least twice as many. Otherwise none."""
-    moves, winning = board.legal_moves(), list[int]()
+    moves, winning = board.legal_moves(), {known}
     for move in moves:
-        if 3 * max(len(winning), 1) > len(moves):
+        verdict = "won" if move == known else _solve(board.after(move), _PROOF_POSITIONS)[0]
+        winning |= {move} if verdict == "won" else set()
+        if verdict == "unknown" or 3 * len(winning) > len(moves):
             return []
-        verdict, _ = _solve(board.after(move), _PROOF_POSITIONS)
-        if verdict == "unknown":
-            return []
-        winning += [move] if verdict == "won" else []
-    return [str(step) for step in board.steps_of(winning)] if 3 * len(winning) <= len(moves) else []
+    return [move for move in moves if move in winning]
 
 
 def split_of(board: Board) -> str:

@@ -19,9 +19,11 @@ from solitaire_env._plumbing.errors import (
     settle,
 )
 from solitaire_env._plumbing.files import blame, parse_json
-from solitaire_env._puzzles.levels import KINDS, LEVELS, PUZZLE_GAMES, rules_of
+from solitaire_env._puzzles.levels import KINDS, LEVELS, PUZZLE_GAMES, SMALLEST_FOR_MOVE, rules_of
 from solitaire_env._puzzles.prompt import write_prompt
+from solitaire_env._replies.answers import split_reply
 from solitaire_env._replies.meaning import line_meant, move_meant, with_count
+from solitaire_env._replies.messages import check_said, text_in
 from solitaire_env._seam.board import Board
 from solitaire_env._seam.words import legal_move
 
@@ -58,20 +60,25 @@ class Puzzle:
     @property
     def rules(self) -> Rules:
         """Those of its game. In FreeCell and Baker's Game, they have the level's own numbers of piles and cells."""
-        return rules_of(self.game, self.level)
+        piles = self.position.get("tableau")
+        is_narrow = isinstance(piles, list) and len(piles) < SMALLEST_FOR_MOVE.piles  # as in the first edition
+        return rules_of(self.game, self.level, "line" if is_narrow else self.kind)
 
     @property
     def prompt(self) -> str:
         """All that a model needs: the rules, the notation, the position and the question."""
-        return write_prompt(self.rules, self.position, _moves_at(_start_of(self)) if self.kind == "move" else None)
+        return write_prompt(self.rules, self.position, choices_in(self) if self.kind == "move" else None)
 
-    def score(self, reply: str | None) -> float:
-        """From 0 to 1, for any text. One that cannot be read scores 0.
+    def score(self, reply: Any) -> float:
+        """From 0 to 1, for any text, or for a list of messages that ends with it. Text that cannot be read scores 0.
 
         A line is played up to its first move that is illegal or cannot be read. It scores 1 if it wins, and otherwise
         half of the share of the puzzle's cards that it sent home. A move scores 1 if it keeps the win, and otherwise 0.
+
+        Raises:
+            SolitaireError: If the reply is not text, None or a list of messages.
         """
-        return judge(self, reply).score
+        return judge(self, text_in(reply)).score
 
     def to_dict(self) -> dict[str, Any]:
         """A row for a dataset, with the prompt, and with only strings and whole numbers for values."""
@@ -101,9 +108,11 @@ class Puzzle:
         answers = {key: texts[key].replace(",", " ").split() for key in ("solution", "winning_moves")}
         puzzle = cls(game=row["game"], kind=row["kind"], level=row["level"], position={}, **answers)
         with blame("the puzzle"):
+            puzzle.position.update(_table_in(texts, "position"))
             if "rules" in texts and load_rules(_table_in(texts, "rules")) != puzzle.rules:
                 raise SolitaireError(f"its rules are not those of {puzzle.game} at level {puzzle.level}")
-            board = board_from(puzzle.rules, _table_in(texts, "position"), "a puzzle")
+            board = board_from(puzzle.rules, AlreadyRead(puzzle.position), "a puzzle")
+            puzzle.position.clear()
             puzzle.position.update(write_position(board, Unknown()))
             if board.won or puzzle.score(f"Answer: {texts['solution']}") != 1:
                 raise SolitaireError("its solution does not solve it")
@@ -124,20 +133,25 @@ def _moves_at(board: Board) -> list[str]:
     return [str(step) for step in board.legal_steps()]
 
 
+def choices_in(puzzle: Puzzle) -> list[str]:
+    """The legal moves, as the prompt of a "move" puzzle lists them."""
+    return _moves_at(_start_of(puzzle))
+
+
 class Judgement(NamedTuple):
     score: float
     moves: list[str]  # that were played
     reason: str  # why it scores less than 1
 
 
-def judge(puzzle: Puzzle, reply: object) -> Judgement:
+def judge(puzzle: Puzzle, reply: str) -> Judgement:
     board = _start_of(puzzle)
     try:
-        if not isinstance(reply, str) or not reply.strip():
-            raise SolitaireError("the reply is empty")
+        check_said(reply)
+        answer = split_reply(reply, asked_for_answer=True)
         if puzzle.kind == "line":
-            return _play_line(board, line_meant(reply))
-        move = str(legal_move(board, move_meant(reply, _moves_at(board)))[1])
+            return _play_line(board, line_meant(answer))
+        move = str(legal_move(board, move_meant(answer, _moves_at(board)))[1])
     except SolitaireError as error:
         return Judgement(0.0, [], str(error))
     return Judgement(1.0, [move], "") if move in puzzle.winning_moves else Judgement(0.0, [move], f"{move} loses")

@@ -4,12 +4,14 @@ import json
 import random
 import re
 import statistics
+from collections import Counter
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from solitaire_env import Game, Puzzle, SolitaireError, puzzles
+from solitaire_env._puzzles.blind import best_blind_answer
 from solitaire_env._puzzles.maker import shape_of, split_of
 from support.exhaustive import winnable
 from support.families import wins
@@ -123,6 +125,25 @@ SPELLINGS = {
     "thinking": lambda moves: f"<think>{answer(moves[::-1])}</think><answer>{', '.join(moves)}</answer> draw",
     "corrected": lambda moves: f"{answer(moves[::-1])}\nWait, that is illegal.\nFinal {answer(moves)}",
     "counted draws": lambda moves: re.sub("(?:draw, ){2,}", lambda run: f"draw x{len(run[0]) // 6}, ", answer(moves)),
+    **{
+        f"bullets of {sign}": lambda moves, sign=sign: "Answer:" + "".join(f"\n{sign} {move}" for move in moves)
+        for sign in "\u2022+*\u2192"
+    },
+    **{
+        f"linked by {sign}": lambda moves, sign=sign: f"Answer: {sign.join(moves)}"
+        for sign in (" \u2192 ", " -> ", "=>", " > ", " \u2022 ", " ->\n")
+    },
+    **{
+        f"labelled {label}": lambda moves, label=label: (
+            "Answer:" + "".join(f"\n{label.format(n)} {move}" for n, move in enumerate(moves, 1))
+        )
+        for label in ("Move {}:", "**Move {}**:", "Step {} -", "Move:", "{}. Move:")
+    },
+    "after working": lambda moves: "".join(f"Move: {move}\n" for move in moves[::-1]) + answer(moves),
+    "after a thought process": lambda moves: f"Here is my thought process:\nI looked.\n\n{answer(moves)}",
+    "in the middle of a line": lambda moves: f"I checked each step and it all works {answer(moves)}",
+    "as messages": lambda moves: [{"role": "user", "content": "?"}, {"role": "assistant", "content": answer(moves)}],
+    "as parts": lambda moves: [{"type": "thinking", "thinking": "Hm"}, {"type": "text", "text": answer(moves)}],
     "too long": lambda moves: answer([*moves, "draw", "t9>f"]),
 }
 
@@ -132,6 +153,66 @@ def test_a_winning_line_is_read_however_it_is_written(spelling):
     for game in ("golf", "pyramid", "bakers-game"):
         for puzzle in puzzles(game, 3, 4, "validation"):
             assert puzzle.score(reply := SPELLINGS[spelling](puzzle.solution)) == 1, reply
+
+
+def test_the_recorded_replies(peer_cases):
+    for case in map(json.loads, (peer_cases / "puzzle-replies.jsonl").read_text().splitlines()):
+        assert Puzzle.from_dict(case["puzzle"]).score(case["reply"]) == case["expected"], case["case"]
+
+
+def test_a_single_move_is_read_in_the_same_ways_and_never_guessed():
+    (puzzle,) = puzzles("golf", 3, 1, "validation", "move")
+    right, wrong = puzzle.solution[0], next(m for m in start(puzzle).legal_moves() if m not in puzzle.winning_moves)
+    for reply in (
+        "Answer:\n\u2022 {0}",
+        "Answer: Move 1: {0}",
+        "Move: {1}\nMove: {0}\nAnswer: {0}",
+        "So it is Answer: {0}",
+    ):
+        assert puzzle.score(reply.format(right, wrong)) == 1, reply
+    for reply in (
+        "Answer:\nMove: {1}\nMove: {0}",
+        "Answer: {1} \u2192 {0}",
+        "A possible answer: {0}",
+        "Answer: 2. {0}",
+    ):
+        assert puzzle.score(reply.format(right, wrong)) == 0, reply
+
+
+def test_arrows_that_could_be_moves_do_not_link_them():
+    puzzle = next(each for each in puzzles("freecell", 2, 9, "validation") if each.solution[0].endswith("c0"))
+    assert puzzle.score("Answer: " + " > ".join(move.replace(">", " > ") for move in puzzle.solution)) == 0
+
+
+@pytest.mark.parametrize("reply", [7, ["Answer: draw"], [{"role": "user", "content": "Answer: draw"}]])
+def test_what_is_no_reply_is_refused_and_not_scored(reply):
+    with pytest.raises(SolitaireError, match="a reply must be text"):
+        puzzles("golf", 1, 1, "validation")[0].score(reply)
+
+
+def best_blind_score(listed):
+    """Apart from the product's own search: each constant, each place in the list, and each kind of move."""
+    solved = Counter()
+    for puzzle in listed:
+        legal = re.search("The legal moves are (.*)[.]", puzzle.prompt)[1].split(", ")
+        kinds = [re.sub("[0-9]", "", move) for move in legal]
+        for place, (move, kind) in enumerate(zip(legal, kinds, strict=True)):
+            if move in puzzle.winning_moves:
+                solved.update([move, place, place - len(legal), (kind, kinds[:place].count(kind))])
+    return max(solved.values())
+
+
+@pytest.mark.parametrize("game", GAMES)
+def test_no_answer_that_ignores_the_cards_scores_well(game):
+    for level, split in itertools.product(LEVELS, PINNED):
+        listed = puzzles(game, level, split=split, kind="move")
+        assert best_blind_score(listed) <= 45 and best_blind_answer(listed)[1] <= 45, (level, split)
+
+
+@pytest.mark.parametrize(("game", "level"), [("golf", 3), ("black-hole", 2)])
+def test_nor_does_one_in_training(game, level):
+    made = puzzles(game, level, 40, kind="move")
+    assert best_blind_score(made) <= 18 and best_blind_answer(made)[1] <= 18
 
 
 def test_a_count_may_be_left_out_unless_the_move_is_to_an_empty_pile():
@@ -153,7 +234,7 @@ def test_any_other_line_that_wins_scores_1_and_the_rest_score_by_their_cards():
     for stop in (line[0], "banana", "s99>w", "draw", "s1>", f"{line[9]} twice"):  # nothing after it counts
         assert puzzle.score(answer([*line[:9], stop, *line[9:]])) == 0.25
     unclear = (f"<think>{answer(line)}", f"I cannot play {', '.join(line)}", f"{answer(line)}\nWait, that is illegal.")
-    for reply in (*unclear, f"{answer(line[::-1])}\nor\n{answer(line)}", puzzle.prompt, "", None, 7):
+    for reply in (*unclear, f"{answer(line[::-1])}\nor\n{answer(line)}", puzzle.prompt, "", None):
         assert puzzle.score(reply) == 0, reply
 
     (puzzle,) = puzzles("freecell", 5, 1, "validation")

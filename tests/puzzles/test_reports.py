@@ -1,3 +1,4 @@
+import html
 import json
 import shutil
 
@@ -49,6 +50,14 @@ def test_each_game_kind_and_level_is_scored_beside_the_baselines(report):
     assert 0 <= half["interval"][0] < half["score"] < 0.5 < half["interval"][1] and "input_tokens" not in half
     assert [each["score"] for each in agents["solver"]["totals"].values()] == [1, 1]
     assert 0 < agents["random"]["totals"]["line"]["score"] < agents["greedy"]["totals"]["line"]["score"]
+
+
+def test_the_best_blind_answer_is_a_baseline(report):
+    blind = json.loads((report / "summary.json").read_text())["blind"]
+    assert [(best["game"], best["level"]) for best in blind] == [(g, n) for g in ("freecell", "golf") for n in (1, 2)]
+    assert all(
+        best["solved"] >= 1 and html.escape(best["answer"]) in (report / "report.html").read_text() for best in blind
+    )
 
 
 def test_a_name_stays_text(report):

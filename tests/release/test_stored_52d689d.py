@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from solitaire_agents import evaluate, load_agent, train, verify_report
-from solitaire_env import Puzzle
+from release.stored_agents import SOME_PUZZLES, Puzzler, learn_briefly
+from solitaire_agents import ChatModel, benchmark, evaluate, evaluate_puzzles, load_agent, train, verify_report
+from solitaire_env import Puzzle, SolitaireError
 from support.reports import games_of, lines_of
 
 QUICK = {"split": "validation", "hint_positions": 100, "solver_positions": 3000}
@@ -45,3 +46,28 @@ def test_rows_of_puzzles_still_score():
     for row in rows:
         puzzle = Puzzle.from_dict(row)
         assert puzzle.to_dict() == row and puzzle.score(f"Answer: {row['solution']}") == 1
+
+
+def test_a_report_on_puzzles_that_were_replaced_is_refused_and_kept():
+    with pytest.raises(SolitaireError, match="puzzles have since been replaced"):
+        evaluate_puzzles({"model": Puzzler()}, out="puzzles", **SOME_PUZZLES)
+    assert verify_report("puzzles") == 96
+
+
+def test_counted_runs_go_on_only_if_their_user_vouches_for_the_method():
+    with pytest.raises(SolitaireError, match="nothing records the method that trained them"):
+        benchmark({"mine": learn_briefly}, train=True, out="counted")
+    before = json.loads(Path("counted/summary.json").read_text())["scores"]["mine"]["iqm"]
+    with pytest.warns(UserWarning, match="may have been trained by another method"):
+        assert (
+            benchmark({"mine": learn_briefly}, train=True, out="counted", reuse="all")["scores"]["mine"]["iqm"]
+            == before
+        )
+
+
+def test_a_chat_models_report_goes_on_without_the_values_of_unknown_fields(server):
+    model = ChatModel("tiny", server.url, history=None, temperature=0, vendor={"tier": "quick"})
+    with pytest.raises(SolitaireError, match="a server that was not recorded"):
+        evaluate("golf", model, 3, out="chat", max_steps=6, **QUICK)
+    evaluate("golf", model, 3, out="chat", max_steps=6, reuse="all", **QUICK)  # which has nothing left to ask
+    assert verify_report("chat") == 3 and "quick" not in Path("chat/summary.json").read_text()

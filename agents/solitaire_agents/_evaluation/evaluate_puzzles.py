@@ -12,13 +12,14 @@ from typing import Any
 from solitaire_agents._evaluation.play.plan import CONCURRENCY
 from solitaire_agents._evaluation.play.roles import by_name
 from solitaire_agents._evaluation.puzzles.answers import Number, answers_by_play, answers_in_words, puzzles_of
-from solitaire_agents._evaluation.puzzles.folder import PUZZLE_REPORT_FORMAT, Answers, PuzzleFolder
+from solitaire_agents._evaluation.puzzles.folder import Answers, PuzzleFolder
 from solitaire_agents._evaluation.puzzles.summary import summarise, views_of
 from solitaire_agents._evaluation.puzzles.verify import LISTED_SPLITS, check_answers
 from solitaire_agents._evaluation.reports.folder import PUZZLE_SETTINGS, SUMMARY, reading_report
-from solitaire_agents._evaluation.reports.reuse import REUSE, START_AFRESH
-from solitaire_agents._evaluation.reports.settings import Settings, first_difference
+from solitaire_agents._evaluation.reports.reuse import REUSE, START_AFRESH, check_seals
+from solitaire_agents._evaluation.reports.settings import Settings, first_difference, without_seals
 from solitaire_agents._evaluation.reports.summary import Summary
+from solitaire_agents._evaluation.reports.upgrades import PUZZLE_REPORT_FORMAT
 from solitaire_agents._evaluation.reports.views import write_views
 from solitaire_agents._evaluation.run import OnProgress
 from solitaire_agents._policies.agent import Agent
@@ -26,7 +27,8 @@ from solitaire_agents._policies.chat_model import request_of
 from solitaire_agents._policies.loader import load_agent
 from solitaire_agents._versions import versions
 from solitaire_env import Puzzle, Rules, SolitaireError
-from solitaire_env._for_agents import KINDS, LEVELS, LISTED, PUZZLE_GAMES, is_list
+from solitaire_env._for_agents import EDITION, KINDS, LEVELS, LISTED, PUZZLE_GAMES, is_list
+from solitaire_env._plumbing import meter
 from solitaire_env._plumbing.errors import check_choice, check_integer
 from solitaire_env._plumbing.files import PathLike, write_json
 
@@ -69,9 +71,11 @@ def evaluate_puzzles(
     Raises:
         SolitaireError: For bad input, an agent that raised, or an `out` that is in use or holds other answers.
     """
+    meter.refuse_help("puzzles, which the solver has solved")
     settings: Settings = {
         "format": PUZZLE_REPORT_FORMAT,
         "split": check_choice("split", split, LISTED_SPLITS),
+        "edition": EDITION,
         "games": _chosen("game", games, PUZZLE_GAMES, lambda game: check_choice("a puzzle's game", game, PUZZLE_GAMES)),
         "kinds": _chosen("kind", kinds, KINDS, lambda kind: check_choice("kind", kind, KINDS)),
         "levels": _chosen("level", levels, LEVELS, lambda level: check_integer("level", level, 1, LEVELS[-1])),
@@ -99,7 +103,7 @@ def evaluate_puzzles(
                 answers[name, Number.of(answer)] = answer
                 show(len(answers) / len(asked) / len(loaders), f"{name}: {answer['game']}, level {answer['level']}")
         folder.write_answers(answers[name, number] for name in loaders for number in asked)
-        summary = summarise(settings, answers)
+        summary = summarise(settings, asked, answers)
         write_json(folder.path / SUMMARY, summary)
         write_views(folder.path, views_of(summary))
     return summary
@@ -139,14 +143,17 @@ def _described(agent: Agent) -> dict[str, Any]:
 
 def _earlier_answers(folder: PuzzleFolder, settings: Settings, asked: Mapping[Number, Puzzle], reuse: str) -> Answers:
     def essence(of: Settings) -> Settings:
-        agents = {name: agent | {"made": None} for name, agent in of["agents"].items()}
-        return of | {"versions": None, "notes": None, "agents": agents}
+        agents = {name: without_seals(agent) | {"made": None} for name, agent in of["agents"].items()}
+        return of | {"edition": None, "versions": None, "notes": None, "agents": agents}
 
     earlier, answers = folder.read(PUZZLE_SETTINGS), folder.answers()
     with reading_report(folder.path):
         difference, notes = first_difference(essence(earlier), essence(settings)), list(earlier["notes"])
+        if not difference and puzzles_of(earlier) != asked:
+            difference = "some of its puzzles have since been replaced, because they were easy to guess"
     if difference:
         raise SolitaireError(f"{folder.path} holds the answers of another evaluation ({difference}). {START_AFRESH}")
+    notes += check_seals(folder.path, earlier["agents"], settings["agents"], reuse)
     kept = {key: answer for key, answer in answers.items() if reuse == "all" or "reply" in answer}
     with reading_report(folder.path):
         check_answers(settings, asked, kept, rereads=False)

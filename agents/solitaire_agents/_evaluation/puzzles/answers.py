@@ -12,9 +12,9 @@ from solitaire_agents._evaluation.play.plan import Limits
 from solitaire_agents._evaluation.play.records import Record
 from solitaire_agents._evaluation.play.starts import Start
 from solitaire_agents._policies.agent import Agent, GiveUp
-from solitaire_agents._policies.messages import tokens_of
-from solitaire_env import Puzzle, Rules, puzzles
-from solitaire_env._for_agents import judge
+from solitaire_agents._policies.messages import facts_of
+from solitaire_env import Puzzle, Rules
+from solitaire_env._for_agents import judge, listed_puzzles
 
 ANSWER_FORMAT = 1
 
@@ -40,7 +40,8 @@ def puzzles_of(settings: Mapping[str, Any]) -> dict[Number, Puzzle]:
     return {
         Number(game, kind, level, number): puzzle
         for game, kind, level in itertools.product(settings["games"], settings["kinds"], settings["levels"])
-        for number, puzzle in enumerate(puzzles(game, level, settings["count"], settings["split"], kind))
+        for number, puzzle in enumerate(listed_puzzles(game, kind, level, settings["split"], settings["edition"]))
+        if number < settings["count"]
     }
 
 
@@ -54,7 +55,7 @@ def answers_in_words(agent: Agent, wanted: Mapping[Number, Puzzle], concurrency:
         else:
             gave_up = {}
         said = {"seconds": round(time.perf_counter() - began, 6), "prompt": prompt, "reply": str(reply)}
-        return _answer(agent, number, wanted[number], reply) | said | tokens_of(reply) | gave_up
+        return _answer(agent, number, wanted[number], reply) | said | facts_of(reply) | gave_up
 
     return several_at_once(answer, wanted, concurrency)
 

@@ -23,12 +23,12 @@ from solitaire_agents._evaluation.reports.folder import (
     line_of,
     reading_report,
 )
+from solitaire_agents._evaluation.reports.upgrades import PUZZLE_REPORT_FORMAT, upgraded_puzzles
 from solitaire_agents._locks import check_unclaimed, sole_writer
 from solitaire_env import SolitaireError
 from solitaire_env._plumbing.errors import check_format, check_keys
 from solitaire_env._plumbing.files import PathLike, drop_unfinished_line, read_json, write_atomically, write_json
 
-PUZZLE_REPORT_FORMAT = 1
 ANSWERS = "answers.jsonl"
 
 Answers = dict[tuple[str, Number], Record]  # by agent and puzzle
@@ -65,10 +65,10 @@ class PuzzleFolder:
         stored = read_json(self.path / name)
         check_keys(str(self.path / name), stored, None, required=["format"])
         check_format(str(self.path / name), stored, PUZZLE_REPORT_FORMAT)
-        return stored
+        with reading_report(self.path):
+            return upgraded_puzzles(stored)
 
     def answers(self) -> Answers:
-        """A reply may well be longer than `read_json_lines` allows."""
         answers: Answers = {}
         lines = (self.path / ANSWERS).read_bytes().splitlines() if (self.path / ANSWERS).exists() else []
         for number, line in enumerate(lines, start=1):

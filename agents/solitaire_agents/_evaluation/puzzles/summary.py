@@ -20,14 +20,14 @@ from solitaire_agents._evaluation.reports.statistics import deal_margins, wilson
 from solitaire_agents._evaluation.reports.summary import Summary, looks
 from solitaire_agents._evaluation.reports.tables import Table
 from solitaire_agents._policies.messages import TOKEN_KEYS, total_tokens
-from solitaire_env import load_rules
-from solitaire_env._for_agents import reading_stamp
+from solitaire_env import Puzzle, load_rules
+from solitaire_env._for_agents import best_blind_answer, reading_stamp
 
-_COUNTS = {"unplayed": "No move played", "gave_up": "Gave up"}
+_COUNTS = {"unplayed": "No move played", "cut_off": "Cut off", "gave_up": "Gave up"}
 _COUNTS |= {"input_tokens": "Input tokens", "output_tokens": "Output tokens"}
 
 
-def summarise(settings: Mapping[str, Any], answers: Answers) -> Summary:
+def summarise(settings: Mapping[str, Any], asked: Mapping[Number, Puzzle], answers: Answers) -> Summary:
     """The settings, with each agent's `scores` for every game, kind and level, and its `totals` for each kind."""
     agents = {}
     for name, described in settings["agents"].items():
@@ -40,7 +40,12 @@ def summarise(settings: Mapping[str, Any], answers: Answers) -> Summary:
             kind: [a for group in groups if group[1] == kind for a in groups[group]] for kind in settings["kinds"]
         }
         agents[name] = described | {"totals": {kind: _figures(own) for kind, own in by_kind.items()}, "scores": scores}
-    return {**settings, "looks": puzzle_looks(), "agents": agents}
+    blind = []
+    for game, level in itertools.product(settings["games"], settings["levels"]) if "move" in settings["kinds"] else ():
+        answer, solved = best_blind_answer(asked[Number(game, "move", level, n)] for n in range(settings["count"]))
+        interval = list(wilson_interval(solved, settings["count"]))
+        blind.append({"game": game, "level": level, "answer": answer, "solved": solved, "solved_interval": interval})
+    return {**settings, "looks": puzzle_looks(), "agents": agents, "blind": blind}
 
 
 def _figures(answers: Sequence[Record]) -> dict[str, Any]:
@@ -49,6 +54,7 @@ def _figures(answers: Sequence[Record]) -> dict[str, Any]:
     figures = {"puzzles": len(answers), "score": mean, "interval": (mean + deal_margins(scores)).clip(0, 1).tolist()}
     figures |= {"solved": solved, "solved_interval": list(wilson_interval(solved, len(answers)))}
     figures |= {"unplayed": sum(not answer["moves"] for answer in answers)}
+    figures |= {"cut_off": sum("cut_off" in answer for answer in answers)}
     replied = [answer for answer in answers if "gave_up" not in answer]
     return figures | {"gave_up": len(answers) - len(replied)} | total_tokens(replied)
 
@@ -90,8 +96,12 @@ def sections_of(summary: Summary) -> Iterator[formats.Section]:
     ):
         rows = [row for row in zip(*(a["scores"] for a in agents.values()), strict=True) if row[0]["kind"] == kind]
         cells = [[load_rules(row[0]["game"]).title, str(row[0]["level"]), *map(cell, row)] for row in rows]
+        headings = ["Game", "Level", *agents]
+        if kind == "move":
+            headings += ["Best blind answer", "Which is"]
+            cells = [[*row, _solved(best), best["answer"]] for row, best in zip(cells, summary["blind"], strict=True)]
         if cells:
-            yield heading, [[["Game", "Level", *agents], *cells]]
+            yield heading, [[headings, *cells]]
     yield "All games and levels", [_totals_table(summary)]
 
 
@@ -107,11 +117,11 @@ def as_text(summary: Summary) -> str:
 
 def _as_csv(summary: Summary) -> str:
     copied = ("game", "kind", "level", "puzzles", "score", "solved", "unplayed", "gave_up", *TOKEN_KEYS)
-    rows = [["format", "agent", *copied, "score_low", "score_high", "solved_low", "solved_high"]]
+    rows = [["format", "agent", *copied, "score_low", "score_high", "solved_low", "solved_high", "cut_off"]]
     for name, agent in summary["agents"].items():
         for each in agent["scores"]:
             figures = [*(each.get(key, "") for key in copied), *each["interval"], *each["solved_interval"]]
-            rows.append([summary["format"], formats.no_formula(name), *figures])
+            rows.append([summary["format"], formats.no_formula(name), *figures, each["cut_off"]])
     return "".join(map(formats.csv_line, rows))
 
 

@@ -11,13 +11,16 @@ from solitaire_agents._evaluation.reports.folder import PUZZLE_SETTINGS, SUMMARY
 from solitaire_agents._evaluation.reports.settings import first_difference
 from solitaire_agents._evaluation.reports.views import as_written, check_views
 from solitaire_env import Puzzle, SolitaireError
-from solitaire_env._for_agents import judge
-from solitaire_env._plumbing.errors import check_choice, check_keys
+from solitaire_env._for_agents import EDITION, CutOff, judge
+from solitaire_env._plumbing.errors import check_choice, check_integer, check_keys
 from solitaire_env._plumbing.files import blame
 
 LISTED_SPLITS = ("test", "validation")
 # A summary repeats the settings, so any other key in them could pass for a figure.
-_SETTINGS_KEYS = ("format", "split", "games", "kinds", "levels", "count", "seed", "versions", "notes", "agents")
+_SETTINGS_KEYS = (
+    *("format", "split", "edition", "games", "kinds", "levels", "count"),
+    *("seed", "versions", "notes", "agents"),
+)
 _AGENT_KEYS = ("budget", "made", "text", "env_options", "training")
 _OTHER_RELEASE = (
     "Another release wrote it, so its replies were not read again, and its page and tables were not compared. "
@@ -31,6 +34,7 @@ def audit_puzzles(folder: PuzzleFolder) -> tuple[int, list[str]]:
     with reading_report(folder.path):
         check_keys(PUZZLE_SETTINGS, settings, _SETTINGS_KEYS)
         check_choice("its split", settings["split"], LISTED_SPLITS)
+        check_integer("its edition", settings["edition"], 1, EDITION)
         asked, is_ours = puzzles_of(settings), stored["looks"] == puzzle_looks()
         for name, agent in settings["agents"].items():
             check_keys(f"the settings of {name}", agent, _AGENT_KEYS)
@@ -38,7 +42,7 @@ def audit_puzzles(folder: PuzzleFolder) -> tuple[int, list[str]]:
                 if (name, number) not in answers:
                     raise SolitaireError(f"{name}'s answer to {number} is missing from {ANSWERS}")
         check_answers(settings, asked, answers, rereads=is_ours)
-        if difference := first_difference(stored | {"looks": puzzle_looks()}, summarise(settings, answers)):
+        if difference := first_difference(stored | {"looks": puzzle_looks()}, summarise(settings, asked, answers)):
             raise SolitaireError(f"{SUMMARY} does not follow from the answers: {difference}")
         if is_ours:
             check_views(folder.path, {name: as_written(text).__eq__ for name, text in views_of(stored).items()})
@@ -60,7 +64,8 @@ def check_answers(
 def _check_answer(puzzle: Puzzle, answer: Record, rereads: bool) -> None:
     if "reply" in answer and answer["prompt"] != puzzle.prompt:
         raise SolitaireError("its prompt is not that puzzle's")
-    score, moves, _ = judge(puzzle, answer["reply"] if rereads and "reply" in answer else plain_answer(answer["moves"]))
+    said = answer["reply"] if rereads and "reply" in answer else plain_answer(answer["moves"])
+    score, moves, _ = judge(puzzle, CutOff(said) if answer.get("cut_off") else said)
     if difference := first_difference(
         {key: answer[key] for key in ("moves", "score")}, {"moves": moves, "score": score}
     ):
