@@ -13,7 +13,7 @@ from solitaire_env import TEST_DEALS, Game, load_rules, solve
 from timers import print_table
 
 DEALS = TEST_DEALS[:10_000]
-# A share is from Blake and Gent, JAIR 85 (2026). A count is of Microsoft's boards, from mchung94/solitaire-player.
+# A share is from Blake and Gent, JAIR 85 (2026). A count is of random decks, from mchung94/solitaire-player.
 PUBLISHED: dict[str, float | tuple[int, int]] = {
     "golf": 0.45109,
     "black-hole": 0.86944,

@@ -26,7 +26,7 @@ from solitaire_env._search.net_trainer import Experience
 from solitaire_env._search.solver import SOLVER_POSITIONS, Solution, solve
 from solitaire_env._window.window import open_window
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "GAMES",
     "HINT_POSITIONS",
