@@ -1,6 +1,6 @@
 """How many of the first 100 test deals of Double Rail the solver wins at each budget. It takes about ten minutes."""
 
-from solitaire_agents._evaluation.reports.statistics import describe_rate
+from solitaire_agents._evaluation.statistics import describe_rate
 from solitaire_env import TEST_DEALS, Game, solve
 from timers import print_table
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from solitaire_agents._evaluation.reports.statistics import paired_counts, paired_interval
+from solitaire_agents._evaluation.statistics import paired_counts, paired_interval
 from solitaire_env import GAMES, VALIDATION_DEALS, ValueNet
 from timers import print_table
 

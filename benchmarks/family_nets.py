@@ -9,7 +9,7 @@ from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 
-from solitaire_agents._evaluation.reports.statistics import paired_counts, paired_interval
+from solitaire_agents._evaluation.statistics import paired_counts, paired_interval
 from solitaire_env import Game, Rules, ValueNet, hint, load_rules, rule_set, solve
 from solitaire_env._core.deals import SPLITS
 from solitaire_env._search.net import RulesOfThumb

@@ -5,7 +5,7 @@ import tempfile
 from typing import Any
 
 from solitaire_agents import train
-from solitaire_agents._evaluation.reports.statistics import describe_rate
+from solitaire_agents._evaluation.statistics import describe_rate
 from timers import print_table
 
 GAMES = ("double-rail", "forty-thieves", "klondike-draw3")

@@ -8,7 +8,7 @@ import sys
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
-from solitaire_agents._evaluation.reports.statistics import wilson_interval
+from solitaire_agents._evaluation.statistics import wilson_interval
 from solitaire_env import TEST_DEALS, Game, load_rules, solve
 from timers import print_table
 

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from solitaire_agents import evaluate, train
-from solitaire_agents._evaluation.reports.statistics import wilson_interval
+from solitaire_agents._evaluation.statistics import wilson_interval
 from solitaire_env import load_rules
 from timers import print_table
 

@@ -16,13 +16,13 @@ from typing import Any, NamedTuple
 from marked import replace_marked
 from solitaire_agents import _benchmark
 from solitaire_agents._commands.shell import command
+from solitaire_agents._evaluation import tables
 from solitaire_agents._evaluation.benchmarks.references import REFERENCES
-from solitaire_agents._evaluation.benchmarks.scores import entry_of, read_entry, score_track, written_entry
-from solitaire_agents._evaluation.reports import tables
-from solitaire_agents._evaluation.reports.figures import draw_figures
-from solitaire_agents._evaluation.reports.folder import SETTINGS, SUMMARY, ReportFolder
-from solitaire_agents._evaluation.reports.formats import markdown_table
+from solitaire_agents._evaluation.figures import draw_figures
+from solitaire_agents._evaluation.formats import markdown_table
+from solitaire_agents._evaluation.log import SETTINGS, SUMMARY, ReportFolder
 from solitaire_agents._evaluation.reports.ledger import Ledger
+from solitaire_agents._evaluation.scores import entry_of, read_entry, score_track, written_entry
 from solitaire_env import load_rules
 from solitaire_env._plumbing.errors import check_choice
 from solitaire_env._plumbing.files import read_json, write_atomically

@@ -10,9 +10,9 @@ from typing import Any
 
 from marked import replace_cells
 from solitaire_agents._commands.shell import command
-from solitaire_agents._evaluation.reports.folder import SETTINGS, SUMMARY, ReportFolder
+from solitaire_agents._evaluation.log import SETTINGS, SUMMARY, ReportFolder
 from solitaire_agents._evaluation.reports.ledger import Ledger
-from solitaire_agents._evaluation.reports.statistics import paired_counts, paired_interval, wilson_interval
+from solitaire_agents._evaluation.statistics import paired_counts, paired_interval, wilson_interval
 from solitaire_env import GAMES, HINT_POSITIONS, SOLVER_POSITIONS, SolitaireError, load_rules
 from solitaire_env._plumbing.arrays import Array
 

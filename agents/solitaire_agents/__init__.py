@@ -2,9 +2,9 @@
 
 from solitaire_agents._benchmark import BENCHMARK, BenchmarkTask
 from solitaire_agents._evaluation.benchmark import benchmark
+from solitaire_agents._evaluation.datasets import ExportedDataset, export_dataset
 from solitaire_agents._evaluation.evaluate import evaluate
 from solitaire_agents._evaluation.evaluate_puzzles import evaluate_puzzles
-from solitaire_agents._evaluation.reports.datasets import ExportedDataset, export_dataset
 from solitaire_agents._evaluation.reports.merge import merge_reports
 from solitaire_agents._evaluation.verify import verify_report
 from solitaire_agents._policies.agent import Agent, GiveUp, Planner, Player, Policy, TextAgent

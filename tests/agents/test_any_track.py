@@ -13,7 +13,7 @@ from solitaire_agents import _benchmark, benchmark, evaluate, train, verify_repo
 from solitaire_agents._commands import evaluate as evaluate_command
 from solitaire_agents._commands import train as train_command
 from solitaire_agents._evaluation.benchmarks import references
-from solitaire_agents._evaluation.benchmarks.scores import score_track
+from solitaire_agents._evaluation.scores import score_track
 from solitaire_env import GAMES, TRAINING_DEALS, Game, Simulator, SolitaireError, load_rules, rule_set
 from support.user_methods import FEW_DEALS, RUNS, FixedOrder, cut_references, learn_any_game
 

@@ -13,7 +13,7 @@ from solitaire_agents import BENCHMARK, Lookahead, _benchmark, benchmark, load_a
 from solitaire_agents._commands import evaluate as evaluate_command
 from solitaire_agents._commands import train as train_command
 from solitaire_agents._evaluation.benchmarks import references
-from solitaire_agents._evaluation.reports.statistics import wilson_interval
+from solitaire_agents._evaluation.statistics import wilson_interval
 from solitaire_agents._policies.loader import SHIPPED_POLICIES
 from solitaire_agents._runs.run_folder import RunFolder
 from solitaire_env import Simulator, SolitaireError

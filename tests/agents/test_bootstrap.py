@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from solitaire_agents._evaluation.benchmarks.scores import read_entry, score_entries, written_entry
 from solitaire_agents._evaluation.reports import bootstrap
 from solitaire_agents._evaluation.reports.methods import in_one_game
-from solitaire_agents._evaluation.reports.statistics import paired_interval, wilson_interval
+from solitaire_agents._evaluation.scores import read_entry, score_entries, written_entry
+from solitaire_agents._evaluation.statistics import paired_interval, wilson_interval
 
 GAMES = [f"game {number}" for number in range(10)]
 

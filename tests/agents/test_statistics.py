@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest
 
-from solitaire_agents._evaluation.reports.statistics import (
+from solitaire_agents._evaluation.statistics import (
     deal_margins,
     exact_paired_p,
     paired_counts,

@@ -9,7 +9,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from solitaire_agents import TrainConfig
-from solitaire_agents._evaluation.play.starts import deal_range
+from solitaire_agents._evaluation.starts import deal_range
 from solitaire_agents._runs.config import load_config
 from solitaire_env import Game, SolitaireEnv, SolitaireError, hint, load_rules, solve
 from solitaire_env._plumbing.files import read_json, read_json_lines, read_toml

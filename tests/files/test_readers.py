@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from solitaire_agents._evaluation.play.starts import read_starts
+from solitaire_agents._evaluation.starts import read_starts
 from solitaire_agents._runs.config import load_config
 from solitaire_env import Game, SolitaireError, load_rules, read_position
 from solitaire_env._plumbing.files import MAX_CHARACTERS, write_atomically

@@ -40,7 +40,7 @@ def test_a_report_that_began_before_they_shipped_goes_on_by_rules_of_thumb(tmp_p
     with monkeypatch.context() as earlier:
         earlier.setattr(nets, "SHIPPED_FAMILY_NETS", tmp_path)
         earlier.setattr(nets, "_shipped_net", nets._shipped_net.__wrapped__)
-        earlier.setattr("solitaire_agents._evaluation.play.games.remembered", lambda *given: (given[-1](), False))
+        earlier.setattr("solitaire_agents._evaluation.games.remembered", lambda *given: (given[-1](), False))
         play("old")
     whole = cut_off(tmp_path / "old", 3)
     play("new")

@@ -8,16 +8,16 @@ from typing import Literal
 from solitaire_agents._commands.progress_bar import progress_bar
 from solitaire_agents._commands.shell import command, read_flags, refuse_flags
 from solitaire_agents._evaluation.benchmark import benchmark
+from solitaire_agents._evaluation.datasets import export_dataset
 from solitaire_agents._evaluation.evaluate import evaluate
 from solitaire_agents._evaluation.evaluate_puzzles import evaluate_puzzles
-from solitaire_agents._evaluation.play.games import AgentError
-from solitaire_agents._evaluation.play.plan import CONCURRENCY
+from solitaire_agents._evaluation.formats import as_text
+from solitaire_agents._evaluation.games import AgentError
 from solitaire_agents._evaluation.puzzles import summary as puzzle_summary
 from solitaire_agents._evaluation.puzzles.folder import PuzzleFolder
-from solitaire_agents._evaluation.reports.datasets import export_dataset
-from solitaire_agents._evaluation.reports.formats import as_text
 from solitaire_agents._evaluation.reports.merge import merge_reports
-from solitaire_agents._evaluation.reports.summary import Summary
+from solitaire_agents._evaluation.summary import Summary
+from solitaire_agents._evaluation.tasks import CONCURRENCY
 from solitaire_agents._evaluation.verify import audit
 from solitaire_agents._policies.loader import USUAL_AGENTS
 from solitaire_env import GAMES, HINT_POSITIONS, SOLVER_POSITIONS, SolitaireError

@@ -6,12 +6,12 @@ import threading
 from pathlib import Path
 
 from solitaire_agents._commands.shell import command, read_flags
-from solitaire_agents._evaluation.play.conversations import Transcript, converse
-from solitaire_agents._evaluation.play.games import play_batch, play_player
-from solitaire_agents._evaluation.play.plan import Limits
+from solitaire_agents._evaluation.conversations import Transcript, converse
+from solitaire_agents._evaluation.games import play_batch, play_player
+from solitaire_agents._evaluation.log import GAMES, ReportFolder
 from solitaire_agents._evaluation.play.records import SOLVER, Record, read_records
-from solitaire_agents._evaluation.play.starts import Start, microsoft_start
-from solitaire_agents._evaluation.reports.folder import GAMES, ReportFolder
+from solitaire_agents._evaluation.starts import Start, microsoft_start
+from solitaire_agents._evaluation.tasks import Limits
 from solitaire_agents._policies.loader import load_agent
 from solitaire_env import TRAINING_DEALS, Rules, SolitaireError, daily_deal, load_rules, open_window
 from solitaire_env._plumbing.errors import check_integer

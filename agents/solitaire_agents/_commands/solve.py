@@ -15,8 +15,8 @@ import tyro
 
 from solitaire_agents._commands.progress_bar import progress_bar
 from solitaire_agents._commands.shell import command, read_flags
-from solitaire_agents._evaluation.play.starts import Start, deal_range, microsoft_start, starts_of
-from solitaire_agents._evaluation.reports.statistics import describe_rate
+from solitaire_agents._evaluation.starts import Start, deal_range, microsoft_start, starts_of
+from solitaire_agents._evaluation.statistics import describe_rate
 from solitaire_agents._workers import open_workers
 from solitaire_env import SOLVER_POSITIONS, Game, Rules, SolitaireError, ValueNet, hint, load_rules, solve
 from solitaire_env._plumbing.errors import brief

@@ -6,15 +6,15 @@ from pathlib import Path
 from typing import Any
 
 from solitaire_agents import _benchmark
-from solitaire_agents._evaluation.benchmarks.counted import Run, kept_entries, runs_to_train, train_runs
-from solitaire_agents._evaluation.benchmarks.entries import COUNTED, with_entries
-from solitaire_agents._evaluation.play.plan import CONCURRENCY, Cast, Limits, Plan
-from solitaire_agents._evaluation.play.roles import by_name, roles_of
-from solitaire_agents._evaluation.reports.folder import ReportFolder, reading_report
+from solitaire_agents._evaluation.counted import Run, kept_entries, runs_to_train, train_runs
+from solitaire_agents._evaluation.entries import COUNTED, with_entries
+from solitaire_agents._evaluation.log import ReportFolder, reading_report
 from solitaire_agents._evaluation.reports.reuse import REUSE, START_AFRESH
 from solitaire_agents._evaluation.reports.settings import Settings, settings_of
-from solitaire_agents._evaluation.reports.summary import Summary
+from solitaire_agents._evaluation.roles import by_name, roles_of
 from solitaire_agents._evaluation.run import OnProgress, play_and_report
+from solitaire_agents._evaluation.summary import Summary
+from solitaire_agents._evaluation.tasks import CONCURRENCY, Cast, Limits, Plan
 from solitaire_agents._workers import open_workers
 from solitaire_env import HINT_POSITIONS, SolitaireError, load_rules
 from solitaire_env._plumbing.errors import check_choice, check_flag, check_integer

@@ -7,12 +7,12 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from solitaire_agents._evaluation.play.plan import CONCURRENCY, Cast, Limits, Plan
-from solitaire_agents._evaluation.play.roles import roles_of
-from solitaire_agents._evaluation.play.starts import Spans, deal_range, given_starts, spans_of, split_of
 from solitaire_agents._evaluation.reports.settings import settings_of
-from solitaire_agents._evaluation.reports.summary import Summary
+from solitaire_agents._evaluation.roles import roles_of
 from solitaire_agents._evaluation.run import OnProgress, play_and_report
+from solitaire_agents._evaluation.starts import Spans, deal_range, given_starts, spans_of, split_of
+from solitaire_agents._evaluation.summary import Summary
+from solitaire_agents._evaluation.tasks import CONCURRENCY, Cast, Limits, Plan
 from solitaire_env import HINT_POSITIONS, SOLVER_POSITIONS, Rules, RulesSource, SolitaireError
 from solitaire_env._for_agents import SPLITS, check_deals_played, load_games
 from solitaire_env._plumbing import meter

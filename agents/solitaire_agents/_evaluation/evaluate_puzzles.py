@@ -9,22 +9,22 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from solitaire_agents._evaluation.play.plan import CONCURRENCY
-from solitaire_agents._evaluation.play.roles import by_name
+from solitaire_agents._evaluation.log import PUZZLE_SETTINGS, SUMMARY, reading_report
 from solitaire_agents._evaluation.puzzles.answers import Number, answers_by_play, answers_in_words, puzzles_of
 from solitaire_agents._evaluation.puzzles.folder import Answers, PuzzleFolder
 from solitaire_agents._evaluation.puzzles.summary import summarise, views_of
 from solitaire_agents._evaluation.puzzles.verify import LISTED_SPLITS, check_answers
-from solitaire_agents._evaluation.reports.folder import PUZZLE_SETTINGS, SUMMARY, reading_report
 from solitaire_agents._evaluation.reports.reuse import REUSE, START_AFRESH, check_seals
 from solitaire_agents._evaluation.reports.settings import Settings, first_difference, without_seals
-from solitaire_agents._evaluation.reports.summary import Summary
-from solitaire_agents._evaluation.reports.upgrades import PUZZLE_REPORT_FORMAT
 from solitaire_agents._evaluation.reports.views import write_views
+from solitaire_agents._evaluation.roles import by_name
 from solitaire_agents._evaluation.run import OnProgress
+from solitaire_agents._evaluation.summary import Summary
+from solitaire_agents._evaluation.tasks import CONCURRENCY
 from solitaire_agents._policies.agent import Agent
 from solitaire_agents._policies.chat_model import request_of
 from solitaire_agents._policies.loader import load_agent
+from solitaire_agents._stored.migrations import PUZZLE_REPORT_FORMAT
 from solitaire_agents._versions import versions
 from solitaire_env import Puzzle, Rules, SolitaireError
 from solitaire_env._for_agents import EDITION, KINDS, LEVELS, LISTED, PUZZLE_GAMES, is_list

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from solitaire_agents._evaluation.play.plan import Plan
 from solitaire_agents._evaluation.reports.settings import Settings, describe_agent
+from solitaire_agents._evaluation.tasks import Plan
 from solitaire_agents._policies.agent import Agent
 from solitaire_agents._policies.baselines import HintPlayer
 from solitaire_agents._policies.loader import SHIPPED_POLICIES

@@ -6,21 +6,21 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from solitaire_agents._evaluation.benchmarks.scores import with_scores
-from solitaire_agents._evaluation.play.conversations import converse, several_at_once
-from solitaire_agents._evaluation.play.mistakes import LostGame, find_mistake
-from solitaire_agents._evaluation.play.plan import Plan, Task
+from solitaire_agents._evaluation.conversations import converse, several_at_once
+from solitaire_agents._evaluation.log import GAMES, MISTAKES, ReportFolder, reading_report
+from solitaire_agents._evaluation.mistakes import LostGame, find_mistake
 from solitaire_agents._evaluation.play.records import SOLVER, Record
-from solitaire_agents._evaluation.play.starts import Start
 from solitaire_agents._evaluation.play.venue import Venue
-from solitaire_agents._evaluation.reports.folder import GAMES, MISTAKES, ReportFolder, reading_report
 from solitaire_agents._evaluation.reports.ledger import Ledger
 from solitaire_agents._evaluation.reports.reuse import REUSE, START_AFRESH, check_seals, replay_sample
 from solitaire_agents._evaluation.reports.settings import Settings, difference_in_play
-from solitaire_agents._evaluation.reports.summary import Summary, summarise
 from solitaire_agents._evaluation.reports.transcripts import folder_for, kept_transcript, transcript_name
 from solitaire_agents._evaluation.reports.views import write_report
 from solitaire_agents._evaluation.retired import with_retired_agents
+from solitaire_agents._evaluation.scores import with_scores
+from solitaire_agents._evaluation.starts import Start
+from solitaire_agents._evaluation.summary import Summary, summarise
+from solitaire_agents._evaluation.tasks import Plan, Task
 from solitaire_agents._workers import Workers, open_workers
 from solitaire_env import Rules, SolitaireError
 from solitaire_env._plumbing.errors import check_choice

@@ -4,14 +4,12 @@ import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from solitaire_agents._evaluation.benchmarks.entries import check_baselines, check_entries
 from solitaire_agents._evaluation.benchmarks.references import check_references
-from solitaire_agents._evaluation.benchmarks.scores import with_scores
+from solitaire_agents._evaluation.entries import check_baselines, check_entries
+from solitaire_agents._evaluation.log import GAMES, MISTAKES, SETTINGS, SUMMARY, ReportFolder, reading_report
 from solitaire_agents._evaluation.play.records import SOLVER, Record, ending_of, name_of
-from solitaire_agents._evaluation.play.starts import Start, in_order, split_of
 from solitaire_agents._evaluation.puzzles.folder import PuzzleFolder
 from solitaire_agents._evaluation.puzzles.verify import audit_puzzles
-from solitaire_agents._evaluation.reports.folder import GAMES, MISTAKES, SETTINGS, SUMMARY, ReportFolder, reading_report
 from solitaire_agents._evaluation.reports.ledger import Ledger
 from solitaire_agents._evaluation.reports.settings import (
     Settings,
@@ -19,9 +17,11 @@ from solitaire_agents._evaluation.reports.settings import (
     describe_positions,
     first_difference,
 )
-from solitaire_agents._evaluation.reports.summary import looks, summarise
 from solitaire_agents._evaluation.reports.transcripts import read_transcript, transcript_name
 from solitaire_agents._evaluation.reports.views import check_report
+from solitaire_agents._evaluation.scores import with_scores
+from solitaire_agents._evaluation.starts import Start, in_order, split_of
+from solitaire_agents._evaluation.summary import looks, summarise
 from solitaire_agents._policies.messages import TOKEN_KEYS
 from solitaire_agents._workers import open_workers
 from solitaire_env import Game, Rules, SolitaireError, load_rules

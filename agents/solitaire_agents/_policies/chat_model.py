@@ -9,7 +9,8 @@ import time
 from typing import Any
 
 from solitaire_agents._policies.agent import GiveUp
-from solitaire_agents._policies.chat_requests import (
+from solitaire_agents._policies.messages import TOKEN_KEYS, CountedCutOff, CountedReply, Messages, recent_turns
+from solitaire_agents._stored.chat_requests import (
     TOKEN_LIMITS,
     checked_request,
     describe_request,
@@ -17,7 +18,6 @@ from solitaire_agents._policies.chat_requests import (
     split_request,
     texts_in,
 )
-from solitaire_agents._policies.messages import TOKEN_KEYS, CountedCutOff, CountedReply, Messages, recent_turns
 from solitaire_env import SolitaireError
 from solitaire_env._for_agents import text_in
 from solitaire_env._plumbing.errors import brief, check_choice, check_integer, check_number

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from solitaire_agents._evaluation.play.starts import Start
+from solitaire_agents._evaluation.starts import Start
 from solitaire_agents._policies.agent import Agent
 from solitaire_env import Game, SolitaireError
 from solitaire_env._plumbing import meter

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import solitaire_env
 from solitaire_agents._evaluation.play.records import Record
-from solitaire_agents._evaluation.play.starts import Start
+from solitaire_agents._evaluation.starts import Start
 from solitaire_env import Rules
 from solitaire_env._plumbing import meter
 from solitaire_env._plumbing.files import cache_folder, write_atomically

@@ -4,10 +4,10 @@ import dataclasses
 import os
 from collections.abc import Iterable, Iterator
 
-from solitaire_agents._evaluation.play.games import AgentError, play_task
-from solitaire_agents._evaluation.play.plan import Plan, Task
+from solitaire_agents._evaluation.games import AgentError, play_task
 from solitaire_agents._evaluation.play.records import Record
-from solitaire_agents._evaluation.play.roles import Role
+from solitaire_agents._evaluation.roles import Role
+from solitaire_agents._evaluation.tasks import Plan, Task
 from solitaire_agents._policies.loader import USUAL_AGENTS, Imported
 from solitaire_agents._workers import Workers
 from solitaire_env import Rules

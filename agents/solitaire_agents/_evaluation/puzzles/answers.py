@@ -6,11 +6,11 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from solitaire_agents._evaluation.play.conversations import ask, several_at_once
-from solitaire_agents._evaluation.play.games import play_batch, play_player
-from solitaire_agents._evaluation.play.plan import Limits
+from solitaire_agents._evaluation.conversations import ask, several_at_once
+from solitaire_agents._evaluation.games import play_batch, play_player
 from solitaire_agents._evaluation.play.records import Record
-from solitaire_agents._evaluation.play.starts import Start
+from solitaire_agents._evaluation.starts import Start
+from solitaire_agents._evaluation.tasks import Limits
 from solitaire_agents._policies.agent import Agent, GiveUp
 from solitaire_agents._policies.messages import facts_of
 from solitaire_env import Puzzle, Rules

@@ -11,9 +11,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from solitaire_agents._evaluation.play.records import Record
-from solitaire_agents._evaluation.puzzles.answers import ANSWER_FORMAT, Number
-from solitaire_agents._evaluation.reports.folder import (
+from solitaire_agents._evaluation.log import (
     CSV,
     LATEX,
     MARKDOWN,
@@ -23,8 +21,10 @@ from solitaire_agents._evaluation.reports.folder import (
     line_of,
     reading_report,
 )
-from solitaire_agents._evaluation.reports.upgrades import PUZZLE_REPORT_FORMAT, upgraded_puzzles
+from solitaire_agents._evaluation.play.records import Record
+from solitaire_agents._evaluation.puzzles.answers import ANSWER_FORMAT, Number
 from solitaire_agents._locks import check_unclaimed, sole_writer
+from solitaire_agents._stored.migrations import PUZZLE_REPORT_FORMAT, upgraded_puzzles
 from solitaire_env import SolitaireError
 from solitaire_env._plumbing.errors import check_format, check_keys
 from solitaire_env._plumbing.files import PathLike, drop_unfinished_line, read_json, write_atomically, write_json

@@ -10,15 +10,15 @@ from typing import Any
 
 import numpy as np
 
+from solitaire_agents._evaluation import formats
+from solitaire_agents._evaluation.log import CSV, LATEX, MARKDOWN, PAGE
 from solitaire_agents._evaluation.play.records import Record
 from solitaire_agents._evaluation.puzzles.answers import Number
 from solitaire_agents._evaluation.puzzles.folder import Answers
-from solitaire_agents._evaluation.reports import formats
-from solitaire_agents._evaluation.reports.folder import CSV, LATEX, MARKDOWN, PAGE
 from solitaire_agents._evaluation.reports.page import template_named
-from solitaire_agents._evaluation.reports.statistics import deal_margins, wilson_interval
-from solitaire_agents._evaluation.reports.summary import Summary, looks
-from solitaire_agents._evaluation.reports.tables import Table
+from solitaire_agents._evaluation.statistics import deal_margins, wilson_interval
+from solitaire_agents._evaluation.summary import Summary, looks
+from solitaire_agents._evaluation.tables import Table
 from solitaire_agents._policies.messages import TOKEN_KEYS, total_tokens
 from solitaire_env import Puzzle, load_rules
 from solitaire_env._for_agents import best_blind_answer, reading_stamp

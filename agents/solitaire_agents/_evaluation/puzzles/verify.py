@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
+from solitaire_agents._evaluation.log import PUZZLE_SETTINGS, SUMMARY, reading_report
 from solitaire_agents._evaluation.play.records import Record
 from solitaire_agents._evaluation.puzzles.answers import Number, plain_answer, puzzles_of
 from solitaire_agents._evaluation.puzzles.folder import ANSWERS, Answers, PuzzleFolder
 from solitaire_agents._evaluation.puzzles.summary import puzzle_looks, summarise, views_of
-from solitaire_agents._evaluation.reports.folder import PUZZLE_SETTINGS, SUMMARY, reading_report
 from solitaire_agents._evaluation.reports.settings import first_difference
 from solitaire_agents._evaluation.reports.views import as_written, check_views
 from solitaire_env import Puzzle, SolitaireError

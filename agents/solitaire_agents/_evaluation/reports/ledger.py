@@ -8,9 +8,9 @@ from typing import Any, Self
 
 import numpy as np
 
+from solitaire_agents._evaluation.log import GAMES, MISTAKES, ReportFolder
 from solitaire_agents._evaluation.play.records import SOLVER, Record, name_of
-from solitaire_agents._evaluation.play.starts import Numbering, Start
-from solitaire_agents._evaluation.reports.folder import GAMES, MISTAKES, ReportFolder
+from solitaire_agents._evaluation.starts import Numbering, Start
 from solitaire_agents._policies.messages import total_tokens
 from solitaire_env import SolitaireError
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from solitaire_agents._evaluation.play.starts import Start
+from solitaire_agents._evaluation.starts import Start
 from solitaire_env import Simulator, SolitaireEnv, SolitaireError
 
 

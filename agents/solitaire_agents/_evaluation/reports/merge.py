@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from solitaire_agents._evaluation.play.starts import in_order
-from solitaire_agents._evaluation.reports.folder import GAMES, MISTAKES, SETTINGS, SUMMARY, ReportFolder, reading_report
+from solitaire_agents._evaluation.log import GAMES, MISTAKES, SETTINGS, SUMMARY, ReportFolder, reading_report
 from solitaire_agents._evaluation.reports.ledger import Ledger
 from solitaire_agents._evaluation.reports.reuse import other_servers
 from solitaire_agents._evaluation.reports.settings import Settings, difference_in_play, first_difference
-from solitaire_agents._evaluation.reports.summary import Summary, summarise
 from solitaire_agents._evaluation.reports.views import write_report
+from solitaire_agents._evaluation.starts import in_order
+from solitaire_agents._evaluation.summary import Summary, summarise
 from solitaire_agents._policies.loader import BUILT_IN_AGENTS
 from solitaire_env import SolitaireError
 from solitaire_env._plumbing.files import PathLike

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from solitaire_agents._evaluation.reports import bootstrap
-from solitaire_agents._evaluation.reports.statistics import deal_margins
+from solitaire_agents._evaluation.statistics import deal_margins
 from solitaire_agents._runs.curves import across_runs
 from solitaire_env._plumbing.arrays import Array
 

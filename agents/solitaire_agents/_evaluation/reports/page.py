@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 
 import jinja2
 
-from solitaire_agents._evaluation.reports import tables
-from solitaire_agents._evaluation.reports.summary import Summary
+from solitaire_agents._evaluation import tables
+from solitaire_agents._evaluation.summary import Summary
 from solitaire_env import Game, Rules, load_rules
 from solitaire_env._plumbing.extras import MissingExtraError, needs_extra
 

@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from solitaire_agents._evaluation.play.plan import Plan, Task
+from solitaire_agents._evaluation.log import GAMES, ReportFolder
 from solitaire_agents._evaluation.play.records import Record, name_of, same_play
-from solitaire_agents._evaluation.reports.folder import GAMES, ReportFolder
 from solitaire_agents._evaluation.reports.ledger import Ledger, Tally
+from solitaire_agents._evaluation.tasks import Plan, Task
 from solitaire_env import Rules, SolitaireError
 
 REUSE = ("checked", "all", "none")

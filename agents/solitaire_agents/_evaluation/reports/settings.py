@@ -6,12 +6,12 @@ import math
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from solitaire_agents._evaluation.play.plan import Limits, Plan
-from solitaire_agents._evaluation.play.starts import in_order, split_of
 from solitaire_agents._evaluation.reports.methods import runs_by_method
-from solitaire_agents._evaluation.reports.upgrades import NOT_RECORDED, REPORT_FORMAT
+from solitaire_agents._evaluation.starts import in_order, split_of
+from solitaire_agents._evaluation.tasks import Limits, Plan
 from solitaire_agents._policies.agent import BUT_ONLY, Agent
 from solitaire_agents._policies.chat_model import request_of
+from solitaire_agents._stored.migrations import NOT_RECORDED, REPORT_FORMAT
 from solitaire_agents._versions import versions
 from solitaire_env import GAMES, Rules, Simulator, load_rules
 from solitaire_env._plumbing.errors import brief, plain_name, warn

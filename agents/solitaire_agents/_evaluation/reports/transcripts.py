@@ -9,11 +9,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TextIO
 
-from solitaire_agents._evaluation.play.conversations import Transcript
+from solitaire_agents._evaluation.conversations import Transcript
+from solitaire_agents._evaluation.log import TRANSCRIPTS, reading_report
 from solitaire_agents._evaluation.play.records import Record
-from solitaire_agents._evaluation.play.starts import Start
-from solitaire_agents._evaluation.reports.folder import TRANSCRIPTS, reading_report
-from solitaire_agents._evaluation.reports.upgrades import TRANSCRIPT_FORMAT, upgraded_transcript
+from solitaire_agents._evaluation.starts import Start
+from solitaire_agents._stored.migrations import TRANSCRIPT_FORMAT, upgraded_transcript
 from solitaire_env import SolitaireError
 from solitaire_env._plumbing.errors import check_format
 from solitaire_env._plumbing.files import drop_unfinished_line, write_atomically, write_json

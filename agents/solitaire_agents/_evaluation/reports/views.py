@@ -3,10 +3,10 @@
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from solitaire_agents._evaluation.reports.folder import CSV, FIGURES, LATEX, MARKDOWN, PAGE, SUMMARY, ReportFolder
-from solitaire_agents._evaluation.reports.formats import as_csv, as_latex, as_markdown
+from solitaire_agents._evaluation.formats import as_csv, as_latex, as_markdown
+from solitaire_agents._evaluation.log import CSV, FIGURES, LATEX, MARKDOWN, PAGE, SUMMARY, ReportFolder
 from solitaire_agents._evaluation.reports.page import as_html, figures_for, is_page_of
-from solitaire_agents._evaluation.reports.summary import Summary
+from solitaire_agents._evaluation.summary import Summary
 from solitaire_env import SolitaireError
 from solitaire_env._plumbing.errors import warn
 from solitaire_env._plumbing.extras import MissingExtraError
@@ -36,7 +36,7 @@ def write_views(folder: Path, files: Mapping[str, str | bytes]) -> None:
 def _figure_files(summary: Summary) -> dict[tuple[str, str], bytes]:
     names = figures_for(summary)
     try:
-        from solitaire_agents._evaluation.reports.figures import draw_figures
+        from solitaire_agents._evaluation.figures import draw_figures
     except MissingExtraError as error:
         if names != ["win-rates"]:  # which only repeats the tables
             warn(f"the report has no figures: {error}")

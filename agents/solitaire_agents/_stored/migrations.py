@@ -14,7 +14,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from solitaire_agents._policies.chat_requests import describe_request, split_request
+from solitaire_agents._stored.chat_requests import describe_request, split_request
 
 REPORT_FORMAT = 5
 PUZZLE_REPORT_FORMAT = 2

@@ -17,8 +17,8 @@ from pathlib import Path
 from typing import Any
 
 from solitaire_agents._evaluation.play.records import Record, name_of, read_records, same_play
-from solitaire_agents._evaluation.reports.upgrades import REPORT_FORMAT, upgraded_settings, upgraded_summary
 from solitaire_agents._locks import check_unclaimed, sole_writer
+from solitaire_agents._stored.migrations import REPORT_FORMAT, upgraded_settings, upgraded_summary
 from solitaire_env import SolitaireError
 from solitaire_env._plumbing.errors import check_format, check_keys
 from solitaire_env._plumbing.files import (

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from solitaire_agents._evaluation.play.roles import Roles
-from solitaire_agents._evaluation.play.starts import Numbering, Spans, Start, read_starts
+from solitaire_agents._evaluation.roles import Roles
+from solitaire_agents._evaluation.starts import Numbering, Spans, Start, read_starts
 from solitaire_agents._policies.agent import Agent
 from solitaire_agents._policies.loader import load_agent
 from solitaire_env import SOLVER_POSITIONS, Rules, SolitaireError

@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from solitaire_agents._evaluation import tables
 from solitaire_agents._evaluation.play.records import ENDINGS
-from solitaire_agents._evaluation.reports import tables
-from solitaire_agents._evaluation.reports.summary import Summary
-from solitaire_agents._evaluation.reports.tables import Table, describe_starts, results_table
+from solitaire_agents._evaluation.summary import Summary
+from solitaire_agents._evaluation.tables import Table, describe_starts, results_table
 
 _WORDY_COLUMNS = ("Budget", "Made", "Observation", "Training budget", "Search", "Which is")
 _FEW_AGENTS = 4

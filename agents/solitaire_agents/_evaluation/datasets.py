@@ -9,11 +9,11 @@ from typing import Any
 import gymnasium
 import numpy as np
 
+from solitaire_agents._evaluation.log import GAMES, SUMMARY, ReportFolder, reading_report
 from solitaire_agents._evaluation.play.records import Record, name_of
-from solitaire_agents._evaluation.play.starts import Start
 from solitaire_agents._evaluation.reports.dataset_folder import append_episodes, dataset_path, new_dataset
-from solitaire_agents._evaluation.reports.folder import GAMES, SUMMARY, ReportFolder, reading_report
 from solitaire_agents._evaluation.reports.line_actions import actions_for
+from solitaire_agents._evaluation.starts import Start
 from solitaire_agents._versions import versions
 from solitaire_env import Rules, Simulator, SolitaireEnv, SolitaireError, load_rules
 from solitaire_env._plumbing.errors import check_choice, check_keys, warn

@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 import numba.core.event
 import numpy as np
 
-from solitaire_agents._evaluation.play.plan import Cast, Limits, Task
 from solitaire_agents._evaluation.play.records import SOLVER, Record, record_of
 from solitaire_agents._evaluation.play.solver_cache import remembered
-from solitaire_agents._evaluation.play.starts import Start
+from solitaire_agents._evaluation.starts import Start
+from solitaire_agents._evaluation.tasks import Cast, Limits, Task
 from solitaire_agents._policies.agent import Agent
 from solitaire_agents._policies.baselines import HintPlayer
 from solitaire_agents._policies.episodes import play_out

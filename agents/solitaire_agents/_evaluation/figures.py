@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from solitaire_agents._evaluation.reports import tables
+from solitaire_agents._evaluation import tables
+from solitaire_agents._evaluation.log import FIGURE_KINDS
 from solitaire_agents._evaluation.reports.bootstrap import THRESHOLDS
-from solitaire_agents._evaluation.reports.folder import FIGURE_KINDS
-from solitaire_agents._evaluation.reports.summary import Summary
+from solitaire_agents._evaluation.summary import Summary
 from solitaire_env._plumbing.extras import needs_extra
 
 with needs_extra("render"):

@@ -10,11 +10,11 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from solitaire_agents._evaluation.log import MISTAKES, ReportFolder
 from solitaire_agents._evaluation.play.records import ENDINGS, SOLVER, Record
-from solitaire_agents._evaluation.reports.folder import MISTAKES, ReportFolder
 from solitaire_agents._evaluation.reports.ledger import Ledger, Tally
 from solitaire_agents._evaluation.reports.methods import in_one_game
-from solitaire_agents._evaluation.reports.statistics import (
+from solitaire_agents._evaluation.statistics import (
     exact_paired_p,
     paired_counts,
     paired_interval,

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from solitaire_agents._evaluation.play.records import ENDINGS
-from solitaire_agents._evaluation.reports.summary import Summary
+from solitaire_agents._evaluation.summary import Summary
 from solitaire_env import load_rules
 
 REFERENCE = " (reference)"  # after the name of a benchmark's reference entry

@@ -10,13 +10,13 @@ from typing import Any
 from solitaire_agents import _benchmark
 from solitaire_agents._benchmark import FEWEST_SEEDS, FROM_SCRATCH, protocol_of
 from solitaire_agents._evaluation.benchmarks import references
-from solitaire_agents._evaluation.play.games import play_batch
-from solitaire_agents._evaluation.play.plan import POLICY_TASK, Limits, Plan
+from solitaire_agents._evaluation.games import play_batch
 from solitaire_agents._evaluation.play.records import Record
-from solitaire_agents._evaluation.play.starts import Start
 from solitaire_agents._evaluation.reports.methods import runs_by_method
 from solitaire_agents._evaluation.reports.settings import Settings, describe_agent
-from solitaire_agents._evaluation.reports.tables import DECLARED, REFERENCE
+from solitaire_agents._evaluation.starts import Start
+from solitaire_agents._evaluation.tables import DECLARED, REFERENCE
+from solitaire_agents._evaluation.tasks import POLICY_TASK, Limits, Plan
 from solitaire_agents._policies.agent import Agent
 from solitaire_agents._policies.loader import (
     GENERALIST,

@@ -17,15 +17,15 @@ from typing import Any, NamedTuple
 
 from solitaire_agents import _benchmark
 from solitaire_agents._benchmark import BenchmarkTask
-from solitaire_agents._evaluation.benchmarks.entries import check_counted_run
-from solitaire_agents._evaluation.benchmarks.identity import digest_of_method, edited_modules, helper_modules
-from solitaire_agents._evaluation.play.games import AgentError, describe_error, play_batch
-from solitaire_agents._evaluation.play.plan import POLICY_TASK, Limits, seed_of_run
+from solitaire_agents._evaluation.entries import check_counted_run
+from solitaire_agents._evaluation.games import AgentError, describe_error, play_batch
+from solitaire_agents._evaluation.identity import digest_of_method, edited_modules, helper_modules
+from solitaire_agents._evaluation.log import COUNTED_RUNS, reading_report
 from solitaire_agents._evaluation.play.records import Record
-from solitaire_agents._evaluation.play.starts import Start
-from solitaire_agents._evaluation.reports.folder import COUNTED_RUNS, reading_report
 from solitaire_agents._evaluation.reports.reuse import KEEP_REGARDLESS, START_AFRESH
 from solitaire_agents._evaluation.reports.transcripts import file_name_for
+from solitaire_agents._evaluation.starts import Start
+from solitaire_agents._evaluation.tasks import POLICY_TASK, Limits, seed_of_run
 from solitaire_agents._policies.agent import Agent
 from solitaire_agents._policies.loader import Imported, import_named, load_agent, names_import
 from solitaire_agents._workers import Workers

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from solitaire_agents._benchmark import HARD_GAMES, protocol_of
-from solitaire_agents._evaluation.benchmarks.entries import BASELINE, check_no_search
+from solitaire_agents._evaluation.entries import BASELINE, check_no_search
 from solitaire_agents._evaluation.reports import bootstrap
 from solitaire_agents._evaluation.reports.ledger import Ledger
 from solitaire_agents._evaluation.reports.methods import Figures, runs_by_method
-from solitaire_agents._evaluation.reports.statistics import deal_margins
-from solitaire_agents._evaluation.reports.summary import Summary
+from solitaire_agents._evaluation.statistics import deal_margins
+from solitaire_agents._evaluation.summary import Summary
 from solitaire_env._plumbing.arrays import Array
 
 _ACROSS_GAMES = (

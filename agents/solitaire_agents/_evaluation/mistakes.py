@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from solitaire_agents._evaluation.play.records import LINE_FORMAT, Record
-from solitaire_agents._evaluation.play.starts import Start
+from solitaire_agents._evaluation.starts import Start
 from solitaire_env import Game, Rules, solve
 
 

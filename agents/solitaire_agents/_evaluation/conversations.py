@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from typing import Any, TypeVar
 
-from solitaire_agents._evaluation.play.games import AgentError, describe_error
-from solitaire_agents._evaluation.play.plan import Limits
+from solitaire_agents._evaluation.games import AgentError, describe_error
 from solitaire_agents._evaluation.play.records import Record, record_of
-from solitaire_agents._evaluation.play.starts import Start
+from solitaire_agents._evaluation.starts import Start
+from solitaire_agents._evaluation.tasks import Limits
 from solitaire_agents._policies.agent import Agent, GiveUp
 from solitaire_agents._policies.chat_model import ChatModel
 from solitaire_agents._policies.messages import Messages, facts_of, recent_turns, total_tokens

@@ -1,0 +1,1 @@
+"""The files that runs and reports store: their schemas, and how older formats are read."""
