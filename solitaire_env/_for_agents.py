@@ -9,55 +9,13 @@ from solitaire_env._jit.declare import compiles, entry, kernel, record_dtype
 from solitaire_env._jit.intrinsics import count_bits, record_at, scratch, trailing_zeros
 from solitaire_env._puzzles.blind import best_blind_answer
 from solitaire_env._puzzles.levels import KINDS, LEVELS, PUZZLE_GAMES
-from solitaire_env._puzzles.lists import EDITION, LISTED, listed_puzzles
+from solitaire_env._puzzles.lists import EDITION, LISTED, edition_of, listed_puzzles
 from solitaire_env._puzzles.puzzle import judge
-from solitaire_env._replies.meaning import reading_stamp
 from solitaire_env._replies.messages import CutOff, text_in
 from solitaire_env._search.family_net import FamilyNet
 from solitaire_env._search.hint import usable_positions
 from solitaire_env._search.net import describe_guide, value_layers
+from solitaire_env._search.optimisers import MUON_RATE, orthogonalised, with_momentum
 from solitaire_env._search.plans import forget_plans
 from solitaire_env._search.reranker.trainer import RerankerTrainer
-from solitaire_env._search.retired import retired_net
 from solitaire_env._search.solver import MAX_POSITIONS
-
-__all__ = [
-    "EDITION",
-    "KINDS",
-    "LEVELS",
-    "LISTED",
-    "MAX_POSITIONS",
-    "PUZZLE_GAMES",
-    "SPLITS",
-    "CutOff",
-    "FamilyNet",
-    "RerankerTrainer",
-    "Tensors",
-    "Weights",
-    "best_blind_answer",
-    "check_deals_played",
-    "compiles",
-    "count_bits",
-    "describe_guide",
-    "entry",
-    "forget_plans",
-    "is_list",
-    "judge",
-    "kernel",
-    "listed_puzzles",
-    "load_games",
-    "names_rule_set",
-    "places",
-    "read_weights",
-    "reading_stamp",
-    "record_at",
-    "record_dtype",
-    "retired_net",
-    "scratch",
-    "text_in",
-    "token_table",
-    "trailing_zeros",
-    "usable_positions",
-    "value_layers",
-    "write_weights",
-]

@@ -13,12 +13,10 @@ ENV_LAYERS = (
     *("_plumbing", "_jit", "_core", "_seam", "_families", "_pictures", "_game", "_search", "_window"),
     *("_replies", "_puzzles", "_envs", "_for_agents", "wrappers", "sb3"),
 )
-ROOMS = ("play", "reports", "benchmarks", "puzzles")
 LAYERS = [
     *(f"solitaire_env.{name}" for name in ENV_LAYERS),
     "solitaire_agents",
-    *(f"solitaire_agents.{name}" for name in ("_runs", "_tokens", "_policies", "_training")),
-    *(f"solitaire_agents._evaluation.{name}" for name in ROOMS),
+    *(f"solitaire_agents.{name}" for name in ("_stored", "_runs", "_tokens", "_policies", "_training")),
     "solitaire_agents._evaluation",
     "solitaire_agents.sb3",
     "solitaire_agents._commands",

@@ -2,8 +2,8 @@
 
 python tools/make_references.py [NAME ...]
 
-Without names it makes them all. Each command goes on from whatever it has done before. An entry that already ships is
-never replaced, since reports are verified against it: this only says whether its wins came out the same again.
+Without names it makes them all. Each command goes on from whatever it has done before. An entry that wins other deals
+than the shipped one replaces it, since each is to stand for its method as that is today.
 """
 
 import json
@@ -17,12 +17,11 @@ from marked import replace_marked
 from solitaire_agents import _benchmark
 from solitaire_agents._commands.shell import command
 from solitaire_agents._evaluation import tables
-from solitaire_agents._evaluation.benchmarks.references import REFERENCES
+from solitaire_agents._evaluation.entries import REFERENCES
 from solitaire_agents._evaluation.figures import draw_figures
-from solitaire_agents._evaluation.formats import markdown_table
-from solitaire_agents._evaluation.log import SETTINGS, SUMMARY, ReportFolder
-from solitaire_agents._evaluation.reports.ledger import Ledger
+from solitaire_agents._evaluation.log import Log, read_summary
 from solitaire_agents._evaluation.scores import entry_of, read_entry, score_track, written_entry
+from solitaire_agents._evaluation.views import markdown_table
 from solitaire_env import load_rules
 from solitaire_env._plumbing.errors import check_choice
 from solitaire_env._plumbing.files import read_json, write_atomically
@@ -51,8 +50,8 @@ def _trained(name: str, flags: str, seeds: str = "0 1 2 3 4") -> Recipe:
     )
 
 
-def _built_in(name: str, *tracks: str, version: str = "") -> Recipe:
-    report = f"reports/reference/{name}{version}"
+def _built_in(name: str, *tracks: str) -> Recipe:
+    report = f"reports/reference/{name}"
     return Recipe([f"python evaluate.py --benchmark open --agents {name} --out {report}"], report, tracks)
 
 
@@ -70,18 +69,15 @@ def _counted(name: str, function: str) -> Recipe:
     )
 
 
-# The entries "starter", "ppo" and "hint" have no recipes here, since their "-v2" entries have replaced what made them.
 _BASELINES = ("random-progress", "eager", "greedy", "linear")
 RECIPES = {
-    "ppo-scorer": _trained("ppo-scorer", "--config configs/first-recipe.toml --ppo.policy scorer"),
     "ppo-mlp": _trained("ppo-mlp", "--config configs/first-recipe.toml --ppo.policy mlp"),
-    "ppo-scorer-v2": _trained("ppo-scorer-v2", "--ppo.policy scorer"),
+    "ppo-scorer": _trained("ppo-scorer", "--ppo.policy scorer"),
     "ppo-tokens": _trained("ppo-tokens", "--ppo.policy tokens", seeds="0 1 2"),
-    "starter-v2": _counted("starter-v2", "examples.masked_ppo:learn"),
+    "starter": _counted("starter", "examples.masked_ppo:learn"),
     "q-learning": _counted("q-learning", "examples.q_learning:learn"),
     **{name: _built_in(name, "learning", "open") for name in _BASELINES},
-    "random": _built_in("random", "open"),
-    **{f"{name}-v2": _built_in(name, "open", version="-v2") for name in ("ppo", "hint")},
+    **{name: _built_in(name, "open") for name in ("random", "ppo", "hint")},
     **{f"any/{name}": _on_any_track(name) for name in _BASELINES},
     "any/ppo-tokens": _on_any_track("ppo-tokens", is_trained=True),
 }
@@ -97,18 +93,16 @@ def main(arguments: list[str]) -> None:
 
 
 def ship(name: str, recipe: Recipe) -> None:
-    folder = ReportFolder(recipe.report)
-    summary = folder.read(SUMMARY)
-    wins = {pair: tally.won for pair, tally in Ledger.of(folder, folder.read(SETTINGS)).tallies.items()}
+    summary = read_summary(recipe.report)
+    wins = {pair: tally.won for pair, tally in Log.finished(recipe.report).load().tallies.items()}
     ((entered, about),) = summary["benchmark"]["entries"].items()
     entry = written_entry(entry_of(entered, about, summary["games"], wins))
     entry["curves"] = json.loads(json.dumps(entry["curves"]), parse_float=lambda text: round(float(text), 4))
     stored = read_json(REFERENCES)
     for track in recipe.tracks:
-        if name in stored[track]:
-            outcome = "the same deals" if stored[track][name]["wins"] == entry["wins"] else "other deals"
-            print(f"{name} already ships on the {track} track, and stays as it is. This time it won {outcome}.")
-        stored[track].setdefault(name, {"commands": recipe.commands, "versions": summary["versions"], **entry})
+        if stored[track].get(name, {}).get("wins") != entry["wins"]:
+            stored[track][name] = {"commands": recipe.commands, "versions": summary["versions"], **entry}
+            print(f"Shipped {name} on the {track} track.")
     write_atomically(REFERENCES, json.dumps(stored, separators=(",", ":")) + "\n")
 
 

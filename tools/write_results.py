@@ -10,8 +10,7 @@ from typing import Any
 
 from marked import replace_cells
 from solitaire_agents._commands.shell import command
-from solitaire_agents._evaluation.log import SETTINGS, SUMMARY, ReportFolder
-from solitaire_agents._evaluation.reports.ledger import Ledger
+from solitaire_agents._evaluation.log import Log, read_summary
 from solitaire_agents._evaluation.statistics import paired_counts, paired_interval, wilson_interval
 from solitaire_env import GAMES, HINT_POSITIONS, SOLVER_POSITIONS, SolitaireError, load_rules
 from solitaire_env._plumbing.arrays import Array
@@ -38,7 +37,7 @@ def _share(count: int, deals: int = DEALS) -> str:
 
 
 def _agents(report: Path, budgets: dict[str, str], deals: int = DEALS) -> dict[str, Any]:
-    summary = ReportFolder(report).read(SUMMARY)
+    summary = read_summary(report)
     agents = summary["games"][report.name]["agents"]
     if summary["deals"] != [[0, deals]] or any(agent["budget"] != budgets.get(name) for name, agent in agents.items()):
         raise SolitaireError(f"{report} does not have the deals, agents and budgets that the page states")
@@ -69,8 +68,7 @@ def _cells(folder: Path, game: str) -> dict[str, dict[int, str]]:
 
 
 def _hint_wins(report: Path) -> Array:
-    folder = ReportFolder(report)
-    return Ledger.of(folder, folder.read(SETTINGS)).tallies[report.name, "hint"].won
+    return Log.finished(report).load().tallies[report.name, "hint"].won
 
 
 def _klondike_row(folder: Path, game: str) -> list[str]:

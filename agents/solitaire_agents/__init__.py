@@ -3,10 +3,8 @@
 from solitaire_agents._benchmark import BENCHMARK, BenchmarkTask
 from solitaire_agents._evaluation.benchmark import benchmark
 from solitaire_agents._evaluation.datasets import ExportedDataset, export_dataset
-from solitaire_agents._evaluation.evaluate import evaluate
-from solitaire_agents._evaluation.evaluate_puzzles import evaluate_puzzles
-from solitaire_agents._evaluation.reports.merge import merge_reports
-from solitaire_agents._evaluation.verify import verify_report
+from solitaire_agents._evaluation.evaluate import evaluate, evaluate_puzzles
+from solitaire_agents._evaluation.verify import merge_reports, verify_report
 from solitaire_agents._policies.agent import Agent, GiveUp, Planner, Player, Policy, TextAgent
 from solitaire_agents._policies.chat_model import ChatModel
 from solitaire_agents._policies.loader import load_agent

@@ -35,6 +35,7 @@ class Workers:
     count: int = 1
     submit: Callable[..., Future[Any]] | None = None  # None does the work here
     share: Callable[[Any], Any] = lambda shared: shared
+    is_cluster: bool = False
 
     def map(self, work: Callable[[Shared, Task], Result], shared: Shared, tasks: Iterable[Task]) -> Iterator[Result]:
         """`work(shared, task)` for each task, in order."""
@@ -130,7 +131,7 @@ def _ray_workers(address: str, local_count: int) -> Iterator[Workers]:
         remote = functools.cache(lambda work: ray.remote(max_retries=10)(work))
         try:
             cores = max(1, int(ray.cluster_resources().get("CPU", 1)))
-            yield Workers(cores, lambda work, *args: remote(work).remote(*args).future(), ray.put)
+            yield Workers(cores, lambda work, *args: remote(work).remote(*args).future(), ray.put, is_cluster=True)
         except ray.exceptions.RayTaskError as error:
             raise error.cause from None
         except ray.exceptions.RayError as error:

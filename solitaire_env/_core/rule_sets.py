@@ -36,8 +36,7 @@ def _listed(split: str) -> tuple[Rules, ...]:
 
 
 def names_rule_set(source: Any) -> bool:
-    """A rules file of that name comes first, as it did before there were rule sets."""
-    return isinstance(source, str) and source in SPLITS and not Path(source).is_file()
+    return isinstance(source, str) and source in SPLITS
 
 
 def is_list(games: Any) -> bool:

@@ -38,8 +38,6 @@ SUITS_ON = {
     "same-suit": (0b0001, 0b0010, 0b0100, 0b1000),
 }
 
-# These are written out even at their defaults, in a game that builds, so that its rules are stored as they always were.
-_FIRST_KEYS = ("reserve", "draw", "passes", "takebacks")
 # The tokens observation numbers each key's values in this order.
 CHOICES = {
     "build": ("alternate-colours", "any-suit", "same-suit"),
@@ -171,7 +169,7 @@ class Rules:
 
     def to_dict(self) -> dict[str, Any]:
         """The rules as their file holds them. `load_rules` reads this back."""
-        written = {"name", *self._keys_set(), *(_FIRST_KEYS if self.build else ())}
+        written = {"name", *self._keys_set()}
         values = {key: value for key, value in dataclasses.asdict(self).items() if key in written}
         return {"format": RULES_FORMAT} | {
             key: [*each] if isinstance(each, tuple) else each for key, each in values.items()

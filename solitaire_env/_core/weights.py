@@ -14,7 +14,7 @@ from solitaire_env._core.rules import Rules, load_rules
 from solitaire_env._plumbing.errors import SolitaireError, check_format
 from solitaire_env._plumbing.files import PathLike, write_atomically
 
-WEIGHTS_FORMAT = 2  # which added rerankers, whose layers a reader of format 1 would pass over
+WEIGHTS_FORMAT = 2  # format 1 has no reranker, and reads the same
 _HEADER_KEY = "solitaire-env"
 
 Tensors = Mapping[str, np.ndarray[Any, Any]]

@@ -14,7 +14,7 @@ from solitaire_env._core.rules import Rules
 from solitaire_env._core.token_table import TOKEN_COLUMNS, plan_tokens, token_fields
 from solitaire_env._envs import checksums
 from solitaire_env._envs.options import Options
-from solitaire_env._envs.slot import REWARDS, Setup, Slot
+from solitaire_env._envs.slot import REWARDS, Episode, Setup
 from solitaire_env._jit.declare import record_dtype
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._plumbing.errors import SolitaireError, brief, check_integer
@@ -41,7 +41,7 @@ class Blueprint:
 
         self.state_dtype = state_dtype(rules)
         self.setup_dtype = record_dtype(Setup, rules=pack_rules(rules).dtype)
-        self.slot_dtype = record_dtype(Slot, state=self.state_dtype)
+        self.slot_dtype = record_dtype(Episode, state=self.state_dtype)
         self.opaque_dtype = np.dtype((np.void, self.slot_dtype.itemsize))
         self._game_tag = _tag(dataclasses.replace(rules, name="-", title="-"), options.actions, options.repeats)
 

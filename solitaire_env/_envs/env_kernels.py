@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from solitaire_env._core.moves import move_of
 from solitaire_env._core.state import is_won
 from solitaire_env._core.topics import of_environment
-from solitaire_env._envs.slot import NO_DEAL, Setup, Slot
+from solitaire_env._envs.slot import NO_DEAL, Episode, Setup
 from solitaire_env._envs.transitions import OBSERVERS, SPACES, find_action, finish_step, named, score_of, write_mask
 from solitaire_env._jit.declare import entry, kernel
 from solitaire_env._jit.hashes import random_below
@@ -23,7 +23,7 @@ TERMINATED, TRUNCATED, ILLEGAL, WON = range(4)  # rows of `flags`
 
 
 @kernel
-def _deal_next(slot: Slot, setup: Setup, listed_deals: Array, listed_states: Array) -> None:
+def _deal_next(slot: Episode, setup: Setup, listed_deals: Array, listed_states: Array) -> None:
     """A listed deal below zero stands for a position: -1 for the first of `listed_states`, and so on."""
     pick = random_below(slot.stream, slot.deals_picked, len(listed_deals) or setup.deal_count)
     slot.deals_picked += 1
@@ -45,7 +45,7 @@ def _prefetch_slot(slots: Array, offers: Array, seen: Array, masks: Array, index
 
 
 @kernel
-def _report(slot: Slot, setup: Setup, index: int, flags: Array, deals: Array, homes: Array) -> None:
+def _report(slot: Episode, setup: Setup, index: int, flags: Array, deals: Array, homes: Array) -> None:
     flags[TERMINATED, index] = slot.ended and slot.offered == 0
     flags[TRUNCATED, index] = slot.ended and slot.offered > 0
     flags[WON, index] = is_won(slot.state, setup.rules)
@@ -65,7 +65,7 @@ def step_kernels(space: str, observation: str) -> StepKernels:
 
     @kernel
     @named(space, observation)
-    def step(slot: Slot, setup: Setup, offers: Array, action: int, seen: Array, mask: Array) -> tuple[float, bool]:
+    def step(slot: Episode, setup: Setup, offers: Array, action: int, seen: Array, mask: Array) -> tuple[float, bool]:
         reward = 0.0
         illegal = False
         if action >= 0 and slot.offered > 0:

@@ -1,4 +1,4 @@
-"""The simulator's kernels. Slot n's offers are `offers[ends[n]:ends[n + 1]]`, in the order of their actions."""
+"""The simulator's kernels. Episode n's offers are `offers[ends[n]:ends[n + 1]]`, in the order of their actions."""
 
 import functools
 from collections.abc import Callable

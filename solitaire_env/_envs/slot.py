@@ -28,7 +28,7 @@ class Setup(Protocol):
     tokens: Annotated[TokenPlan, TOKEN_PLAN]
 
 
-class Slot(Protocol):
+class Episode(Protocol):
     """Users hold these as opaque states."""
 
     state: Annotated[AnyState, "state"]

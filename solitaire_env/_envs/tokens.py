@@ -29,7 +29,7 @@ from solitaire_env._core.token_table import (
     Token,
     TokenPlan,
 )
-from solitaire_env._envs.slot import Setup, Slot
+from solitaire_env._envs.slot import Episode, Setup
 from solitaire_env._jit.declare import kernel, record_dtype, vectorised
 from solitaire_env._jit.intrinsics import copy_record, record_at, scratch, scratch_like
 from solitaire_env._plumbing.arrays import Array
@@ -48,7 +48,7 @@ _STACKS = record_dtype(_Stacks)
 
 
 @kernel
-def observe_tokens(slot: Slot, setup: Setup, offers: Array, packed: bool, table: Array, actions: Array) -> None:
+def observe_tokens(slot: Episode, setup: Setup, offers: Array, packed: bool, table: Array, actions: Array) -> None:
     """Write into zeros. An offer's row of `actions` is the one for its action, or if `packed`, for its place."""
     stacks = scratch(_STACKS)
     _copy_fixed_rows(setup.tokens, table)
@@ -78,7 +78,7 @@ def _copy_fixed_rows(plan: TokenPlan, table: Array) -> None:
 
 
 @kernel
-def _write_cards(slot: Slot, setup: Setup, table: Array, stacks: _Stacks) -> None:
+def _write_cards(slot: Episode, setup: Setup, table: Array, stacks: _Stacks) -> None:
     plan, cards = setup.tokens, scratch(CARD_TABLE).values
     list_cards(slot.state, setup.rules, setup.peek, cards)
     _token(table, REDEALS_LEFT).value = card_row(cards, 0).redeals_left
@@ -96,7 +96,7 @@ def _write_cards(slot: Slot, setup: Setup, table: Array, stacks: _Stacks) -> Non
 
 
 @kernel
-def _write_move(slot: Slot, setup: Setup, table: Array, start: _Stacks, move: int, action: Token) -> None:
+def _write_move(slot: Episode, setup: Setup, table: Array, start: _Stacks, move: int, action: Token) -> None:
     """Follow the single moves of a progress move as far as the one that it is named for."""
     plan, state, spelling = setup.tokens, scratch_like(slot.state), scratch(SPELLING)
     copy_record(state, slot.state)

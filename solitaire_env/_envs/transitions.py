@@ -5,7 +5,7 @@ from typing import Any
 
 from solitaire_env._core.moves import action_of
 from solitaire_env._core.state import AnyState, is_won
-from solitaire_env._envs.slot import CARDS_REWARD, SHAPED_REWARD, Setup, Slot
+from solitaire_env._envs.slot import CARDS_REWARD, SHAPED_REWARD, Episode, Setup
 from solitaire_env._envs.tokens import observe_tokens
 from solitaire_env._jit.declare import Function, kernel
 from solitaire_env._jit.intrinsics import clear
@@ -36,24 +36,24 @@ def named(*options: str) -> Callable[[Function], Function]:
 
 
 @kernel
-def _offer_moves(slot: Slot, setup: Setup, offers: Array) -> int:
+def _offer_moves(slot: Episode, setup: Setup, offers: Array) -> int:
     return offer_moves(slot.state, setup.rules, setup.numbers, slot.recent, offers)
 
 
 @kernel
-def _take_move(slot: Slot, setup: Setup, move: int) -> None:
+def _take_move(slot: Episode, setup: Setup, move: int) -> None:
     if not setup.repeats:
         remember_position(slot.state, setup.rules, slot.recent, move)
     play_move(slot.state, setup.rules, move)
 
 
 @kernel
-def _offer_progress(slot: Slot, setup: Setup, offers: Array) -> int:
+def _offer_progress(slot: Episode, setup: Setup, offers: Array) -> int:
     return offer_progress(slot.state, setup.rules, setup.numbers, slot.recent, offers)
 
 
 @kernel
-def _take_progress(slot: Slot, setup: Setup, move: int) -> None:
+def _take_progress(slot: Episode, setup: Setup, move: int) -> None:
     remember_progress(slot.state, setup.rules, slot.recent, move)
     play_progress(slot.state, setup.rules, move)
 
@@ -68,7 +68,7 @@ def score_of(state: AnyState, setup: Setup) -> int:
 
 
 @kernel
-def finish_step(slot: Slot, setup: Setup, score_before: int) -> float:
+def finish_step(slot: Episode, setup: Setup, score_before: int) -> float:
     """Count a step, legal or not, and return its reward."""
     slot.steps += 1
     cost = STEP_COST if setup.reward == SHAPED_REWARD else 0.0
@@ -93,35 +93,35 @@ def write_mask(offers: Array, mask: Array) -> None:
 
 
 @kernel
-def _observe_features(slot: Slot, setup: Setup, offers: Array, mask: Array, out: Array) -> None:
+def _observe_features(slot: Episode, setup: Setup, offers: Array, mask: Array, out: Array) -> None:
     observe_features(slot.state, setup.rules, setup.peek, mask, out)
 
 
 @kernel
-def _observe_cards(slot: Slot, setup: Setup, offers: Array, mask: Array, out: Array) -> None:
+def _observe_cards(slot: Episode, setup: Setup, offers: Array, mask: Array, out: Array) -> None:
     list_cards(slot.state, setup.rules, setup.peek, out)
 
 
 @kernel
-def _observe_actions(slot: Slot, setup: Setup, offers: Array, mask: Array, out: Array) -> None:
+def _observe_actions(slot: Episode, setup: Setup, offers: Array, mask: Array, out: Array) -> None:
     clear(out)
     rows, hidden = out[setup.rows_start :], out[setup.rows_end :]
     observe_actions(slot.state, setup.rules, setup.peek, offers, False, out, rows, hidden)
 
 
 @kernel
-def _pack_actions(slot: Slot, setup: Setup, offers: Array, summary: Array, rows: Array) -> None:
+def _pack_actions(slot: Episode, setup: Setup, offers: Array, summary: Array, rows: Array) -> None:
     observe_actions(slot.state, setup.rules, setup.peek, offers, True, summary, rows, summary[setup.rows_start :])
 
 
 @kernel
-def _observe_tokens(slot: Slot, setup: Setup, offers: Array, mask: Array, out: Array) -> None:
+def _observe_tokens(slot: Episode, setup: Setup, offers: Array, mask: Array, out: Array) -> None:
     clear(out)
     observe_tokens(slot, setup, offers, False, out, out[setup.rows_start :])
 
 
 @kernel
-def _pack_tokens(slot: Slot, setup: Setup, offers: Array, summary: Array, rows: Array) -> None:
+def _pack_tokens(slot: Episode, setup: Setup, offers: Array, summary: Array, rows: Array) -> None:
     observe_tokens(slot, setup, offers, True, summary, rows)
 
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any, TypeVar
 import numba.extending
 import numpy as np
 
-from solitaire_env._plumbing.errors import SolitaireError, warn
+from solitaire_env._jit import tuned
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -18,43 +18,15 @@ Int16 = Annotated[int, np.int16]
 Int32 = Annotated[int, np.int32]
 Int64 = Annotated[int, np.int64]
 
-_OLDEST_NUMBA, _NEWEST_NUMBA = (0, 61), (0, 68)  # that `tuned.py` is tested with
-
-
-def _plainly(function: Callable[..., Any]) -> Any:
-    """Numba's public way. Its own cache would go stale when a callee changes, so there is none."""
-    if numba.config.DISABLE_JIT:
-        raise SolitaireError("solitaire-env's kernels cannot run as Python: unset NUMBA_DISABLE_JIT")
-    return numba.njit(function, nogil=True, error_model="numpy")
-
-
-def _choose_compilers() -> tuple[Callable[..., Any], Callable[..., Any]]:
-    try:
-        from solitaire_env._jit import tuned
-
-        if not _OLDEST_NUMBA <= numba.version_info.short <= _NEWEST_NUMBA:
-            tuned.check()
-    except Exception as error:
-        warn(
-            f"Numba {numba.__version__} differs from the versions that solitaire-env is tuned for "
-            f"({type(error).__name__}), so each process compiles its kernels anew. Results are the same. "
-            f"For quicker starts, install numba=={'.'.join(map(str, _NEWEST_NUMBA))}.*"
-        )
-        return _plainly, _plainly
-    return tuned.kernel, tuned.entry
-
-
-_compile_kernel, _compile_entry = _choose_compilers()
-
 
 def kernel(function: Function) -> Function:
     """Compile a function that only other kernels call."""
-    return typing.cast(Function, _compile_kernel(function))
+    return typing.cast(Function, tuned.kernel(function))
 
 
 def entry(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL, and is cached on disk."""
-    return typing.cast(Function, _compile_entry(function))
+    return typing.cast(Function, tuned.Entry(function))
 
 
 def vectorised(function: Function) -> Function:

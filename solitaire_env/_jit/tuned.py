@@ -1,9 +1,8 @@
 """Compiling by way of Numba's internals, which is quicker, gives faster code and can be cached safely.
 
 Numba would optimise each kernel and make machine code of it, and then do both again inside each of its callers. Here a
-kernel goes only as far as LLVM's IR, and an entry is optimised once, with all that it calls.
-
-`declare.py` does without this module wherever it fails to import or to pass `check`.
+kernel goes only as far as LLVM's IR, and an entry is optimised once, with all that it calls. So `pyproject.toml`
+allows only the versions of Numba that this has been tested with.
 """
 
 import functools
@@ -14,7 +13,6 @@ from typing import Any
 
 import llvmlite.binding as llvm
 import numba
-import numpy as np
 from numba.core import codegen, compiler, compiler_lock, typed_passes, types, untyped_passes
 from numba.core.registry import CPUDispatcher, cpu_target
 
@@ -84,7 +82,7 @@ class _Compiler(compiler.CompilerBase):
         return [passes]
 
 
-class _Entry(CPUDispatcher):
+class Entry(CPUDispatcher):
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function, locals={}, targetoptions={**_OPTIONS, "nogil": True}, pipeline_class=_Compiler)
         self._cache = KernelCache(function)
@@ -102,10 +100,6 @@ class _Entry(CPUDispatcher):
                 gc.enable()
             numba.config.DISABLE_JIT = disabled
             self._cache.release()
-
-
-def entry(function: Callable[..., Any]) -> Any:
-    return _Entry(function)
 
 
 def _general_type(given: Any) -> Any:
@@ -141,20 +135,3 @@ def kernel(function: Callable[..., Any]) -> Any:
     vars(call)["__signature__"] = inspect.Signature(parameters)
     call.__name__ = call.__qualname__ = function.__name__
     return numba.extending.intrinsic(call)
-
-
-def check() -> None:
-    """Compile a small kernel, load it again from the cache, and raise if anything about that has changed."""
-
-    @kernel
-    def pick(values: Any, index: int) -> int:
-        return values[index]
-
-    def probe(values: Any, picked: Any) -> None:
-        picked[0, 1] = pick(values, values[0])
-
-    for _ in range(2):
-        picked = np.zeros((1, 2), np.int64)
-        entry(probe)(np.array([1, 7], np.int8), picked)
-        if picked.tolist() != [[0, 7]]:
-            raise RuntimeError("a compiled kernel gave a wrong result")

@@ -42,11 +42,14 @@ _TABLE = {
 PUZZLE_GAMES = tuple(_TABLE)
 # With only two piles, the move that wins is nearly always one of the two to the cell, which is too easy to guess.
 SMALLEST_FOR_MOVE = Level(12, 3, 1)
+_REDEALS_FOR_MOVE = 1  # with more to come, a draw hardly ever loses
 
 
 def level_of(game: str, level: int, kind: str) -> Level:
     size = _TABLE[game][level - 1]
-    return max(size, SMALLEST_FOR_MOVE) if kind == "move" and size.cells else size
+    if kind == "line":
+        return size
+    return max(size, SMALLEST_FOR_MOVE) if size.cells else size._replace(redeals=min(size.redeals, _REDEALS_FOR_MOVE))
 
 
 @functools.cache

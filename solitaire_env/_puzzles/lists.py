@@ -49,9 +49,14 @@ def puzzles(
 
 
 def listed_puzzles(game: str, kind: str, level: int, split: str, edition: int) -> list[Puzzle]:
-    """A list as it stood in an edition. Each edition's file holds only the lists that it replaced."""
-    editions = (_stored(split, earlier).get(f"{game} {kind} {level}") for earlier in range(edition, 0, -1))
-    return [Puzzle(game=game, kind=kind, level=level, **row) for row in json.loads(next(filter(None, editions)))]  # type: ignore[arg-type]
+    """A list as it stood in an edition."""
+    rows = json.loads(_stored(split, edition_of(game, kind, level, split, edition))[f"{game} {kind} {level}"])
+    return [Puzzle(game=game, kind=kind, level=level, **row) for row in rows]  # type: ignore[arg-type]
+
+
+def edition_of(game: str, kind: str, level: int, split: str, latest: int = EDITION) -> int:
+    """The one that last replaced a list. Each edition's file holds only those that it replaced."""
+    return next(edition for edition in range(latest, 0, -1) if f"{game} {kind} {level}" in _stored(split, edition))
 
 
 def path_of(split: str, edition: int) -> Path:

@@ -1,10 +1,8 @@
 """What a reply chooses: one move, one of several choices, or a whole line of moves."""
 
 import contextlib
-import hashlib
 import re
 from collections.abc import Callable
-from pathlib import Path
 
 from solitaire_env._plumbing.errors import SolitaireError
 from solitaire_env._replies.answers import Reply
@@ -15,12 +13,6 @@ _STEP_NUMBER = r"(?:(?<= )|^)(?:(?:step|move) ?#?[0-9]+ ?[.):\u2013\u2014-]|[0-9
 _STEP_END = re.compile(rf"(?P<remark>\([^()]*\))|[,;\n]|\b(?:and )?then\b|{_STEP_NUMBER}", re.MULTILINE)
 _DRAWS = re.compile(r"\bdraw ?\(?(?:[x\u00d7] ?([0-9]{1,2})|([0-9]{1,2}) ?(?:times|x|cards))\b\)?")
 _REPEAT = re.compile(r"\b(?:twice|thrice|times|again)\b")
-
-
-def reading_stamp() -> str:
-    """It changes with the code that reads replies, so a report can tell whether they would be read the same way."""
-    sources = (path.read_text(encoding="utf-8") for path in sorted(Path(__file__).parent.glob("*.py")))
-    return hashlib.sha256("".join(sources).encode()).hexdigest()
 
 
 def meaning_of(reply: Reply, strict: bool, meaning: Callable[[list[str]], str]) -> str:

@@ -5,7 +5,6 @@ import dataclasses
 
 import numpy as np
 
-from solitaire_env._core.moves import MAX_MOVES
 from solitaire_env._core.rules import Rules
 from solitaire_env._game.game import Game, board_of
 from solitaire_env._plumbing import meter
@@ -13,12 +12,11 @@ from solitaire_env._plumbing.errors import check_flag, check_integer
 from solitaire_env._plumbing.interrupts import kernel_interrupts
 from solitaire_env._seam.board import Board
 from solitaire_env._seam.hint import split_budget
-from solitaire_env._search.lookahead import SURE_OUTCOMES, plan_turn
+from solitaire_env._search.lookahead import SURE_OUTCOMES, plan_reranked_turn, plan_turn
 from solitaire_env._search.net import ValueNet, record_for, reranker_for, solver_record
 from solitaire_env._search.plans import Plan, Settings, plan_leading_to, remember_plan
-from solitaire_env._search.reranker.lookahead import effort_for, plan_reranked_turn
 from solitaire_env._search.solver import MAX_POSITIONS, SOLVER_POSITIONS, solve_board
-from solitaire_env._search.turn import MAX_NODES, USUAL_NODES, new_turns
+from solitaire_env._search.turn import MAX_NODES, USUAL_NODES
 
 HINT_POSITIONS = 15_000
 _ENDGAME_TURNS = 20  # once every card is known, the solver gets the budget of this many turns
@@ -97,7 +95,10 @@ def _plan_fairly(board: Board, settings: Settings) -> Plan:
     guess = board.resampled(0)
     if np.count_nonzero(guess.unseen) <= 1:
         return _plan_whole_game(guess, settings, min(settings.positions * _ENDGAME_TURNS, MAX_POSITIONS))
-    line = _play_reranked_turn(guess.copy(), settings.net, settings.positions)
+    if reranker := reranker_for(board.rules, settings.net):
+        line = guess.copy().play_progress(plan_reranked_turn(guess, reranker, settings.positions))
+    else:
+        line = _play_turn(guess.copy(), settings.net, settings.positions)
     return Plan.along(line, guess, settings, "unknown", is_final=not line)
 
 
@@ -115,20 +116,7 @@ def _plan_whole_game(board: Board, settings: Settings, positions: int) -> Plan:
     return Plan.along(line, board, settings, verdict, is_final=True)
 
 
-def _play_reranked_turn(board: Board, net: ValueNet | None, positions: int) -> list[int]:
-    """As `_play_turn`, with the net's reranker if it has one."""
-    if (reranker := reranker_for(board.rules, net)) is None:
-        return _play_turn(board, net, positions)
-    line = np.empty(MAX_MOVES, np.int64)
-    kits, effort = (reranker.kit(), reranker.kit()), effort_for(board.rules, positions)
-    return board.play_progress(line[: plan_reranked_turn(board.state, board.packed, *kits, effort, line)])
-
-
 def _play_turn(board: Board, net: ValueNet | None, positions: int) -> list[int]:
-    """Play the best turn, and return its single moves."""
-    line, turns = np.empty(MAX_MOVES, np.int64), new_turns(board.rules, 2)
-    nets = record_for(board.rules, net)
-    width, budget = split_budget(board.rules, positions)
+    """Play the best turn without any reranker, and return its single moves."""
     sure = SURE_OUTCOMES.get(board.rules.built_in, 1.0) if net is None else 1.0
-    count = plan_turn(board.state, board.packed, nets, turns, min(width, MAX_NODES), budget, sure, line)
-    return board.play_progress(line[:count])
+    return board.play_progress(plan_turn(board, record_for(board.rules, net), positions, sure))

@@ -1,78 +1,155 @@
-"""Looking past the next reveal: a turn's best stops are raced on shared guesses at the unseen cards."""
+"""Planning a turn, and looking past the next reveal: its best stops are raced on shared guesses at the unseen cards."""
 
-from typing import Annotated, Protocol
+import math
+from typing import Annotated, NamedTuple, Protocol
 
-from solitaire_env._core.state import AnyRules
-from solitaire_env._core.topics import of_hint
+import numpy as np
+
+from solitaire_env._core.moves import MAX_MOVES
+from solitaire_env._core.state import AnyRules, AnyState
+from solitaire_env._core.topics import of_hint, of_reranker
 from solitaire_env._jit.declare import entry, kernel, record_dtype
 from solitaire_env._jit.hashes import random_bits
 from solitaire_env._jit.intrinsics import clear_record, copy_record, scratch, scratch_like
 from solitaire_env._plumbing.arrays import Array
+from solitaire_env._seam.board import Board
+from solitaire_env._seam.hint import split_budget
 from solitaire_env._seam.moves import exact_key
 from solitaire_env._seam.required import shuffle_unseen
-from solitaire_env._search.race import RACE, Race, count_guess, drop_hopeless
-from solitaire_env._search.rivals import LINE, list_rivals, play_on, worth_of
-from solitaire_env._search.turn import Turn, list_turn, search_turn
+from solitaire_env._search.chooser import MAX_RIVALS, RIVALS, NetPlayer, Rivals, list_rivals
+from solitaire_env._search.reranker.records import Reranker
+from solitaire_env._search.reranker.shortlist import RerankingPlayer, list_best_valued, list_stops
+from solitaire_env._search.rollouts import STEP, Player, lambda_return, roll_out
+from solitaire_env._search.turn import MAX_NODES, Turn, list_turn, search_turn
 from solitaire_env._search.value import chooser_of
 
 _MARGIN = 0.05  # in expected outcome: a stop further than this behind the best is no rival
-_TURNS_AHEAD = 10
-_TRACE_DECAY = 0.9
-_TURN_POSITIONS = 128  # in each of those turns; most have far fewer, and cutting the others short plays much worse
-_PRIOR_WEIGHT = 7
-_PRICE = 0.03
+_FEWEST_GUESSES = 4
+_TURN_POSITIONS = 128  # in each turn of a rollout; most have far fewer, and cutting the others short plays much worse
+_TURN_SHORTLISTED = 2
 # Above this expected outcome, by its shipped net, a game has no race. Most of this long game is all but won.
 SURE_OUTCOMES: dict[str | None, float] = {"triple-minerva": 0.98}
 
 
-class _Lines(Protocol):
-    first: Annotated[Array, LINE, _TURNS_AHEAD]
-    other: Annotated[Array, LINE, _TURNS_AHEAD]
+class _Settings(NamedTuple):
+    turns_ahead: int
+    trace_decay: float
+    prior_weight: float  # a net's own value of a stop counts as this many guesses
+    price: float  # of the whole budget, in expected outcome
+    rollout_cost: int  # in positions, besides those that it values
+    shares_rollouts: bool
 
 
-_LINES = record_dtype(_Lines)
+_FOR_NETS = _Settings(10, 0.9, 7.0, 0.03, 1, True)
+_FOR_RERANKER = _Settings(3, 0.75, 8.0, 0.01, 0, False)  # its values are better, and each turn further adds luck
+
+
+class _Race(Protocol):
+    """What the guesses so far say of each rival."""
+
+    dropped: Annotated[Array, np.int8, MAX_RIVALS]
+    latest: Annotated[Array, np.float64, MAX_RIVALS]  # each one's worth on this guess
+    totals: Annotated[Array, np.float64, MAX_RIVALS]
+    scores: Annotated[Array, np.float64, MAX_RIVALS]  # the totals, with the priors
+    squares: Annotated[Array, np.float64, MAX_RIVALS, MAX_RIVALS]  # of the differences between two
+    first: Annotated[Array, STEP, _FOR_NETS.turns_ahead]  # the rollouts of this guess
+    other: Annotated[Array, STEP, _FOR_NETS.turns_ahead]
+
+
+_RACE = record_dtype(_Race)
+
+
+def plan_turn(board: Board, nets: Array, positions: int, sure: float) -> Array:
+    """The progress moves of the best turn. There is no race if the expected outcome is above `sure`."""
+    (width, budget), line = split_budget(board.rules, positions), np.empty(MAX_MOVES, np.int64)
+    player, racer = (NetPlayer.new(board.rules, nets, each) for each in (min(width, MAX_NODES), _TURN_POSITIONS))
+    return line[: _plan_by_nets(board.state, board.packed, player, racer, budget, sure, line)]
+
+
+def plan_reranked_turn(board: Board, reranker: Reranker, positions: int) -> Array:
+    """Where a family puts its whole budget into the search, the race gets what a full tree leaves over."""
+    (width, lookahead), line = split_budget(board.rules, positions), np.empty(MAX_MOVES, np.int64)
+    player = reranker.player(min(width, MAX_NODES), max(1, math.isqrt(positions) // 4))
+    racer = reranker.player(_TURN_POSITIONS, _TURN_SHORTLISTED)
+    budget = positions // 4 if lookahead else max(0, width - MAX_NODES)
+    return line[: _plan_by_reranker(board.state, board.packed, player, racer, budget, line)]
 
 
 @entry
 @of_hint
-def plan_turn(
-    states: Array, packed: Array, nets: Array, turns: Array, width: int, budget: int, sure: float, line: Array
+def _plan_by_nets(
+    states: Array, packed: Array, player: NetPlayer, racer: NetPlayer, budget: int, sure: float, line: Array
 ) -> int:
-    """Write the progress moves of the best turn, and return their count.
-
-    The turn's own search values about `width` positions, and the race goes on up to `budget`, unless that is 0.
-    There is no race if the expected outcome is above `sure`. `turns` is working space for two turns.
-    """
-    state, rules, turn, race = states[0], packed[0], turns[0], scratch(RACE)
-    stop = search_turn(state, rules, chooser_of(nets), turn, width)
+    state, rules, turn, rivals = states[0], packed[0], player.turns[0], scratch(RIVALS)
+    stop = search_turn(state, rules, chooser_of(player.nets), turn, player.width)
     if budget > 0:
-        clear_record(race)
-        race.prior_weight, race.price = _PRIOR_WEIGHT, _PRICE
-        rivals = list_rivals(turn, rules, nets, _MARGIN, race.stops, race.priors)
-        if race.priors[0] > sure:
-            rivals = 1
-        stop = _run_race(rules, nets, turn, turns[1], race, rivals, exact_key(state, rules, False), budget)
+        count, racer.spent[0] = list_rivals(player, rules, _MARGIN, rivals), turn.count
+        stop = _race(racer, state, rules, turn, rivals, 1 if rivals.outcomes[0] > sure else count, budget, _FOR_NETS)
+    return list_turn(state, rules, turn, stop, line)
+
+
+@entry
+@of_reranker
+def _plan_by_reranker(
+    states: Array, packed: Array, player: RerankingPlayer, racer: RerankingPlayer, budget: int, line: Array
+) -> int:
+    state, rules, turn, rivals = states[0], packed[0], player.turns[0], scratch(RIVALS)
+    list_stops(player, state, rules)
+    stop = player.shortlists[0].stops[0].node
+    if player.shortlists[0].count > 1:
+        count = list_best_valued(player, rules, _MARGIN, rivals)
+        stop = _race(racer, state, rules, turn, rivals, count, budget, _FOR_RERANKER)
     return list_turn(state, rules, turn, stop, line)
 
 
 @kernel
-def _run_race(
-    rules: AnyRules, nets: Array, turn: Turn, inner: Turn, race: Race, rivals: int, seed: int, budget: int
+def _race(
+    racer: Player, state: AnyState, rules: AnyRules, turn: Turn, rivals: Rivals, count: int, budget: int, how: _Settings
 ) -> int:
-    guess, lines = scratch_like(turn.states[0]), scratch(_LINES)
-    guesses = leader = 0
-    running, spent = rivals, turn.count
-    while running > 1 and spent < budget:
-        is_first = True
-        for rival in range(rivals):
+    """The node of the winner."""
+    race, guess, seed = scratch(_RACE), scratch_like(state), exact_key(state, rules, False)
+    clear_record(race)
+    guesses, leader, running = 0, 0, count
+    while running > 1 and racer.spent[0] < budget:
+        steps, shared = race.first[: how.turns_ahead], race.first[:0]
+        for rival in range(count):
             if not race.dropped[rival]:
-                copy_record(guess, turn.states[race.stops[rival]])
+                copy_record(guess, turn.states[rivals.nodes[rival]])
                 shuffle_unseen(guess, rules, random_bits(seed, guesses))
-                line = lines.first if is_first else lines.other
-                other = lines.first[: 0 if is_first else _TURNS_AHEAD]
-                spent += play_on(guess, rules, nets, inner, _TURN_POSITIONS, line, other)
-                race.latest[rival], is_first = worth_of(line, _TRACE_DECAY), False
+                roll_out(racer, guess, rules, steps, shared)
+                racer.spent[0] += how.rollout_cost
+                race.latest[rival] = lambda_return(steps, how.trace_decay)
+                if how.shares_rollouts:
+                    steps, shared = race.other[: how.turns_ahead], race.first[: how.turns_ahead]
         guesses += 1
-        leader = count_guess(race, rivals, leader)
-        running -= drop_hopeless(race, rivals, leader, guesses, spent, budget)
-    return race.stops[leader]
+        leader = _count_guess(race, rivals, count, leader, how.prior_weight)
+        # A rival is dropped once its question is worth less than what the race has cost.
+        for rival in range(count if guesses >= _FEWEST_GUESSES else 0):
+            if not race.dropped[rival] and rival != leader:
+                doubt = _doubt(race, rival, leader, guesses, how.prior_weight)
+                race.dropped[rival] = doubt <= how.price * racer.spent[0] / budget
+                running -= race.dropped[rival]
+    return rivals.nodes[leader]
+
+
+@kernel
+def _count_guess(race: _Race, rivals: Rivals, count: int, leader: int, prior_weight: float) -> int:
+    """Add the latest guess to the sums, and return who now leads."""
+    for rival in range(count):
+        race.totals[rival] += race.latest[rival]
+        race.scores[rival] = prior_weight * rivals.outcomes[rival] + race.totals[rival]
+        for other in range(count):
+            race.squares[rival, other] += (race.latest[rival] - race.latest[other]) ** 2
+    for rival in range(count):
+        if not race.dropped[rival] and race.scores[rival] > race.scores[leader]:
+            leader = rival
+    return leader
+
+
+@kernel
+def _doubt(race: _Race, rival: int, leader: int, guesses: int, prior_weight: float) -> float:
+    """Roughly what is to be gained by settling whether a rival beats the leader. It is 0 if they play out alike."""
+    weight = guesses + prior_weight
+    lead = (race.scores[leader] - race.scores[rival]) / weight
+    variance = race.squares[rival, leader] / guesses / weight
+    return math.sqrt(variance) * math.exp(-lead * lead / (2 * variance + 1e-12))

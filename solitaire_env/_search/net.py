@@ -14,7 +14,6 @@ from solitaire_env._plumbing.errors import SolitaireError, check_integer, check_
 from solitaire_env._plumbing.files import PathLike, blame
 from solitaire_env._seam.hint import count_features
 from solitaire_env._seam.solver import suits_net
-from solitaire_env._search.chooser_kernels import MAX_TURNS_AHEAD
 from solitaire_env._search.net_records import (
     CHOOSER,
     LAYERS,
@@ -29,6 +28,7 @@ from solitaire_env._search.net_records import (
 )
 from solitaire_env._search.net_trainer import Experience, fit, gather_experience, shuffled_batches
 from solitaire_env._search.reranker.records import Reranker, has_shipped_reranker, shipped_reranker
+from solitaire_env._search.rollouts import MAX_TURNS_AHEAD
 from solitaire_env._search.rule_features import layers_for_game
 
 

@@ -1,7 +1,6 @@
 """Training a value net's records: playing games into samples, and fitting the net to those."""
 
 import dataclasses
-import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,14 +8,15 @@ import numpy as np
 
 from solitaire_env._core.deals import check_deal
 from solitaire_env._core.rules import Rules
-from solitaire_env._jit.declare import entry, vectorised
 from solitaire_env._plumbing import meter
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._plumbing.errors import SolitaireError, check_integer, check_length, check_number
 from solitaire_env._seam.required import pack_rules
-from solitaire_env._search.chooser_kernels import add_pair_gradient, compare_stops, new_record
+from solitaire_env._search.chooser import NetPlayer, add_pair_gradient, compare_stops
 from solitaire_env._search.net_records import LAYERS, blank_records
-from solitaire_env._search.selfplay_kernels import add_gradient, play_games
+from solitaire_env._search.optimisers import adam_step
+from solitaire_env._search.rollouts import new_trajectories
+from solitaire_env._search.selfplay_kernels import Samples, add_gradient, play_games
 from solitaire_env._search.turn import USUAL_NODES, new_turns
 
 
@@ -50,15 +50,13 @@ def gather_experience(
     numbers = np.array([check_deal(deal) for deal in check_length("deals", deals)], np.int64)
     width, decay = check_integer("positions", positions, 1, USUAL_NODES), check_number("td_lambda", td_lambda, 0, 1)
     room = len(numbers) * rules.cards * 8  # a game seldom has even half this many samples
-    homes, rows = np.empty(len(numbers), np.int64), np.empty(room * rules.cards * 3, np.int16)
-    ends, targets = np.empty(room + 1, np.int64), np.empty(room, np.float32)
-    searching = (pack_rules(rules), record, new_turns(rules, 1))
-    out = (homes, rows, ends, targets)
+    homes, samples = np.empty(len(numbers), np.int64), Samples.with_room(room, rules.cards * 3)
     if ahead:
-        count = compare_stops(*searching, new_record(rules), numbers, width, ahead, decay, *out)
+        player = NetPlayer.new(rules, record, width)
+        compare_stops(pack_rules(rules), player, new_trajectories(rules), numbers, ahead, decay, homes, samples)
     else:
-        count = play_games(*searching, numbers, width, decay, *out)
-    return Experience(rules, homes, rows[: ends[count]], ends[: count + 1], targets[:count], ahead > 0)
+        play_games(pack_rules(rules), record, new_turns(rules, 1), numbers, width, decay, homes, samples)
+    return Experience(rules, homes, *samples.trimmed(), ahead > 0)
 
 
 def shuffled_batches(samples: int, size: int, seed: int | np.random.Generator) -> list[Array]:
@@ -94,17 +92,3 @@ def _adam_state(optimiser: dict[str, Any], size: int) -> list[Array]:
         if optimiser[name].shape != (length,):
             raise SolitaireError("the optimiser's state is not that of this net")
     return [optimiser[name] for name in ("mean", "square", "step")]
-
-
-@entry
-@vectorised
-def adam_step(weights: Array, gradient: Array, mean: Array, square: Array, rate: float, step: int) -> None:
-    """One step of Adam on flat float32 arrays. It clears the gradient."""
-    size = np.float32(rate * math.sqrt(1 - 0.999**step) / (1 - 0.9**step))
-    tiny = np.float32(1e-20)  # keeps unused rows' averages from decaying into slow subnormal numbers
-    for index in range(len(weights)):
-        slope = gradient[index]
-        gradient[index] = 0
-        mean[index] += np.float32(0.1) * (slope - mean[index]) + tiny
-        square[index] += np.float32(0.001) * (slope * slope - square[index]) + tiny
-        weights[index] -= size * mean[index] / (np.sqrt(square[index]) + np.float32(1e-3))

@@ -1,5 +1,7 @@
 """The kernels of self-play: fair games turned into training samples, and the net's gradient on those."""
 
+from typing import NamedTuple, Self
+
 import numpy as np
 
 from solitaire_env._core.moves import NO_MOVE
@@ -11,7 +13,8 @@ from solitaire_env._plumbing.arrays import Array
 from solitaire_env._seam.hint import drawing_offset, draws_are_free, list_features
 from solitaire_env._seam.moves import progress_stock_move
 from solitaire_env._seam.required import deal_cards
-from solitaire_env._search.turn import finish_turn, search_turn
+from solitaire_env._search.rollouts import back_up
+from solitaire_env._search.turn import finish_turn, goes_on, search_turn
 from solitaire_env._search.value import (
     ACTIVATIONS,
     HIDDEN,
@@ -28,6 +31,44 @@ from solitaire_env._search.value import (
 )
 
 
+class Samples(NamedTuple):
+    """For a `Net` to learn from. Sample n has the features `rows[ends[n]:ends[n + 1]]`."""
+
+    rows: Array
+    ends: Array
+    targets: Array
+    filled: Array  # one number: how many there are so far
+
+    @classmethod
+    def with_room(cls, samples: int, rows_each: int) -> Self:
+        rows, ends = np.empty(samples * rows_each + MAX_FEATURES, np.int16), np.zeros(samples + 1, np.int64)
+        return cls(rows, ends, np.empty(samples, np.float32), np.zeros(1, np.int64))
+
+    def trimmed(self) -> tuple[Array, Array, Array]:
+        count = self.filled[0]
+        return self.rows[: self.ends[count]], self.ends[: count + 1], self.targets[:count]
+
+
+@kernel
+def has_room(samples: Samples, count: int) -> bool:
+    rows_left = len(samples.rows) - next_row(samples)
+    return samples.filled[0] + count <= len(samples.targets) and rows_left >= count * MAX_FEATURES
+
+
+@kernel
+def next_row(samples: Samples) -> int:
+    """Where the next sample's features go."""
+    return samples.ends[samples.filled[0]]
+
+
+@kernel
+def add_sample(samples: Samples, features: int, target: float) -> None:
+    """Its features have been written, and are so many."""
+    count = samples.filled[0]
+    samples.ends[count + 1], samples.targets[count] = samples.ends[count] + features, target
+    samples.filled[0] += 1
+
+
 @entry
 @of_selfplay
 def play_games(
@@ -38,21 +79,14 @@ def play_games(
     width: int,
     trace_decay: float,
     homes: Array,
-    rows: Array,
-    ends: Array,
-    targets: Array,
-) -> int:
-    """Play each deal fairly, write its cards home, and return how many samples the games gave.
-
-    Sample n has the features `rows[ends[n]:ends[n + 1]]` and a TD(lambda) target. Samples beyond the room are dropped.
-    """
+    samples: Samples,
+) -> None:
+    """Play each deal fairly, write its cards home, and add samples with TD(lambda) targets while there is room."""
     rules, turn = packed[0], turns[0]
     state = scratch_like(turn.states[0])
-    samples = 0
-    ends[0] = 0
     for game in range(len(deals)):
         deal_cards(state, rules, deals[game])
-        first = samples
+        first = samples.filled[0]
         playing = True
         while playing:
             stop = search_turn(state, rules, chooser_of(nets), turn, width)
@@ -69,22 +103,19 @@ def play_games(
                 draws, offset = can_draw and index == 0 and not passed.turning, drawing_offset(passed, rules)
                 # Where the net knows only the value of drawing, a position that could but didn't teaches nothing.
                 teaches = (offset > 0 or index == 0 or not can_draw) and not draws_are_free(passed, rules)
-                for lesson in range(int(teaches) + int(draws and offset > 0)):
-                    if samples < len(targets) and ends[samples] + MAX_FEATURES <= len(rows):
-                        ends[samples + 1] = ends[samples] + list_features(passed, rules, rows[ends[samples] :])
-                        rows[ends[samples]] += lesson * offset
-                        targets[samples] = expected
-                        samples += 1
+                for drawing in range(int(teaches) + int(draws and offset > 0)):
+                    if has_room(samples, 1):
+                        features = list_features(passed, rules, samples.rows[next_row(samples) :])
+                        samples.rows[next_row(samples)] += drawing * offset
+                        add_sample(samples, features, expected)
             copy_record(state, turn.states[stop])
-            playing = finish_turn(state, rules, turn)
+            playing = goes_on(state, rules, turn)
+            finish_turn(state, rules)
 
         homes[game] = state.home
         target = outcome(state, rules)
-        for sample in range(samples - 1, first - 1, -1):
-            value = targets[sample]
-            targets[sample] = target
-            target = trace_decay * target + (1 - trace_decay) * value
-    return samples
+        for sample in range(samples.filled[0] - 1, first - 1, -1):
+            samples.targets[sample], target = target, back_up(target, samples.targets[sample], trace_decay)
 
 
 @entry

@@ -130,16 +130,20 @@ def best_of(values: Array, count: int) -> int:
 
 
 @kernel
-def finish_turn(state: AnyState, rules: AnyRules, turn: Turn) -> bool:
-    """Turn up or draw the card that a turn stopped for. Returns whether the game goes on."""
-    if state.turning:
-        turn_up(state, rules)
-        return True
-    move = progress_stock_move(state, rules)
-    if move != NO_MOVE:
-        shift_cards(state, rules, move)
+def goes_on(state: AnyState, rules: AnyRules, turn: Turn) -> bool:
+    """Whether there is another turn after this stop."""
+    if state.turning or progress_stock_move(state, rules) != NO_MOVE:
         return True
     return turn.fallback != _NO_NODE and list_progress(state, rules, turn.options) > 0
+
+
+@kernel
+def finish_turn(state: AnyState, rules: AnyRules) -> None:
+    """Turn up or draw any card that a turn stopped for."""
+    if state.turning:
+        turn_up(state, rules)
+    elif progress_stock_move(state, rules) != NO_MOVE:
+        shift_cards(state, rules, progress_stock_move(state, rules))
 
 
 @kernel

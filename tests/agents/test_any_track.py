@@ -12,13 +12,13 @@ from scipy import stats
 from solitaire_agents import _benchmark, benchmark, evaluate, train, verify_report
 from solitaire_agents._commands import evaluate as evaluate_command
 from solitaire_agents._commands import train as train_command
-from solitaire_agents._evaluation.benchmarks import references
+from solitaire_agents._evaluation import entries as entry_rules
 from solitaire_agents._evaluation.scores import score_track
 from solitaire_env import GAMES, TRAINING_DEALS, Game, Simulator, SolitaireError, load_rules, rule_set
 from support.user_methods import FEW_DEALS, RUNS, FixedOrder, cut_references, learn_any_game
 
 WHOLE = _benchmark.solitaire_any()
-SHIPPED = references.read_references
+SHIPPED = entry_rules.read_references
 LISTS = {"test": WHOLE.lists["test"][:4], "named": ["golf", "klondike"], "seen": WHOLE.lists["seen"][:4]}
 TINY = ["--steps", "16", "--ppo.games", "8", "--validation-deals", "1", "--validations", "1"]
 
@@ -28,12 +28,12 @@ def few_games(monkeypatch):
     solver_wins = {game: WHOLE.solver_wins[game] for games in LISTS.values() for game in games}
     cut = dataclasses.replace(WHOLE, deals=FEW_DEALS, lists=LISTS, solver_wins=solver_wins)
     monkeypatch.setattr(_benchmark, "solitaire_any", lambda: cut)
-    monkeypatch.setattr(references, "read_references", cut_references)
+    monkeypatch.setattr(entry_rules, "read_references", cut_references)
 
 
 @pytest.fixture
 def no_figures(monkeypatch):
-    monkeypatch.setattr("solitaire_agents._evaluation.reports.views._figure_files", lambda summary: {})
+    monkeypatch.setattr("solitaire_agents._evaluation.views._figure_files", lambda summary: {})
 
 
 def test_version_1_is_frozen():

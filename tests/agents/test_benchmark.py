@@ -12,7 +12,7 @@ from scipy import stats
 from solitaire_agents import BENCHMARK, Lookahead, _benchmark, benchmark, load_agent, train, verify_report
 from solitaire_agents._commands import evaluate as evaluate_command
 from solitaire_agents._commands import train as train_command
-from solitaire_agents._evaluation.benchmarks import references
+from solitaire_agents._evaluation import entries as entry_rules
 from solitaire_agents._evaluation.statistics import wilson_interval
 from solitaire_agents._policies.loader import SHIPPED_POLICIES
 from solitaire_agents._runs.run_folder import RunFolder
@@ -23,14 +23,14 @@ from support.user_methods import BY_GAME, FixedOrder, cut_references, entry
 from support.user_methods import FEW_DEALS as DEALS
 
 TINY = ["--steps", "70", "--ppo.games", "8", "--ppo.rollout-steps", "4", "--validation-deals", "1"]
-SHIPPED = references.read_references
+SHIPPED = entry_rules.read_references
 
 
 @pytest.fixture(autouse=True, scope="module")
 def few_deals():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(_benchmark, "DEALS", DEALS)
-        patch.setattr(references, "read_references", cut_references)
+        patch.setattr(entry_rules, "read_references", cut_references)
         yield
 
 
@@ -100,7 +100,7 @@ def reports(tmp_path_factory, few_deals):
     folder = tmp_path_factory.mktemp("reports")
     entered = {"planner": FirstPlan(), "policy": FixedOrder(0), "ppo": ["ppo"] * 3, "dice": ["random-progress"] * 2}
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("solitaire_agents._evaluation.reports.views._figure_files", lambda summary: {})
+        patch.setattr("solitaire_agents._evaluation.views._figure_files", lambda summary: {})
         for name, agent in entered.items():
             benchmark({"mine": agent}, "open", out=folder / name)
         benchmark({"mine": BY_GAME}, out=folder / "declared")
@@ -163,7 +163,7 @@ def test_verify_refuses_a_label_or_a_reference_that_was_changed(reports, tmp_pat
 
 def test_a_report_verifies_after_references_are_added(reports, monkeypatch):
     later = {name: entry | {"parameters": 1000} for name, entry in cut_references("open").items()}
-    monkeypatch.setattr(references, "read_references", lambda track: later | {"tokens": later["ppo"]})
+    monkeypatch.setattr(entry_rules, "read_references", lambda track: later | {"tokens": later["ppo"]})
     with pytest.warns(UserWarning, match="added later: tokens"):
         assert verify_report(reports / "dice") == 20 * DEALS
 

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from solitaire_agents._evaluation.reports import bootstrap
-from solitaire_agents._evaluation.reports.methods import in_one_game
+from solitaire_agents._evaluation import statistics
 from solitaire_agents._evaluation.scores import read_entry, score_entries, written_entry
 from solitaire_agents._evaluation.statistics import paired_interval, wilson_interval
+from solitaire_agents._evaluation.summary import of_methods
 
 GAMES = [f"game {number}" for number in range(10)]
 
@@ -13,18 +13,18 @@ GAMES = [f"game {number}" for number in range(10)]
 @pytest.mark.parametrize("runs", [1, 3, 4, 5])
 def test_the_figures_agree_with_scipy(runs):
     first, second = np.random.default_rng(runs).integers(0, 12, (2, 10, runs)) / 10  # with ties, and some above 1
-    assert bootstrap.interquartile_mean(first) == pytest.approx(stats.trim_mean(first, 0.25, axis=None))
+    assert statistics.interquartile_mean(first) == pytest.approx(stats.trim_mean(first, 0.25, axis=None))
     wins = [stats.mannwhitneyu(ours, theirs).statistic / runs**2 for ours, theirs in zip(first, second, strict=True)]
-    assert bootstrap.probability_of_improvement(first, second) == pytest.approx(np.mean(wins))
-    assert bootstrap.performance_profile(first) == pytest.approx(
-        stats.ecdf(first.ravel()).sf.evaluate(bootstrap.THRESHOLDS)
+    assert statistics.probability_of_improvement(first, second) == pytest.approx(np.mean(wins))
+    assert statistics.performance_profile(first) == pytest.approx(
+        stats.ecdf(first.ravel()).sf.evaluate(statistics.THRESHOLDS)
     )
 
 
 def compared(first, second):
     """The figures of two methods, a and b, from their wins by run and deal."""
     wins = {f"{name}/{run}": won for name, runs in (("a", first), ("b", second)) for run, won in enumerate(runs)}
-    return in_one_game({name: {"method": name[0]} for name in wins}, wins)
+    return of_methods({name: {"method": name[0]} for name in wins}, wins)
 
 
 @pytest.mark.parametrize("runs", [1, 3])
@@ -45,7 +45,7 @@ def test_a_method_that_always_wins_may_not_be_ahead_on_every_deal():
 @pytest.mark.parametrize("shared", [0, 0.7, 1], ids=["runs independent", "runs correlated", "runs alike"])
 @pytest.mark.parametrize("rate", [0.002, 0.02, 0.06, 0.5, 0.97, 0.998])
 def test_a_methods_intervals_hold_the_truth_near_0_and_1(rate, shared, monkeypatch):
-    monkeypatch.setattr(bootstrap, "RESAMPLES", 200)
+    monkeypatch.setattr(statistics, "RESAMPLES", 200)
     rng, rates, held = np.random.default_rng(0), np.array([rate, rate / 2]), []
     for _ in range(200):
         luck = np.sqrt(shared) * rng.normal(size=60) + np.sqrt(1 - shared) * rng.normal(size=(2, 3, 60))
@@ -57,7 +57,7 @@ def test_a_methods_intervals_hold_the_truth_near_0_and_1(rate, shared, monkeypat
 
 @pytest.mark.parametrize("rate", [0.0005, 0.005, 0.995, 0.9995])
 def test_the_benchmarks_intervals_hold_the_truth_near_0_and_1(rate, monkeypatch):
-    monkeypatch.setattr(bootstrap, "RESAMPLES", 100)
+    monkeypatch.setattr(statistics, "RESAMPLES", 100)
     rng, held = np.random.default_rng(0), []
     for _ in range(60):
         entry = {"wins": dict(zip(GAMES, rng.random((len(GAMES), 1, 100)) < rate, strict=True))}
@@ -76,7 +76,7 @@ def test_one_runs_interval_is_scipys_bootstrap_over_deals():
 
 def test_methods_meet_the_same_redrawn_deals():
     wins = np.random.default_rng(0).random((1, 400)) < 0.5
-    same, again, opposite = bootstrap.resampled_rates([wins, wins, ~wins], bootstrap.new_generator())
+    same, again, opposite = statistics.resampled_rates([wins, wins, ~wins], statistics.new_generator())
     assert same.std() > 0.02 and np.array_equal(same, again) and np.allclose(same + opposite, 1)
 
 
@@ -97,7 +97,7 @@ def coverage(trials, seeds, spread):
 
 @pytest.mark.parametrize("spread", [0.03, 0.4], ids=["seeds alike", "seeds apart"])
 def test_intervals_hold_a_known_truth_with_five_seeds(spread, monkeypatch):
-    monkeypatch.setattr(bootstrap, "RESAMPLES", 400)
+    monkeypatch.setattr(statistics, "RESAMPLES", 400)
     held = coverage(150, 5, spread)
     print("coverage of the IQM and the mean:", held)
     assert held.min() >= 0.9

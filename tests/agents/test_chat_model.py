@@ -6,7 +6,7 @@ import re
 import pytest
 
 from solitaire_agents import ChatModel, GiveUp, evaluate, evaluate_puzzles, verify_report
-from solitaire_agents._evaluation.formats import as_text
+from solitaire_agents._evaluation.views import as_text
 from solitaire_env import Game, SolitaireError, puzzles
 from support.chat_server import KEY, completion
 

@@ -12,7 +12,7 @@ import pytest
 
 from solitaire_agents import _benchmark, benchmark, evaluate, load_agent, train, verify_report
 from solitaire_agents._commands import evaluate as evaluate_command
-from solitaire_agents._evaluation.benchmarks import references
+from solitaire_agents._evaluation import entries as entry_rules
 from solitaire_env import TRAINING_DEALS, Game, Simulator, SolitaireError, ValueNet, hint, solve
 from solitaire_env._plumbing import meter
 from solitaire_env.sb3 import make_vec_env
@@ -25,8 +25,8 @@ DEAL = TRAINING_DEALS[0]
 @pytest.fixture(autouse=True)
 def few_deals_and_no_figures(monkeypatch):
     monkeypatch.setattr(_benchmark, "DEALS", FEW_DEALS)
-    monkeypatch.setattr(references, "read_references", cut_references)
-    monkeypatch.setattr("solitaire_agents._evaluation.reports.views._figure_files", lambda summary: {})
+    monkeypatch.setattr(entry_rules, "read_references", cut_references)
+    monkeypatch.setattr("solitaire_agents._evaluation.views._figure_files", lambda summary: {})
 
 
 def test_every_kind_of_step_is_counted_even_in_other_processes():

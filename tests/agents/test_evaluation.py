@@ -8,7 +8,7 @@ import pytest
 
 import solitaire_env
 from solitaire_agents import TrainConfig, evaluate, load_agent, merge_reports, train, verify_report
-from solitaire_agents._evaluation.formats import as_text
+from solitaire_agents._evaluation.views import as_text
 from solitaire_env import Game, SolitaireError, load_rules, solve
 from support.families import wins
 from support.helpers import ROOT, output_of, start_python, wait_until

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from solitaire_agents import evaluate, load_agent, merge_reports, train, verify_report
-from solitaire_agents._evaluation.formats import as_text
+from solitaire_agents._evaluation.views import as_text
 from solitaire_agents._runs.config import load_config
 from solitaire_agents._training import selfplay
 from solitaire_agents._training.ppo import PpoLearner

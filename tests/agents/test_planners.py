@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from solitaire_agents import Lookahead, evaluate, verify_report
-from solitaire_agents._evaluation.formats import as_text
+from solitaire_agents._evaluation.views import as_text
 from solitaire_env import GAMES, Game, Simulator, SolitaireError, hint
 from support.helpers import random_actions
 from support.positions import built, variant

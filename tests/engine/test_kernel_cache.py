@@ -47,9 +47,9 @@ def test_one_command_compiles_every_kernel():
     script = """
 import gc
 from solitaire_agents._commands.compile import main
-from solitaire_env._jit.tuned import _Entry
+from solitaire_env._jit.tuned import Entry
 main(["--workers", "1"])
-print([entry.__name__ for entry in gc.get_objects() if isinstance(entry, _Entry) and not entry.overloads])"""
+print([entry.__name__ for entry in gc.get_objects() if isinstance(entry, Entry) and not entry.overloads])"""
     left = set(ast.literal_eval(output_of(start_python("-c", script)).splitlines()[1]))
     left -= {name for name in left if name.startswith("step_mixed") and "tokens" not in name}  # which never run
     assert left == {"_most_lifted"}  # a small one of the window's
@@ -82,32 +82,18 @@ def test_bounds_checks_are_on_in_these_tests():
         board.legal_moves()
 
 
-STEP = """
+STEP_AND_SOLVE = """
 from solitaire_env import Game, SolitaireVectorEnv, solve
 envs = SolitaireVectorEnv("klondike", 2)
 envs.reset(seed=0)
-print(envs.step(envs.action_masks().argmax(axis=1))[0].sum())
+print(envs.step(envs.action_masks().argmax(axis=1))[0].sum(), solve(Game("klondike", 1_000_002)))
 """
-STEP_AND_SOLVE = STEP + 'print(solve(Game("klondike", 1_000_002)))'
-LATER_NUMBA = "import numba; numba.version_info = numba.version_info._replace(short=(9, 0))\n"
 
 
-@pytest.mark.parametrize(
-    ("prelude", "script", "falls_back"),
-    [
-        (LATER_NUMBA, STEP_AND_SOLVE, False),
-        (LATER_NUMBA + "del numba.core.compiler.CompileResult._rebuild\n", STEP, True),  # the solver is slow to compile
-        ("import os; os.environ['NUMBA_DISABLE_JIT'] = '1'\n", STEP_AND_SOLVE, False),
-    ],
-    ids=["a later Numba", "one with other internals", "disabled"],
-)
 @pytest.mark.slow
-def test_other_numbas_give_the_same_results(prelude, script, falls_back, tmp_path):
-    cache = {"SOLITAIRE_CACHE_DIR": str(tmp_path)} if "JIT" in prelude else {}
-    process = start_python("-c", prelude + script, **cache)
-    output, errors = process.communicate()
-    assert output == output_of(start_python("-c", script)), errors
-    assert ("compiles its kernels anew" in errors) == falls_back
+def test_kernels_are_compiled_even_where_numba_is_told_not_to(tmp_path):
+    disabled = start_python("-c", STEP_AND_SOLVE, NUMBA_DISABLE_JIT="1", SOLITAIRE_CACHE_DIR=str(tmp_path))
+    assert output_of(disabled) == output_of(start_python("-c", STEP_AND_SOLVE))
 
 
 def test_a_change_to_a_file_with_no_kernel_in_it_is_noticed_too(tmp_path):

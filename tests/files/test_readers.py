@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from solitaire_agents._evaluation.starts import read_starts
+from solitaire_agents._evaluation.starts import given_starts
 from solitaire_agents._runs.config import load_config
 from solitaire_env import Game, SolitaireError, load_rules, read_position
 from solitaire_env._plumbing.files import MAX_CHARACTERS, write_atomically
@@ -22,7 +22,7 @@ READERS = {
     ),
     "lines": (
         (json.dumps({"start": POSITION}) + "\n") * 2,
-        lambda path: list(read_starts(path, load_rules("minerva"))),
+        lambda path: list(given_starts(path, load_rules("minerva"))),
     ),
 }
 SAVED_AS = {

@@ -8,16 +8,15 @@ from solitaire_agents import load_agent, train
 from solitaire_env import VALIDATION_DEALS, Game, SolitaireError, ValueNet, hint, load_rules, solve
 from solitaire_env._core.cards import FACE_DOWN
 from solitaire_env._game.game import board_of
-from solitaire_env._jit.declare import entry
+from solitaire_env._jit.declare import entry, record_dtype
 from solitaire_env._seam.hint import line_up_turning
-from solitaire_env._seam.required import pack_rules, shift_cards, turn_up
+from solitaire_env._seam.required import pack_rules, shift_cards, state_dtype, turn_up
 from solitaire_env._search.net import reranker_for
-from solitaire_env._search.net_records import RERANKER, SHIPPED_RERANKERS, blank_records
-from solitaire_env._search.reranker.games import sample_dtype
+from solitaire_env._search.net_records import RERANKER, SHIPPED_RERANKERS, blank_records, shipped_layers
+from solitaire_env._search.reranker.games import Pair
 from solitaire_env._search.reranker.network import PASS, SLOPES
 from solitaire_env._search.reranker.records import NETWORK_LAYERS
 from solitaire_env._search.reranker.trainer import RerankerTrainer, _add_gradient
-from solitaire_env._search.retired import retired_net
 from support.helpers import assert_same, follow_hints
 from support.positions import built, piles_rules, random_rules
 
@@ -35,7 +34,10 @@ def shaken(game):
 
 def value_and_gradient(net, game):
     """The network's expected outcome for a position, and the gradient of its cross-entropy with a loss."""
-    networks, samples = reranker_for(net.rules, net).networks, np.zeros(1, sample_dtype(net.rules))
+    networks, samples = (
+        reranker_for(net.rules, net).networks,
+        np.zeros(1, record_dtype(Pair, state=state_dtype(net.rules))),
+    )
     gradients, slopes, errors = blank_records(networks.dtype), blank_records(SLOPES), np.zeros(2)
     samples["stops"][0, 0] = board_of(game, None).state[0]
     for name in ("rounds", "head"):
@@ -98,14 +100,14 @@ def test_one_can_learn_and_give_hints_in_any_game_with_piles(rules):
     trainer, rng = RerankerTrainer.untrained(ValueNet.shipped(rules), 0), np.random.default_rng(0)
     for imitates in (True, False):
         games = trainer.gather(np.arange(2_000_000, 2_000_003), 32, 3, 0.7, imitates=imitates)
-        assert np.isfinite([*trainer.learn([games], len(games.samples), 0.001, 64, rng).values()]).all()
+        assert np.isfinite([*trainer.learn([games], games.turns, 0.001, 64, rng).values()]).all()
     follow_hints(Game(rules, 0), positions=2000, net=trainer.net)
 
 
 def test_learning_lowers_every_error_and_leaves_the_teachers_nets():
     trainer, rng = RerankerTrainer.untrained(ValueNet.shipped("yukon"), 0), np.random.default_rng(0)
     games = trainer.gather(np.arange(2_000_000, 2_000_016), 64, 2, 0.7, imitates=False)
-    first, *_, last = (trainer.learn([games], len(games.samples), 0.004, 64, rng) for _ in range(25))
+    first, *_, last = (trainer.learn([games], games.turns, 0.004, 64, rng) for _ in range(25))
     assert [name for name in first if not last[name] < 0.8 * first[name]] == []
     kept = {name: layer for name, layer in trainer.net.layers.items() if not name.startswith(RERANKER)}
     assert_same(kept, {name: ValueNet.shipped("yukon").layers[name] for name in kept})
@@ -128,13 +130,12 @@ def test_a_run_plays_as_the_hint_with_its_reranker(tmp_path):
 
 @pytest.mark.parametrize("name", SHIPPED)
 def test_only_the_fair_hint_goes_by_a_shipped_one(name):
-    game, without = Game(name, 1_000_001), retired_net(load_rules(name), peek=False)
+    game, without = Game(name, 1_000_001), ValueNet(load_rules(name), shipped_layers(name))
     assert solve(game, 5000) == solve(game, 5000, net=without)
     assert follow_hints(game.copy(), peek=True, positions=50) == follow_hints(
         game.copy(), peek=True, positions=50, net=without
     )
     assert follow_hints(game.copy(), positions=100) != follow_hints(game.copy(), positions=100, net=without)
-    assert retired_net(game.rules, peek=True) is None
 
 
 @pytest.mark.slow

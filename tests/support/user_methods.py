@@ -4,7 +4,7 @@ import gymnasium
 import numpy as np
 
 from solitaire_agents import BENCHMARK
-from solitaire_agents._evaluation.benchmarks.references import read_references
+from solitaire_agents._evaluation.entries import read_references
 from solitaire_agents._evaluation.scores import read_entry, written_entry
 from solitaire_env import TRAINING_DEALS, Simulator, rule_set
 

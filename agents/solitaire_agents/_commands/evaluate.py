@@ -9,16 +9,12 @@ from solitaire_agents._commands.progress_bar import progress_bar
 from solitaire_agents._commands.shell import command, read_flags, refuse_flags
 from solitaire_agents._evaluation.benchmark import benchmark
 from solitaire_agents._evaluation.datasets import export_dataset
-from solitaire_agents._evaluation.evaluate import evaluate
-from solitaire_agents._evaluation.evaluate_puzzles import evaluate_puzzles
-from solitaire_agents._evaluation.formats import as_text
+from solitaire_agents._evaluation.evaluate import evaluate, evaluate_puzzles
 from solitaire_agents._evaluation.games import AgentError
-from solitaire_agents._evaluation.puzzles import summary as puzzle_summary
-from solitaire_agents._evaluation.puzzles.folder import PuzzleFolder
-from solitaire_agents._evaluation.reports.merge import merge_reports
 from solitaire_agents._evaluation.summary import Summary
 from solitaire_agents._evaluation.tasks import CONCURRENCY
-from solitaire_agents._evaluation.verify import audit
+from solitaire_agents._evaluation.verify import audit, merge_reports
+from solitaire_agents._evaluation.views import as_text
 from solitaire_agents._policies.loader import USUAL_AGENTS
 from solitaire_env import GAMES, HINT_POSITIONS, SOLVER_POSITIONS, SolitaireError
 from solitaire_env._for_agents import LEVELS, LISTED, PUZZLE_GAMES
@@ -126,9 +122,8 @@ def main(arguments: list[str]) -> None:
     else:
         refuse_flags(arguments, _FOR_BENCHMARK, "only --benchmark trains agents")
     if flags.verify is not None:
-        count, caveats = audit(flags.verify, flags.workers)
-        what = "answers" if PuzzleFolder(flags.verify).exists() else "games"
-        print(f"All {count:,} {what} replay, and the figures in {flags.verify} follow from them.", *caveats, sep="\n")
+        log, summary, caveats = audit(flags.verify, flags.workers)
+        print(f"{as_text(summary)}\n\nAll {log.count:,} {log.noun} replay, and give these figures.", *caveats, sep="\n")
         return
     if flags.export is not None:
         _export(flags.export, flags, arguments)
@@ -136,7 +131,7 @@ def main(arguments: list[str]) -> None:
     if flags.merge and flags.out is None:
         raise SolitaireError("--merge needs --out, a folder for the joined report")
     if flags.puzzles:
-        print(puzzle_summary.as_text(_ask_puzzles(flags, arguments)))
+        print(as_text(_ask_puzzles(flags, arguments)))
     else:
         print(as_text(merge_reports(flags.merge, flags.out) if flags.merge and flags.out else _play(flags)))
     if flags.out is not None:

@@ -7,12 +7,11 @@ from pathlib import Path
 
 from solitaire_agents._commands.shell import command, read_flags
 from solitaire_agents._evaluation.conversations import Transcript, converse
-from solitaire_agents._evaluation.games import play_batch, play_player
-from solitaire_agents._evaluation.log import GAMES, ReportFolder
-from solitaire_agents._evaluation.play.records import SOLVER, Record, read_records
+from solitaire_agents._evaluation.games import SOLVER, Limits, play_games
+from solitaire_agents._evaluation.log import GAMES, Record, read_records, read_settings
 from solitaire_agents._evaluation.starts import Start, microsoft_start
-from solitaire_agents._evaluation.tasks import Limits
 from solitaire_agents._policies.loader import load_agent
+from solitaire_agents._stored.schemas import Line
 from solitaire_env import TRAINING_DEALS, Rules, SolitaireError, daily_deal, load_rules, open_window
 from solitaire_env._plumbing.errors import check_integer
 from solitaire_env._plumbing.files import as_text, blame, check_writable
@@ -85,21 +84,19 @@ def _watch(flags: Flags) -> tuple[Rules, Record]:
     start = start if flags.microsoft is None else microsoft_start(agent.rules, flags.microsoft)
     if agent.text is not None:
         record = converse(agent, start, Limits(), Transcript(), threading.Event())
-    elif agent.player is not None:
-        record = play_player(agent, start, 0, Limits())
     else:
-        record = play_batch(agent, [start], 0, Limits())[0]
+        record = play_games(agent, [start], 0, Limits())[0]
     return agent.rules, {**record, "peeks": agent.peeks}
 
 
 def _find_game(flags: Flags, replay: str) -> tuple[Rules, Record]:
     path = Path(replay) / GAMES if Path(replay).is_dir() else Path(replay)
     # A report's settings hold its rules, so that games of a user's own rules replay without their file.
-    reported = (
-        ReportFolder(path.parent).read("settings.json")["games"] if path.with_name("settings.json").exists() else {}
-    )
+    reported = (read_settings(path.parent) or {}).get("games", {})
+    if isinstance(reported, list):
+        raise SolitaireError(f"{path.parent} is a report on puzzles, and this needs one on whole games")
     rules = None if flags.game is None else load_rules(reported.get(flags.game, {}).get("rules") or flags.game)
-    for record in read_records(path):
+    for record in read_records(path, Line):
         game = reported.get(str(record["game"]), {})
         wanted = {"game": rules and rules.name, "agent": flags.watch, "number": _chosen_deal(flags)}
         found = {"game": record["game"], "agent": record["agent"], "number": Start.of_record(record).number}

@@ -1,4 +1,3 @@
-"""The evaluator, in three rooms: `play/`, `reports/` and `benchmarks/`.
-
-Each imports only those before it. The files here are the entry points, which use all three.
+"""The evaluator. A task has samples. Running it appends to a log, a summary is a function of the log, and the tables
+and the page are views of the summary.
 """

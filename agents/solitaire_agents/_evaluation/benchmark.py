@@ -1,23 +1,22 @@
 """`benchmark`: score entries on Solitaire-1M or Solitaire-Any."""
 
-import tempfile
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from solitaire_agents import _benchmark
 from solitaire_agents._evaluation.counted import Run, kept_entries, runs_to_train, train_runs
-from solitaire_agents._evaluation.entries import COUNTED, with_entries
-from solitaire_agents._evaluation.log import ReportFolder, reading_report
-from solitaire_agents._evaluation.reports.reuse import REUSE, START_AFRESH
-from solitaire_agents._evaluation.reports.settings import Settings, settings_of
+from solitaire_agents._evaluation.entries import COUNTED, add_entries
+from solitaire_agents._evaluation.evaluate import checked_options
+from solitaire_agents._evaluation.games import Limits
+from solitaire_agents._evaluation.log import held, labels_in
 from solitaire_agents._evaluation.roles import by_name, roles_of
-from solitaire_agents._evaluation.run import OnProgress, play_and_report
+from solitaire_agents._evaluation.run import REUSE, START_AFRESH, OnProgress, report_folder, run_task
 from solitaire_agents._evaluation.summary import Summary
-from solitaire_agents._evaluation.tasks import CONCURRENCY, Cast, Limits, Plan
+from solitaire_agents._evaluation.tasks import CONCURRENCY, GamesTask
 from solitaire_agents._workers import open_workers
 from solitaire_env import HINT_POSITIONS, SolitaireError, load_rules
-from solitaire_env._plumbing.errors import check_choice, check_flag, check_integer
+from solitaire_env._plumbing.errors import check_choice, check_flag
 from solitaire_env._plumbing.files import PathLike
 
 
@@ -65,49 +64,46 @@ def benchmark(
     track = check_choice("track", track, _benchmark.TRACKS)
     protocol = _benchmark.protocol_of(track)
     reuse, show = check_choice("reuse", reuse, REUSE), on_progress or (lambda done, words: None)
+    options, loading = checked_options(seed, concurrency), {"sample": sample, "hint_positions": hint_positions}
 
-    def prepare(entries: Any) -> tuple[Plan, Settings]:
+    def task_for(entries: Any) -> GamesTask:
         games = tuple(map(load_rules, protocol.solver_wins))
-        budgets: dict[str, Any] = {"hint_positions": hint_positions, "limits": Limits()}
-        cast = Cast.checked(roles_of(games, entries), seed=seed, sample=sample, **budgets)
-        plan = Plan(games=games, cast=cast, deals=[[0, protocol.deals]], positions=None, concurrency=concurrency)
-        return plan, with_entries(settings_of(plan, mistakes=False), plan, track)
+        roles = roles_of(games, entries)
+        task = GamesTask(games, roles, [[0, protocol.deals]], loading=loading, limits=Limits(), **options)
+        add_entries(task, track)
+        return task
 
     if not check_flag("train", train):
         if seeds is not None:
             raise SolitaireError("seeds are for training, so give train=True (--train) too")
-        return play_and_report(*prepare(agents), out, reuse, workers, ray, on_progress)
+        return run_task(task_for(agents), out, reuse, on_progress, workers, ray)
     if track not in _benchmark.FROM_SCRATCH:
         raise SolitaireError(f"the {track} track has no budget to count, so train its entries yourself")
 
     entries, seeds = by_name(agents), _benchmark.FEWEST_SEEDS if seeds is None else seeds
-    runs = runs_to_train(entries, track, seeds, check_integer("seed", seed, 0), check_flag("sample", sample))
+    runs, kept = runs_to_train(entries, track, seeds, options["seed"], check_flag("sample", sample)), list[Run]()
     if others := {name: entry for name, entry in entries.items() if all(run.entry != name for run in runs)}:
-        prepare(others)  # so that a wrong one is refused before hours of training
-    kept: list[Run] = []
+        task_for(others)  # so that a wrong one is refused before hours of training
 
     def on_kept(run: Run) -> None:
         kept.append(run)
         show(len(kept) / len(runs), f"{run.entry}: {len(kept)} of {len(runs)} runs are trained")
 
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = ReportFolder(out or Path(scratch) / "report")
-        with folder.held() as earlier, open_workers(workers, ray) as pool:
+    with report_folder(out) as folder:
+        with held(folder) as earlier, open_workers(workers, ray) as pool:
             is_extended = earlier is not None and reuse != "none" and _is_extended(folder, earlier, entries, runs)
-            train_runs(runs, folder.path, pool, reuse, on_kept)
-        trained, notes = kept_entries(runs, folder.path)
-        plan, settings = prepare(entries | trained)
-        settings["notes"] += notes
-        return play_and_report(plan, settings, out, "none" if is_extended else reuse, workers, ray, on_progress)
+            train_runs(runs, folder, pool, reuse, on_kept)
+        trained, notes = kept_entries(runs, folder)
+        task = task_for(entries | trained)
+        task.settings["notes"] += notes
+        return run_task(task, out, "none" if is_extended else reuse, on_progress, workers, ray)
 
 
-def _is_extended(folder: ReportFolder, earlier: Settings, entries: Mapping[str, Any], runs: list[Run]) -> bool:
+def _is_extended(folder: Path, earlier: Any, entries: Mapping[str, Any], runs: list[Run]) -> bool:
     """Whether the report that is already there must make way for one with more runs. Any other report is refused."""
-    with reading_report(folder.path):
-        labels = {name: entry["training"] for name, entry in earlier.get("benchmark", {}).get("entries", {}).items()}
-        played = {(game, name) for game, described in earlier["games"].items() for name in described["agents"]}
-    counted = {(game, name) for game, name in played if labels.get(name.rpartition("/")[0]) == COUNTED}
+    labels = {name: entry["training"] for name, entry in earlier.get("benchmark", {}).get("entries", {}).items()}
+    counted = {group for group, agent in labels_in(earlier).items() if labels.get(agent.get("method")) == COUNTED}
     planned = {(game, f"{run.entry}/{run.seed}") for run in runs for game in run.games}
     if not labels or not labels.keys() <= entries.keys() or not counted <= planned:
-        raise SolitaireError(f"{folder.path} holds the games of another evaluation. {START_AFRESH}")
+        raise SolitaireError(f"{folder} holds the games of another evaluation. {START_AFRESH}")
     return labels.keys() != entries.keys() or counted != planned

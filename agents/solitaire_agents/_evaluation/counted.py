@@ -7,34 +7,31 @@ run, and then a line for each deal. Beside those, `method.json` tells the method
 
 import functools
 import itertools
-import json
 import shutil
 import sys
 import time
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from solitaire_agents import _benchmark
 from solitaire_agents._benchmark import BenchmarkTask
-from solitaire_agents._evaluation.entries import check_counted_run
-from solitaire_agents._evaluation.games import AgentError, describe_error, play_batch
+from solitaire_agents._evaluation.entries import DECLARED, check_runs
+from solitaire_agents._evaluation.games import POLICY_BATCH, AgentError, Limits, describe_error, play_games
 from solitaire_agents._evaluation.identity import digest_of_method, edited_modules, helper_modules
-from solitaire_agents._evaluation.log import COUNTED_RUNS, reading_report
-from solitaire_agents._evaluation.play.records import Record
-from solitaire_agents._evaluation.reports.reuse import KEEP_REGARDLESS, START_AFRESH
-from solitaire_agents._evaluation.reports.transcripts import file_name_for
+from solitaire_agents._evaluation.log import COUNTED_RUNS, Record, file_name_for, line_of
+from solitaire_agents._evaluation.run import KEEP_REGARDLESS, START_AFRESH
 from solitaire_agents._evaluation.starts import Start
-from solitaire_agents._evaluation.tasks import POLICY_TASK, Limits, seed_of_run
+from solitaire_agents._evaluation.tasks import CountedAgent, labels_of, seed_of_run
 from solitaire_agents._policies.agent import Agent
 from solitaire_agents._policies.loader import Imported, import_named, load_agent, names_import
+from solitaire_agents._stored.schemas import COUNTED_FORMAT, CountedMethod, CountedRun, PlayedGame, checked
 from solitaire_agents._workers import Workers
 from solitaire_env import SolitaireError, load_rules
 from solitaire_env._plumbing import meter
-from solitaire_env._plumbing.errors import brief, check_format, check_integer, check_length, warn
+from solitaire_env._plumbing.errors import brief, check_integer, check_length, warn
 from solitaire_env._plumbing.files import blame, read_json, read_json_lines, write_atomically, write_json
 
-RUN_FORMAT = 2  # which moved the digest of the code to the method's file
 _METHOD = "method.json"
 _MOST_SEEDS = 1000
 _DESCRIBED = ("env_options", "budget", "made", "assumed", "training")
@@ -86,29 +83,22 @@ class _Method:
     def __init__(self, run: Run, report: Path, reuse: str) -> None:
         """This refuses runs that another method trained."""
         self._learn, self._path = run.function(), run.folder_in(report) / _METHOD
-        # A method may change its own variables as it trains, so it has a digest for each state that it left itself in.
-        self._known: dict[str, Any] = {"format": RUN_FORMAT, "digests": [], "modules": {}, "has_changed": False}
-        if any(self._path.parent.glob("*.jsonl")):
-            difference = self._take_over()
-            if difference and reuse != "all":
-                raise SolitaireError(
-                    f"{report} holds runs of {run.entry} that may be another method's: {difference}. "
-                    f"{START_AFRESH} {KEEP_REGARDLESS}"
-                )
-            self._known |= {"digests": [], "modules": {}, "has_changed": True} if difference else {}
-
-    def _take_over(self) -> str | None:
+        self._known = CountedMethod(format=COUNTED_FORMAT, digests=[], modules={}, has_changed=False)
+        if not any(self._path.parent.glob("*.jsonl")):
+            return
         if not self._path.exists():
-            return "nothing records the method that trained them"
-        with reading_report(self._path):
-            stored = read_json(self._path)
-            check_format("the method", stored, RUN_FORMAT)
-            self._known = {key: stored[key] for key in self._known}
-            if edited := edited_modules(stored["modules"]):
-                return f"the module {edited[0]} has been edited since"
-            if digest_of_method(self._learn) not in stored["digests"]:
-                return "they were trained by another function, or with other values of the variables that it uses"
-        return None
+            difference = "nothing records the method that trained them"
+        elif edited := edited_modules((stored := _read_method(self._path))["modules"]):
+            difference = f"the module {edited[0]} has been edited since"
+        elif digest_of_method(self._learn) not in stored["digests"]:
+            difference = "they were trained by another function, or with other values of the variables that it uses"
+        else:
+            self._known = stored
+            return
+        if reuse != "all":
+            doubt = f"{report} holds runs of {run.entry} that may be another method's: {difference}."
+            raise SolitaireError(f"{doubt} {START_AFRESH} {KEEP_REGARDLESS}")
+        self._known["has_changed"] = True
 
     def save_state(self) -> None:
         self._known["digests"] = list(dict.fromkeys([*self._known["digests"], digest_of_method(self._learn)]))
@@ -148,8 +138,8 @@ def train_runs(runs: list[Run], report: Path, pool: Workers, reuse: str, on_kept
             method.save_state()
 
 
-def _train_and_play(shared: None, run: Run) -> tuple[dict[str, str], dict[str, str]]:
-    """By game, the text of the file to keep; and the digests of the modules that the method may have used."""
+def _train_and_play(shared: None, run: Run) -> tuple[dict[str, bytes], dict[str, str]]:
+    """By game, the file to keep; and the digests of the modules that the method may have used."""
     learn, began, files = run.function(), time.monotonic(), {}
     where, modules = "" if run.track == "any" else f"on {run.task.game}, ", helper_modules(learn)
     with blame(f"{run.entry} cannot enter the {run.track} track: {where}with seed {run.seed}"):
@@ -163,30 +153,31 @@ def _train_and_play(shared: None, run: Run) -> tuple[dict[str, str], dict[str, s
             agents = [load_agent(trained, game, sample=run.playing["sample"]) for game in run.games]
             counted = {"seed": run.seed, "counted_steps": meter.steps_so_far()}
             counted |= {"peeked": True} if meter.has_peeked() else {}
-        of_run = {"format": RUN_FORMAT, "playing": run.playing, "seconds": round(time.monotonic() - began, 1)}
-        for agent in agents:
-            check_counted_run(agent, run.track)
+        of_run = {"format": COUNTED_FORMAT, "playing": run.playing, "seconds": round(time.monotonic() - began, 1)}
+        for agent in agents:  # which would otherwise be refused only after all the runs were trained
+            check_runs(agent.rules.name, {"what it returned": labels_of(agent, Limits())}, DECLARED, run.track)
             header = of_run | {key: getattr(agent, key) for key in _DESCRIBED} | {"curve": agent._curve}
             lines = (header | {"training": agent.training | counted}, *_test_games(agent, run))
-            files[agent.rules.name] = "".join(json.dumps(line, separators=(",", ":")) + "\n" for line in lines)
+            files[agent.rules.name] = b"".join(map(line_of, lines))
     return files, helper_modules(learn) | modules
 
 
 def _test_games(agent: Agent, run: Run) -> list[Record]:
     starts, records = [*map(Start, range(run.playing["deals"]))], list[Record]()
     with meter.counting(sys.maxsize):  # no help at test time either
-        for first in range(0, len(starts), POLICY_TASK):
-            records += play_batch(agent, starts[first : first + POLICY_TASK], run.playing["seed"], Limits())
+        for first in range(0, len(starts), POLICY_BATCH):
+            records += play_games(agent, starts[first : first + POLICY_BATCH], run.playing["seed"], Limits())
     if any(record.get("simulator_steps") for record in records):
         raise SolitaireError("it took simulator steps while playing, and there is no search at test time")
     return records
 
 
-def _read_header(path: Path) -> dict[str, Any]:
-    with reading_report(path):
-        [(_, header)] = itertools.islice(read_json_lines(path), 1)
-        check_format("the run", header, RUN_FORMAT)
-        return {key: header[key] for key in (*_DESCRIBED, "playing", "curve")}
+def _read_method(path: Path) -> CountedMethod:
+    return checked(CountedMethod, read_json(path), path, COUNTED_FORMAT)
+
+
+def _read_header(path: Path) -> Any:
+    return checked(CountedRun, next(read_json_lines(path), ("", None))[1], path, COUNTED_FORMAT)
 
 
 def kept_entries(runs: list[Run], report: Path) -> tuple[dict[str, Any], list[str]]:
@@ -194,27 +185,23 @@ def kept_entries(runs: list[Run], report: Path) -> tuple[dict[str, Any], list[st
     entries: dict[str, Any] = {}
     notes = []
     for run in runs:
-        if read_json(run.folder_in(report) / _METHOD)["has_changed"]:
+        if _read_method(run.folder_in(report) / _METHOD)["has_changed"]:
             notes.append(f"Some runs of {run.entry} may have been trained by another method, and were kept regardless.")
         for game in run.games:
             header = _read_header(path := run.path_in(report, game))
-            described = {key: header[key] for key in _DESCRIBED}
-            described["assumed"] = tuple(described["assumed"])
+            described = {key: header[key] for key in _DESCRIBED} | {"_curve": header["curve"]}
             games = functools.partial(_kept_games, path, run.playing["deals"])
-            agent = Agent(
-                name=run.entry, rules=load_rules(game), _curve=header["curve"], _kept_games=games, **described
-            )
+            agent = CountedAgent(name=run.entry, rules=load_rules(game), games=games, **described)
             entries.setdefault(run.entry, {}).setdefault(game, {})[run.seed] = agent
-            if header["training"]["counted_steps"] == 0:
+            if header["training"].get("counted_steps") == 0:
                 notes.append(f"Some runs of {run.entry} took no step that could be counted.")
     for note in dict.fromkeys(notes):
         warn(note)
     return entries, list(dict.fromkeys(notes))
 
 
-def _kept_games(path: Path, count: int, deals: Collection[int]) -> list[Record]:
-    with reading_report(path):
-        _, *records = (line for _, line in read_json_lines(path))
-        if [record["deal"] for record in records] != [*range(count)]:
-            raise SolitaireError("it lacks some of its games: delete it, and the run will be trained again")
-        return [record for record in records if record["deal"] in deals]
+def _kept_games(path: Path, count: int) -> list[Any]:
+    records = [checked(PlayedGame, line, where) for where, line in itertools.islice(read_json_lines(path), 1, None)]
+    if [record.get("deal") for record in records] != [*range(count)]:
+        raise SolitaireError(f"{path} lacks some of its games: delete it, and the run will be trained again")
+    return records

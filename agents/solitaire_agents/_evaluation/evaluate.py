@@ -1,23 +1,35 @@
-"""`evaluate`: play every agent on the same deals, and write the report."""
+"""`evaluate` and `evaluate_puzzles`: give every agent the same samples, and write the report."""
 
+import itertools
 import json
 import os
-import tempfile
-from collections.abc import Iterable, Sequence
-from pathlib import Path
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any
 
-from solitaire_agents._evaluation.reports.settings import settings_of
-from solitaire_agents._evaluation.roles import roles_of
-from solitaire_agents._evaluation.run import OnProgress, play_and_report
+from solitaire_agents._evaluation.games import Limits
+from solitaire_agents._evaluation.roles import by_name, roles_of
+from solitaire_agents._evaluation.run import OnProgress, run_task
 from solitaire_agents._evaluation.starts import Spans, deal_range, given_starts, spans_of, split_of
 from solitaire_agents._evaluation.summary import Summary
-from solitaire_agents._evaluation.tasks import CONCURRENCY, Cast, Limits, Plan
+from solitaire_agents._evaluation.tasks import CONCURRENCY, GamesTask, PuzzlesTask
 from solitaire_env import HINT_POSITIONS, SOLVER_POSITIONS, Rules, RulesSource, SolitaireError
-from solitaire_env._for_agents import SPLITS, check_deals_played, load_games
+from solitaire_env._for_agents import (
+    KINDS,
+    LEVELS,
+    LISTED,
+    PUZZLE_GAMES,
+    SPLITS,
+    check_deals_played,
+    edition_of,
+    is_list,
+    load_games,
+)
 from solitaire_env._plumbing import meter
-from solitaire_env._plumbing.errors import check_choice, check_flag, warn
+from solitaire_env._plumbing.errors import check_choice, check_flag, check_integer, warn
 from solitaire_env._plumbing.files import PathLike
+
+_BASELINES = ("random", "greedy")  # on puzzles
+_MOST_STEPS = 2**31 - 1  # as for an environment
 
 
 def evaluate(
@@ -71,20 +83,20 @@ def evaluate(
     Raises:
         SolitaireError: For bad input, an agent that raised, or an `out` that is in use or holds other games.
     """
-    games = load_games(game)
-    mistakes = check_flag("mistakes", mistakes)
-    budgets = {"hint_positions": hint_positions, "solver_positions": solver_positions}
-    limits = Limits(max_steps, max_bad_replies)
-    cast = Cast.checked(
-        roles_of(games, agents, with_solver=mistakes), seed=seed, sample=sample, limits=limits, **budgets
-    )
-    spans = _deals_to_play(deals, split, deal_numbers, positions)
+    games, mistakes = load_games(game), check_flag("mistakes", mistakes)
+    caps = {"max_steps": max_steps, "max_bad_replies": max_bad_replies}
+    limits = Limits(*(None if cap is None else check_integer(name, cap, 1, _MOST_STEPS) for name, cap in caps.items()))
+    loading = {"sample": sample, "hint_positions": hint_positions, "solver_positions": solver_positions}
+    roles, options = roles_of(games, agents, with_solver=mistakes), checked_options(seed, concurrency)
+    starts = _deals_to_play(deals, split, deal_numbers, positions) or _positions_to_play(positions, games)
+    task = GamesTask(games, roles, starts, loading=loading, limits=limits, mistakes=mistakes, **options)
     with meter.uncounted():  # which allows a counted run its validation deals
-        check_deals_played([start for start, _ in spans or ()])
-    with tempfile.TemporaryDirectory() as scratch:
-        copied = None if positions is None else _copy_positions(positions, games, Path(scratch) / "starts.jsonl")
-        plan = Plan(games=games, cast=cast, deals=spans, positions=copied, concurrency=concurrency)
-        return play_and_report(plan, settings_of(plan, mistakes), out, reuse, workers, ray, on_progress)
+        check_deals_played([start for start, _ in task.settings.get("deals", [])])
+    return run_task(task, out, reuse, on_progress, workers, ray, solver_positions)
+
+
+def checked_options(seed: int, concurrency: int) -> dict[str, Any]:
+    return {"seed": check_integer("seed", seed, 0), "concurrency": check_integer("concurrency", concurrency, 1, 1024)}
 
 
 def _deals_to_play(deals: Any, split: str | None, deal_numbers: Any, positions: Any) -> Spans | None:
@@ -103,13 +115,73 @@ def _deals_to_play(deals: Any, split: str | None, deal_numbers: Any, positions: 
     return [[chosen.start, chosen.stop]]
 
 
-def _copy_positions(positions: Any, games: Sequence[Rules], copy: Path) -> Path:
+def _positions_to_play(positions: Any, games: Sequence[Rules]) -> list[str]:
+    """As JSON, which takes far less memory."""
     if len(games) > 1:
         raise SolitaireError("positions are for one game, so give only one")
-    with copy.open("w", encoding="utf-8") as file:
-        file.writelines(json.dumps({"start": start.position}) + "\n" for start in given_starts(positions, games[0]))
-    if copy.stat().st_size == 0:
-        raise SolitaireError(
-            f"{positions if isinstance(positions, str | os.PathLike) else 'the list'} holds no positions"
-        )
-    return copy
+    if not (written := [json.dumps(start.position) for start in given_starts(positions, games[0])]):
+        source = positions if isinstance(positions, str | os.PathLike) else "the list"
+        raise SolitaireError(f"{source} holds no positions")
+    return written
+
+
+def evaluate_puzzles(
+    agents: Any = (),
+    *,
+    games: str | Iterable[str] = PUZZLE_GAMES,
+    kinds: str | Iterable[str] = KINDS,
+    levels: int | Iterable[int] = LEVELS,
+    count: int = LISTED,
+    split: str = "test",
+    seed: int = 0,
+    out: PathLike | None = None,
+    reuse: str = "checked",
+    concurrency: int = CONCURRENCY,
+    on_progress: OnProgress | None = None,
+) -> Summary:
+    """Give each agent one attempt at each puzzle, beside "random" and "greedy", and return what `summary.json` holds.
+
+    Args:
+        agents: One or a list of whatever `load_agent` takes, or a dict from names to those. A text agent is given each
+            prompt. Any other agent plays on from the position, and its moves are its answer.
+        games: By default, all five that have puzzles.
+        kinds: "line", "move" or both.
+        levels: Any of 1 to 5.
+        count: The first so many puzzles of each game, kind and level, up to 100.
+        split: "test" or "validation".
+        seed: For agents that play at random.
+        out: A folder for the report. Answers are written as they come, and the same call goes on from them.
+        reuse: What becomes of answers that are already in `out`, as for `evaluate`.
+        concurrency: How many puzzles a text agent is asked at once, each in a thread of this process.
+        on_progress: Called with the share done and a few words.
+
+    Raises:
+        SolitaireError: For bad input, an agent that raised, or an `out` that is in use or holds other answers.
+    """
+    meter.refuse_help("puzzles, which the solver has solved")
+    options, split = checked_options(seed, concurrency), check_choice("split", split, ("test", "validation"))
+    asked = {
+        "games": _chosen("game", games, PUZZLE_GAMES, lambda game: check_choice("a puzzle's game", game, PUZZLE_GAMES)),
+        "kinds": _chosen("kind", kinds, KINDS, lambda kind: check_choice("kind", kind, KINDS)),
+        "levels": _chosen("level", levels, LEVELS, lambda level: check_integer("level", level, 1, LEVELS[-1])),
+    }
+    edition = max(edition_of(game, kind, level, split) for game, kind, level in itertools.product(*asked.values()))
+    settings = {"split": split, "edition": edition, **asked, "count": check_integer("count", count, 1, LISTED)}
+    task = PuzzlesTask(settings | {"seed": options["seed"]}, _with_baselines(agents), options["concurrency"])
+    return run_task(task, out, reuse, on_progress)
+
+
+def _chosen(what: str, given: Any, known: Collection[Any], check: Callable[[Any], Any]) -> list[Any]:
+    """In the usual order, so that two ways to list the same puzzles are one evaluation."""
+    chosen = set(map(check, given if is_list(given) else [given]))
+    if not chosen:
+        raise SolitaireError(f"give at least one {what}")
+    return [one for one in known if one in chosen]
+
+
+def _with_baselines(agents: Any) -> dict[str, Any]:
+    named = {} if isinstance(agents, list | tuple | Mapping) and not agents else by_name(agents)
+    for name in _BASELINES:
+        if not isinstance(named.get(name, name), str) or named.get(name, name) != name:
+            raise SolitaireError(f"the name {name!r} is kept for the built-in agent, which others are compared with")
+    return {name: name for name in _BASELINES} | named

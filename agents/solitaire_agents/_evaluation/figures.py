@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 
 from solitaire_agents._evaluation import tables
-from solitaire_agents._evaluation.log import FIGURE_KINDS
-from solitaire_agents._evaluation.reports.bootstrap import THRESHOLDS
+from solitaire_agents._evaluation.statistics import THRESHOLDS
 from solitaire_agents._evaluation.summary import Summary
 from solitaire_env._plumbing.extras import needs_extra
 
@@ -43,7 +42,7 @@ def draw_figures(summary: Summary, names: Sequence[str]) -> Iterator[tuple[str, 
     for name in names:
         with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
             warnings.simplefilter("ignore")  # a name may hold characters that the font lacks
-            figure, files = drawers[name](summary), {kind: io.BytesIO() for kind in FIGURE_KINDS}
+            figure, files = drawers[name](summary), {kind: io.BytesIO() for kind in _UNDATED}
             for kind, file in files.items():
                 figure.savefig(file, format=kind, metadata=_UNDATED[kind])
                 figure.set_layout_engine("none")  # which is the slow part, and now done

@@ -1,7 +1,9 @@
-"""Playing a task's games: a policy's or a planner's side by side in a simulator, a player's one by one."""
+"""Playing games into lines of the log: a policy's or a planner's side by side in a simulator, a player's one by one."""
 
 import contextlib
 import functools
+import hashlib
+import json
 import time
 import traceback
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -11,20 +13,25 @@ from typing import Any, NamedTuple
 import numba.core.event
 import numpy as np
 
-from solitaire_agents._evaluation.play.records import SOLVER, Record, record_of
-from solitaire_agents._evaluation.play.solver_cache import remembered
+import solitaire_env
+from solitaire_agents._evaluation.log import Record
 from solitaire_agents._evaluation.starts import Start
-from solitaire_agents._evaluation.tasks import Cast, Limits, Task
 from solitaire_agents._policies.agent import Agent
 from solitaire_agents._policies.baselines import HintPlayer
 from solitaire_agents._policies.episodes import play_out
 from solitaire_agents._policies.weighted import WeightedPolicy
-from solitaire_env import VALIDATION_DEALS, Rules, Simulator, SolitaireError
+from solitaire_agents._stored.schemas import LINE_FORMAT
+from solitaire_env import VALIDATION_DEALS, Game, Rules, Simulator, SolitaireError
 from solitaire_env._for_agents import forget_plans
 from solitaire_env._plumbing import meter
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._plumbing.errors import brief
+from solitaire_env._plumbing.files import cache_folder, write_atomically
 
+SOLVER = "solver"  # the agent that others are compared with
+ENDINGS = ("won", "stuck", "out_of_actions", "out_of_steps")
+POLICY_BATCH = 256  # games that a policy plays side by side
+_BAD_REPLIES = 3  # for a text agent, unless told
 _CHANCES_AT_ONCE = 512  # random numbers for each game
 
 
@@ -32,33 +39,70 @@ class AgentError(SolitaireError):
     """An agent raised an exception, or broke its side of the interface."""
 
 
-class Played(NamedTuple):
-    records: list[Record]
-    remembered: int  # how many of them came from the solver's cache
-    failure: str | None  # what cut the task short
+class Limits(NamedTuple):
+    """Where a game is cut short. None leaves that to the game's own step limit."""
+
+    steps: int | None = None
+    bad_replies: int | None = None  # or illegal actions, in a row
+
+    def env_options_for(self, agent: Agent) -> dict[str, Any]:
+        return agent.env_options | ({} if self.steps is None else {"step_limit": self.steps})
+
+    def bad_replies_for(self, agent: Agent) -> int | None:
+        return self.bad_replies or (None if agent.text is None else _BAD_REPLIES)
 
 
-def play_task(cast: Cast, task: Task) -> Played:
-    agent = cast.agent(task.rules, task.agent)
-    records, from_cache = [], 0
-    try:
-        if agent._kept_games is not None:
-            records = [record | {"agent": agent.name} for record in agent._kept_games(task.wanted)]
-        elif agent.player is None:
-            played = zip(task.starts, play_batch(agent, task.starts, task.seed, cast.limits), strict=True)
-            records = [record for start, record in played if start.number in task.wanted]
-        else:
-            for start in task.starts:
-                play = functools.partial(play_player, agent, start, task.seed, cast.limits)
-                if task.agent == SOLVER and cast.limits.steps is None and getattr(agent.player, "net", None) is None:
-                    record, cached = remembered(task.rules, start, cast.solver_positions, play)
-                else:
-                    record, cached = play(), False
-                records.append(record)
-                from_cache += cached
-    except AgentError as error:
-        return Played(records, from_cache, str(error))
-    return Played(records, from_cache, None)
+def ending_of(game: Game, out_of_actions: bool) -> str:
+    if game.won:
+        return "won"
+    with meter.uncounted():  # this look at the cards is the evaluator's, and not the agent's
+        return "stuck" if game.stuck else "out_of_actions" if out_of_actions else "out_of_steps"
+
+
+def record_of(
+    agent: Agent, start: Start, game: Game, moves: list[str], out_of_actions: bool, illegal: int, seconds: float
+) -> Record:
+    return {
+        "format": LINE_FORMAT,
+        "game": agent.rules.name,
+        "agent": agent.name,
+        **start.keys(),
+        "won": game.won,
+        "ending": ending_of(game, out_of_actions),
+        "home": game.home,
+        "illegal": int(illegal),
+        "seconds": round(float(seconds), 6),
+        "moves": moves,
+    }
+
+
+def play_games(agent: Agent, starts: Sequence[Start], seed: int, limits: Limits) -> list[Record]:
+    """For any but a text agent."""
+    if agent.player is None:
+        return _play_batch(agent, starts, seed, limits)
+    return [play_player(agent, start, seed, limits) for start in starts]
+
+
+def solver_game(solver: Agent, start: Start, seed: int, limits: Limits) -> tuple[Record, bool]:
+    """The game, and whether it came from the user's cache, so that each deal is solved once for all their reports."""
+    meter.refuse_help("the solver")
+    question = json.dumps([_solver_digest(), solver.rules.to_dict(), start.keys(), solver.budget, limits])
+    path = cache_folder() / "solver" / f"{hashlib.sha256(question.encode()).hexdigest()[:32]}.json"
+    with contextlib.suppress(OSError, ValueError):
+        return json.loads(path.read_bytes()), True
+    record = play_player(solver, start, seed, limits)
+    with contextlib.suppress(OSError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(path, json.dumps(record))
+    return record, False
+
+
+@functools.cache
+def _solver_digest() -> str:
+    """Any change to the code or the shipped nets may change what the solver finds."""
+    package = Path(solitaire_env.__file__).parent
+    files = sorted([*package.rglob("*.py"), *package.rglob("*.safetensors"), Path(__file__)])
+    return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()
 
 
 def play_player(agent: Agent, start: Start, seed: int, limits: Limits) -> Record:
@@ -102,7 +146,7 @@ def _step_limit(rules: Rules) -> int:
     return Simulator(rules).layout.step_limit
 
 
-def play_batch(agent: Agent, starts: Sequence[Start], seed: int, limits: Limits) -> list[Record]:
+def _play_batch(agent: Agent, starts: Sequence[Start], seed: int, limits: Limits) -> list[Record]:
     with _stopwatch() as seconds:
         simulator = Simulator(agent.rules, **limits.env_options_for(agent))
         validating = all(start.position is None and start.number in VALIDATION_DEALS for start in starts)

@@ -1,10 +1,14 @@
 """Finding where a winnable game was thrown away."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from solitaire_agents._evaluation.play.records import LINE_FORMAT, Record
+from solitaire_agents._evaluation.games import SOLVER
+from solitaire_agents._evaluation.log import MISTAKES, Log, Record
 from solitaire_agents._evaluation.starts import Start
-from solitaire_env import Game, Rules, solve
+from solitaire_agents._stored.schemas import LINE_FORMAT
+from solitaire_agents._workers import Workers
+from solitaire_env import Game, Rules, load_rules, solve
 
 
 class LostGame(NamedTuple):
@@ -13,7 +17,25 @@ class LostGame(NamedTuple):
     winning_line: list[str]  # the solver's, from the start
 
 
-def find_mistake(positions: int, lost: LostGame) -> Record:
+def find_mistakes(log: Log, positions: int, pool: Workers) -> Iterator[float]:
+    """Add those that a whole log lacks, and yield the share that is done after each."""
+    wanted, found = len(log.thrown_away()), set(map(log.place_of, log.records(MISTAKES)))
+
+    def lost_games() -> Iterator[LostGame]:
+        for game, agent in log.tallies:
+            rules = load_rules(log.settings["games"][game]["rules"])
+            own, solved = (log.records(group=(game, name)) for name in (agent, SOLVER))
+            for record, solution in zip(own, solved, strict=True):
+                if solution["won"] and not record["won"] and log.place_of(record) not in found:
+                    yield LostGame(rules, record, solution["moves"])
+
+    for done, mistake in enumerate(pool.map(_find_mistake, positions, lost_games()), start=len(found) + 1):
+        log.append([mistake], MISTAKES)
+        yield done / wanted
+    log.write_in_order(MISTAKES, log.records(MISTAKES))
+
+
+def _find_mistake(positions: int, lost: LostGame) -> Record:
     """Bisect for a position that the solver wins, followed by one that it doesn't.
 
     If that next position is proved lost, so are all later ones. If it is only unknown, a later one may be winnable.

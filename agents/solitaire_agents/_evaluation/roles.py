@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from solitaire_agents._evaluation.play.records import SOLVER
+from solitaire_agents._evaluation.games import SOLVER
 from solitaire_agents._policies.agent import Agent
 from solitaire_agents._policies.loader import BUILT_IN_AGENTS, Imported, import_named, is_agent, names_import
 from solitaire_agents._runs.run_folder import RunFolder
@@ -63,6 +63,14 @@ def by_name(agents: Any) -> dict[str, Any]:
     if any(name == SOLVER and source != SOLVER for name, source in named):
         raise SolitaireError(f"the name {SOLVER!r} is kept for the built-in solver, which others are compared with")
     return dict(named)
+
+
+def runs_by_method(agents: Mapping[str, Any]) -> dict[str, list[str]]:
+    """An agent that is no method's run stands for itself."""
+    runs: dict[str, list[str]] = {}
+    for name, agent in agents.items():
+        runs.setdefault(agent.get("method", name), []).append(name)
+    return runs
 
 
 def check_distinct(what: str, names: list[Any]) -> None:

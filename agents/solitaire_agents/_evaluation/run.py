@@ -1,146 +1,163 @@
-"""Carrying out a plan: going on from any earlier games, playing the rest, and writing the report."""
+"""Carrying out a task: going on from any earlier samples, playing the rest, and writing the report."""
 
+import contextlib
+import json
+import math
 import sys
 import tempfile
-import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
-from solitaire_agents._evaluation.conversations import converse, several_at_once
-from solitaire_agents._evaluation.log import GAMES, MISTAKES, ReportFolder, reading_report
-from solitaire_agents._evaluation.mistakes import LostGame, find_mistake
-from solitaire_agents._evaluation.play.records import SOLVER, Record
-from solitaire_agents._evaluation.play.venue import Venue
-from solitaire_agents._evaluation.reports.ledger import Ledger
-from solitaire_agents._evaluation.reports.reuse import REUSE, START_AFRESH, check_seals, replay_sample
-from solitaire_agents._evaluation.reports.settings import Settings, difference_in_play
-from solitaire_agents._evaluation.reports.transcripts import folder_for, kept_transcript, transcript_name
-from solitaire_agents._evaluation.reports.views import write_report
-from solitaire_agents._evaluation.retired import with_retired_agents
+from solitaire_agents._evaluation.log import MISTAKES, Log, held, is_on_puzzles, labels_in, name_of, same_play
+from solitaire_agents._evaluation.mistakes import find_mistakes
 from solitaire_agents._evaluation.scores import with_scores
-from solitaire_agents._evaluation.starts import Start
+from solitaire_agents._evaluation.starts import in_order
 from solitaire_agents._evaluation.summary import Summary, summarise
-from solitaire_agents._evaluation.tasks import Plan, Task
+from solitaire_agents._evaluation.tasks import Task
+from solitaire_agents._evaluation.views import remove_views, write_report
 from solitaire_agents._workers import Workers, open_workers
-from solitaire_env import Rules, SolitaireError
-from solitaire_env._plumbing.errors import check_choice
+from solitaire_env import SolitaireError
+from solitaire_env._plumbing.errors import brief, check_choice
 from solitaire_env._plumbing.files import PathLike
+
+REUSE = ("checked", "all", "none")
+START_AFRESH = "Choose another --out, or discard them with --reuse none (from Python, reuse='none')."
+KEEP_REGARDLESS = "To go on with them regardless, give --reuse all (reuse='all')."
+_SECONDS = 10  # samples that took no longer than this are all played again
+_LEAST_SHARE, _FEWEST_SAMPLES = 10, 16  # of each agent's: one in ten, and sixteen
 
 OnProgress = Callable[[float, str], object]
 
 
-def play_and_report(
-    plan: Plan,
-    settings: Settings,
+@contextlib.contextmanager
+def report_folder(out: PathLike | None) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as scratch:
+        yield Path(out or Path(scratch, "report"))
+
+
+def run_task(
+    task: Task,
     out: PathLike | None,
     reuse: str,
-    workers: int | None,
-    ray: str | None,
     on_progress: OnProgress | None,
+    workers: int | None = 1,
+    ray: str | None = None,
+    solver_positions: int = 0,
 ) -> Summary:
+    """`solver_positions` is the budget for finding mistakes, if the settings ask for those."""
     reuse, show = check_choice("reuse", reuse, REUSE), on_progress or (lambda done, words: None)
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = ReportFolder(out or Path(scratch) / "report")
-        with open_workers(workers, ray) as pool, folder.held() as earlier:
-            if earlier is not None and reuse != "none":
-                with reading_report(folder.path):
-                    plan = with_retired_agents(plan, settings, earlier)
-            venue = Venue(plan, pool, for_cluster=ray is not None)
-            if earlier is None or reuse == "none":
-                ledger = Ledger(settings)
-                folder.begin(settings, afresh=True)
-            else:
-                show(0, "checking the earlier games")
-                ledger = _take_over(plan, folder, earlier, settings, venue if reuse == "checked" else None)
-            _play_missing(plan, folder, ledger, venue, show)
-            if settings["mistakes"]:
-                _find_mistakes(plan, folder, ledger, pool, show)
-            summary = with_scores(summarise(settings, ledger, folder), ledger)
-            return write_report(folder, summary) if out else summary
+    with (
+        report_folder(out) as folder,
+        open_workers(workers, ray) as pool,
+        held(folder, for_puzzles=is_on_puzzles(task.settings)) as earlier,
+    ):
+        log, afresh = Log(folder, task.settings), earlier is None or reuse == "none"
+        if not afresh:
+            show(0, f"checking the earlier {log.noun}")
+            _take_over(task, log, earlier, reuse, pool)
+        remove_views(folder)
+        log.begin(afresh=afresh)
+        for finished, (group, tally) in enumerate(log.tallies.items()):
+            for records in task.play(group, tally.lacks, folder, pool):
+                log.append(records)
+                words = f"{', '.join(filter(None, group))}: {tally.sums['won']:,} of {tally.sums['played']:,} won"
+                show((finished + tally.sums["played"] / log.size) / len(log.tallies), words)
+        log.put_in_order()
+        for done in find_mistakes(log, solver_positions, pool) if task.settings.get("mistakes") else ():
+            show(done, "finding mistakes")
+        summary = with_scores(summarise(log), log)
+        return write_report(folder, summary) if out else summary
 
 
-def _take_over(plan: Plan, folder: ReportFolder, earlier: Settings, settings: Settings, venue: Venue | None) -> Ledger:
-    """Go on with the games that a folder holds, which are checked if there is a venue to play them again."""
-    with reading_report(folder.path):
-        for game, name in plan.seeds:  # runs go on with the seeds that they began with
-            if begun := earlier["games"].get(game, {"agents": {}})["agents"].get(name):
-                plan.seeds[game, name] = settings["games"][game]["agents"][name]["seed"] = begun["seed"]
-        difference = difference_in_play(earlier, settings)
-        notes, version = list(earlier["notes"]), earlier["versions"]["solitaire-env"]
-    if difference:
-        raise SolitaireError(f"{folder.path} holds the games of another evaluation ({difference}). {START_AFRESH}")
-    for game, described in settings["games"].items():
-        reuse = "all" if venue is None else "checked"
-        notes += check_seals(folder.path, earlier["games"][game]["agents"], described["agents"], reuse)
-    with reading_report(folder.path):
-        ledger = Ledger.of(folder, settings)
-        ledger.put_in_order(folder)
-        if settings["mistakes"]:  # a game that must be played again may go otherwise
-            folder.write_in_order(MISTAKES, filter(ledger.holds, folder.records(MISTAKES)), ledger.place_of)
-    count = sum(tally.played for tally in ledger.tallies.values())
-    if venue is None:
+def _take_over(task: Task, log: Log, earlier: Any, reuse: str, pool: Workers) -> None:
+    """Go on with the samples that a folder holds, or refuse them and leave them as they are."""
+    settings, holds = task.settings, f"{log.folder} holds"
+    if difference := difference_in_play(earlier, settings):
+        raise SolitaireError(f"{holds} the {log.noun} of another evaluation ({difference}). {START_AFRESH}")
+    notes = [*settings["notes"], *earlier["notes"]]
+    for name, doubt in other_servers(earlier, settings):
+        if reuse != "all":
+            raise SolitaireError(f"{holds} replies that {name} gave with {doubt}. {START_AFRESH} {KEEP_REGARDLESS}")
+        notes.append(f"Some replies of {name} were given with {doubt}.")
+    log.load().put_in_order()
+    if settings.get("mistakes"):  # a game that must be played again may go otherwise
+        log.write_in_order(MISTAKES, filter(log.holds, log.records(MISTAKES)))
+    if reuse == "all":
         how = "without checking that the agents still play them"
-        notes += [f"{count:,} earlier games were reused {how}."] if count else []
+        notes += [f"{log.count:,} earlier {log.noun} were reused {how}."] if log.count else []
     else:
-        replayed = replay_sample(plan, folder, ledger, venue.games)
+        replayed = _replay_some(task, log, pool)
         how = f"of which {replayed:,} were played again, and went the same" if replayed else "and played none again"
-        talkers = {name for game, name in ledger.tallies if (folder.path / folder_for(game, name)).exists()}
-        notes += [f"Earlier games of {name} were reused without asking it again." for name in sorted(talkers)]
-    if count and version != settings["versions"]["solitaire-env"]:
-        notes.append(f"{count:,} games were played by solitaire-env {version} or earlier.")
-    settings["notes"] = list(dict.fromkeys([*settings["notes"], *notes]))
-    folder.begin(settings)
-    print(f"Reused {count:,} games from {folder.path}, {how}.", file=sys.stderr)
-    return ledger
+        talkers = [group[1] for group in log.tallies if not task.can_repeat(group)]
+        notes += [f"Earlier {log.noun} of {name} were reused without asking it again." for name in talkers]
+    if log.count and (version := release_of(earlier)) != release_of(settings):
+        notes.append(f"{log.count:,} {log.noun} were played by solitaire-env {version} or earlier.")
+        settings["versions"]["begun with"] = earlier["versions"].get("begun with", version)
+    settings["notes"] = list(dict.fromkeys(notes))
+    print(f"Reused {log.count:,} {log.noun} from {log.folder}, {how}.", file=sys.stderr)
 
 
-def _play_missing(plan: Plan, folder: ReportFolder, ledger: Ledger, venue: Venue, show: OnProgress) -> None:
-    pairs, venue.remembered = plan.pairs(), 0
-    for finished, (rules, name) in enumerate(pairs):
-        tally = ledger.tallies[rules.name, name]
-        tasks, is_text = plan.tasks(rules, name, tally.lacks), plan.cast.agent(rules, name).text is not None
-        for records in (
-            _conversations(plan, folder, rules, name, tasks) if is_text else venue.batches(rules, name, tasks)
-        ):
-            folder.append(GAMES, records)
-            for record in records:
-                ledger.add(record)
-            done = (finished + tally.played / ledger.numbering.count) / len(pairs)
-            show(done, f"{rules.name}, {name}: {tally.words['won']:,} of {tally.played:,} won")
-    ledger.put_in_order(folder)
-    if venue.remembered:
-        print(f"Reused {venue.remembered:,} of the solver's games from its cache, with their times.", file=sys.stderr)
+def release_of(settings: Mapping[str, Any]) -> str | None:
+    """The one that began a report."""
+    return settings["versions"].get("begun with", settings["versions"].get("solitaire-env"))
 
 
-def _conversations(
-    plan: Plan, folder: ReportFolder, rules: Rules, name: str, tasks: Iterable[Task]
-) -> Iterator[list[Record]]:
-    agent = plan.cast.agent(rules, name)
-
-    def play(start: Start, stop: threading.Event) -> Record:
-        with kept_transcript(folder.path, rules.name, name, start) as transcript:
-            record = converse(agent, start, plan.cast.limits, transcript, stop)
-        return record | {"transcript": transcript_name(rules.name, name, start)}
-
-    starts = (start for task in tasks for start in task.starts)
-    return ([record] for record in several_at_once(play, starts, plan.concurrency))
-
-
-def _find_mistakes(plan: Plan, folder: ReportFolder, ledger: Ledger, pool: Workers, show: OnProgress) -> None:
-    wanted = ledger.thrown_away()
-    found = set(map(ledger.place_of, folder.records(MISTAKES)))
-    for rules, name in plan.pairs():
-        tasks = (lost for lost in _lost_games(folder, rules, name) if ledger.place_of(lost.record) not in found)
-        for mistake in pool.map(find_mistake, plan.cast.solver_positions, tasks):
-            folder.append(MISTAKES, [mistake])
-            found.add(ledger.place_of(mistake))
-            show(len(found) / len(wanted), f"{rules.name}, {name}: finding mistakes")
-    folder.write_in_order(MISTAKES, folder.records(MISTAKES), ledger.place_of)
+def _replay_some(task: Task, log: Log, pool: Workers) -> int:
+    """Code and the weights that it loads can change under one name, so the only way to know is to play some again."""
+    begun = {group: tally for group, tally in log.tallies.items() if tally.sums["played"]}
+    labels, stored, replayed = labels_in(task.settings), log.records(), 0
+    for group in filter(task.can_repeat, begun):
+        sums = begun[group].sums
+        every = min(math.ceil(sums["microseconds"] / 1e6 * len(begun) / _SECONDS), _LEAST_SHARE)
+        every = max(1, min(every, sums["played"] // _FEWEST_SAMPLES))
+        for record in (one for some in task.play(group, begun[group].has, log.folder, pool, every) for one in some):
+            place = log.place_of(record)
+            if not same_play(record, next(old for old in stored if log.place_of(old) == place)):
+                raise SolitaireError(
+                    f"{log.folder} holds {log.noun} that {group[1]} no longer plays: {name_of(record)} went otherwise "
+                    "when played again, so the agent has changed, or draws at random without `seed`. "
+                    f"{START_AFRESH} {KEEP_REGARDLESS}"
+                )
+            replayed += "counted_steps" not in labels[group]["training"]  # a counted run's games are only read again
+    return replayed
 
 
-def _lost_games(folder: ReportFolder, rules: Rules, agent: str) -> Iterator[LostGame]:
-    """The agent's lost games that the solver won."""
-    own, solved = folder.records(GAMES, rules.name, agent), folder.records(GAMES, rules.name, SOLVER)
-    for record, solution in zip(own, solved, strict=True):
-        if solution["won"] and not record["won"]:
-            yield LostGame(rules, record, solution["moves"])
+def other_servers(earlier: Mapping[str, Any], settings: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    """Each `ChatModel` that may not be the one that it was, and why. One whose server has moved may yet be the same."""
+    labels_before = labels_in(earlier)
+    for group, labels in labels_in(settings).items():
+        before, now = (each.get("text", {}).get("seals") for each in (labels_before[group], labels))
+        if before != now and not (before and now):
+            yield group[1], "a server that was not recorded"
+        elif before != now:
+            yield group[1], "other values in its request" if before["server"] == now["server"] else "another server"
+
+
+def difference_in_play(stored: Mapping[str, Any], wanted: Mapping[str, Any]) -> str | None:
+    """How two evaluations differ in what they play, apart from its order."""
+
+    def essence(settings: Mapping[str, Any]) -> dict[str, Any]:
+        kept = json.loads(json.dumps(settings))
+        for labels in labels_in(kept).values():
+            labels.update(made=None, curve=None, record=None)
+            labels.get("training", {}).update(recipe=None)  # the weights say all that matters
+            labels.get("text", {}).update(seals=None)
+        kept.get("benchmark", {}).update(references=None, entries=None)
+        return kept | {"deals": in_order(kept.get("deals", [])), "format": None, "versions": None, "notes": None}
+
+    return first_difference(essence(stored), essence(wanted))
+
+
+def first_difference(stored: Any, wanted: Any, place: str = "", *, may_lack: bool = False) -> str | None:
+    """Where two JSON values first differ, in words. With `may_lack`, a key that is not stored is no difference."""
+    if isinstance(stored, dict) and isinstance(wanted, dict):
+        parts = [(key, stored.get(key), wanted.get(key)) for key in (stored if may_lack else stored | wanted)]
+    elif isinstance(stored, list) and isinstance(wanted, list) and len(stored) == len(wanted):
+        parts = list(zip(range(len(stored)), stored, wanted, strict=True))
+    else:
+        # Another CPU's maths library may round the last digit of an interval otherwise.
+        close = isinstance(stored, float) and isinstance(wanted, float) and math.isclose(stored, wanted, abs_tol=1e-12)
+        return None if close or stored == wanted else f"{place.rstrip('.')} is {brief(stored)}, not {brief(wanted)}"
+    differences = (first_difference(one, other, f"{place}{key}.", may_lack=may_lack) for key, one, other in parts)
+    return next(filter(None, differences), None)

@@ -8,29 +8,28 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from solitaire_agents._benchmark import HARD_GAMES, protocol_of
+from solitaire_agents._evaluation import statistics as stats
 from solitaire_agents._evaluation.entries import BASELINE, check_no_search
-from solitaire_agents._evaluation.reports import bootstrap
-from solitaire_agents._evaluation.reports.ledger import Ledger
-from solitaire_agents._evaluation.reports.methods import Figures, runs_by_method
-from solitaire_agents._evaluation.statistics import deal_margins
-from solitaire_agents._evaluation.summary import Summary
+from solitaire_agents._evaluation.log import Log
+from solitaire_agents._evaluation.roles import runs_by_method
+from solitaire_agents._evaluation.summary import Figures, Summary
 from solitaire_env._plumbing.arrays import Array
 
 _ACROSS_GAMES = (
-    ("iqm", "interval", bootstrap.interquartile_mean),
-    ("mean", "mean_interval", bootstrap.mean_score),
-    ("profile", "profile_interval", bootstrap.performance_profile),
+    ("iqm", "interval", stats.interquartile_mean),
+    ("mean", "mean_interval", stats.mean_score),
+    ("profile", "profile_interval", stats.performance_profile),
 )
 _OF_EACH_LIST = ("iqm", "interval", "mean", "mean_interval", "games")
 
 
-def with_scores(summary: Summary, ledger: Ledger) -> Summary:
+def with_scores(summary: Summary, log: Log) -> Summary:
     """A benchmark's summary with its scores. Any other summary is returned as it is."""
     if "benchmark" not in summary:
         return summary
     check_no_search(summary)
     benchmark, games = summary["benchmark"], summary["games"]
-    wins = {pair: tally.won for pair, tally in ledger.tallies.items()}
+    wins = {pair: tally.won for pair, tally in log.tallies.items()}
     entries = {name: entry_of(name, about, games, wins) for name, about in benchmark["entries"].items()}
     references = {name: read_entry(entry) for name, entry in benchmark["references"].items()}
     scored, solver_wins = score_track([*entries.values(), *references.values()], benchmark["track"])
@@ -101,17 +100,17 @@ def score_track(entries: Sequence[Figures], track: str) -> tuple[list[Scored], d
     protocol = protocol_of(track)
     if not protocol.lists:
         return score_entries(entries, protocol.solver_wins), protocol.solver_wins
-    rng = bootstrap.new_generator()
-    picks = bootstrap.resampled_runs((len(next(iter(entry["wins"].values()))) for entry in entries), rng)
+    rng = stats.new_generator()
+    picks = stats.resampled_runs((len(next(iter(entry["wins"].values()))) for entry in entries), rng)
     solver_wins = {name: {game: protocol.solver_wins[game] for game in own} for name, own in protocol.lists.items()}
     test, named, seen = (score_entries(entries, solver_wins[name], rng, picks) for name in ("test", "named", "seen"))
     # Each seen game was chosen to match a test game. The gap is a claim about all games, so those pairs are redrawn.
     count = len(protocol.lists["test"])
-    pairs = rng.randint(count, size=(bootstrap.RESAMPLES, count, 1), dtype=np.int64)
+    pairs = rng.randint(count, size=(stats.RESAMPLES, count, 1), dtype=np.int64)
     for unseen, on_named, on_seen in zip(test, named, seen, strict=True):
         for name, own in (("named", on_named), ("seen", on_seen)):
             unseen.figures[name] = {key: own.figures[key] for key in _OF_EACH_LIST}
-        drawn = [bootstrap.interquartile_mean(np.take_along_axis(own.resampled, pairs, 1)) for own in (on_seen, unseen)]
+        drawn = [stats.interquartile_mean(np.take_along_axis(own.resampled, pairs, 1)) for own in (on_seen, unseen)]
         unseen.figures["gap"] = on_seen.figures["iqm"] - unseen.figures["iqm"]
         unseen.figures["gap_interval"] = np.percentile(drawn[0] - drawn[1], [2.5, 97.5]).tolist()
     return test, solver_wins["test"]
@@ -123,9 +122,9 @@ def score_entries(
     rng: np.random.RandomState | None = None,
     picks: Sequence[Array] | None = None,
 ) -> list[Scored]:
-    rng = rng or bootstrap.new_generator()
+    rng = rng or stats.new_generator()
     drawn = {
-        game: bootstrap.resampled_rates([entry["wins"][game] for entry in entries], rng, picks) for game in solver_wins
+        game: stats.resampled_rates([entry["wins"][game] for entry in entries], rng, picks) for game in solver_wins
     }
     return [
         _scored(entry, np.stack([rates[index] for rates in drawn.values()], axis=1), solver_wins)
@@ -142,14 +141,14 @@ def _scored(entry: Figures, drawn: Array, solver_wins: Mapping[str, int]) -> Sco
     figures: Figures = {"seeds": scores.shape[1], "games": {}}
     for key, interval, statistic in _ACROSS_GAMES:
         figures[key] = statistic(scores).tolist()
-        figures |= bootstrap.intervals(statistic(resampled), statistic(ends), interval)
+        figures |= stats.intervals(statistic(resampled), statistic(ends), interval)
     if picked := [row for row, game in enumerate(solver_wins) if game in HARD_GAMES]:
         hard_ends = np.clip(scores + margins / np.sqrt(len(picked)), 0, deals / most)
-        drawn_mean, ends, mean = (bootstrap.mean_score(each[..., picked, :]) for each in (resampled, hard_ends, scores))
-        figures |= {"hard_mean": float(mean), **bootstrap.intervals(drawn_mean, ends, "hard_mean_interval")}
+        drawn_mean, ends, mean = (stats.mean_score(each[..., picked, :]) for each in (resampled, hard_ends, scores))
+        figures |= {"hard_mean": float(mean), **stats.intervals(drawn_mean, ends, "hard_mean_interval")}
     for row, game in enumerate(solver_wins):
         score = float(scores[row].mean())
-        intervals = bootstrap.intervals(resampled[:, row].mean(axis=1), np.maximum(score + margins[:, row, 0], 0))
+        intervals = stats.intervals(resampled[:, row].mean(axis=1), np.maximum(score + margins[:, row, 0], 0))
         figures["games"][game] = {"score": score, **intervals, "won": wins[row].sum(axis=1).tolist()}
     return Scored(figures | {key: value for key, value in entry.items() if key != "wins"}, by_deal, scores, resampled)
 
@@ -160,14 +159,15 @@ def _score_margins(by_deal: Array, lowest: float, solver_wins: Mapping[str, int]
     The games' errors are independent, so a figure across them moves each by its margin over the root of their number.
     """
     margins = [
-        deal_margins(own, lowest) * len(own) / most for own, most in zip(by_deal, solver_wins.values(), strict=True)
+        stats.deal_margins(own, lowest) * len(own) / most
+        for own, most in zip(by_deal, solver_wins.values(), strict=True)
     ]
     return np.transpose(margins)[..., None]
 
 
 def _improvement(first: Scored, second: Scored, solver_wins: Mapping[str, int]) -> Figures:
-    improvement = bootstrap.probability_of_improvement
+    improvement = stats.probability_of_improvement
     margins = _score_margins(first.by_deal - second.by_deal, -1, solver_wins) / np.sqrt(len(solver_wins))
     ends = improvement(first.scores + margins, second.scores)
-    intervals = bootstrap.intervals(improvement(first.resampled, second.resampled), ends)
+    intervals = stats.intervals(improvement(first.resampled, second.resampled), ends)
     return {"probability": float(improvement(first.scores, second.scores)), **intervals}

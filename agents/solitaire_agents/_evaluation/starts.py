@@ -20,7 +20,7 @@ from solitaire_env._plumbing.errors import (
     check_length,
     warn,
 )
-from solitaire_env._plumbing.files import WHOLE_DEAL, PathLike, blame, read_entries
+from solitaire_env._plumbing.files import WHOLE_DEAL, blame, read_entries
 
 _POSITION_TEXT = re.compile(rf"\n|^\s*{{|^(?:{WHOLE_DEAL.pattern})")  # board text, JSON or a deal, and so not a path
 
@@ -71,15 +71,16 @@ class Numbering:
 
     def __init__(self, settings: Mapping[str, Any]) -> None:
         self._spans: Spans = settings.get("deals") or [[0, settings["positions"]["count"]]]
-        *firsts, self.count = itertools.accumulate((stop - start for start, stop in self._spans), initial=0)
+        *firsts, self._count = itertools.accumulate((stop - start for start, stop in self._spans), initial=0)
         self._sorted = sorted((start, stop, first) for (start, stop), first in zip(self._spans, firsts, strict=True))
+
+    def __len__(self) -> int:
+        return self._count
 
     def __iter__(self) -> Iterator[int]:
         return itertools.chain.from_iterable(itertools.starmap(range, self._spans))
 
-    def place_of(self, number: Any) -> int | None:
-        if type(number) is not int:
-            return None
+    def place_of(self, number: int) -> int | None:
         start, stop, first = self._sorted[bisect.bisect(self._sorted, (number + 1,)) - 1]
         return first + number - start if start <= number < stop else None
 
@@ -141,11 +142,6 @@ def split_of(spans: Spans) -> str:
     return next((name for name, deals in SPLITS.items() if first in deals and last in deals), "mixed")
 
 
-def read_starts(path: PathLike, rules: Rules, *, may_warn: bool = True) -> Iterator[Start]:
-    """Each position of a file in any format, checked."""
-    return starts_of(read_entries(path), rules, may_warn=may_warn)
-
-
 def given_starts(positions: Any, rules: Rules) -> Iterator[Start]:
     """From a position, a `Game` or a file, or any iterable of those."""
     is_one = isinstance(positions, str | bytes | Mapping) or not isinstance(positions, Iterable)
@@ -166,9 +162,8 @@ def _entries_of(where: str, given: Any, rules: Rules) -> Iterable[tuple[str, Any
     raise SolitaireError(f"{where} is not a position, a Game or a file: {brief(given)}. For deals, use deal_numbers.")
 
 
-def starts_of(
-    entries: Iterable[tuple[str, Any]], rules: Rules, *, may_be_unknown: bool = False, may_warn: bool = True
-) -> Iterator[Start]:
+def starts_of(entries: Iterable[tuple[str, Any]], rules: Rules, *, may_be_unknown: bool = False) -> Iterator[Start]:
+    may_warn = True
     for index, (where, entry) in enumerate(entries):
         with blame(where), warnings.catch_warnings(record=True, action="always", category=UserWarning) as doubts:
             if isinstance(entry, Mapping) and not any(str(key).startswith(("tableau", "slots")) for key in entry):

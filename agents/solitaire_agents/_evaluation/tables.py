@@ -1,25 +1,30 @@
 """What a summary's tables hold."""
 
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from solitaire_agents._evaluation.play.records import ENDINGS
+from solitaire_agents._evaluation.entries import DECLARED, REFERENCE
+from solitaire_agents._evaluation.games import ENDINGS
+from solitaire_agents._evaluation.log import is_on_puzzles
 from solitaire_agents._evaluation.summary import Summary
 from solitaire_env import load_rules
 
-REFERENCE = " (reference)"  # after the name of a benchmark's reference entry
-DECLARED = "as declared"  # the label of an entry whose training nothing has checked
+_FEW_AGENTS = 4
 _MOST_SPANS = 6
 _COSTS = {"mean_simulator_steps": "Simulator steps", "calls": "Calls", "cut_off": "Cut off"}
 _COSTS |= {"input_tokens": "Input tokens", "output_tokens": "Output tokens"}
+_PUZZLE_COUNTS = {"unplayed": "No move played", "gave_up": "Gave up", **_COSTS}
 _PAIRS = ("pairs", "method_pairs")
 _Score = tuple[float, Sequence[float]]  # with its interval
 
 Table = list[list[str]]  # the first row is the heading
+Section = tuple[str, list[Table]]  # under a heading
 
 
 def describe_starts(summary: Summary) -> str:
+    if is_on_puzzles(summary):
+        return f"the first {summary['count']} {summary['split']} puzzles of each game, kind and level"
     if "positions" in summary:
         return f"{summary['positions']['count']:,} given positions"
     spans, split = summary["deals"], summary["split"]
@@ -28,6 +33,31 @@ def describe_starts(summary: Summary) -> str:
         return f"{sum(stop - start for start, stop in spans):,} chosen {split} deals from {first:,} to {last:,}"
     words = (f"{start:,} to {stop - 1:,}" if stop > start + 1 else f"{start:,}" for start, stop in spans)
     return f"{split} deals {'; '.join(words)}"
+
+
+def sections_of(summary: Summary, *, for_terminal: bool = False) -> Iterator[Section]:
+    """The main tables. A terminal also gets the comparisons, but of a benchmark only the scores."""
+    if is_on_puzzles(summary):
+        yield from _puzzle_sections(summary)
+        return
+    if "benchmark" in summary:
+        by_game = game_scores_table(summary, "named" if is_any_track(summary) else None)
+        yield describe_benchmark(summary), [*scores_tables(summary), by_game, improvements_table(summary)]
+    for game in [] if for_terminal and "benchmark" in summary else games_shown(summary):
+        yield game["rules"]["title"], _for_terminal(game) if for_terminal else _for_print(game)
+
+
+def _for_print(game: Mapping[str, Any]) -> list[Table]:
+    budgets = ["Budget", *(agent["budget"] for agent in game["agents"].values())]
+    return [[[*row, budget] for row, budget in zip(results_table(game), budgets, strict=True)], methods_table(game)]
+
+
+def _for_terminal(game: Mapping[str, Any]) -> list[Table]:
+    """With many agents, only the main tables and the pairs that matter."""
+    is_crowded = len(game["agents"]) > _FEW_AGENTS
+    listed = [results_table(game), methods_table(game), *([] if is_crowded else [endings_table(game)])]
+    compared = _with_neighbours_only(game) if is_crowded else game
+    return [*listed, pairs_table(compared), method_pairs_table(compared), seeds_table(game)]
 
 
 def _with_counts(table: Table, game: Mapping[str, Any], heading: str, key: str) -> Table:
@@ -109,7 +139,7 @@ def method_pairs_table(game: Mapping[str, Any]) -> Table:
     return [["First", "Second", "Difference in mean rate", "95% interval"], *rows]
 
 
-def with_neighbours_only(game: Mapping[str, Any]) -> dict[str, Any]:
+def _with_neighbours_only(game: Mapping[str, Any]) -> dict[str, Any]:
     """A game's results with only the pairs that decide its ranking: each agent or method, and the next best."""
     rates = {name: agent for name, agent in game["agents"].items() if "method" not in agent} | game.get("methods", {})
     ranked = sorted(rates, key=lambda name: -rates[name]["win_rate"])
@@ -155,7 +185,7 @@ def scores_tables(summary: Summary) -> list[Table]:
         scores = headline_scores(entry) | ({"Gap": (entry["gap"], entry["gap_interval"])} if "gap" in entry else {})
         cells = {"Seeds": str(entry["seeds"])}
         cells |= {f"{key} (95% interval)" if n == 0 else key: _score(*scores[key]) for n, key in enumerate(scores)}
-        cells["Observation"] = entry["observation"]
+        cells["Observation"] = entry.get("observation", "")
         if summary["benchmark"]["track"] == "open":
             cells["Seconds a game"] = f"{entry['mean_seconds']:.4f}"
             cells |= {"Simulator steps a game": f"{entry['mean_simulator_steps']:,.0f}", "Search": entry["search"]}
@@ -199,3 +229,42 @@ def curves_of(summary: Summary) -> dict[str, dict[str, Any]]:
         for game, curve in entry["curves"].items():
             curves[game][name + REFERENCE] = curve
     return {game: own for game, own in curves.items() if own}
+
+
+def _mean_score(figures: Mapping[str, Any]) -> str:
+    return _score(figures["score"], figures["interval"])
+
+
+def _solved(figures: Mapping[str, Any]) -> str:
+    low, high = figures["solved_interval"]
+    return f"{figures['solved']:,} ({100 * low:.1f} to {high:.1%})"
+
+
+def _totals_table(summary: Summary) -> Table:
+    rows = [(name, kind, each) for name, agent in summary["agents"].items() for kind, each in agent["totals"].items()]
+    counts = [key for key in _PUZZLE_COUNTS if any(each.get(key) for _, _, each in rows)]
+    headings = map(_PUZZLE_COUNTS.__getitem__, counts)
+    table = [["Agent", "Kind", "Puzzles", "Mean score", "Solved", *headings, "Budget", "Made"]]
+    for name, kind, each in rows:
+        counted, agent = (f"{each[key]:,}" if key in each else "" for key in counts), summary["agents"][name]
+        scored = (f"{each['puzzles']:,}", _mean_score(each), _solved(each))
+        table.append([name, kind, *scored, *counted, agent["budget"], agent["made"]])
+    return table
+
+
+def _puzzle_sections(summary: Summary) -> Iterator[Section]:
+    agents = summary["agents"]
+    for kind, heading, cell in (
+        ("line", "Whole lines, mean score", _mean_score),
+        ("line", "Whole lines, solved", _solved),
+        ("move", "Single moves, solved", _solved),
+    ):
+        rows = [row for row in zip(*(a["scores"] for a in agents.values()), strict=True) if row[0]["kind"] == kind]
+        cells = [[load_rules(row[0]["game"]).title, str(row[0]["level"]), *map(cell, row)] for row in rows]
+        headings = ["Game", "Level", *agents]
+        if kind == "move":
+            headings += ["Best blind answer", "Which is"]
+            cells = [[*row, _solved(best), best["answer"]] for row, best in zip(cells, summary["blind"], strict=True)]
+        if cells:
+            yield heading, [[headings, *cells]]
+    yield "All games and levels", [_totals_table(summary)]

@@ -2,14 +2,11 @@
 
 import dataclasses
 import numbers
-from collections.abc import Callable, Collection
 from typing import Any, Protocol, runtime_checkable
 
 from solitaire_env import Game, Rules, Simulator
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._plumbing.errors import check_flag, check_integer
-
-BUT_ONLY = ", but only "  # in a budget, between what was allowed and what the game can use
 
 
 class Policy(Protocol):
@@ -84,7 +81,6 @@ class Agent:
         made: How it was made, in a few words.
         assumed: What loading it had to take for granted, which reports repeat.
         training: For trained agents, a hash of the `weights`; and for runs, the `seed` and a hash of the `recipe`.
-            For the hint and the solver, a hash of their `guide`, where an earlier release shipped another.
             A run on many games names its `games`, and one that the benchmark trained has its `counted_steps`,
             and says if it `peeked` in training.
     """
@@ -101,12 +97,8 @@ class Agent:
     made: str = "not stated"
     assumed: tuple[str, ...] = ()
     training: dict[str, Any] = dataclasses.field(default_factory=dict)
-    # What our own trainer recorded, as far as that is known: `steps`, `imitation`, whether it was `pretrained`,
-    # whether it `finished`, whether the weights are the run's `own`, and whether it began any games from `positions`.
-    _trained: dict[str, Any] = dataclasses.field(default_factory=dict, repr=False)
+    _trained: dict[str, Any] = dataclasses.field(default_factory=dict, repr=False)  # a `TrainingRecord`
     _curve: dict[str, Any] = dataclasses.field(default_factory=dict, repr=False)
-    # A counted run keeps its games in place of its policy. This gives the records of some deals.
-    _kept_games: Callable[[Collection[int]], list[dict[str, Any]]] | None = dataclasses.field(default=None, repr=False)
     # Our own players are handed the game itself, so that the solver can peek. Any other gets a resampled copy.
     _trusted: bool = dataclasses.field(default=False, repr=False)
 

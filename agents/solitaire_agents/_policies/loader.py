@@ -11,12 +11,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from solitaire_agents._policies.agent import BUT_ONLY, Agent, Planner, Player, TextAgent
+from solitaire_agents._policies.agent import Agent, Planner, Player, TextAgent
 from solitaire_agents._policies.baselines import EagerPolicy, GreedyPolicy, HintPlayer, RandomPolicy
 from solitaire_agents._policies.linear import LinearPolicy
 from solitaire_agents._policies.ppo_policy import PpoPolicy
 from solitaire_agents._policies.sb3_model import Sb3Policy, is_sb3_model
-from solitaire_agents._runs.config import recipe_as_first_written
+from solitaire_agents._runs.config import recipe_of
 from solitaire_agents._runs.curves import curve_of, read_metrics
 from solitaire_agents._runs.run_folder import RunFolder, are_for, came_from
 from solitaire_env import (
@@ -35,7 +35,6 @@ from solitaire_env._for_agents import (
     Weights,
     describe_guide,
     read_weights,
-    retired_net,
     usable_positions,
     value_layers,
 )
@@ -53,7 +52,6 @@ UNTRAINED_AGENTS: dict[str, Callable[[Rules], Any]] = {
     "greedy": GreedyPolicy,
     "linear": LinearPolicy,
 }
-PRETRAINED = "began with trained weights"
 _RULE_SETS = {"train": "the training list", "validation": "the validation list", "test": "the test list"}
 _IMPORT_PATH = re.compile(r"[\w.]+:[\w.]+")
 
@@ -105,9 +103,7 @@ def load_agent(
         return _from_object(getattr(source, "__name__", type(source).__name__), source, rules, sample)
     name, is_text = os.fspath(source), isinstance(source, str)
     on_disk = os.path.exists(name)  # noqa: PTH110 (never raises)
-    if is_text and name in BUILT_IN_AGENTS and name not in USUAL_AGENTS and RunFolder(name).holds_run():
-        warn(f"{name!r} means the run of that name here, not the built-in agent")  # as it did before there was one
-    elif is_text and name in BUILT_IN_AGENTS:
+    if is_text and name in BUILT_IN_AGENTS:
         if on_disk:
             warn(f"{name!r} means the built-in agent here. For the run or file of that name, write ./{name}")
         return _built_in(name, rules, sample, solver_positions if name == "solver" else hint_positions)
@@ -128,11 +124,7 @@ def _built_in(name: str, rules: Rules, sample: bool, positions: int) -> Agent:
     if name in UNTRAINED_AGENTS:
         return _from_object(name, UNTRAINED_AGENTS[name](rules), rules, sample)
     if name in ("hint", "solver"):
-        agent = _hint_agent(name, rules, HintPlayer(name == "solver", positions))
-        if retired_net(rules, peek=name == "solver") is None:
-            return agent
-        # Reports of earlier releases name no guide, and their games must not be mixed with this one's.
-        return dataclasses.replace(agent, training={"guide": _digest_of(ValueNet.shipped(rules).layers)})
+        return _hint_agent(name, rules, HintPlayer(name == "solver", positions))
     return shipped_policy(name, rules, sample=sample)
 
 
@@ -157,7 +149,7 @@ def _check_rules(name: str, trained_on: Rules, rules: Rules) -> None:
 def _hint_agent(name: str, rules: Rules, player: HintPlayer) -> Agent:
     budget = f"{player.positions:,} positions a {'deal' if player.peek else 'turn'}"
     if not player.peek and (usable := usable_positions(rules, player.positions, player.net)) < player.positions:
-        budget += f"{BUT_ONLY}{usable:,} while cards are hidden"
+        budget += f", but only {usable:,} while cards are hidden"
     made = f"search, guided by {describe_guide(rules, player.net, peek=player.peek)}"
     return Agent(name=name, rules=rules, player=player, peeks=player.peek, budget=budget, made=made, _trusted=True)
 
@@ -181,15 +173,15 @@ def _from_run(name: str, rules: Rules, sample: bool, hint_positions: int) -> Age
         doubt = "its weights came from another run, so its own record is left out."
         warn(f"{name}: {doubt}")
         agent = _from_weights(name, weights, rules, sample, hint_positions)
-        return dataclasses.replace(agent, assumed=(doubt,), _trained=agent._trained | {"own": own})
+        return dataclasses.replace(agent, assumed=(doubt,), _trained=agent._trained | {"own_weights": own})
     weights.details.setdefault("imitation", config.ppo.imitation)
     agent = _from_weights(name, weights, rules, sample, hint_positions)
-    recipe = {**recipe_as_first_written(config), "budget": config.steps or f"{config.minutes:g} minutes"}
+    recipe = {**recipe_of(config), "budget": config.steps or f"{config.minutes:g} minutes"}
     training = agent.training | {"recipe": _digest(json.dumps(recipe).encode()), "seed": config.seed}
     has_positions = any(isinstance(deal, str) for deal in config.deals or ())
     starts = "deals and positions" if has_positions else "deals"
     made = agent.made + ("" if config.deals is None else f" on {len(set(config.deals)):,} {starts}")
-    trained = agent._trained | record | {"own": own, "positions": has_positions}
+    trained = agent._trained | record | {"own_weights": own, "from_positions": has_positions}
     return dataclasses.replace(agent, made=made, training=training, _trained=trained, _curve=curve)
 
 
@@ -219,7 +211,7 @@ def _from_weights(name: str, weights: Weights, rules: Rules, sample: bool, hint_
     made += f" on {_RULE_SETS.get(str(games), str(games).partition(' (')[0])}" if games else ""
     steps = _steps_of(weights)
     made += "" if steps is None else f"; {steps:,} steps"
-    record = {"imitation": bool(weights.details.get("imitation")), "steps": steps or 0}
+    record = {"imitated": bool(weights.details.get("imitation")), "steps": steps or 0}
     record["pretrained"] = bool(weights.details.get("pretrained"))
     training = {"weights": _digest_of(weights.tensors), **_lists_of(weights)}
     return dataclasses.replace(agent, made=made, training=training, _trained=record)
@@ -233,7 +225,8 @@ def _lists_of(weights: Weights) -> dict[str, str]:
 
 def _ppo_method(weights: Weights) -> str:
     if weights.details.get("pretrained"):
-        return f"{PRETRAINED}, then {'imitated the hint, then ' if weights.details.get('imitation') else ''}PPO"
+        imitation = "imitated the hint, then " if weights.details.get("imitation") else ""
+        return f"began with trained weights, then {imitation}PPO"
     if "imitation" not in weights.details:
         return "PPO, perhaps after imitating the hint"
     if weights.details["imitation"] and not weights.details.get("reinforced", True):

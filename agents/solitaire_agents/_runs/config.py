@@ -33,8 +33,6 @@ from solitaire_env._plumbing.files import PathLike, blame, read_toml
 
 CONFIG_FORMAT = 1
 _USUAL_GAME = "double-minerva"
-# What the runs of format 1 were trained with, before these were settings.
-FIRST_RECIPE = {"optimiser": "adam", "reward_scale": 1, "pooling": "sum", "entropy_decay": 0}
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -98,7 +96,7 @@ class TrainConfig:
         if isinstance(self.game, os.PathLike) and not os.fspath(self.game).lower().endswith(".toml"):
             object.__setattr__(self, "game", os.fspath(Path(self.game).absolute()))  # not to be taken for a name
         for name, section in SECTIONS.items():
-            if not isinstance(getattr(self, name), section):
+            if type(getattr(self, name)) is not section:
                 check_keys(f"[{name}]", getattr(self, name), _names(section))
                 object.__setattr__(self, name, section(**getattr(self, name)))
         check = functools.partial(settle, self)
@@ -216,12 +214,6 @@ def with_recipe_of(stored: TrainConfig, config: TrainConfig) -> TrainConfig:
     left_out = [name for name in _names(PpoConfig) if isinstance(getattr(config.ppo, name), Unstated)]
     ppo = dataclasses.replace(config.ppo, **{name: getattr(stored.ppo, name) for name in left_out})
     return dataclasses.replace(config, ppo=ppo)
-
-
-def recipe_as_first_written(config: TrainConfig) -> dict[str, Any]:
-    """Reports know a recipe by the hash of this, which later settings must not change for an earlier run."""
-    implied = [(f"ppo.{name}", value) for name, value in FIRST_RECIPE.items()]
-    return {name: value for name, value in recipe_of(config).items() if (name, value) not in implied}
 
 
 def recipe_of(config: TrainConfig) -> dict[str, Any]:

@@ -1,15 +1,13 @@
 """Learning curves, from a `metrics.jsonl` of ours or of a user's."""
 
-import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from solitaire_env._plumbing.errors import check_format, check_keys, check_number
-from solitaire_env._plumbing.files import PathLike, blame, read_json_lines
+from solitaire_agents._stored.schemas import LINE_FORMAT, Metrics, checked
+from solitaire_env._plumbing.files import PathLike, read_json_lines
 
-METRICS_FORMAT = 1
 _CURVES = ("train", "validation")
 _POINTS = 20
 
@@ -18,14 +16,7 @@ Curve = dict[str, Any]  # by split, points of [steps, win rate]
 
 def read_metrics(path: PathLike) -> Iterable[dict[str, Any]]:
     for where, row in read_json_lines(path):
-        with blame(where):
-            check_keys("the line", row, None, required=["steps"])
-            check_format("the line", row, METRICS_FORMAT)
-            check_number("steps", row["steps"], 0, 2**63)
-            for split in _CURVES:
-                for name, most in (("win_rate", 1), ("games", math.inf)):
-                    if row.get(f"{split}/{name}") is not None:
-                        check_number(f"{split}/{name}", row[f"{split}/{name}"], 0, most)
+        checked(Metrics, row, where, LINE_FORMAT)
         yield {key: value for key, value in row.items() if key != "format"}
 
 

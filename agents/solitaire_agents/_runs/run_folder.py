@@ -12,15 +12,15 @@ from pathlib import Path
 from typing import Any
 
 from solitaire_agents._locks import check_unclaimed
-from solitaire_agents._runs.config import FIRST_RECIPE, TrainConfig, load_config, recipe_of
-from solitaire_agents._runs.curves import METRICS_FORMAT, read_metrics
+from solitaire_agents._runs.config import TrainConfig, load_config, recipe_of
+from solitaire_agents._runs.curves import read_metrics
+from solitaire_agents._stored.migrations import migrated_run
+from solitaire_agents._stored.schemas import LINE_FORMAT, RUN_FORMAT, RunFile, checked
 from solitaire_agents._versions import versions
 from solitaire_env import Rules, SolitaireError, ValueNet, load_rules
 from solitaire_env._for_agents import Tensors, Weights, read_weights, value_layers, write_weights
-from solitaire_env._plumbing.errors import check_format, check_keys
 from solitaire_env._plumbing.files import PathLike, drop_unfinished_line, read_json, write_atomically, write_json
 
-RUN_FORMAT = 3
 _OPTIMISER = "optimiser/"
 
 Metrics = dict[str, float]
@@ -54,16 +54,8 @@ class RunFolder:
         return any(path.exists() for path in (self._description, self._best, self._checkpoint))
 
     def read_description(self) -> tuple[TrainConfig, Rules]:
-        stored = read_json(self._description)
-        check_keys(str(self._description), stored, ("format", "config", "rules", "versions"), ("config", "rules"))
-        check_format(str(self._description), stored, RUN_FORMAT)
-        check_keys(f"the config in {self._description}", stored["config"], None)
-        if stored.get("format", 1) < 3 and stored["config"].get("games"):  # it also had the default game
-            stored["config"]["game"] = None
-        config = load_config(stored["config"])
-        if stored.get("format", 1) < 2:
-            config = load_config({"ppo": FIRST_RECIPE}, config)
-        return config, load_rules(stored["rules"])
+        stored = checked(RunFile, migrated_run(read_json(self._description), self._description), self._description)
+        return load_config(stored["config"]), load_rules(stored["rules"])
 
     def resumed_config(self) -> TrainConfig:
         """What a resumed run is told unless told otherwise: all that it was before, but where it is to run."""
@@ -96,9 +88,7 @@ class RunFolder:
         self, weights: Weights, optimiser: Tensors, counters: Counters, history: list[Metrics]
     ) -> None:
         # Metrics go first: rows ahead of the checkpoint are dropped on resuming, but missing ones would be lost.
-        write_atomically(
-            self._metrics, "".join(json.dumps({"format": METRICS_FORMAT, **row}) + "\n" for row in history)
-        )
+        write_atomically(self._metrics, "".join(json.dumps({"format": LINE_FORMAT, **row}) + "\n" for row in history))
         tensors = {**weights.tensors, **{_OPTIMISER + name: tensor for name, tensor in optimiser.items()}}
         details = {**weights.details, "counters": dataclasses.asdict(counters)}
         write_weights(self._checkpoint, dataclasses.replace(weights, tensors=tensors, details=details))

@@ -1,9 +1,7 @@
 """Each trainer's own settings, which are a table in a config file."""
 
 import dataclasses
-import functools
 import os
-from collections.abc import Callable
 from typing import Any, Literal
 
 from solitaire_agents._runs.defaults import Unstated, unstated
@@ -102,9 +100,9 @@ class SelfplayConfig:
     Attributes:
         games: Games between changes of the net. Raise it to keep more than eight cores busy.
         turn_positions: The most positions valued in a turn.
-        batch_size: Positions for each step of Adam.
-        learning_rate: Adam's learning rate at the start. It falls to zero over the budget.
-        td_lambda: The lambda of TD(lambda). At 1 each target is the game's outcome, and at 0 the next value.
+        batch_size: Samples for each step of the optimiser.
+        learning_rate: Adam's learning rate at the start. It falls to zero over the budget, and any Muon's with it.
+        td_lambda: The lambda of TD(lambda). At 1 each target is the last turn's value, and at 0 the next one's.
     """
 
     games: int = 128
@@ -114,76 +112,45 @@ class SelfplayConfig:
     td_lambda: float = 0.85
 
     def __post_init__(self) -> None:
-        _check_learning(self, "selfplay.")
+        self._check("games", check_integer, 1, _MOST_GAMES)
+        self._check("turn_positions", check_integer, 1, 512)
+        self._check("batch_size", check_integer, 1)
+        self._check("learning_rate", check_real, 0, 1)
+        self._check("td_lambda", check_real, 0, 1)
+
+    def _check(self, name: str, *how: Any) -> None:
+        settle(self, name, *how, prefix=type(self).__name__.removesuffix("Config").lower() + ".")
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class ChooserConfig:
-    """Settings for `--agent chooser`.
+class ChooserConfig(SelfplayConfig):
+    """Settings for `--agent chooser`, which are those of `SelfplayConfig` and two more.
 
     Attributes:
-        teacher: A self-play run, whose value net the chooser starts as and is judged by. By default the shipped net.
-        games: Games between changes of the chooser. Raise it to keep more than eight cores busy.
-        turn_positions: The most positions valued in a turn.
+        teacher: The run whose nets this one starts from. By default the shipped nets.
         turns_ahead: For how many turns the options that were passed over are played on.
-        batch_size: Pairs of stops for each step of Adam.
-        learning_rate: Adam's learning rate at the start. It falls to zero over the budget.
-        td_lambda: The lambda of TD(lambda), which weighs the later of those turns against the earlier.
     """
 
-    teacher: str | None = None
-    games: int = 128
-    turn_positions: int = 128
-    turns_ahead: int = 12
-    batch_size: int = 1024
     learning_rate: float = 0.003
     td_lambda: float = 0.9
+    teacher: str | None = None
+    turns_ahead: int = 12
 
     def __post_init__(self) -> None:
-        _check_comparing(self, "chooser.")
+        super().__post_init__()
+        self._check("turns_ahead", check_integer, 1, 100)
+        if self.teacher is not None:
+            self._check("teacher", check_text)
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class RerankerConfig:
-    """Settings for `--agent reranker`.
+class RerankerConfig(ChooserConfig):
+    """Settings for `--agent reranker`, which are those of `ChooserConfig` with other defaults."""
 
-    Attributes:
-        teacher: A run of self-play or of a chooser, whose nets the reranker first imitates. By default the shipped net.
-        games: Games between changes of the reranker. Raise it to keep more than eight cores busy.
-        turn_positions: The most positions valued in a turn.
-        turns_ahead: For how many turns the options that were passed over are played on.
-        batch_size: Stops for each step of the optimiser.
-        learning_rate: Adam's learning rate at the start. It falls to zero over the budget, and Muon's is in proportion.
-        td_lambda: The lambda of TD(lambda), which weighs later turns against earlier ones.
-    """
-
-    teacher: str | None = None
-    games: int = 128
-    turn_positions: int = 128
-    turns_ahead: int = 2
     batch_size: int = 256
     learning_rate: float = 0.001
     td_lambda: float = 0.65
-
-    def __post_init__(self) -> None:
-        _check_comparing(self, "reranker.")
-
-
-def _check_comparing(settings: ChooserConfig | RerankerConfig, prefix: str) -> None:
-    check = _check_learning(settings, prefix)
-    check("turns_ahead", check_integer, 1, 100)
-    if settings.teacher is not None:
-        check("teacher", check_text)
-
-
-def _check_learning(settings: SelfplayConfig | ChooserConfig | RerankerConfig, prefix: str) -> Callable[..., None]:
-    check = functools.partial(settle, settings, prefix=prefix)
-    check("games", check_integer, 1, _MOST_GAMES)
-    check("turn_positions", check_integer, 1, 512)
-    check("batch_size", check_integer, 1)
-    check("learning_rate", check_real, 0, 1)
-    check("td_lambda", check_real, 0, 1)
-    return check
+    turns_ahead: int = 2
 
 
 SECTIONS = {"ppo": PpoConfig, "selfplay": SelfplayConfig, "chooser": ChooserConfig, "reranker": RerankerConfig}

@@ -1,100 +1,94 @@
-"""The one place that knows older formats. A report's files are upgraded here as they are read, and left as they are.
+"""The one place that knows older formats. A file is migrated as it is read, and left as it is.
 
-Format 2  added `notes` and each agent's `made`, and listed `unproved` games apart from the worst mistakes.
-Format 3  added methods, learning curves and the benchmark.
-Format 4  gave each agent its own `seed`, widened the bootstrap's intervals, let a text agent be strict or give up, and
-          stamped the summary with the page's `looks`. Its transcripts are of format 2, with each reply's moves. It
-          added counted entries, and each entry's observation and mean in the hard games.
-Format 5  counted the replies that were cut off, and kept only the names of a request's fields that may hold secrets.
+Reports, format 2  added `notes` and each agent's `made`, and listed `unproved` games apart from the worst mistakes.
+Reports, format 3  added methods, learning curves and the benchmark.
+Reports, format 4  gave each agent its own `seed`, widened the bootstrap's intervals, let a text agent be strict, and
+                   added counted entries. Reports on puzzles began here, as format 1 with their own file of settings.
+Reports, format 5  counted replies that were cut off, hid the values of a request's unknown fields, added each agent's
+                   training `record` and the puzzles' `edition`, and left the defaults out of rules.
+Transcripts, 2     added each reply's moves.
+Runs, format 2     added four of PPO's settings.
+Runs, format 3     left out `game` where there are `games`.
 
-Format 2 of reports on puzzles did the same, and added the `edition` of the lists and the best `blind` answers.
+An older summary lacks the figures that were added since, and loses those that are now worked out in another way.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any
 
 from solitaire_agents._stored.chat_requests import describe_request, split_request
+from solitaire_agents._stored.schemas import REPORT_FORMAT, RUN_FORMAT, TRANSCRIPT_FORMAT
+from solitaire_env import SolitaireError, load_rules
+from solitaire_env._plumbing.errors import check_format, check_keys
 
-REPORT_FORMAT = 5
-PUZZLE_REPORT_FORMAT = 2
-TRANSCRIPT_FORMAT = 2
-NOT_RECORDED = ...  # in a summary, a figure that its format lacked, and that therefore cannot be wrong
-_ADDED_TO_ENTRIES = ("observation", "hard_mean", "hard_mean_interval", "bootstrap_hard_mean_interval")
+FIRST_RECIPE = {"optimiser": "adam", "reward_scale": 1, "pooling": "sum", "entropy_decay": 0}
+PUZZLE_SETTINGS = "puzzles.json"  # where a report on puzzles had its settings
 
 Stored = dict[str, Any]
 
 
-def upgraded_summary(summary: Stored) -> Stored:
-    for game in summary["games"].values():
-        if summary["format"] < 2:
-            summary["versions"] = NOT_RECORDED  # the settings kept those of the first run, and these are the last's
-            for found in game.get("mistakes", {}).values():
-                found |= {"worst": [one for one in found["worst"] if one["after"] == "lost"], "unproved": NOT_RECORDED}
-        if summary["format"] < 3:
-            game["curves"] = {}
-    if summary["format"] < 4:
-        summary["looks"] = None
-        for figures in _bootstrapped(summary):
-            for key in figures.keys() & {"interval", "mean_interval", "profile_interval"}:
-                figures |= {f"bootstrap_{key}": figures[key], key: NOT_RECORDED}
-        for entry in (*summary.get("scores", {}).values(), *summary.get("references", {}).values()):
-            entry |= dict.fromkeys(_ADDED_TO_ENTRIES, NOT_RECORDED)
-    if summary["format"] < 5:
-        agents = [agent for game in summary["games"].values() for agent in game["agents"].values()]
-        for figures in (*agents, *summary.get("scores", {}).values()):
-            if "text" in figures or "text" in str(figures.get("observation")):
-                figures["cut_off"] = NOT_RECORDED
-    return upgraded_settings(summary)
+def migrated_report(stored: Any, path: Path) -> Any:
+    """Settings or a summary. It keeps its `format`, which tells whether a figure may be missing."""
+    return _migrated(stored, path, REPORT_FORMAT, _migrate_report)
 
 
-def upgraded_puzzles(stored: Stored) -> Stored:
-    """The settings or the summary of a report on puzzles."""
-    if stored["format"] < 2:
-        stored |= {"edition": 1} | ({"blind": NOT_RECORDED} if "looks" in stored else {})
-        for agent in stored["agents"].values():
-            _hide_other_fields(agent)
-            for figures in (*agent.get("totals", {}).values(), *agent.get("scores", [])):
-                figures["cut_off"] = NOT_RECORDED
-    return stored | {"format": PUZZLE_REPORT_FORMAT}
+def migrated_transcript(stored: Any, path: Path) -> Any:
+    return _migrated(stored, path, TRANSCRIPT_FORMAT, _migrate_transcript)
 
 
-def _hide_other_fields(agent: Stored) -> None:
+def migrated_run(stored: Any, path: Path) -> Any:
+    return _migrated(stored, path, RUN_FORMAT, _migrate_run)
+
+
+def _migrated(stored: Any, path: Path, newest: int, migrate: Callable[[Stored, int], None]) -> Any:
+    check_keys(str(path), stored, None, required=["format"])
+    check_format(str(path), stored, newest)
+    if stored["format"] < newest:
+        try:
+            migrate(stored, stored["format"])
+        except (LookupError, TypeError, AttributeError) as error:  # no schema describes the older formats
+            raise SolitaireError(f"{path} is damaged ({type(error).__name__}: {error})") from None
+    return stored
+
+
+def _migrate_report(report: Stored, version: int) -> None:
+    report.pop("looks", None)
+    if "kinds" in report:
+        report["edition"] = 1
+        for agent in report["agents"].values():
+            _migrate_agent(agent)
+        return
+    notes = report.setdefault("notes", [])
+    for game in report["games"].values():
+        game["rules"] = load_rules(game["rules"]).to_dict()
+        for found in game.get("mistakes", {}).values() if version < 2 else ():
+            found["worst"] = [mistake for mistake in found["worst"] if mistake["after"] == "lost"]
+        for name, agent in game["agents"].items():
+            agent.setdefault("made", "not recorded")
+            agent.setdefault("seed", report["seed"])
+            _migrate_agent(agent)
+            if version < 4 and "method" in agent:
+                notes.append(f"The runs of {agent['method']} share one random seed, as an earlier release began them.")
+            if version < 4 and "text" in agent:
+                agent["text"]["strict"] = False
+                notes.append(f"Games of {name} were played with an earlier release's prompts and reading of replies.")
+    report["notes"] = list(dict.fromkeys(notes))
+    if version < 2:  # the settings kept those of the first run, and the summary those of the last
+        report["versions"] = {"solitaire-env": report["versions"]["solitaire-env"]}
+    for figures in _bootstrapped(report) if version < 4 else ():
+        for key in figures.keys() & {"interval", "mean_interval", "profile_interval"}:
+            figures[f"bootstrap_{key}"] = figures.pop(key)
+
+
+def _migrate_agent(agent: Stored) -> None:
+    agent.get("training", {}).pop("guide", None)
     if request := agent.get("text", {}).get("request"):
         fields = {field: value for field, value in request.items() if field != "model"}
         known, others = split_request(fields)
         agent["text"] |= {"request": {"model": request["model"], **known}, "other_fields": [*others]}
         agent["budget"] = describe_request(fields)
-
-
-def upgraded_transcript(transcript: Stored) -> Stored:
-    if transcript["format"] < 2:
-        # The prompt after each reply says what it played. The reply itself may be read otherwise today.
-        transcript["replies"] = []
-        for prompt in transcript["messages"][2::2]:
-            said = re.match(r"Played (.*)\.\n", prompt["content"])
-            played = re.findall(r"([^ ,]+)(?: \((\d+) times\))?", said[1] if said else "")
-            moves = [move for move, times in played for _ in range(int(times or 1))]
-            transcript["replies"].append({"moves": moves, "seconds": 0})
-    return transcript | {"format": TRANSCRIPT_FORMAT}
-
-
-def upgraded_settings(stored: Stored) -> Stored:
-    """A summary repeats the settings, and so passes through here too."""
-    notes = stored.setdefault("notes", [])
-    for name, agent in (named for game in stored["games"].values() for named in game["agents"].items()):
-        if stored["format"] < 2:
-            agent["made"] = "not recorded"
-        if stored["format"] < 4:
-            agent["seed"] = stored["seed"]
-            if "method" in agent:
-                notes.append(f"The runs of {agent['method']} share one random seed, as an earlier release began them.")
-            if "text" in agent:
-                agent["text"]["strict"] = False
-                notes.append(f"Games of {name} were played with an earlier release's prompts and reading of replies.")
-        if stored["format"] < 5:
-            _hide_other_fields(agent)
-    return stored | {"format": REPORT_FORMAT, "notes": list(dict.fromkeys(notes))}
 
 
 def _bootstrapped(summary: Stored) -> Iterator[Stored]:
@@ -104,3 +98,20 @@ def _bootstrapped(summary: Stored) -> Iterator[Stored]:
     for entry in (*summary.get("scores", {}).values(), *summary.get("references", {}).values()):
         yield from (entry, *entry["games"].values())
     yield from summary.get("improvements", [])
+
+
+def _migrate_transcript(transcript: Stored, version: int) -> None:
+    """The prompt after each reply says what it played. The reply itself may be read otherwise today."""
+    transcript["replies"] = []
+    for prompt in transcript["messages"][2::2]:
+        said = re.match(r"Played (.*)\.\n", prompt["content"])
+        played = re.findall(r"([^ ,]+)(?: \((\d+) times\))?", said[1] if said else "")
+        moves = [move for move, times in played for _ in range(int(times or 1))]
+        transcript["replies"].append({"moves": moves, "seconds": 0})
+
+
+def _migrate_run(run: Stored, version: int) -> None:
+    if version < 2:
+        run["config"]["ppo"] |= FIRST_RECIPE
+    if run["config"].get("games"):
+        run["config"]["game"] = None

@@ -45,7 +45,7 @@ def encode(weights: Mapping[str, Any], graph: Graph, operations: Operations) -> 
 
     states = sum_bags(weights["state_facts"], graph.state_facts)
     cards = relu(sum_bags(weights["card_facts"], graph.card_facts) + sum_bags(states, graph.states))
-    # A card shows its neighbours only half of its units, which halves the cost. A second round won no more games.
+    # A card shows its neighbours only half of its units, which halves the cost.
     messages = heard("messages", cards[:, : cards.shape[1] // 2], graph.links)
     cards = cards + relu(messages + cards @ weights["own"].T)
     summaries = relu(_POOL_SCALE * heard("pools", cards, graph.pools) + states @ weights["state"].T)

@@ -26,7 +26,6 @@ from solitaire_agents._runs.games import without_files
 from solitaire_agents._runs.run_folder import Counters, Metrics, RunFolder, signed
 from solitaire_agents._training.first_weights import first_weights
 from solitaire_agents._training.learner import Learner
-from solitaire_agents._training.reranker import RerankerLearner
 from solitaire_agents._training.selfplay import SelfplayLearner
 from solitaire_agents._training.signals import deferred_signals
 from solitaire_agents._workers import open_workers
@@ -119,7 +118,7 @@ def folder_of(config: TrainConfig) -> Path:
 def _open_learner(rules: Rules, config: TrainConfig) -> Iterator[Learner]:
     if config.agent != "ppo":
         with open_workers(config.workers, config.ray, threads=True) as workers:
-            yield (RerankerLearner if config.agent == "reranker" else SelfplayLearner)(rules, config, workers)
+            yield SelfplayLearner(rules, config, workers)
     else:
         from solitaire_agents._training.ppo import open_ppo_learner
 

@@ -1,7 +1,6 @@
 """Muon for the hidden layers' matrices, with Adam for everything else.
 
-Muon (Jordan and others, 2024) steps along the momentum with its singular values evened out. Torch's own is missing
-from the lowest torch that we allow, and computes in bfloat16, which most CPUs only emulate.
+Torch's own Muon is missing from the lowest torch that we allow, and computes in bfloat16, which most CPUs only emulate.
 """
 
 from collections.abc import Sequence
@@ -10,10 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-_RATE_OVER_ADAMS = 5
-_MOMENTUM = 0.9
-_POLYNOMIAL = (3.4445, -4.7750, 2.0315)  # of the Newton-Schulz iteration
-_ITERATIONS = 5
+from solitaire_env._for_agents import MUON_RATE, orthogonalised, with_momentum
 
 
 class MuonAndAdam(torch.optim.Adam):
@@ -32,10 +28,10 @@ class MuonAndAdam(torch.optim.Adam):
         for matrix, direction in zip(self._matrices, directions, strict=True):
             assert matrix.grad is not None
             kept = self.state[matrix] or {"step": torch.zeros(()), "momentum": torch.zeros_like(matrix)}
-            torch.lerp(matrix.grad, kept["momentum"].lerp_(matrix.grad, 1 - _MOMENTUM), _MOMENTUM, out=direction)
+            direction.copy_(with_momentum(matrix.grad, kept["momentum"]))
             self.state[matrix], matrix.grad = kept, None  # Adam passes over what has no gradient
-        batch.copy_(_orthogonalised(batch))
-        rate = _RATE_OVER_ADAMS * self.param_groups[0]["lr"]
+        batch.copy_(orthogonalised(batch))
+        rate = MUON_RATE * self.param_groups[0]["lr"]
         for matrix, direction in zip(self._matrices, directions, strict=True):
             matrix.add_(direction, alpha=-rate * max(1, matrix.shape[0] / matrix.shape[1]) ** 0.5)
         return super().step(closure)
@@ -43,12 +39,3 @@ class MuonAndAdam(torch.optim.Adam):
 
 def _corner(padded: Tensor, rows: int, columns: int) -> Tensor:
     return padded[:rows, :columns] if rows <= columns else padded[:columns, :rows].T
-
-
-def _orthogonalised(batch: Tensor) -> Tensor:
-    linear, cubic, quintic = _POLYNOMIAL
-    batch = batch / (batch.norm(dim=(1, 2), keepdim=True) + 1e-7)
-    for _ in range(_ITERATIONS):
-        gram = batch @ batch.mT
-        batch = torch.baddbmm(batch, torch.baddbmm(gram, gram, gram, beta=cubic, alpha=quintic), batch, beta=linear)
-    return batch

@@ -23,7 +23,7 @@ from solitaire_env._search.net_records import (
 )
 from solitaire_env._search.reranker.graph import FACT_ROWS, RANDOM_FACTS, kin_of
 from solitaire_env._search.reranker.network import PASS, Network
-from solitaire_env._search.reranker.shortlist import SHORTLIST, Kit
+from solitaire_env._search.reranker.shortlist import SHORTLIST, RerankingPlayer
 from solitaire_env._search.turn import new_turns
 
 NETWORK_LAYERS = ("embedding", "rounds", "head", "head_bias", "output", "output_bias")
@@ -52,11 +52,10 @@ class Reranker:
         scouts[:], scouts["is_chooser"] = self._nets, True
         return scouts
 
-    def kit(self) -> Kit:
+    def player(self, width: int, shortlisted: int) -> RerankingPlayer:
         """With new working space, so each thread needs its own."""
-        shortlists, passes = np.empty(1, SHORTLIST), np.empty(1, PASS)
-        shortlists["spent"] = 0
-        return Kit(self.networks, self._scouts, new_turns(self._rules, 1), shortlists, passes)
+        space = (new_turns(self._rules, 1), np.empty(1, SHORTLIST), np.empty(1, PASS), np.zeros(1, np.int64))
+        return RerankingPlayer(self.networks, self._scouts, width, shortlisted, *space)
 
 
 def untrained_reranker(rules: Rules, seed: int) -> dict[str, Array]:

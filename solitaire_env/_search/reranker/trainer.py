@@ -1,30 +1,46 @@
 """Training a reranker: playing games into samples, and fitting its network and its measure of luck."""
 
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
+from solitaire_env._core.rules import Rules
 from solitaire_env._core.topics import of_reranker_training
-from solitaire_env._jit.declare import entry
+from solitaire_env._jit.declare import entry, record_dtype
 from solitaire_env._plumbing import meter
 from solitaire_env._plumbing.arrays import Array
-from solitaire_env._seam.required import pack_rules
+from solitaire_env._seam.required import pack_rules, state_dtype
 from solitaire_env._search.net import ValueNet, record_for, reranker_for
 from solitaire_env._search.net_records import LAYERS, RERANKER, blank_records, under_prefix, with_prefix
-from solitaire_env._search.net_trainer import Experience, adam_step, shuffled_batches
-from solitaire_env._search.reranker.games import EPISODE, Harvest, Helpers, gather_samples, play_deals, sample_dtype
+from solitaire_env._search.net_trainer import Experience, shuffled_batches
+from solitaire_env._search.optimisers import MUON_RATE, adam_step, orthogonalised, with_momentum
+from solitaire_env._search.reranker.games import Pair, Student, gather_pairs, play_deals
 from solitaire_env._search.reranker.graph import FACT_ROWS, fill_graph
-from solitaire_env._search.reranker.luck import Lessons
 from solitaire_env._search.reranker.network import PASS, SLOPES, backward, forward
 from solitaire_env._search.reranker.records import NETWORK_LAYERS, untrained_reranker
+from solitaire_env._search.rollouts import new_trajectories
+from solitaire_env._search.selfplay_kernels import Samples
 from solitaire_env._search.value import expected_outcome
 
 _PAIR_WEIGHT = 5.0  # of the error in a pair's difference, beside 1 for the error in each value
 # Learning rates, over the network's own. The features are many and each is seldom met, so they would learn noise.
-_FEATURE_RATE, _MUON_RATE, _LUCK_RATE = 0.3, 5.0, 2.0
+_FEATURE_RATE, _LUCK_RATE = 0.3, 2.0
+_SHORTLISTED = 5
 _RAMP_STEPS = 50
 _MATRICES = ("rounds", "head")
 _LUCK = "luck."  # before the names of that net's layers
+
+
+class RerankerExperience(NamedTuple):
+    rules: Rules
+    homes: Array
+    pairs: Array
+    for_luck: Experience
+
+    @property
+    def turns(self) -> int:
+        return len(self.pairs)
 
 
 class RerankerTrainer:
@@ -59,27 +75,27 @@ class RerankerTrainer:
     def play(self, deals: Array, width: int) -> Array:
         """The cards home in each game."""
         homes = np.empty(len(deals), np.int64)
-        play_deals(pack_rules(self._rules), self._reranker.kit(), deals, width, homes)
+        play_deals(pack_rules(self._rules), self._reranker.player(width, _SHORTLISTED), deals, homes)
         return homes
 
-    def gather(self, deals: Array, width: int, turns_ahead: int, td_lambda: float, *, imitates: bool) -> Harvest:
+    def gather(
+        self, deals: Array, width: int, turns_ahead: int, td_lambda: float, *, imitates: bool
+    ) -> RerankerExperience:
         meter.refuse_help("the hint's search")
-        rules, episodes = self._rules, np.zeros(1, EPISODE)
-        episodes[["width", "turns_ahead", "trace_decay", "imitates"]] = width, turns_ahead, td_lambda, imitates
-        room = len(deals) * rules.cards * 2  # a game seldom has even half this many turns
-        homes, lessons = np.empty(len(deals), np.int64), Lessons.with_room(4 * room, rules.cards)
-        harvest = Harvest(homes, np.zeros(room, sample_dtype(rules)), lessons)
-        helpers = Helpers(record_for(rules, self.net), record_for(rules, self._luck_net))
-        count = gather_samples(pack_rules(rules), self._reranker.kit(), helpers, episodes, deals, harvest)
-        return Harvest(homes, harvest.samples[:count], lessons.trimmed())
+        rules, room = self._rules, len(deals) * self._rules.cards * 2  # a game seldom has even half this many turns
+        homes, pairs = np.empty(len(deals), np.int64), np.zeros(room, record_dtype(Pair, state=state_dtype(rules)))
+        player, for_luck = self._reranker.player(width, _SHORTLISTED), Samples.with_room(4 * room, rules.cards * 2)
+        nets = (record_for(rules, self.net), record_for(rules, self._luck_net))
+        student = Student(player, imitates, *nets, for_luck, new_trajectories(rules))
+        count = gather_pairs(pack_rules(rules), student, deals, turns_ahead, float(td_lambda), homes, pairs)
+        return RerankerExperience(rules, homes, pairs[:count], Experience(rules, homes, *for_luck.trimmed()))
 
     def learn(
-        self, played: Sequence[Harvest], samples: int, rate: float, batch_size: int, rng: np.random.Generator
+        self, played: Sequence[RerankerExperience], turns: int, rate: float, batch_size: int, rng: np.random.Generator
     ) -> dict[str, float]:
-        """One pass over the first so many samples. Returns mean squared errors, for the logs."""
-        stops = np.concatenate([games.samples for games in played])[:samples]
-        figures = self._fit_network(stops, rate, batch_size, rng)
-        experience = [Experience(self._rules, games.homes, *games.lessons[:3]) for games in played]
+        """One pass over the first so many turns. Returns mean squared errors, for the logs."""
+        figures = self._fit_network(np.concatenate([games.pairs for games in played])[:turns], rate, batch_size, rng)
+        experience = [games.for_luck for games in played]
         luck_rate = min(rate * _LUCK_RATE, 1)
         error = self._luck_net.learn(experience, self._optimisers["luck"], learning_rate=luck_rate, seed=rng)
         return figures | {"luck_error": error}
@@ -105,9 +121,7 @@ class RerankerTrainer:
             return self._optimisers["network"].setdefault(f"{name}.{kind}", np.zeros_like(weights))
 
         if name in _MATRICES:
-            momentum = average("mean")
-            momentum += 0.1 * (gradient - momentum)
-            weights -= np.float32(rate * _MUON_RATE) * _orthogonalised(0.1 * gradient + 0.9 * momentum)
+            weights -= np.float32(rate * MUON_RATE) * orthogonalised(with_momentum(gradient, average("mean")).mT).mT
             gradient[:] = 0
             return
         mean, square = average("mean"), average("square")
@@ -116,15 +130,6 @@ class RerankerTrainer:
             adam_step(
                 weights[part].ravel(), gradient[part].ravel(), mean[part].ravel(), square[part].ravel(), own, step
             )
-
-
-def _orthogonalised(matrices: Array) -> Array:
-    """Muon's Newton-Schulz iteration (Jordan and others, 2024), for matrices that are taller than they are wide."""
-    matrices = matrices / (np.linalg.norm(matrices, axis=(-2, -1), keepdims=True) + 1e-12)
-    for _ in range(5):
-        gram = matrices.swapaxes(-1, -2) @ matrices
-        matrices = 3.4445 * matrices + matrices @ (2.0315 * gram @ gram - 4.775 * gram)
-    return matrices
 
 
 @entry

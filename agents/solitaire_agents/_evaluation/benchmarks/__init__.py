@@ -1,1 +1,0 @@
-"""Benchmarks: who may enter, how entries are scored, and the reference entries."""

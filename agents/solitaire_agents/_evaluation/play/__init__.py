@@ -1,1 +1,0 @@
-"""Playing games with agents. What comes out is a record of each game."""

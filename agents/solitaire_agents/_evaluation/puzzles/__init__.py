@@ -1,1 +1,0 @@
-"""Scoring agents on the puzzles, and the report of that."""

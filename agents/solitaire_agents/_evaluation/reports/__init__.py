@@ -1,1 +1,0 @@
-"""Reports: keeping the records of games, and the figures, tables, pages and datasets that follow from them."""
