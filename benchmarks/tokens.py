@@ -11,7 +11,7 @@ os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 
 from tokenizers import Tokenizer
 
-from solitaire_agents._policies.messages import Messages, recent_turns
+from solitaire_agents._policies.agent import Messages, recent_turns
 from solitaire_env import SolitaireEnv, puzzles
 from solitaire_env._core.deals import SPLITS
 from solitaire_env._puzzles.levels import KINDS, LEVELS, PUZZLE_GAMES

@@ -15,8 +15,7 @@ from solitaire_env._envs.env import SolitaireEnv
 from solitaire_env._envs.registry import register_environments as _register_environments
 from solitaire_env._envs.simulator import PackedObservations, Simulator, Successors
 from solitaire_env._envs.vector_env import SolitaireVectorEnv
-from solitaire_env._game.game import Game
-from solitaire_env._game.position_file import read_position
+from solitaire_env._game.game import Game, read_position
 from solitaire_env._plumbing.errors import SolitaireError
 from solitaire_env._puzzles.lists import puzzles
 from solitaire_env._puzzles.puzzle import Puzzle

@@ -11,11 +11,9 @@ from solitaire_env._puzzles.blind import best_blind_answer
 from solitaire_env._puzzles.levels import KINDS, LEVELS, PUZZLE_GAMES
 from solitaire_env._puzzles.lists import EDITION, LISTED, edition_of, listed_puzzles
 from solitaire_env._puzzles.puzzle import judge
-from solitaire_env._replies.messages import CutOff, text_in
-from solitaire_env._search.family_net import FamilyNet
-from solitaire_env._search.hint import usable_positions
-from solitaire_env._search.net import describe_guide, value_layers
+from solitaire_env._replies.markup import CutOff, text_in
+from solitaire_env._search.hint import forget_plans, usable_positions
+from solitaire_env._search.net import FamilyNet, describe_guide, value_layers
 from solitaire_env._search.optimisers import MUON_RATE, orthogonalised, with_momentum
-from solitaire_env._search.plans import forget_plans
 from solitaire_env._search.reranker.trainer import RerankerTrainer
 from solitaire_env._search.solver import MAX_POSITIONS

@@ -9,11 +9,19 @@ import numpy as np
 from solitaire_env._core.rule_sets import Games, names_many
 from solitaire_env._envs.any_env import AnyVectorEnv
 from solitaire_env._envs.base_batch import Results
+from solitaire_env._envs.blueprint import (
+    ActionSpace,
+    Deals,
+    Observation,
+    OnIllegal,
+    RenderMode,
+    Reward,
+    suggests_options,
+)
 from solitaire_env._envs.env_kernels import TERMINATED, TRUNCATED
-from solitaire_env._envs.options import ActionSpace, Deals, Observation, OnIllegal, RenderMode, Reward, suggests_options
 from solitaire_env._envs.vector_env import BaseVectorEnv, SolitaireVectorEnv
 from solitaire_env._plumbing.arrays import Array
-from solitaire_env._plumbing.extras import needs_extra
+from solitaire_env._plumbing.errors import needs_extra
 
 with needs_extra("train"):
     from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices

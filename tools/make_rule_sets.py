@@ -19,7 +19,7 @@ from solitaire_agents._versions import versions
 from solitaire_agents._workers import Workers, open_workers
 from solitaire_env import GAMES, VALIDATION_DEALS, Rules, Simulator, generate_rules, load_rules
 from solitaire_env._core.rule_sets import RULE_SETS, RULE_SETS_FORMAT
-from solitaire_env._families.slots.layout import slots_of
+from solitaire_env._families.slots.state import slots_of
 from solitaire_env._plumbing.files import read_json, write_atomically
 from solitaire_env._seam.board import Board
 from solitaire_env._search.net_records import blank_record

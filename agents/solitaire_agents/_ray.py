@@ -7,7 +7,7 @@ from typing import Any
 from unittest import mock
 
 from solitaire_env import SolitaireError
-from solitaire_env._plumbing.extras import needs_extra
+from solitaire_env._plumbing.errors import needs_extra
 
 LOCAL_RAY = "local"
 # Where Ray finds a TPU, it asks a cloud's metadata address which kind it is.

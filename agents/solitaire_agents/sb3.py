@@ -9,7 +9,7 @@ from solitaire_agents._tokens.checks import checked_tables
 from solitaire_env import SolitaireError
 from solitaire_env._for_agents import token_table
 from solitaire_env._plumbing.arrays import Array
-from solitaire_env._plumbing.extras import needs_extra
+from solitaire_env._plumbing.errors import needs_extra
 
 with needs_extra("train"):
     import torch

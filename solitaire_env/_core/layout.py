@@ -1,14 +1,18 @@
-"""What an environment's numbers mean: its observation's fields, and its actions."""
+"""What an environment's numbers mean: its actions, its observation's fields, and those that all families share."""
 
 import dataclasses
 import math
 from collections.abc import Iterable
-from typing import Any
+from typing import Annotated, Any, Protocol
 
 import numpy as np
 
-from solitaire_env._core.moves import EMPTY_PILE
+from solitaire_env._core.cards import rank_of, suit_of
+from solitaire_env._core.moves import EMPTY_PILE, action_of, move_of
 from solitaire_env._core.places import ANY_PILE, CELL, PLACES, name_of
+from solitaire_env._core.state import MAX_CARDS, AnyRules, AnyState
+from solitaire_env._jit.declare import kernel, record_dtype, vectorised
+from solitaire_env._jit.intrinsics import clear, scratch
 from solitaire_env._plumbing.arrays import Array
 
 _VAGUE_PLACES = {ANY_PILE: "tableau", EMPTY_PILE: "empty"}
@@ -109,3 +113,84 @@ def side_by_side(plans: Iterable[FieldPlan]) -> dict[str, Field]:
             fields[name] = Field(slice(start, end), shape, 0, high, columns, meaning)
         start = end
     return fields
+
+
+class Hidden(Protocol):
+    """The cards that peeking adds to an observation."""
+
+    cards: Annotated[Array, np.int8, MAX_CARDS]
+    piles: Annotated[Array, np.int8, MAX_CARDS]  # NO_PILE for the stock
+
+
+HIDDEN = record_dtype(Hidden)
+
+
+def fractions(whole: int) -> Array:
+    """Each count of cards over `whole`, up to 1. Looking up a float is cheaper than converting and dividing."""
+    return np.minimum(np.arange(MAX_CARDS + 1) / whole, 1).astype(np.float32)
+
+
+# Each card's first columns in the "features" observation.
+RANK_AND_SUIT = np.array([(fractions(13)[card // 4 + 1], *np.eye(4)[card % 4]) for card in range(52)], np.float32)
+
+
+@kernel
+@vectorised
+def write_mask_features(mask: Array, out: Array, at: int) -> None:
+    for action in range(len(mask)):
+        out[at + action] = mask[action]
+
+
+@kernel
+def write_hidden_features(hidden: Hidden, count: int, piles: int, out: Array) -> None:
+    """Each card's rank, suit and pile, from 0 to 1, and then zeros."""
+    clear(out[3 * count :])
+    for index in range(count):
+        out[3 * index] = (rank_of(hidden.cards[index]) + 1) / 13
+        out[3 * index + 1] = (suit_of(hidden.cards[index]) + 1) / 4
+        out[3 * index + 2] = (hidden.piles[index] + 1) / piles
+
+
+def actions_observer(
+    notes_dtype: np.dtype[Any], write_summary: Any, write_row: Any, list_hidden: Any, highs: Any, row_highs: Any
+) -> Any:
+    """A family's `observe_actions` kernel, from its parts.
+
+    `write_summary(state, rules, notes, out)` also fills a record of notes, for `write_row(state, rules, peek, notes,
+    move, out)` to use. Both write into zeros, and their values are then cut off at their columns' highs.
+    """
+    highs, row_highs, row_size = np.array(highs, np.int8), np.array(row_highs, np.int8), len(row_highs)
+
+    @kernel
+    def observe_actions(
+        state: AnyState,
+        rules: AnyRules,
+        peek: bool,
+        offers: Array,
+        packed: bool,
+        summary: Array,
+        rows: Array,
+        hidden: Array,
+    ) -> None:
+        """An offer's row is the one for its action, or if `packed`, for its place among the offers."""
+        notes = scratch(notes_dtype)
+        write_summary(state, rules, notes, summary)
+        _cut_off(summary, highs)
+        for index in range(len(offers)):
+            row = rows[(index if packed else action_of(offers[index])) * row_size :]
+            write_row(state, rules, peek, notes, move_of(offers[index]), row)
+            _cut_off(row, row_highs)
+        if peek:
+            listed = scratch(HIDDEN)
+            for index in range(list_hidden(state, rules, listed)):
+                card = listed.cards[index]
+                hidden[2 * index], hidden[2 * index + 1] = rank_of(card) + 1, suit_of(card) + 1
+
+    return observe_actions
+
+
+@kernel
+@vectorised
+def _cut_off(values: Array, highs: Array) -> None:
+    for index in range(len(highs)):
+        values[index] = min(values[index], highs[index])

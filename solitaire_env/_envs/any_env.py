@@ -8,11 +8,10 @@ from gymnasium.vector import AutoresetMode
 from solitaire_env._core.rule_sets import Games, load_games
 from solitaire_env._core.rules import Rules
 from solitaire_env._envs.base_batch import Results
+from solitaire_env._envs.blueprint import ActionSpace, Deals, OnIllegal, Options, RenderMode, Reward, suggests_options
 from solitaire_env._envs.env import BaseEnv, one_action
 from solitaire_env._envs.env_kernels import ILLEGAL, TERMINATED, TRUNCATED, WON
-from solitaire_env._envs.mixed_batch import MixedBatch
-from solitaire_env._envs.mixture import Mixture, mixture_of
-from solitaire_env._envs.options import ActionSpace, Deals, OnIllegal, Options, RenderMode, Reward, suggests_options
+from solitaire_env._envs.mixed_batch import MixedBatch, Mixture, mixture_of
 from solitaire_env._envs.vector_env import BaseVectorEnv, one_step_limit
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._plumbing.errors import SolitaireError

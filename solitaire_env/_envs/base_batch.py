@@ -1,30 +1,122 @@
-"""What every batch of episodes does alike, whether they are all of one game or of many."""
+"""What every batch of episodes does alike, whether they are all of one game or of many.
+
+A step's large arrays are recycled, since fresh pages from the system cost more to touch than a step takes to fill them.
+Its work may be split between threads, safely across a fork.
+"""
 
 import abc
+import functools
+import math
+import os
 import sys
-from collections.abc import Mapping, Sequence
+import weakref
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any, NamedTuple
 
 import gymnasium
 import numpy as np
 
 from solitaire_env._core.counting import check_deals_played, count_steps
-from solitaire_env._core.deals import SPLITS, check_deal
+from solitaire_env._core.deals import SPLITS, check_deal, winnable_deals
 from solitaire_env._core.layout import Layout
 from solitaire_env._core.rules import Rules
-from solitaire_env._core.winnable import winnable_deals
 from solitaire_env._envs import env_kernels
-from solitaire_env._envs.blueprint import LISTS, Seed, checked_actions, random_streams
+from solitaire_env._envs.blueprint import LISTS, Options, Seed, checked_actions, random_streams
 from solitaire_env._envs.callers import refuse_truncating_normaliser
-from solitaire_env._envs.live_game import LiveGame
-from solitaire_env._envs.options import Options
-from solitaire_env._envs.recycler import Recycler
-from solitaire_env._envs.slot import NO_DEAL
+from solitaire_env._envs.episode import NO_DEAL
+from solitaire_env._game.game import Game
 from solitaire_env._game.position import board_from
 from solitaire_env._plumbing import meter
 from solitaire_env._plumbing.arrays import Array
-from solitaire_env._plumbing.errors import MOST_LISTED, SolitaireError, brief, check_choice, check_integer, check_length
+from solitaire_env._plumbing.errors import (
+    MOST_LISTED,
+    SolitaireError,
+    brief,
+    check_choice,
+    check_integer,
+    check_length,
+    kernel_interrupts,
+)
 from solitaire_env._seam.board import Board
+
+
+class LiveGame(Game):
+    """Follows a slot as it is stepped, through views of its board and its deal. Only the environment may change it."""
+
+    _in_environment = True
+
+    def __init__(self, board: Board, deals: Array) -> None:
+        self._start(board, None)
+        self._deals = deals
+
+    def stop_following(self) -> None:
+        self._board, self._deals = self._board.copy(), self._deals.copy()
+
+    @property
+    def deal(self) -> int | None:
+        return None if self._deals[0] == NO_DEAL else int(self._deals[0])
+
+    def play(self, move: str) -> str:
+        raise SolitaireError("this game belongs to an environment: step that, or play on game.copy()")
+
+    def undo(self) -> None:
+        self.play("")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Game.copy, (self.copy(),)
+
+
+_FEWEST_BYTES = 1 << 22  # the allocator reuses smaller blocks by itself
+_MOST_SPARES = 2
+
+
+class Recycler:
+    """Makes arrays of one shape, in memory that is used again once nothing refers to an array or any view of it."""
+
+    def __init__(self, shape: tuple[int, ...], dtype: Any) -> None:
+        self._shape, self._dtype = shape, np.dtype(dtype)
+        self._bytes = math.prod(shape) * self._dtype.itemsize
+        self._spares: list[Array] = []
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Recycler, (self._shape, self._dtype)
+
+    def empty(self) -> Array:
+        if self._bytes < _FEWEST_BYTES:
+            return np.empty(self._shape, self._dtype)
+        memory = self._spares.pop() if self._spares else np.empty(self._bytes, np.uint8)
+        del self._spares[_MOST_SPARES:]
+        # By way of a memoryview, `lent` becomes the base of every later view, and so outlives them all.
+        lent = np.frombuffer(memory.data, self._dtype)
+        weakref.finalize(lent, self._spares.append, memory)
+        return lent.reshape(self._shape)
+
+
+_FEWEST_PER_THREAD = 256  # below this, waking a thread costs more than it saves
+
+
+def run_split(work: Callable[[Array], None], indices: Array, threads: int) -> None:
+    threads = min(threads, len(indices) // _FEWEST_PER_THREAD)
+    with kernel_interrupts():
+        if threads <= 1:
+            work(indices)
+            return
+        share = -(-len(indices) // threads)
+        pool = _pool(threads - 1, os.getpid())
+        others = [pool.submit(work, indices[start : start + share]) for start in range(share, len(indices), share)]
+        try:
+            work(indices[:share])
+        finally:
+            wait(others)
+        for other in others:
+            other.result()
+
+
+@functools.cache
+def _pool(threads: int, process_id: int) -> ThreadPoolExecutor:
+    """A forked child has none of its parent's threads, so each process gets a pool of its own."""
+    return ThreadPoolExecutor(threads, thread_name_prefix="solitaire-env")
 
 
 class Results(NamedTuple):

@@ -8,11 +8,10 @@ import numpy as np
 
 from solitaire_env._core.rules import Rules
 from solitaire_env._envs import env_kernels
-from solitaire_env._envs.base_batch import BaseBatch, Results, deals_for, position_for, span_of
+from solitaire_env._envs.base_batch import BaseBatch, Results, deals_for, position_for, run_split, span_of
 from solitaire_env._envs.blueprint import Blueprint, Seed, random_streams
+from solitaire_env._envs.episode import NO_DEAL, NO_STREAM
 from solitaire_env._envs.simulator_kernels import resample_all
-from solitaire_env._envs.slot import NO_DEAL, NO_STREAM
-from solitaire_env._envs.threads import run_split
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._plumbing.errors import SolitaireError, brief, check_keys
 from solitaire_env._seam.board import Board

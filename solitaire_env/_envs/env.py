@@ -11,10 +11,9 @@ from solitaire_env._core.rules import Rules, RulesSource, load_rules
 from solitaire_env._envs import env_kernels, translation
 from solitaire_env._envs.base_batch import BaseBatch
 from solitaire_env._envs.batch import Batch
-from solitaire_env._envs.blueprint import Blueprint
-from solitaire_env._envs.callers import wrappers_calling
-from solitaire_env._envs.options import (
+from solitaire_env._envs.blueprint import (
     ActionSpace,
+    Blueprint,
     Deals,
     Observation,
     OnIllegal,
@@ -23,6 +22,7 @@ from solitaire_env._envs.options import (
     Reward,
     suggests_options,
 )
+from solitaire_env._envs.callers import wrappers_calling
 from solitaire_env._envs.renderer import FRAMES_PER_SECOND, Renderer
 from solitaire_env._game.game import Game
 from solitaire_env._plumbing import meter

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from solitaire_env._core.moves import move_of
 from solitaire_env._core.state import is_won
 from solitaire_env._core.topics import of_environment
-from solitaire_env._envs.slot import NO_DEAL, Episode, Setup
+from solitaire_env._envs.episode import NO_DEAL, Episode, Setup
 from solitaire_env._envs.transitions import OBSERVERS, SPACES, find_action, finish_step, named, score_of, write_mask
 from solitaire_env._jit.declare import entry, kernel
 from solitaire_env._jit.hashes import random_below

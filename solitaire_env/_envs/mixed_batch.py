@@ -1,22 +1,66 @@
-"""A batch in which each episode draws its own game. A step makes one kernel call for each family."""
+"""A batch in which each episode draws its own game, with tokens and masks padded to one size.
 
+A step makes one kernel call for each family.
+"""
+
+import functools
 import itertools
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
+from solitaire_env._core.layout import Layout
 from solitaire_env._core.rules import Rules
+from solitaire_env._core.token_table import TOKEN_COLUMNS, token_fields
 from solitaire_env._envs import env_kernels
-from solitaire_env._envs.base_batch import BaseBatch, Results, deals_for, position_for, span_of
+from solitaire_env._envs.base_batch import BaseBatch, Results, deals_for, position_for, run_split, span_of
 from solitaire_env._envs.batch import Batch
-from solitaire_env._envs.blueprint import Seed, random_streams
+from solitaire_env._envs.blueprint import Blueprint, Options, Seed, random_streams, space_of
 from solitaire_env._envs.env_kernels import ANY_GAME, BEGIN, DEAL, SHOW
-from solitaire_env._envs.mixture import Mixture
-from solitaire_env._envs.slot import NO_DEAL
-from solitaire_env._envs.threads import run_split
+from solitaire_env._envs.episode import NO_DEAL
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._plumbing.errors import SolitaireError, check_integer, check_keys
+
+
+class Mixture:
+    """It never changes, so batches share it."""
+
+    def __init__(self, games: tuple[Rules, ...], options: Options) -> None:
+        self.games, self.options = games, options
+        self.blueprints = [Blueprint(rules, options) for rules in games]
+        self.action_count = max(each.action_count for each in self.blueprints)
+        rows_start = max(each.action_rows.start for each in self.blueprints)
+        fields = token_fields(rows_start // TOKEN_COLUMNS)
+        self.layout = Layout(fields, (), max(each.layout.step_limit for each in self.blueprints))
+        self.observation_space = space_of(fields, rows_start // TOKEN_COLUMNS + self.action_count, options.observation)
+
+        # Each family's records have a type of their own, so each family has its own array of its games' setups.
+        families = list(dict.fromkeys(rules.family for rules in games))
+        self.family_of = np.array([families.index(rules.family) for rules in games])
+        self.place_in_family = np.empty(len(games), np.int64)
+        self.setups: list[Array] = []
+        self.examples: list[Blueprint] = []  # one of each family
+        for family in range(len(families)):
+            members = np.flatnonzero(self.family_of == family)
+            self.place_in_family[members] = range(len(members))
+            self.examples.append(self.blueprints[members[0]])
+            joined = bytearray().join(self.blueprints[game].new_setup().data for game in members)
+            self.setups.append(np.frombuffer(joined, self.examples[-1].setup_dtype))
+            self.setups[-1]["rows_start"], self.setups[-1]["rows_end"] = rows_start, self.observation_space.high.size
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return mixture_of, (self.games, self.options)
+
+
+def mixture_of(games: tuple[Rules, ...], options: Options) -> Mixture:
+    """A thousand games take seconds to lay out, and libraries make many environments alike."""
+    return _remembered(games, tuple((rules.name, rules.title) for rules in games), options)
+
+
+@functools.lru_cache(maxsize=2)
+def _remembered(games: tuple[Rules, ...], names: object, options: Options) -> Mixture:
+    return Mixture(games, options)
 
 
 class MixedBatch(BaseBatch):

@@ -10,14 +10,23 @@ import numpy as np
 from solitaire_env._core.counting import check_deals_played, count_steps
 from solitaire_env._core.deals import check_deal
 from solitaire_env._core.layout import Layout
-from solitaire_env._core.moves import MAX_MOVES
-from solitaire_env._core.notation import text_of
+from solitaire_env._core.moves import MAX_MOVES, text_of
 from solitaire_env._core.rules import Rules, RulesSource, load_rules
 from solitaire_env._core.state import SPELLING
 from solitaire_env._envs import simulator_kernels
-from solitaire_env._envs.blueprint import LISTS, Blueprint, checked_actions, random_streams
-from solitaire_env._envs.options import ActionSpace, Observation, OnIllegal, Options, Reward, suggests_options
-from solitaire_env._envs.slot import NO_DEAL, NO_STREAM
+from solitaire_env._envs.blueprint import (
+    LISTS,
+    ActionSpace,
+    Blueprint,
+    Observation,
+    OnIllegal,
+    Options,
+    Reward,
+    checked_actions,
+    random_streams,
+    suggests_options,
+)
+from solitaire_env._envs.episode import NO_DEAL, NO_STREAM
 from solitaire_env._game.game import Game, board_of
 from solitaire_env._game.position import board_from
 from solitaire_env._plumbing import meter

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from solitaire_env._core.moves import MAX_MOVES, move_of
 from solitaire_env._core.state import SPELLING, count_unseen, with_history
 from solitaire_env._core.topics import of_simulator
-from solitaire_env._envs.slot import NO_DEAL, Setup
+from solitaire_env._envs.episode import NO_DEAL, Setup
 from solitaire_env._envs.transitions import (
     OBSERVERS,
     PACKERS,

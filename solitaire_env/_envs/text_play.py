@@ -1,22 +1,52 @@
-"""An environment as a conversation."""
+"""An environment as a conversation, with a `Text` space that works in Gymnasium's `AsyncVectorEnv`.
+
+That reads its shared memory once, before any worker has written to it, and expects a view that follows later writes.
+For a plain `Text` space it gets strings, which never change.
+"""
 
 import itertools
 import string
+from collections.abc import Sequence
 from typing import Any
 
 import gymnasium
 import numpy as np
+from gymnasium.vector.utils import read_from_shared_memory
 
 from solitaire_env._core.cards import CARD_NAMES
-from solitaire_env._core.notation import TURNS
+from solitaire_env._core.moves import TURNS
 from solitaire_env._envs.env import SolitaireEnv
-from solitaire_env._envs.prompt_space import PromptSpace
 from solitaire_env._game.game import Game
 from solitaire_env._plumbing.errors import SolitaireError, brief, check_flag, check_integer, check_number
 from solitaire_env._replies.answers import split_reply
+from solitaire_env._replies.markup import check_said, text_in
 from solitaire_env._replies.meaning import meaning_of, move_meant, the_only, with_count
-from solitaire_env._replies.messages import check_said, text_in
-from solitaire_env._seam.words import legal_move
+from solitaire_env._seam.people import legal_move
+
+
+class PromptSpace(gymnasium.spaces.Text):
+    """Text, which can also be read from shared memory as it changes."""
+
+
+@read_from_shared_memory.register(PromptSpace)
+class _SharedPrompts(Sequence[str]):
+    def __init__(self, space: PromptSpace, shared_memory: Any, n: int = 1) -> None:
+        self._signs = space.character_list
+        self._rows = np.frombuffer(shared_memory.get_obj(), np.int32).reshape(n, space.max_length)
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return tuple(self)[index]
+        row = self._rows[index]
+        return "".join(self._signs[code] for code in row[row < len(self._signs)].tolist())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy, which is what the vector environment returns by default, is a tuple of the prompts as they are."""
+        return tuple, (tuple(self),)
+
 
 _LONGEST_TEXT = 1_000_000
 

@@ -29,7 +29,7 @@ from solitaire_env._core.token_table import (
     Token,
     TokenPlan,
 )
-from solitaire_env._envs.slot import Episode, Setup
+from solitaire_env._envs.episode import Episode, Setup
 from solitaire_env._jit.declare import kernel, record_dtype, vectorised
 from solitaire_env._jit.intrinsics import copy_record, record_at, scratch, scratch_like
 from solitaire_env._plumbing.arrays import Array

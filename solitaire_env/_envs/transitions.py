@@ -5,7 +5,7 @@ from typing import Any
 
 from solitaire_env._core.moves import action_of
 from solitaire_env._core.state import AnyState, is_won
-from solitaire_env._envs.slot import CARDS_REWARD, SHAPED_REWARD, Episode, Setup
+from solitaire_env._envs.episode import CARDS_REWARD, SHAPED_REWARD, Episode, Setup
 from solitaire_env._envs.tokens import observe_tokens
 from solitaire_env._jit.declare import Function, kernel
 from solitaire_env._jit.intrinsics import clear

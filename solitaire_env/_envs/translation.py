@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from solitaire_env._core.notation import Step
+from solitaire_env._core.moves import Step
 from solitaire_env._core.places import KIND_OF, PLACES, STOCK
 from solitaire_env._envs.base_batch import BaseBatch
 from solitaire_env._envs.batch import Batch
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._plumbing.errors import SolitaireError, check_integer
 from solitaire_env._seam.board import Board
+from solitaire_env._seam.people import legal_move
 from solitaire_env._seam.required import list_places
-from solitaire_env._seam.words import legal_move
 
 
 class _Route(NamedTuple):

@@ -13,19 +13,20 @@ from solitaire_env._core.rules import Rules, RulesSource
 from solitaire_env._envs import translation
 from solitaire_env._envs.base_batch import BaseBatch, Results
 from solitaire_env._envs.batch import Batch
-from solitaire_env._envs.blueprint import Blueprint, Seed
-from solitaire_env._envs.env import BaseEnv, required_rules
-from solitaire_env._envs.env_kernels import ILLEGAL, TERMINATED, TRUNCATED, WON
-from solitaire_env._envs.options import (
+from solitaire_env._envs.blueprint import (
     ActionSpace,
+    Blueprint,
     Deals,
     Observation,
     OnIllegal,
     Options,
     RenderMode,
     Reward,
+    Seed,
     suggests_options,
 )
+from solitaire_env._envs.env import BaseEnv, required_rules
+from solitaire_env._envs.env_kernels import ILLEGAL, TERMINATED, TRUNCATED, WON
 from solitaire_env._envs.renderer import Renderer
 from solitaire_env._game.game import Game
 from solitaire_env._plumbing.arrays import Array

@@ -1,5 +1,6 @@
-"""`Game`: one game of solitaire, played with move strings."""
+"""`Game`: one game of solitaire, played with move strings, and `read_position` for those in files."""
 
+import itertools
 import secrets
 import weakref
 from collections.abc import Mapping
@@ -16,10 +17,10 @@ from solitaire_env._game.text import describe_game, show_board
 from solitaire_env._game.unknown import UNKNOWN, Unknown
 from solitaire_env._plumbing import meter
 from solitaire_env._plumbing.arrays import Array
-from solitaire_env._plumbing.errors import SolitaireError, brief, check_flag, check_integer
-from solitaire_env._plumbing.extras import MissingExtraError
+from solitaire_env._plumbing.errors import MissingExtraError, SolitaireError, brief, check_flag, check_integer
+from solitaire_env._plumbing.files import PathLike, blame, read_entries
 from solitaire_env._seam.board import Board
-from solitaire_env._seam.words import legal_move
+from solitaire_env._seam.people import legal_move
 
 
 class Game:
@@ -205,3 +206,29 @@ def board_of(game: Game, peeker: str | None) -> Board:
     if peeker is not None:
         game._unknown.refuse(peeker)
     return game._board
+
+
+def read_position(path: PathLike, rules: RulesSource | None = None) -> Position:
+    """Read a position from a file in any format, which is told by its content.
+
+    Args:
+        path: Our JSON or Solvitaire's, the board text of PySolFC, fc-solve and black-hole-solver, ShootMe's 156
+            digits, or the 52 cards of mchung94's solvers.
+        rules: A game's name, the path of its rules file, or its `Rules`. Our JSON may name its own game instead.
+
+    Returns:
+        The position, checked, as `Game.position` gives it.
+
+    Raises:
+        SolitaireError: If the file cannot be read, is not of this game, or holds several positions.
+    """
+    entries = list(itertools.islice(read_entries(path), 2))
+    if len(entries) != 1:
+        raise SolitaireError(f"{path} holds {'several positions' if entries else 'no position'}, and one is needed")
+    where, entry = entries[0]
+    rules = entry.get("game") if rules is None and isinstance(entry, Mapping) else rules
+    if rules is None:
+        raise SolitaireError(f"{path} does not name its game, so give that too")
+    checked = load_rules(rules)
+    with blame(where):
+        return Game.from_position(checked, entry).position()

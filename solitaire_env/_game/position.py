@@ -22,8 +22,8 @@ from solitaire_env._plumbing.errors import (
     warn,
 )
 from solitaire_env._seam.board import Board
+from solitaire_env._seam.people import doubt_position
 from solitaire_env._seam.required import lay_out, list_places
-from solitaire_env._seam.words import doubt_position
 
 POSITION_FORMAT = 1
 _MAX_REDEALS = 10**9

@@ -7,7 +7,7 @@ from typing import Any
 
 from solitaire_env._core.cards import RANKS, SUITS, parse_card
 from solitaire_env._core.rules import Rules
-from solitaire_env._game.slot_boards import slots_in
+from solitaire_env._game.board_text import slots_in
 from solitaire_env._game.unknown import UNKNOWN
 from solitaire_env._plumbing.errors import SolitaireError, brief, check_keys
 from solitaire_env._plumbing.files import blame

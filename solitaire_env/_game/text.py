@@ -9,8 +9,8 @@ from solitaire_env._core.foundations import foundation_tops
 from solitaire_env._core.places import FOUNDATION, HOMES, KIND_OF, SLOT, STOCK, WASTE, Stacks, name_of
 from solitaire_env._core.rules import Rules
 from solitaire_env._seam.board import Board
+from solitaire_env._seam.people import describe_notation
 from solitaire_env._seam.required import describe_rules, list_places
-from solitaire_env._seam.words import describe_notation
 
 _CARDS = "A card is a rank (T is ten) and a suit, such as TH; ## is face down. Rows list cards bottom to top."
 _SLOT_WIDTH = 8

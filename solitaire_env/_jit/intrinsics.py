@@ -7,7 +7,7 @@ from llvmlite import ir
 from numba.core import cgutils, types
 
 from solitaire_env._jit.declare import intrinsic, kernel
-from solitaire_env._jit.lane_type import LanesType
+from solitaire_env._jit.lanes import LanesType
 
 
 def _bit_count(name: str, *flags: Any) -> Callable[[Any], Any]:

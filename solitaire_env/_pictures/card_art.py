@@ -4,7 +4,7 @@ import functools
 import math
 import os
 
-from solitaire_env._plumbing.extras import needs_extra
+from solitaire_env._plumbing.errors import needs_extra
 
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
 with needs_extra("render"):

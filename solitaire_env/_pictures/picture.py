@@ -5,13 +5,12 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from solitaire_env._core.notation import Step
+from solitaire_env._core.moves import Step
 from solitaire_env._core.rules import Rules
 from solitaire_env._pictures.card_art import FELT, Colour, card_picture, lettering, pygame
 from solitaire_env._pictures.scene import Placed, Point, Scene, Spot, arrange, natural_size, spots_of
 from solitaire_env._plumbing.arrays import Array
-from solitaire_env._plumbing.errors import SolitaireError
-from solitaire_env._plumbing.extras import MissingExtraError
+from solitaire_env._plumbing.errors import MissingExtraError, SolitaireError
 from solitaire_env._seam.board import Board
 
 SUGGESTED, MISTAKEN, SELECTED = (255, 208, 32), (255, 72, 64), (64, 200, 255)

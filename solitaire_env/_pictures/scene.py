@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 
 from solitaire_env._core.cards import CARD_NAMES, FACE_DOWN, name_card
 from solitaire_env._core.foundations import foundation_for, foundation_tops
-from solitaire_env._core.notation import TURNS, Step
+from solitaire_env._core.moves import TURNS, Step
 from solitaire_env._core.places import FOUNDATION, HOMES, KIND_OF, MAX_PILES, REMOVED, STOCK, WASTE, Place, name_of
 from solitaire_env._core.rules import Rules
 from solitaire_env._seam.board import Board

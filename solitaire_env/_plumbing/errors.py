@@ -1,8 +1,9 @@
-"""The error for bad input, warnings, and the checks that every reader shares.
+"""What can go wrong: bad input and the checks for it, warnings, a missing extra, and Ctrl-C during a kernel.
 
 A check returns the value as a plain Python one, and callers keep that: NumPy's small integers overflow.
 """
 
+import contextlib
 import difflib
 import itertools
 import numbers
@@ -10,7 +11,7 @@ import re
 import reprlib
 import sys
 import warnings
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -115,3 +116,32 @@ def check_format(what: str, table: Mapping[str, Any], newest: int) -> None:
     version = check_integer(f"the format of {what}", table.get("format", newest), 1)
     if version > newest:
         raise SolitaireError(f"{what} has format {version}, but this release reads up to {newest}: upgrade it")
+
+
+class MissingExtraError(ImportError):
+    """A feature needs an extra that is not installed. The message says how to add it."""
+
+
+@contextlib.contextmanager
+def needs_extra(extra: str) -> Iterator[None]:
+    """Wrap the imports that an extra provides."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise MissingExtraError(
+            f"this needs {error.name}, from the {extra!r} extra: run pip install '.[{extra}]' in solitaire-env's folder"
+        ) from None
+
+
+@contextlib.contextmanager
+def kernel_interrupts() -> Iterator[None]:
+    """Raise Ctrl-C as itself: when it arrives during a kernel, Numba may wrap it in a SystemError."""
+    try:
+        yield
+    except SystemError as error:
+        cause: BaseException | None = error
+        while isinstance(cause, SystemError):
+            cause = cause.__cause__
+        if isinstance(cause, KeyboardInterrupt):
+            raise cause from None
+        raise

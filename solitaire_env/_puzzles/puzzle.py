@@ -22,10 +22,10 @@ from solitaire_env._plumbing.files import blame, parse_json
 from solitaire_env._puzzles.levels import KINDS, LEVELS, PUZZLE_GAMES, SMALLEST_FOR_MOVE, rules_of
 from solitaire_env._puzzles.prompt import write_prompt
 from solitaire_env._replies.answers import split_reply
+from solitaire_env._replies.markup import check_said, text_in
 from solitaire_env._replies.meaning import line_meant, move_meant, with_count
-from solitaire_env._replies.messages import check_said, text_in
 from solitaire_env._seam.board import Board
-from solitaire_env._seam.words import legal_move
+from solitaire_env._seam.people import legal_move
 
 PUZZLE_FORMAT = 1
 _MOST_WITHOUT_WIN = 0.5

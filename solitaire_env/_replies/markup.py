@@ -1,7 +1,11 @@
-"""A language model's reply as plain lower-case text, without its thinking. It knows nothing of solitaire."""
+"""A language model's reply as text, out of whatever form it came in, and then plain and without its thinking."""
 
 import html
 import re
+from collections.abc import Mapping
+from typing import Any
+
+from solitaire_env._plumbing.errors import SolitaireError, brief
 
 _THINKING = r"think(?:ing)?|thoughts?|reason(?:ing)?|scratch_?pad|analysis|reflection|(?:inner_)?monologue"
 _PREFIX = r"start_|begin_of_|\w{1,20}:"
@@ -62,3 +66,33 @@ def _without_thinking(text: str) -> str:
             open_tags.pop()
         start = mark.end()
     return "\n".join(spoken if open_tags else [*spoken, text[start:]])
+
+
+_THINKING_PARTS = ("thinking", "redacted_thinking", "reasoning")
+
+
+class CutOff(str):
+    """A reply that its server cut short. Any answer in it may be a guess that the model would have taken back."""
+
+
+def text_in(reply: Any) -> str:
+    """From text, None, a message, a message's list of parts, or a list of messages that ends with the model's."""
+    if isinstance(reply, str | None):
+        return "" if reply is None else reply
+    if isinstance(reply, Mapping) and reply.get("role") == "assistant":
+        return text_in(reply.get("content"))
+    if isinstance(reply, list | tuple) and all(isinstance(each, Mapping) for each in reply):
+        if reply and "role" in reply[-1]:
+            return text_in(reply[-1])
+        texts = [part.get("text", part.get("refusal")) for part in reply if part.get("type") not in _THINKING_PARTS]
+        if all(isinstance(text, str) for text in texts):
+            return "".join(texts)
+    raise SolitaireError(f"a reply must be text, or messages that end with the assistant's, not {brief(reply)}")
+
+
+def check_said(reply: str) -> None:
+    """Refuse a reply that is not worth reading."""
+    if isinstance(reply, CutOff):
+        raise SolitaireError("the reply was cut off")
+    if not reply.strip():
+        raise SolitaireError("the reply is empty")

@@ -6,8 +6,7 @@ from typing import Self
 import numpy as np
 
 from solitaire_env._core.card_table import CARD_COLUMNS, stacks_in
-from solitaire_env._core.moves import MAX_MOVES
-from solitaire_env._core.notation import Step, step_of, text_of
+from solitaire_env._core.moves import MAX_MOVES, Step, step_of, text_of
 from solitaire_env._core.places import Stacks
 from solitaire_env._core.rules import Rules
 from solitaire_env._core.state import SPELLING

@@ -5,9 +5,16 @@ import itertools
 import numpy as np
 
 from solitaire_env._core.card_table import CARD_COLUMNS, CARD_TABLE, card_fields, card_row
-from solitaire_env._core.layout import ActionList, Field, side_by_side
+from solitaire_env._core.layout import (
+    HIDDEN,
+    ActionList,
+    Field,
+    Hidden,
+    side_by_side,
+    write_hidden_features,
+    write_mask_features,
+)
 from solitaire_env._core.moves import DRAW, ActionNumbers, make_offer, source_of, target_of
-from solitaire_env._core.observations import HIDDEN, Hidden, write_hidden_features, write_mask_features
 from solitaire_env._core.places import HOMES, IN_STOCK, STOCK, WASTE
 from solitaire_env._core.rules import Rules
 from solitaire_env._core.state import NO_PILE, RECENT_POSITIONS, AnyRules, AnyState, Recent, was_recent

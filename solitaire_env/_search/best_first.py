@@ -2,6 +2,8 @@
 
 Each stage of the game has its own queue, and they take turns, so that early and late choices both get effort. When
 progress moves run out and could have missed a win, every position is expanded again with the moves that they leave out.
+
+A leap is a move, with the number of draws and redeals that come before it in its fourth byte. Leaps reach every win.
 """
 
 import math
@@ -9,17 +11,16 @@ from typing import Annotated, Protocol
 
 import numpy as np
 
-from solitaire_env._core.moves import MAX_MOVES, NO_MOVE, turns_stock
+from solitaire_env._core.moves import MAX_MOVES, MOVE_LIST, NO_MOVE, REDEAL, turns_stock
 from solitaire_env._core.rules import Rules
 from solitaire_env._core.state import AnyRules, AnyState, is_won
 from solitaire_env._core.topics import of_solver
 from solitaire_env._jit.declare import Flag, Int32, Int64, entry, kernel, record_dtype
-from solitaire_env._jit.hashes import random_below
-from solitaire_env._jit.intrinsics import clear, copy_record, scratch_like
-from solitaire_env._jit.key_table import insert, is_earliest, prefetch_slot
+from solitaire_env._jit.hashes import insert, is_earliest, prefetch_slot, random_below
+from solitaire_env._jit.intrinsics import clear, copy_record, scratch, scratch_like
 from solitaire_env._plumbing.arrays import Array
-from solitaire_env._seam.moves import list_progress, search_key
-from solitaire_env._seam.required import state_dtype
+from solitaire_env._seam.moves import forced_move, list_progress, play_move, search_key
+from solitaire_env._seam.required import list_moves, state_dtype
 from solitaire_env._seam.solver import (
     could_precede_draw,
     draw_again,
@@ -29,10 +30,53 @@ from solitaire_env._seam.solver import (
     list_retreats,
     progress_is_complete,
     search_stage,
+    stock_move,
 )
-from solitaire_env._search.advance import advance
-from solitaire_env._search.leaps import list_leaps, start_leap, takes_leaps
+from solitaire_env._search.turn import advance
 from solitaire_env._search.value import appraise
+
+_TURNS_SHIFT, _MOST_TURNS = 24, 255  # more than a whole round of any stock
+
+
+@kernel
+def takes_leaps(state: AnyState, rules: AnyRules) -> bool:
+    return lateness(state, rules) >= 0
+
+
+@kernel
+def list_leaps(start: AnyState, rules: AnyRules, leaps: Array) -> int:
+    """Every move that one round of the stock can bring. A second round would only bring the same ones later."""
+    state, moves = scratch_like(start), scratch(MOVE_LIST).moves
+    copy_record(state, start)
+    count = redeals = 0
+    for turns in range(_MOST_TURNS + 1):
+        before = count
+        for move in moves[: list_moves(state, rules, moves, False)]:
+            leaps[count] = turns << _TURNS_SHIFT | move
+            count += int(not turns_stock(move) and not (turns and could_precede_draw(state, move)))
+        forced = forced_move(state, rules) if count > before else NO_MOVE
+        if forced != NO_MOVE:
+            leaps[before] = turns << _TURNS_SHIFT | forced
+            return before + 1
+        turn = stock_move(state, rules)
+        redeals += int(turn == REDEAL)
+        if turn == NO_MOVE or redeals == 2:
+            break
+        play_move(state, rules, turn)
+    return count
+
+
+@kernel
+def start_leap(state: AnyState, rules: AnyRules, leap: int, played: Array) -> tuple[int, int]:
+    """Play a leap's draws, and write as many as `played` holds. Returns their count, and the move that is left."""
+    turns = leap >> _TURNS_SHIFT
+    for index in range(turns):
+        turn = stock_move(state, rules)
+        play_move(state, rules, turn)
+        if index < len(played):
+            played[index] = turn
+    return turns, leap - (turns << _TURNS_SHIFT)
+
 
 SEARCHING, FOUND_WIN, EXHAUSTED, OUT_OF_POSITIONS = range(4)
 _STAGES = 512

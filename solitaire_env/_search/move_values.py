@@ -13,9 +13,8 @@ from solitaire_env._plumbing.errors import check_integer
 from solitaire_env._seam.hint import draws_are_free
 from solitaire_env._seam.moves import forced_move, search_key, shift_progress
 from solitaire_env._seam.required import pack_rules
-from solitaire_env._search.advance import advance
 from solitaire_env._search.net import ValueNet, record_for
-from solitaire_env._search.turn import NEVER, USUAL_NODES, new_turns, search_turn
+from solitaire_env._search.turn import NEVER, USUAL_NODES, advance, new_turns, search_turn
 from solitaire_env._search.value import WON, appraise, appraise_both_ways
 
 

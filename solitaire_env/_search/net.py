@@ -1,5 +1,6 @@
-"""`ValueNet`, and which net a search uses."""
+"""`ValueNet`, the net that is learnt across a family's games, and which net a search uses."""
 
+import dataclasses
 import functools
 from collections.abc import Mapping, Sequence
 from typing import Self
@@ -22,14 +23,18 @@ from solitaire_env._search.net_records import (
     SHIPPED_NETS,
     blank_record,
     copy_layers,
+    correction_offset,
+    count_extra_rows,
+    fact_rows,
+    layers_for_game,
     shipped_family_layers,
     shipped_layers,
+    untrained_family_layers,
     untrained_layers,
 )
 from solitaire_env._search.net_trainer import Experience, fit, gather_experience, shuffled_batches
 from solitaire_env._search.reranker.records import Reranker, has_shipped_reranker, shipped_reranker
 from solitaire_env._search.rollouts import MAX_TURNS_AHEAD
-from solitaire_env._search.rule_features import layers_for_game
 
 
 class ValueNet:
@@ -242,3 +247,47 @@ def _shipped_net(rules: Rules) -> ValueNet:
 
 def has_own_net(rules: Rules) -> bool:
     return (SHIPPED_NETS / f"{rules.built_in}.safetensors").exists()
+
+
+class FamilyNet:
+    """`rules` is any game of the family."""
+
+    def __init__(self, rules: Rules, layers: Mapping[str, Array]) -> None:
+        self.rules, self._record = rules, blank_record(rules, extra_rows=count_extra_rows(rules))
+        copy_layers(layers, self.layers)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return type(self), (self.rules, self.layers)
+
+    @classmethod
+    def untrained(cls, rules: Rules, seed: int) -> "FamilyNet":
+        return cls(rules, untrained_family_layers(rules, np.random.default_rng(seed)))
+
+    @property
+    def layers(self) -> dict[str, Array]:
+        return {name: self._record[name][0] for name in LAYERS}
+
+    def for_game(self, rules: Rules) -> ValueNet:
+        return ValueNet(rules, layers_for_game(self.layers, rules))
+
+    def learn(
+        self,
+        experience: Sequence[Experience],
+        optimiser: dict[str, Array],
+        *,
+        learning_rate: float,
+        batch_size: int,
+        turns: int,
+        seed: np.random.Generator,
+    ) -> float:
+        """As `ValueNet.learn`, from what its nets for any games have played."""
+        batches = shuffled_batches(turns, batch_size, seed)
+        return fit(self._record, [*map(_with_rules, experience)], optimiser, learning_rate, batches) / max(turns, 1)
+
+
+def _with_rules(played: Experience) -> Experience:
+    facts, rows, ends = fact_rows(played.rules), played._rows, played._ends
+    if offset := correction_offset(played.rules):
+        rows, ends = np.column_stack([rows, rows + offset]).ravel(), 2 * ends
+    rows = np.insert(rows, np.repeat(ends[1:], len(facts)), np.tile(facts, len(ends) - 1))
+    return dataclasses.replace(played, _rows=rows, _ends=ends + len(facts) * np.arange(len(ends)))

@@ -15,11 +15,31 @@ from solitaire_env._jit.declare import Int64, kernel, record_dtype
 from solitaire_env._jit.intrinsics import clear, copy_record
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._seam.hint import draws_are_free, has_advanced
-from solitaire_env._seam.moves import list_progress, progress_stock_move, search_key
+from solitaire_env._seam.moves import forced_move, list_progress, progress_stock_move, search_key, shift_progress
 from solitaire_env._seam.required import shift_cards, state_dtype, turn_up
 from solitaire_env._seam.solver import lateness
-from solitaire_env._search.advance import advance
 from solitaire_env._search.value import WON, Net, appraise, appraise_both_ways, appraise_dead_end
+
+
+@kernel
+def advance(state: AnyState, rules: AnyRules, move: int, peek: bool, played: Array) -> int:
+    """Play a progress move (or NO_MOVE) and the forced moves after it. Unless `peek`, stop short of a turn-up.
+
+    Returns how many moves that made, and writes as many of them as `played` holds.
+    """
+    count = 0
+    if move == NO_MOVE:
+        move = forced_move(state, rules)
+    while move != NO_MOVE:
+        shift_progress(state, rules, move)
+        if count < len(played):
+            played[count] = move
+        count += 1
+        if peek:
+            turn_up(state, rules)
+        move = forced_move(state, rules) if not state.turning else NO_MOVE
+    return count
+
 
 MAX_NODES = 4096
 USUAL_NODES = 512  # a narrower search may still go this far, to finish an expansion or to find a stop

@@ -1,20 +1,75 @@
-"""The window: it turns mouse and keyboard events into calls on a `Session`, and draws the result."""
+"""The window: it turns mouse and keyboard events into calls on a `Session`, and draws the table and its buttons."""
 
 import dataclasses
 import functools
 import math
 import time
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from solitaire_env._core.deals import daily_deal
 from solitaire_env._core.rules import GAMES, load_rules
 from solitaire_env._pictures import picture
-from solitaire_env._pictures.card_art import pygame
+from solitaire_env._pictures.card_art import lettering, pygame
+from solitaire_env._pictures.picture import PALE, SUGGESTED
 from solitaire_env._pictures.scene import Point, Spot, arrange, natural_size, spots_of
 from solitaire_env._plumbing.errors import SolitaireError
-from solitaire_env._seam.words import legal_move
-from solitaire_env._window import chrome
-from solitaire_env._window.chrome import Button
+from solitaire_env._seam.people import legal_move
 from solitaire_env._window.session import Session
+
+BAR = (16, 56, 42)
+_BUTTON, _LIT = (44, 96, 74), (226, 240, 230)
+_ROW, _TEXT, _MARGIN = 34, 22, 6
+
+
+class Button(NamedTuple):
+    label: str
+    act: Callable[[], object]
+    key: int | None = None
+    lit: bool = False
+
+
+def draw_buttons(surface: pygame.Surface, buttons: Sequence[Button]) -> list[pygame.Rect]:
+    """Draw buttons along the top, in as many rows as they need, and return where each is."""
+    boxes = []
+    x, y = _MARGIN, _MARGIN
+    for button in buttons:
+        width = lettering(button.label, _TEXT, PALE).get_width() + 3 * _MARGIN
+        if x + width > surface.get_width() and x > _MARGIN:
+            x, y = _MARGIN, y + _ROW
+        boxes.append(pygame.Rect(x, y, width, _ROW - _MARGIN))
+        x += width + _MARGIN
+    surface.fill(BAR, (0, 0, surface.get_width(), y + _ROW))
+    for button, box in zip(buttons, boxes, strict=True):
+        pygame.draw.rect(surface, _LIT if button.lit else _BUTTON, box, 0, 5)
+        label = lettering(button.label, _TEXT, BAR if button.lit else PALE)
+        surface.blit(label, label.get_rect(center=box.center))
+    return boxes
+
+
+def draw_status(surface: pygame.Surface, status: str, message: str) -> int:
+    """Draw the status line, with a message beside it or in its place, and return its height."""
+    width, height = surface.get_size()
+    surface.fill(BAR, (0, height - _ROW, width, _ROW))
+    left, right = lettering(status, _TEXT, PALE), _fitted(message, _TEXT, width - 2 * _MARGIN)
+    if not message or left.get_width() + right.get_width() + 6 * _MARGIN < width:
+        surface.blit(left, left.get_rect(midleft=(_MARGIN, height - _ROW // 2)))
+    surface.blit(right, right.get_rect(midright=(width - _MARGIN, height - _ROW // 2)))
+    return _ROW
+
+
+def draw_notice(surface: pygame.Surface, notice: str) -> None:
+    text = _fitted(notice, 40, surface.get_width() - 60)
+    box = text.get_rect(midbottom=(surface.get_width() // 2, surface.get_height() - 40))
+    pygame.draw.rect(surface, BAR, box.inflate(40, 30), 0, 12)
+    pygame.draw.rect(surface, SUGGESTED, box.inflate(40, 30), 2, 12)
+    surface.blit(text, box)
+
+
+def _fitted(text: str, size: int, width: int) -> pygame.Surface:
+    full_width = lettering(text, size, SUGGESTED).get_width()
+    return lettering(text, min(size, size * width // max(full_width, 1)), SUGGESTED)
+
 
 _DRAG_PIXELS = 6  # a press that moves less is a click
 _REPLAY_SECONDS, _AUTO_COMPLETE_SECONDS = 0.25, 0.04
@@ -162,11 +217,11 @@ class App:
     def draw(self) -> None:
         session, surface = self.session, self.window.get_surface()
         buttons = self.buttons()
-        boxes = chrome.draw_buttons(surface, buttons)
+        boxes = draw_buttons(surface, buttons)
         self.button_boxes = list(zip(buttons, boxes, strict=True))
         self.table_top = boxes[-1].bottom + boxes[0].top
         prompt = None if self._typed_deal is None else f"Type a deal number, then Enter: {self._typed_deal}_"
-        bottom = surface.get_height() - chrome.draw_status(surface, session.status(), prompt or session.message)
+        bottom = surface.get_height() - draw_status(surface, session.status(), prompt or session.message)
         if bottom <= self.table_top:
             return
         area = surface.subsurface((0, self.table_top, surface.get_width(), bottom - self.table_top))
@@ -185,5 +240,5 @@ class App:
         if press:
             picture.draw_cards(area, self.scene, lifted, press.shift)
         if notice := prompt or session.notice():
-            chrome.draw_notice(area, notice)
+            draw_notice(area, notice)
         self.window.flip()

@@ -5,13 +5,12 @@ from collections.abc import Iterable
 
 from solitaire_env._core.cards import CARD_NAMES
 from solitaire_env._core.foundations import beneath_on_foundation, foundation_tops
-from solitaire_env._core.notation import TURNS, Step, pair_of
+from solitaire_env._core.moves import TURNS, Step, pair_of
 from solitaire_env._core.places import FOUNDATION, HOMES, STOCK
 from solitaire_env._game.game import Game
 from solitaire_env._pictures.scene import Spot, spots_of
+from solitaire_env._seam.people import finishing_move, legal_move, most_lifted, prefers_click
 from solitaire_env._seam.required import list_places
-from solitaire_env._seam.window import finishing_move, most_lifted, prefers_click
-from solitaire_env._seam.words import legal_move
 
 
 @dataclasses.dataclass

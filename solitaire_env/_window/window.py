@@ -30,8 +30,7 @@ def open_window(
         ImportError: Without pygame-ce.
     """
     from solitaire_env._window.app import App
-    from solitaire_env._window.session import Session, random_deal
-    from solitaire_env._window.store import Store
+    from solitaire_env._window.session import Session, Store, random_deal
     from solitaire_env._window.tabletop import Tabletop
 
     store = Store()

@@ -15,7 +15,7 @@ from solitaire_agents._runs.run_folder import RunFolder
 from solitaire_agents.sb3 import TokensPolicy
 from solitaire_env import VALIDATION_DEALS, SolitaireError, ValueNet, generate_rules, load_rules, rule_set
 from solitaire_env._core.weights import read_weights
-from solitaire_env._search.family_net import FamilyNet, _with_rules
+from solitaire_env._search.net import FamilyNet, _with_rules
 from solitaire_env._search.selfplay_kernels import add_gradient
 from solitaire_env.sb3 import make_vec_env
 

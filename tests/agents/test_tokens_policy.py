@@ -5,7 +5,7 @@ import torch
 
 from solitaire_agents._policies.packed_rows import Packed
 from solitaire_agents._tokens import graph
-from solitaire_agents._training.encoders import TokensEncoder, _SumOfBags
+from solitaire_agents._training.networks import TokensEncoder, _SumOfBags
 from solitaire_env import GAMES, Simulator
 from support.helpers import random_actions
 from support.positions import piles_rules, random_rules, slots_rules, starts

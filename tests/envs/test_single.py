@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from solitaire_env import TEST_DEALS, TRAINING_DEALS, VALIDATION_DEALS, Game, SolitaireEnv, SolitaireError, load_rules
-from solitaire_env._core.winnable import winnable_deals
+from solitaire_env._core.deals import winnable_deals
 from support.helpers import IDS, assert_same, random_actions
 from support.positions import built, one_move_from_winning, variant
 

@@ -10,7 +10,7 @@ import pytest
 from solitaire_agents import evaluate, verify_report
 from solitaire_agents._commands import solve as solve_command
 from solitaire_env import Game, Simulator, SolitaireEnv, load_rules, read_position
-from solitaire_env._window.store import Store
+from solitaire_env._window.session import Store
 from solitaire_env._window.tabletop import Settings, Tabletop
 from support.positions import BUILDING_GAMES, built, random_piles_rules, random_rules
 

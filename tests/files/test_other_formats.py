@@ -26,7 +26,7 @@ from solitaire_env import (
     read_position,
     solve,
 )
-from solitaire_env._search.plans import forget_plans
+from solitaire_env._search.hint import forget_plans
 from support import reference
 from support.positions import BUILDING_GAMES, built, piles_rules, random_position, random_rules, slots_rules
 

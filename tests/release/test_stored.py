@@ -9,7 +9,7 @@ import pytest
 from solitaire_agents import evaluate, load_agent, merge_reports, train, verify_report
 from solitaire_agents._commands import play
 from solitaire_env import Game, SolitaireEnv, SolitaireError, ValueNet, solve
-from solitaire_env._window.store import Store
+from solitaire_env._window.session import Store
 from support.reports import cut_off, games_of, lines_of
 
 QUICK = {"split": "validation", "hint_positions": 100, "solver_positions": 3000}

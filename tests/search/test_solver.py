@@ -17,7 +17,7 @@ from solitaire_env import (
     read_position,
     solve,
 )
-from solitaire_env._core.winnable import winnable_deals
+from solitaire_env._core.deals import winnable_deals
 from solitaire_env._search.net_records import SHIPPED_NETS
 from support import reference
 from support.families import wins

@@ -10,8 +10,7 @@ import pytest
 from solitaire_env._core.places import CELL, SLOT, STOCK, WASTE
 from solitaire_env._pictures.picture import SUGGESTED
 from solitaire_env._pictures.scene import Spot
-from solitaire_env._window.session import Session
-from solitaire_env._window.store import Store
+from solitaire_env._window.session import Session, Store
 from solitaire_env._window.tabletop import Settings, Tabletop
 from support.helpers import output_of, start_python, wait_until
 from support.positions import built, in_slots

@@ -4,10 +4,9 @@ import threading
 import pytest
 
 from solitaire_env import TRAINING_DEALS, Game, daily_deal, load_rules, solve
-from solitaire_env._core.winnable import winnable_deals
+from solitaire_env._core.deals import winnable_deals
 from solitaire_env._window import session as session_module
-from solitaire_env._window.session import Session
-from solitaire_env._window.store import Store
+from solitaire_env._window.session import Session, Store
 from solitaire_env._window.tabletop import Settings, Tabletop
 from support.helpers import wait_until
 from support.positions import built, variant

@@ -8,8 +8,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from solitaire_agents._commands.progress_bar import progress_bar
-from solitaire_agents._commands.shell import command, read_flags
+from solitaire_agents._commands.shell import command, progress_bar, read_flags
 from solitaire_agents._tokens.graph import graph_of
 from solitaire_agents._workers import open_workers
 from solitaire_env import (

@@ -5,8 +5,7 @@ import dataclasses
 from collections.abc import Iterator
 from typing import Literal
 
-from solitaire_agents._commands.progress_bar import progress_bar
-from solitaire_agents._commands.shell import command, read_flags, refuse_flags
+from solitaire_agents._commands.shell import command, progress_bar, read_flags, refuse_flags
 from solitaire_agents._evaluation.benchmark import benchmark
 from solitaire_agents._evaluation.datasets import export_dataset
 from solitaire_agents._evaluation.evaluate import evaluate, evaluate_puzzles

@@ -4,7 +4,7 @@ import io
 from collections.abc import Iterator, Sequence
 
 from solitaire_env import Game
-from solitaire_env._plumbing.extras import needs_extra
+from solitaire_env._plumbing.errors import needs_extra
 from solitaire_env._plumbing.files import PathLike, write_atomically
 
 with needs_extra("render"):

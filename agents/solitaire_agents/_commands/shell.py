@@ -1,21 +1,24 @@
-"""What the commands share: reading flags, and ending with a message rather than a traceback."""
+"""What the commands share: reading flags, showing progress, and ending with a message rather than a traceback."""
 
+import contextlib
 import errno
 import functools
 import io
 import os
 import signal
 import sys
+import time
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
 import tyro
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
 from solitaire_agents._ray import LOCAL_RAY
 from solitaire_env import SolitaireError
-from solitaire_env._plumbing.extras import MissingExtraError
-from solitaire_env._plumbing.interrupts import kernel_interrupts
+from solitaire_env._plumbing.errors import MissingExtraError, kernel_interrupts
 
 Flags = TypeVar("Flags")
 
@@ -74,3 +77,37 @@ def refuse_flags(arguments: Sequence[str], names: Sequence[str], reason: str) ->
     for argument in arguments:
         if argument.startswith("--") and argument[2:].partition("=")[0].replace("-", "_") in names:
             raise SolitaireError(f"{reason}, so leave out {argument.partition('=')[0]}")
+
+
+_SECONDS_BETWEEN_LINES = 15
+
+ShowProgress = Callable[[float, str], None]
+
+
+@contextlib.contextmanager
+def progress_bar() -> Iterator[ShowProgress]:
+    """Yields a function that takes the share done and a few words."""
+    if not sys.stderr.isatty():
+        yield _plain_lines()
+        return
+    columns = (
+        BarColumn(20),
+        TaskProgressColumn(),
+        TimeRemainingColumn(),
+        TextColumn("{task.description}", markup=False),
+    )
+    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
+        task = bar.add_task("starting", total=1)
+        yield lambda done, words: bar.update(task, completed=done, description=words)
+
+
+def _plain_lines() -> ShowProgress:
+    last_shown = time.monotonic()
+
+    def show(done: float, words: str) -> None:
+        nonlocal last_shown
+        if time.monotonic() - last_shown >= _SECONDS_BETWEEN_LINES:
+            last_shown = time.monotonic()
+            print(f"{done:4.0%}  {words}", file=sys.stderr, flush=True)
+
+    return show

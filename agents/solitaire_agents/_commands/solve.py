@@ -13,8 +13,7 @@ from typing import Any, Literal
 
 import tyro
 
-from solitaire_agents._commands.progress_bar import progress_bar
-from solitaire_agents._commands.shell import command, read_flags
+from solitaire_agents._commands.shell import command, progress_bar, read_flags
 from solitaire_agents._evaluation.starts import Start, deal_range, microsoft_start, starts_of
 from solitaire_agents._evaluation.statistics import describe_rate
 from solitaire_agents._workers import open_workers

@@ -6,8 +6,7 @@ import shlex
 from pathlib import Path
 
 from solitaire_agents._benchmark import FEWEST_SEEDS, FROM_SCRATCH
-from solitaire_agents._commands.progress_bar import progress_bar
-from solitaire_agents._commands.shell import command, read_flags, refuse_flags
+from solitaire_agents._commands.shell import command, progress_bar, read_flags, refuse_flags
 from solitaire_agents._evaluation.statistics import describe_rate
 from solitaire_agents._ray import LOCAL_RAY
 from solitaire_agents._runs.config import TrainConfig, load_config

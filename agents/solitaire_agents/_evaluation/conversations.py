@@ -15,9 +15,8 @@ from typing import Any, TypeVar
 from solitaire_agents._evaluation.games import AgentError, Limits, describe_error, record_of
 from solitaire_agents._evaluation.log import TRANSCRIPTS, Record, file_name_for
 from solitaire_agents._evaluation.starts import Start
-from solitaire_agents._policies.agent import Agent, GiveUp
+from solitaire_agents._policies.agent import Agent, GiveUp, Messages, facts_of, recent_turns, total_tokens
 from solitaire_agents._policies.chat_model import ChatModel
-from solitaire_agents._policies.messages import Messages, facts_of, recent_turns, total_tokens
 from solitaire_agents._stored.migrations import migrated_transcript
 from solitaire_agents._stored.schemas import TRANSCRIPT_FORMAT, Turns, checked
 from solitaire_env import SolitaireEnv, SolitaireError

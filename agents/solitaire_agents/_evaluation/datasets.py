@@ -19,8 +19,7 @@ from solitaire_agents._evaluation.roles import runs_by_method
 from solitaire_agents._evaluation.starts import Start
 from solitaire_agents._versions import versions
 from solitaire_env import Rules, Simulator, SolitaireEnv, SolitaireError, load_rules
-from solitaire_env._plumbing.errors import check_choice, check_keys, warn
-from solitaire_env._plumbing.extras import needs_extra
+from solitaire_env._plumbing.errors import check_choice, check_keys, needs_extra, warn
 from solitaire_env._plumbing.files import PathLike, blame
 
 DATASET_FORMAT = 1

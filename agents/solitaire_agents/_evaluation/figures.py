@@ -11,7 +11,7 @@ import numpy as np
 from solitaire_agents._evaluation import tables
 from solitaire_agents._evaluation.statistics import THRESHOLDS
 from solitaire_agents._evaluation.summary import Summary
-from solitaire_env._plumbing.extras import needs_extra
+from solitaire_env._plumbing.errors import needs_extra
 
 with needs_extra("render"):
     import matplotlib

@@ -17,9 +17,8 @@ import solitaire_env
 from solitaire_agents._evaluation.log import Record
 from solitaire_agents._evaluation.starts import Start
 from solitaire_agents._policies.agent import Agent
-from solitaire_agents._policies.baselines import HintPlayer
+from solitaire_agents._policies.baselines import HintPlayer, WeightedPolicy
 from solitaire_agents._policies.episodes import play_out
-from solitaire_agents._policies.weighted import WeightedPolicy
 from solitaire_agents._stored.schemas import LINE_FORMAT
 from solitaire_env import VALIDATION_DEALS, Game, Rules, Simulator, SolitaireError
 from solitaire_env._for_agents import forget_plans

@@ -14,7 +14,7 @@ from solitaire_agents._evaluation.games import ENDINGS, SOLVER
 from solitaire_agents._evaluation.log import MISTAKES, Log, PuzzleNumber, Record, Tally, is_on_puzzles
 from solitaire_agents._evaluation.roles import runs_by_method
 from solitaire_agents._evaluation.tasks import puzzles_of
-from solitaire_agents._policies.messages import TOKEN_KEYS, total_tokens
+from solitaire_agents._policies.agent import TOKEN_KEYS, total_tokens
 from solitaire_agents._runs.curves import across_runs
 from solitaire_agents._stored.schemas import Labels
 from solitaire_env._for_agents import best_blind_answer

@@ -30,8 +30,8 @@ from solitaire_agents._evaluation.starts import in_order, split_of
 from solitaire_agents._evaluation.summary import Summary, summarise
 from solitaire_agents._evaluation.tasks import borrowed_names, describe_positions, plain_answer, puzzles_of
 from solitaire_agents._evaluation.views import write_report
+from solitaire_agents._policies.agent import TOKEN_KEYS
 from solitaire_agents._policies.loader import BUILT_IN_AGENTS
-from solitaire_agents._policies.messages import TOKEN_KEYS
 from solitaire_agents._stored.schemas import REPORT_FORMAT, Labels, PuzzleSettings, Settings
 from solitaire_agents._workers import open_workers
 from solitaire_env import Game, Puzzle, Rules, SolitaireError, __version__, load_rules

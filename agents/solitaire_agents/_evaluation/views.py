@@ -18,11 +18,10 @@ from solitaire_agents._evaluation.games import ENDINGS
 from solitaire_agents._evaluation.log import SUMMARY, is_on_puzzles
 from solitaire_agents._evaluation.summary import Summary
 from solitaire_agents._evaluation.tables import Table, describe_starts, sections_of
-from solitaire_agents._policies.messages import TOKEN_KEYS
+from solitaire_agents._policies.agent import TOKEN_KEYS
 from solitaire_agents._stored.schemas import SummaryFile, checked
 from solitaire_env import Game, Rules, load_rules
-from solitaire_env._plumbing.errors import warn
-from solitaire_env._plumbing.extras import MissingExtraError, needs_extra
+from solitaire_env._plumbing.errors import MissingExtraError, needs_extra, warn
 from solitaire_env._plumbing.files import write_atomically, write_json
 
 _FILES = ("table.csv", "table.md", "table.tex", "report.html")

@@ -8,8 +8,7 @@ import re
 import time
 from typing import Any
 
-from solitaire_agents._policies.agent import GiveUp
-from solitaire_agents._policies.messages import TOKEN_KEYS, CountedCutOff, CountedReply, Messages, recent_turns
+from solitaire_agents._policies.agent import TOKEN_KEYS, CountedCutOff, CountedReply, GiveUp, Messages, recent_turns
 from solitaire_agents._stored.chat_requests import (
     TOKEN_LIMITS,
     checked_request,
@@ -20,8 +19,7 @@ from solitaire_agents._stored.chat_requests import (
 )
 from solitaire_env import SolitaireError
 from solitaire_env._for_agents import text_in
-from solitaire_env._plumbing.errors import brief, check_choice, check_integer, check_number
-from solitaire_env._plumbing.extras import needs_extra
+from solitaire_env._plumbing.errors import brief, check_choice, check_integer, check_number, needs_extra
 from solitaire_env._plumbing.files import as_text
 
 _USUAL_VARIABLE = "OPENAI_API_KEY"

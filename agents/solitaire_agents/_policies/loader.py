@@ -12,8 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from solitaire_agents._policies.agent import Agent, Planner, Player, TextAgent
-from solitaire_agents._policies.baselines import EagerPolicy, GreedyPolicy, HintPlayer, RandomPolicy
-from solitaire_agents._policies.linear import LinearPolicy
+from solitaire_agents._policies.baselines import EagerPolicy, GreedyPolicy, HintPlayer, LinearPolicy, RandomPolicy
 from solitaire_agents._policies.ppo_policy import PpoPolicy
 from solitaire_agents._policies.sb3_model import Sb3Policy, is_sb3_model
 from solitaire_agents._runs.config import recipe_of

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import scipy.sparse
 
+from solitaire_agents._policies.baselines import WeightedPolicy
 from solitaire_agents._policies.packed_rows import Packed
-from solitaire_agents._policies.weighted import WeightedPolicy
 from solitaire_agents._tokens.bags import Bags
 from solitaire_agents._tokens.checks import checked_tables
 from solitaire_agents._tokens.graph import graph_of

@@ -8,17 +8,17 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal
 
-from solitaire_agents._runs.deals import check_deals
-from solitaire_agents._runs.defaults import Unstated, unstated
-from solitaire_agents._runs.games import check_games, describe_games, read_games
+from solitaire_agents._runs.lists import check_deals, check_games, describe_games, read_games
 from solitaire_agents._runs.sections import (
     SECTIONS,
     ChooserConfig,
     PpoConfig,
     RerankerConfig,
     SelfplayConfig,
+    Unstated,
     check_real,
     check_text,
+    unstated,
 )
 from solitaire_env import Rules, SolitaireError, load_rules
 from solitaire_env._plumbing.errors import (

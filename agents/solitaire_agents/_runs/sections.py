@@ -1,12 +1,32 @@
-"""Each trainer's own settings, which are a table in a config file."""
+"""Each trainer's own settings, which are a table in a config file.
+
+Those that the user left out are marked, so that they can give way to those of a run that is resumed.
+"""
 
 import dataclasses
 import os
 from typing import Any, Literal
 
-from solitaire_agents._runs.defaults import Unstated, unstated
 from solitaire_env import SolitaireError
 from solitaire_env._plumbing.errors import MOST_LISTED, brief, check_choice, check_integer, check_number, settle
+
+
+class Unstated:
+    """A default value, which is otherwise just the number or text that it stands for."""
+
+
+class _UnstatedInt(Unstated, int): ...
+
+
+class _UnstatedFloat(Unstated, float): ...
+
+
+class _UnstatedText(Unstated, str): ...
+
+
+def unstated(value: float | str) -> Any:
+    return {int: _UnstatedInt, float: _UnstatedFloat, str: _UnstatedText}[type(value)](value)
+
 
 _MOST_GAMES = 100_000  # side by side
 # Where a policy's defaults differ from the scorer's.

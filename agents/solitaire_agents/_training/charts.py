@@ -6,8 +6,7 @@ import warnings
 from pathlib import Path
 
 from solitaire_agents._runs.run_folder import Metrics
-from solitaire_env._plumbing.errors import warn
-from solitaire_env._plumbing.extras import needs_extra
+from solitaire_env._plumbing.errors import needs_extra, warn
 from solitaire_env._plumbing.files import write_atomically
 
 with needs_extra("train"):

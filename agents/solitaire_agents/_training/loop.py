@@ -4,7 +4,9 @@ import collections
 import contextlib
 import dataclasses
 import re
+import signal
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -13,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from solitaire_agents._locks import sole_writer
+from solitaire_agents._policies.loader import GENERALIST, SHIPPED_POLICIES
 from solitaire_agents._runs.config import (
     ConfigSource,
     TrainConfig,
@@ -21,15 +24,74 @@ from solitaire_agents._runs.config import (
     training_games,
     with_recipe_of,
 )
-from solitaire_agents._runs.deals import read_positions
-from solitaire_agents._runs.games import without_files
+from solitaire_agents._runs.lists import read_positions, without_files
 from solitaire_agents._runs.run_folder import Counters, Metrics, RunFolder, signed
-from solitaire_agents._training.first_weights import first_weights
+from solitaire_agents._runs.sections import PpoConfig
 from solitaire_agents._training.learner import Learner
 from solitaire_agents._training.selfplay import SelfplayLearner
-from solitaire_agents._training.signals import deferred_signals
 from solitaire_agents._workers import open_workers
-from solitaire_env import VALIDATION_DEALS, Rules
+from solitaire_env import VALIDATION_DEALS, Rules, SolitaireError
+from solitaire_env._for_agents import Tensors, read_weights
+from solitaire_env._plumbing import meter
+from solitaire_env._plumbing.files import blame
+
+_SHRINK = 0.6
+_HEADS = ("mlp_extractor.score.", "value_net.")
+
+
+def first_weights(source: str, settings: PpoConfig, rules: Rules) -> Tensors:
+    with blame("ppo.start_from"):
+        if source == GENERALIST:
+            meter.refuse_help("shipped weights")
+            weights = read_weights(SHIPPED_POLICIES / f"{GENERALIST}.safetensors")
+        else:
+            weights = RunFolder(source).playing_weights() if Path(source).is_dir() else read_weights(source)
+        if weights.agent != "ppo":
+            raise SolitaireError(f"{source} holds a value net, and not a policy")
+        if (policy := weights.details.get("policy")) != settings.policy:
+            raise SolitaireError(f"{source} is a {policy} policy, so set ppo.policy to that")
+        if policy != "tokens" and weights.rules != rules:
+            raise SolitaireError(f"{source} is for {weights.rules.name}, and only a tokens policy can change its game")
+        if (width := weights.tensors["value_net.weight"].shape[1]) != settings.width:
+            raise SolitaireError(f"{source} has a width of {width}, so set ppo.width to that")
+    return _shrunk(weights.tensors) if source == GENERALIST else weights.tensors
+
+
+def _shrunk(tensors: Tensors) -> Tensors:
+    """Its long training left the hidden layers' weights so large that a new game's updates would barely move them."""
+    return {name: values * np.float32(1 if name.startswith(_HEADS) else _SHRINK) for name, values in tensors.items()}
+
+
+@contextlib.contextmanager
+def deferred_signals() -> Iterator[list[int]]:
+    """Yields a list that gains any signal received. On leaving, that signal takes its usual course.
+
+    A second signal is not held back.
+    """
+    received: list[int] = []
+    if threading.current_thread() is not threading.main_thread():
+        yield received
+        return
+    handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+    usual = {number: handler for number, handler in handlers.items() if handler not in (None, signal.SIG_IGN)}
+
+    def restore() -> None:
+        for number, handler in usual.items():
+            signal.signal(number, handler)
+
+    def hold(number: int, frame: Any) -> None:
+        received.append(number)
+        restore()
+
+    for number in usual:
+        signal.signal(number, hold)
+    try:
+        yield received
+    finally:
+        restore()
+    if received:
+        signal.raise_signal(received[0])
+
 
 _ROWS_PER_RUN = 100
 _RECENT_GAMES = 2000

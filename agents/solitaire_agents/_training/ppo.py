@@ -17,7 +17,7 @@ from solitaire_env import Rules, Simulator, SolitaireError, SolitaireVectorEnv
 from solitaire_env._for_agents import Tensors, Weights
 from solitaire_env._plumbing import meter
 from solitaire_env._plumbing.arrays import Array
-from solitaire_env._plumbing.extras import needs_extra
+from solitaire_env._plumbing.errors import needs_extra
 
 with needs_extra("train"):
     import torch

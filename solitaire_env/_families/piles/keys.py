@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from solitaire_env._core.card_lanes import CARD_LANES
-from solitaire_env._core.cards import FACE_DOWN
+from solitaire_env._core.cards import CARD_LANES, FACE_DOWN
 from solitaire_env._core.state import MAX_CARDS
 from solitaire_env._families.piles.state import PackedRules, State, size_of, stock_card
 from solitaire_env._jit.declare import kernel

@@ -23,14 +23,24 @@ from solitaire_env._families.piles.state import (
     is_joined,
     is_wanted,
     lie_of,
+    note_wanted,
     size_of,
     stock_card,
+    summarise,
 )
-from solitaire_env._families.piles.summaries import note_wanted, summarise
 from solitaire_env._jit.declare import kernel, record_dtype
 from solitaire_env._jit.intrinsics import clear, count_bits, scratch, slide, trailing_zeros
-from solitaire_env._jit.lane_type import Lanes
-from solitaire_env._jit.lanes import as_int64, bits_of, lane_numbers, lanes_at, lanes_of, least, where, write_lanes
+from solitaire_env._jit.lanes import (
+    Lanes,
+    as_int64,
+    bits_of,
+    lane_numbers,
+    lanes_at,
+    lanes_of,
+    least,
+    where,
+    write_lanes,
+)
 from solitaire_env._plumbing.arrays import Array
 
 

@@ -9,18 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from solitaire_env._core.card_lanes import most_by_rank, sum_by_rank, with_spare_lanes
-from solitaire_env._core.cards import FACE_DOWN, rank_of
-from solitaire_env._core.layout import Field, columns_dtype, side_by_side
+from solitaire_env._core.cards import FACE_DOWN, most_by_rank, rank_of, sum_by_rank, with_spare_lanes
+from solitaire_env._core.layout import Field, actions_observer, columns_dtype, side_by_side
 from solitaire_env._core.moves import DRAW, is_pile, source_of, target_of
-from solitaire_env._core.observations import actions_observer
 from solitaire_env._core.places import CELL, FOUNDATION
 from solitaire_env._core.rules import Rules
-from solitaire_env._families.piles.forced import is_safe
-from solitaire_env._families.piles.hidden import list_hidden
+from solitaire_env._families.piles.cards import list_hidden
 from solitaire_env._families.piles.moves import count_of, lead_card
 from solitaire_env._families.piles.progress import fills_pile, flaw_left, flaw_made, flaw_on_table, turns_up
-from solitaire_env._families.piles.search import rows_left
+from solitaire_env._families.piles.search import is_safe, rows_left
 from solitaire_env._families.piles.state import JOINED, PackedRules, State, card_at, is_wanted, join_of, size_of
 from solitaire_env._families.piles.survey import SURVEY, Survey, fit_among, nearest_two, take_survey
 from solitaire_env._jit.declare import kernel

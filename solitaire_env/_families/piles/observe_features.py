@@ -4,18 +4,18 @@ from typing import Annotated, Protocol
 
 import numpy as np
 
-from solitaire_env._core.card_lanes import CARD_LANES
-from solitaire_env._core.cards import FACE_DOWN
-from solitaire_env._core.layout import Field, side_by_side
-from solitaire_env._core.observations import (
+from solitaire_env._core.cards import CARD_LANES, FACE_DOWN
+from solitaire_env._core.layout import (
     HIDDEN,
     RANK_AND_SUIT,
+    Field,
     fractions,
+    side_by_side,
     write_hidden_features,
     write_mask_features,
 )
 from solitaire_env._core.rules import Rules
-from solitaire_env._families.piles.hidden import list_hidden
+from solitaire_env._families.piles.cards import list_hidden
 from solitaire_env._families.piles.state import NOTHING, PackedRules, State, builds_on, size_of
 from solitaire_env._families.piles.survey import SURVEY, Survey, take_survey
 from solitaire_env._jit.declare import kernel, record_dtype

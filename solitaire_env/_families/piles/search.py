@@ -1,14 +1,17 @@
-"""What the searches need to know of these rules, beyond their moves and keys."""
+"""What the searches need to know of these rules beyond their moves and keys, such as which cards go home safely."""
 
 from solitaire_env._core.cards import CARD_NAMES, FACE_DOWN, rank_of
-from solitaire_env._core.places import MAX_PILES
+from solitaire_env._core.moves import NO_MOVE, make_move
+from solitaire_env._core.places import CELL, FOUNDATION, MAX_PILES
 from solitaire_env._core.rules import Rules
 from solitaire_env._core.state import MAX_CARDS
 from solitaire_env._families.piles.moves import list_moves
 from solitaire_env._families.piles.progress import total_flaws
 from solitaire_env._families.piles.state import (
+    GROUPS,
     PackedRules,
     State,
+    as_sets,
     card_at,
     count_empty_piles,
     count_free_cells,
@@ -132,3 +135,49 @@ def _count_blockers(state: State, rules: PackedRules) -> int:
             count += _depth_of(state, first + trailing_zeros(places))
             places &= places - 1
     return count
+
+
+@kernel
+def forced_move(state: State, rules: PackedRules) -> int:
+    if state.stock_size > 0:
+        return NO_MOVE
+    cells = bits_of(as_sets(lanes_of(state.cells)) & state.wanted != 0)
+    while cells:
+        if is_safe(state, rules, state.cells[trailing_zeros(cells)]):
+            return make_move(CELL + trailing_zeros(cells), FOUNDATION, 1)
+        cells &= cells - 1
+    piles = bits_of(as_sets(lanes_of(state.top)) & state.wanted != 0)
+    while piles:
+        if is_safe(state, rules, state.top[trailing_zeros(piles)]):
+            return make_move(trailing_zeros(piles), FOUNDATION, 1)
+        piles &= piles - 1
+    return NO_MOVE
+
+
+@kernel
+def is_safe(state: State, rules: PackedRules, card: int) -> bool:
+    """Whether no win needs this card on the table, as a host or to fill a pile for a draw.
+
+    Every copy of it could go home at once, and so could all that might come to lie on it. Where groups move, a guest
+    may be covered by anything, and so need its host even then: there, every guest must be home.
+    """
+    if rules.runs_go_home or state.stock_size > 0 or not _is_ready(state, rules, card):
+        return False
+    guests = rules.guests[card]
+    while guests:
+        guest = trailing_zeros(guests)
+        guests &= guests - 1
+        if state.copies_home[guest] < rules.copies:
+            if rules.moves == GROUPS or not _is_ready(state, rules, guest):
+                return False
+            theirs = rules.guests[guest]  # which, once ready too, have no guests left that are not
+            while theirs:
+                if not _is_ready(state, rules, trailing_zeros(theirs)):
+                    return False
+                theirs &= theirs - 1
+    return True
+
+
+@kernel
+def _is_ready(state: State, rules: PackedRules, card: int) -> bool:
+    return card < 4 or state.copies_home[card - 4] == rules.copies

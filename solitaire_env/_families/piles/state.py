@@ -1,4 +1,7 @@
-"""The two records that this family's kernels work on: the rules and a position."""
+"""The two records that this family's kernels work on: the rules and a position.
+
+A position holds a summary of each pile. A move changes only two piles, so the others are not read again.
+"""
 
 import functools
 import json
@@ -6,8 +9,7 @@ from typing import Annotated, Protocol
 
 import numpy as np
 
-from solitaire_env._core.card_lanes import CARD_LANES
-from solitaire_env._core.cards import FACE_DOWN, KING, NO_CARD, rank_of
+from solitaire_env._core.cards import CARD_LANES, FACE_DOWN, KING, NO_CARD, one_rank_down, rank_of
 from solitaire_env._core.places import MAX_CELLS, MAX_PILES
 from solitaire_env._core.rules import SUITS_ON, Rules
 from solitaire_env._core.state import MAX_CARDS
@@ -15,8 +17,7 @@ from solitaire_env._families import keys_without_waste
 from solitaire_env._families.tableau import check_tableau_rules
 from solitaire_env._jit.declare import Flag, Int16, Int64, kernel, record_dtype
 from solitaire_env._jit.intrinsics import count_bits
-from solitaire_env._jit.lane_type import Lanes
-from solitaire_env._jit.lanes import as_int64, bits_of, lanes_at, lanes_of
+from solitaire_env._jit.lanes import Lanes, as_int64, bits_of, lane_numbers, lanes_at, lanes_of, where
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._plumbing.errors import SolitaireError
 
@@ -66,7 +67,7 @@ class State(Protocol):
     stock_size: Int16
     starts: Annotated[Array, np.int16, MAX_PILES + 1]  # pile n is `cards[starts[n]:starts[n + 1]]`
     cells: Annotated[Array, np.int8, MAX_CELLS]
-    # `summaries.py` keeps `wanted` up to date, and these for each pile. They tell of no unseen card.
+    # `note_wanted` keeps `wanted` up to date, and `summarise` these for each pile. They tell of no unseen card.
     top: Annotated[Array, np.int8, MAX_PILES]  # or NOTHING
     base: Annotated[Array, np.int8, MAX_PILES]  # of its top run, or NOTHING
     run: Annotated[Array, np.uint8, MAX_PILES]  # how many of its top cards are JOINED
@@ -217,3 +218,40 @@ def count_empty_piles(state: State, rules: PackedRules) -> int:
 def as_sets(cards: Lanes) -> Lanes:
     """Each lane's card as a bit. NOTHING and NO_CARD have none."""
     return 1 << as_int64(cards & 63) & (1 << 52) - 1
+
+
+@kernel
+def summarise(state: State, rules: PackedRules, pile: int) -> None:
+    """Call this whenever a pile has changed."""
+    bottom, end = state.starts[pile], state.starts[pile + 1]
+    # This loop has no branch: a byte of `lies` counts each way that cards lie.
+    lies, beneath, base, lead, lowest_rank, blockers = 0, FACE_DOWN, end, end, KING, 0
+    for index in range(bottom, end):
+        card = state.cards[index]
+        lie = lie_of(rules, card, beneath)
+        lies += 1 << 8 * lie
+        base = base if lie == JOINED else index
+        lead = lead if lie <= rules.loosest_lie else index
+        blockers += int(rank_of(card) > lowest_rank) & int(card < FACE_DOWN)
+        lowest_rank, beneath = min(lowest_rank, rank_of(card)), card
+    is_open = beneath < FACE_DOWN
+    state.top[pile], state.base[pile] = (beneath, state.cards[base]) if is_open else (NOTHING, NOTHING)
+    state.run[pile], state.liftable[pile] = (end - base, end - lead) if is_open else (0, 0)
+    state.hidden[pile], state.blockers[pile] = _count(lies, IS_FACE_DOWN), blockers
+    state.breaks[pile], state.off_suit[pile] = _count(lies, BREAK), _count(lies, OFF_SUIT)
+    flaws = OFF_SUIT * _count(lies, OFF_SUIT) + BREAK * (_count(lies, BREAK) + _count(lies, ON_FACE_DOWN))
+    lies_on_table = int(end > bottom) & int(state.cards[bottom] < FACE_DOWN)  # and was counted as ON_FACE_DOWN
+    state.flaws[pile] = flaws + lies_on_table * (flaw_on_table(state.cards[bottom]) - BREAK)
+
+
+@kernel
+def _count(lies: int, lie: int) -> int:
+    return lies >> 8 * lie & 0xFF
+
+
+@kernel
+def note_wanted(state: State, rules: PackedRules) -> None:
+    """Call this whenever cards have gone home."""
+    home = lanes_of(state.copies_home)
+    ready = where(lane_numbers(CARD_LANES) < 4, rules.copies, one_rank_down(home))
+    state.wanted = 0 if rules.runs_go_home else bits_of(home < ready) & rules.in_pack

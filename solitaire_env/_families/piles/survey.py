@@ -4,15 +4,15 @@ from typing import Annotated, Protocol
 
 import numpy as np
 
-from solitaire_env._core.card_lanes import (
+from solitaire_env._core.cards import (
     CARD_LANES,
     eight_ranks_down,
     four_ranks_down,
     one_rank_down,
+    rank_of,
     two_ranks_down,
     with_spare_lanes,
 )
-from solitaire_env._core.cards import rank_of
 from solitaire_env._families.piles.state import (
     NOTHING,
     PackedRules,
@@ -24,8 +24,8 @@ from solitaire_env._families.piles.state import (
 )
 from solitaire_env._jit.declare import Int64, kernel, record_dtype, vectorised
 from solitaire_env._jit.intrinsics import scratch, trailing_zeros
-from solitaire_env._jit.lane_type import Lanes
 from solitaire_env._jit.lanes import (
+    Lanes,
     as_int8,
     as_int64,
     flags_of,

@@ -1,12 +1,50 @@
-"""These rules in words. `moves.py` alone decides what is legal: the reasons here only explain its refusals."""
+"""These rules for people: in words, and as clicks and drags.
+
+`moves.py` alone decides what is legal: the reasons here only explain its refusals.
+"""
+
+import itertools
 
 from solitaire_env._core.cards import CARD_NAMES, FACE_DOWN
-from solitaire_env._core.notation import Step
+from solitaire_env._core.moves import Step
 from solitaire_env._core.places import CELL, FOUNDATION, STOCK, WASTE, Stacks, words_for
 from solitaire_env._core.rules import Rules
-from solitaire_env._families.piles.clicks import most_lifted
+from solitaire_env._families.piles.moves import homeward_count
 from solitaire_env._families.tableau import BUILD_WORDS, EMPTY_WORDS, why_not_built
+from solitaire_env._jit.declare import entry
+from solitaire_env._plumbing.arrays import Array
 from solitaire_env._seam.board import Board
+
+
+def most_lifted(board: Board, place: int) -> int:
+    if place < len(board.rules.piles):
+        return _most_lifted(board.state, board.packed, place)
+    return int(place >= CELL)
+
+
+@entry
+def _most_lifted(states: Array, packed: Array, pile: int) -> int:
+    return max(states[0].liftable[pile], homeward_count(states[0], packed[0], pile))
+
+
+def prefers_click(board: Board, step: Step) -> bool:
+    """Where suits matter, a card goes to the next of its own suit."""
+    stacks = board.stacks()
+    return bool(board.packed["suits_matter"][0]) and stacks[step.target][-1:] == [stacks[step.source][-step.cards] + 4]
+
+
+def finishing_move(board: Board) -> Step | None:
+    """With no stock, and every pile face up and falling in rank, the lowest card can always go home."""
+    if board.unseen.any() or board.won:
+        return None
+    if board.rules.home == "runs":
+        steps = [step for step in board.legal_steps() if step.target == FOUNDATION]
+        return steps[0] if len(steps) * 13 == board.rules.cards - board.home else None
+    stacks = {place: cards for place, cards in sorted(board.stacks().items()) if place != FOUNDATION}
+    if any(above // 4 > card // 4 for cards in stacks.values() for card, above in itertools.pairwise(cards)):
+        return None
+    return Step(min(stacks, key=lambda place: stacks[place][-1]), FOUNDATION)
+
 
 _MOVE_WORDS = {
     "one-card": "One card moves at a time.",

@@ -4,15 +4,13 @@ import itertools
 
 from solitaire_env._core.card_table import NO_LIMIT
 from solitaire_env._core.cards import FACE_DOWN
-from solitaire_env._core.layout import ActionList, Field, columns_dtype, side_by_side
+from solitaire_env._core.layout import ActionList, Field, actions_observer, columns_dtype, side_by_side
 from solitaire_env._core.moves import DRAW, REDEAL, is_pair, source_of, target_of, turns_stock
-from solitaire_env._core.observations import actions_observer
 from solitaire_env._core.places import NO_SLOT, REMOVED, SLOT, STOCK, WASTE
 from solitaire_env._core.rules import Rules
 from solitaire_env._core.state import Recent
-from solitaire_env._families.slots.layout import slots_of
 from solitaire_env._families.slots.moves import shift_cards
-from solitaire_env._families.slots.state import PackedRules, State, next_open, redeals_left, top_rank
+from solitaire_env._families.slots.state import PackedRules, State, next_open, redeals_left, slots_of, top_rank
 from solitaire_env._families.slots.survey import RANK, RANK_HIGHS, SURVEY, Survey, partners_buried, run_of, take_survey
 from solitaire_env._jit.declare import kernel
 from solitaire_env._jit.intrinsics import copy_record, count_bits, record_at, scratch_like

@@ -5,8 +5,7 @@ from solitaire_env._core.cards import FACE_DOWN, NO_CARD
 from solitaire_env._core.places import AT_HOME, IN_A_SLOT, IN_STOCK, IN_WASTE, REMOVED, SLOT, STOCK, WASTE, Stacks
 from solitaire_env._core.rules import Rules
 from solitaire_env._core.state import MAX_CARDS, list_unseen
-from solitaire_env._families.slots.layout import slots_of
-from solitaire_env._families.slots.state import STATE, PackedRules, State, pack_rules, redeals_left, set_slot
+from solitaire_env._families.slots.state import STATE, PackedRules, State, pack_rules, redeals_left, set_slot, slots_of
 from solitaire_env._jit.declare import entry, kernel
 from solitaire_env._jit.hashes import shuffle
 from solitaire_env._jit.intrinsics import clear, clear_record, scratch

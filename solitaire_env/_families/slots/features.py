@@ -10,9 +10,16 @@ from solitaire_env._core.cards import FACE_DOWN, NO_CARD, rank_of
 from solitaire_env._core.layout import Field, side_by_side
 from solitaire_env._core.places import NO_SLOT, STOCK, WASTE
 from solitaire_env._core.rules import Rules
-from solitaire_env._families.slots.layout import slots_of
 from solitaire_env._families.slots.search import is_hopeless
-from solitaire_env._families.slots.state import NO_RANK, PackedRules, State, redeals_left, talon_card, top_rank
+from solitaire_env._families.slots.state import (
+    NO_RANK,
+    PackedRules,
+    State,
+    redeals_left,
+    slots_of,
+    talon_card,
+    top_rank,
+)
 from solitaire_env._families.slots.survey import SURVEY, Survey, partners_buried, take_survey
 from solitaire_env._jit.declare import kernel
 from solitaire_env._jit.intrinsics import scratch, write_row

@@ -1,10 +1,10 @@
 """These rules in words. `moves.py` alone decides what is legal: the reasons here only explain its refusals."""
 
 from solitaire_env._core.cards import CARD_NAMES
-from solitaire_env._core.notation import TURNS, Step
+from solitaire_env._core.moves import TURNS, Step
 from solitaire_env._core.places import REMOVED, SLOT, STOCK, WASTE, words_for
 from solitaire_env._core.rules import Rules
-from solitaire_env._families.slots.layout import slots_of
+from solitaire_env._families.slots.state import slots_of
 from solitaire_env._seam.board import Board
 
 

@@ -16,24 +16,19 @@ from solitaire_env._families.talon.actions import (
     shaped_score,
     step_limit,
 )
-from solitaire_env._families.talon.cards import list_cards, list_places
-from solitaire_env._families.talon.clicks import finishing_move, most_lifted
+from solitaire_env._families.talon.cards import deal_cards, lay_out, list_cards, list_places, shuffle_unseen
 from solitaire_env._families.talon.deadlock import prove_lost
-from solitaire_env._families.talon.deal import deal_cards, lay_out, shuffle_unseen
-from solitaire_env._families.talon.detours import drop_detours
 from solitaire_env._families.talon.features import count_features, list_features
-from solitaire_env._families.talon.forced import forced_move
-from solitaire_env._families.talon.keys import exact_key, line_key, search_key, settled_key
-from solitaire_env._families.talon.line_order import reorder
+from solitaire_env._families.talon.keys import exact_key, line_key, remember_position, search_key, settled_key
 from solitaire_env._families.talon.moves import as_written, list_moves, shift_cards, turn_up
 from solitaire_env._families.talon.observe_actions import action_fields, observe_actions
 from solitaire_env._families.talon.observe_features import feature_fields, observe_features
 from solitaire_env._families.talon.progress import list_progress, progress_stock_move
-from solitaire_env._families.talon.repeats import remember_position
 from solitaire_env._families.talon.search import (
     could_precede_draw,
     draw_again,
     draws_are_free,
+    forced_move,
     has_advanced,
     list_retreats,
     progress_is_complete,
@@ -43,4 +38,11 @@ from solitaire_env._families.talon.search import (
 )
 from solitaire_env._families.talon.single_moves import spell_progress
 from solitaire_env._families.talon.state import STATE, pack_rules
-from solitaire_env._families.talon.words import describe_notation, describe_rules, why_illegal
+from solitaire_env._families.talon.tidy import drop_detours, reorder
+from solitaire_env._families.talon.words import (
+    describe_notation,
+    describe_rules,
+    finishing_move,
+    most_lifted,
+    why_illegal,
+)

@@ -16,11 +16,10 @@ from solitaire_env._core.moves import (
 from solitaire_env._core.places import ANY_PILE, FOUNDATION, MAX_PILES, RESERVE, STOCK, WASTE
 from solitaire_env._core.rules import Rules
 from solitaire_env._core.state import Recent
-from solitaire_env._families.talon.cardsets import ALL_CARDS, lowest, tail_from
+from solitaire_env._families.talon.keys import is_shift_a_repeat, is_turn_a_repeat
 from solitaire_env._families.talon.moves import card_of, list_moves
 from solitaire_env._families.talon.progress import list_progress, waste_size_of
-from solitaire_env._families.talon.repeats import is_shift_a_repeat, is_turn_a_repeat
-from solitaire_env._families.talon.state import UNLIMITED, PackedRules, State, copies_home
+from solitaire_env._families.talon.state import ALL_CARDS, UNLIMITED, PackedRules, State, copies_home, lowest, tail_from
 from solitaire_env._jit.declare import kernel
 from solitaire_env._jit.intrinsics import count_bits, scratch
 from solitaire_env._jit.lanes import bits_of, lanes_of

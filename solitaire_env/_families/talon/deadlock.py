@@ -12,21 +12,24 @@ import numpy as np
 from solitaire_env._core.cards import FACE_DOWN, suit_of
 from solitaire_env._core.state import MAX_CARDS
 from solitaire_env._core.topics import of_solver
-from solitaire_env._families.talon.cardsets import KINGS, highest, lowest, without_lowest
 from solitaire_env._families.talon.keys import progress_key
 from solitaire_env._families.talon.moves import gather_run, turn_up
 from solitaire_env._families.talon.state import (
+    KINGS,
     STATE,
     PackedRules,
     State,
     buried_card,
+    highest,
     is_anchored,
+    lowest,
     peers_of,
     reserve_card,
+    without_lowest,
 )
 from solitaire_env._jit.declare import entry, kernel, record_dtype
+from solitaire_env._jit.hashes import empty_table, insert
 from solitaire_env._jit.intrinsics import clear_record, copy_record, scratch
-from solitaire_env._jit.key_table import empty_table, insert
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._seam.board import Board
 

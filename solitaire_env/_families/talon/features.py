@@ -12,19 +12,24 @@ import numpy as np
 from solitaire_env._core.cards import FACE_DOWN, rank_of
 from solitaire_env._core.rules import Rules
 from solitaire_env._core.state import MAX_CARDS, MAX_DECKS
-from solitaire_env._families.talon.cardsets import CLUBS, NO_CARD, highest, holds, lowest, without_lowest
 from solitaire_env._families.talon.moves import can_surface
 from solitaire_env._families.talon.progress import draws_fold
 from solitaire_env._families.talon.state import (
+    CLUBS,
+    NO_CARD,
     UNLIMITED,
     PackedRules,
     State,
     copies_home,
     foundation_height,
     gap_of,
+    highest,
+    holds,
     is_anchored,
+    lowest,
     stock_is_known,
     stock_size,
+    without_lowest,
 )
 from solitaire_env._families.talon.survey import SURVEY, Survey, first_peers, take_survey
 from solitaire_env._jit.declare import Int64, kernel, record_dtype

@@ -8,27 +8,25 @@ from solitaire_env._core.cards import FACE_DOWN
 from solitaire_env._core.moves import DRAW, NO_MOVE, REDEAL, is_pile, make_move, source_of, target_of
 from solitaire_env._core.places import FOUNDATION, MAX_PILES, RESERVE, STOCK, WASTE
 from solitaire_env._core.state import is_won
-from solitaire_env._families.talon.cardsets import (
-    NO_CARD,
-    highest,
-    holds,
-    lowest,
-    only_lowest,
-    tail_from,
-    without_lowest,
-)
 from solitaire_env._families.talon.state import (
+    NO_CARD,
     PackedRules,
     State,
     buried_card,
     copies_home,
     has_pass_left,
+    highest,
+    holds,
+    lowest,
+    only_lowest,
     reserve_card,
     stock_size,
+    tail_from,
     takeable_cards,
     takes,
     wanted_cards,
     waste_card,
+    without_lowest,
 )
 from solitaire_env._jit.declare import kernel, record_dtype, vectorised
 from solitaire_env._jit.intrinsics import count_bits, scratch

@@ -8,46 +8,50 @@ from typing import Annotated, Any, Protocol
 
 import numpy as np
 
-from solitaire_env._core.card_lanes import CARD_LANES, of_other_colour, of_same_colour, sum_by_rank, with_spare_lanes
-from solitaire_env._core.cards import FACE_DOWN, rank_of, suit_of
-from solitaire_env._core.layout import Field, columns_dtype, side_by_side
+from solitaire_env._core.cards import (
+    CARD_LANES,
+    FACE_DOWN,
+    of_other_colour,
+    of_same_colour,
+    rank_of,
+    suit_of,
+    sum_by_rank,
+    with_spare_lanes,
+)
+from solitaire_env._core.layout import Field, actions_observer, columns_dtype, side_by_side
 from solitaire_env._core.moves import DRAW, REDEAL, is_pile, source_of, target_of, turns_stock
-from solitaire_env._core.observations import actions_observer
 from solitaire_env._core.places import ANY_PILE, FOUNDATION, RESERVE, WASTE
 from solitaire_env._core.rules import Rules
 from solitaire_env._core.state import NO_PILE
-from solitaire_env._families.talon.cardsets import (
-    ALL_CARDS,
-    CLUBS,
-    KINGS,
-    highest,
-    holds,
-    lowest,
-    tail_from,
-)
-from solitaire_env._families.talon.hidden import list_hidden
+from solitaire_env._families.talon.cards import list_hidden
 from solitaire_env._families.talon.moves import can_surface, card_of
 from solitaire_env._families.talon.progress import draws_fold, first_taking, waste_size_of
 from solitaire_env._families.talon.state import (
+    ALL_CARDS,
+    CLUBS,
+    KINGS,
     PackedRules,
     State,
     buried_card,
     foundation_height,
     gap_of,
     has_pass_left,
+    highest,
+    holds,
     hosts_of,
     is_anchored,
     is_empty,
+    lowest,
     reserve_card,
     stock_is_known,
     stock_size,
+    tail_from,
     waste_card,
 )
 from solitaire_env._families.talon.survey import SURVEY, Survey, safe_cards, take_survey
 from solitaire_env._jit.declare import Int64, kernel, record_dtype, vectorised
 from solitaire_env._jit.intrinsics import clear_record, count_bits, record_at
-from solitaire_env._jit.lane_type import Lanes
-from solitaire_env._jit.lanes import as_int8, flags_of, interleaved, lanes_of, most, sum_of, write_lanes
+from solitaire_env._jit.lanes import Lanes, as_int8, flags_of, interleaved, lanes_of, most, sum_of, write_lanes
 from solitaire_env._plumbing.arrays import Array
 
 # Each group maps its columns, in the order that they are written, to their highest values.

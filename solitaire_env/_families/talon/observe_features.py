@@ -3,24 +3,27 @@
 import numpy as np
 
 from solitaire_env._core.cards import FACE_DOWN, rank_of
-from solitaire_env._core.layout import Field, side_by_side
-from solitaire_env._core.observations import (
+from solitaire_env._core.layout import (
     HIDDEN,
     RANK_AND_SUIT,
+    Field,
     fractions,
+    side_by_side,
     write_hidden_features,
     write_mask_features,
 )
 from solitaire_env._core.rules import Rules
 from solitaire_env._core.state import MAX_DECKS
-from solitaire_env._families.talon.cardsets import CLUBS, highest, lowest
-from solitaire_env._families.talon.hidden import list_hidden
+from solitaire_env._families.talon.cards import list_hidden
 from solitaire_env._families.talon.state import (
+    CLUBS,
     UNLIMITED,
     PackedRules,
     State,
     buried_card,
     foundation_height,
+    highest,
+    lowest,
     reserve_card,
     stock_is_known,
     stock_size,

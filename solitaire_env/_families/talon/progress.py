@@ -16,30 +16,28 @@ Each progress move strictly lowers this measure, compared in order:
 from solitaire_env._core.moves import NO_MOVE, make_move
 from solitaire_env._core.places import ANY_PILE, FOUNDATION, RESERVE, WASTE
 from solitaire_env._core.state import NO_PILE, is_won
-from solitaire_env._families.talon.cardsets import (
-    ALL_CARDS,
-    highest,
-    holds,
-    lowest,
-    only_lowest,
-    tail_from,
-    without_lowest,
-)
 from solitaire_env._families.talon.moves import can_surface, stock_move
 from solitaire_env._families.talon.state import (
+    ALL_CARDS,
     UNLIMITED,
     PackedRules,
     State,
     guests_of,
+    highest,
+    holds,
     is_anchored,
     is_empty,
+    lowest,
+    only_lowest,
     peers_of,
     reserve_card,
     stock_is_known,
+    tail_from,
     takeable_cards,
     takes,
     wanted_cards,
     waste_card,
+    without_lowest,
 )
 from solitaire_env._jit.declare import kernel
 from solitaire_env._jit.intrinsics import count_bits

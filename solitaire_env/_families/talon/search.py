@@ -1,24 +1,34 @@
-"""What the searches need to know of these rules, beyond their moves and keys."""
+"""What the searches need to know of these rules beyond their moves and keys, such as which cards go home safely."""
 
 import numpy as np
 
 from solitaire_env._core.cards import FACE_DOWN
 from solitaire_env._core.moves import NO_MOVE, make_move, source_of, turns_stock
-from solitaire_env._core.places import ANY_PILE, FOUNDATION, STOCK, WASTE
-from solitaire_env._families.talon.cardsets import holds, lowest, without_lowest
+from solitaire_env._core.places import ANY_PILE, FOUNDATION, RESERVE, STOCK, WASTE
 from solitaire_env._families.talon.moves import card_of, list_moves
-from solitaire_env._families.talon.progress import progress_stock_move, room_in_tableau, room_with_takebacks
+from solitaire_env._families.talon.progress import (
+    draws_fold,
+    from_talon,
+    progress_stock_move,
+    room_in_tableau,
+    room_with_takebacks,
+)
 from solitaire_env._families.talon.state import (
     UNLIMITED,
     PackedRules,
     State,
     has_pass_left,
+    holds,
     is_anchored,
+    lowest,
+    only_lowest,
+    reserve_card,
     stock_is_known,
     stock_size,
     takeable_cards,
     wanted_cards,
     waste_card,
+    without_lowest,
 )
 from solitaire_env._families.talon.survey import SURVEY, safe_cards, take_survey
 from solitaire_env._jit.declare import kernel
@@ -110,3 +120,25 @@ def rules_of_thumb(state: State, rules: PackedRules) -> float:
 def has_advanced(state: State, rules: PackedRules, earlier: State) -> bool:
     """No progress move can be undone."""
     return True
+
+
+@kernel
+def forced_move(state: State, rules: PackedRules) -> int:
+    """A move that loses no win, or NO_MOVE. Top cards suffice, since all that lies on a safe card is safe."""
+    safe = safe_cards(state, rules)
+    for pile in range(rules.piles):
+        if only_lowest(state.run[pile]) & safe:
+            return make_move(pile, FOUNDATION, lowest(state.run[pile]))
+    if state.reserve_size > 0 and holds(safe, reserve_card(state, 0)):
+        return make_move(RESERVE, FOUNDATION, reserve_card(state, 0))
+    if rules.draw > 1:  # a card that leaves the waste changes which others come to its top
+        return NO_MOVE
+    if state.waste_size > 0 and holds(safe, waste_card(state, 0)):
+        return from_talon(make_move(WASTE, FOUNDATION, waste_card(state, 0)), state.waste_size)
+    if draws_fold(state, rules):
+        for ahead in range(state.talon_size):
+            index = state.waste_size + ahead
+            index -= state.talon_size if index >= state.talon_size else 0
+            if holds(safe, state.cards[index]):
+                return from_talon(make_move(WASTE, FOUNDATION, state.cards[index]), index + 1)
+    return NO_MOVE

@@ -8,7 +8,6 @@ from solitaire_env._core.cards import rank_of
 from solitaire_env._core.moves import is_pile, make_move, source_of, target_of, turns_stock
 from solitaire_env._core.places import ANY_PILE, FOUNDATION, WASTE
 from solitaire_env._core.state import NO_PILE, Spelling
-from solitaire_env._families.talon.cardsets import ALL_CARDS, highest, holds, lowest, tail_from
 from solitaire_env._families.talon.moves import card_of, shift_cards, stock_move
 from solitaire_env._families.talon.progress import (
     carrying_capacity,
@@ -17,7 +16,19 @@ from solitaire_env._families.talon.progress import (
     refuge_for_cover,
     waste_size_of,
 )
-from solitaire_env._families.talon.state import PackedRules, State, hosts_of, is_anchored, is_empty, takeable_cards
+from solitaire_env._families.talon.state import (
+    ALL_CARDS,
+    PackedRules,
+    State,
+    highest,
+    holds,
+    hosts_of,
+    is_anchored,
+    is_empty,
+    lowest,
+    tail_from,
+    takeable_cards,
+)
 from solitaire_env._jit.declare import kernel, record_dtype
 from solitaire_env._jit.intrinsics import count_bits, scratch
 from solitaire_env._plumbing.arrays import Array

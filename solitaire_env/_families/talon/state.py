@@ -1,4 +1,9 @@
-"""The two records that this family's kernels work on: the rules and a position."""
+"""The two records that this family's kernels work on: the rules and a position.
+
+A set of cards is an integer with bit `card` set for each.
+
+A run holds at most one card of a rank, so a set describes it fully: its top is the lowest and its base the highest.
+"""
 
 import functools
 from typing import Annotated, Protocol
@@ -9,10 +14,47 @@ from solitaire_env._core.cards import rank_of, suit_of
 from solitaire_env._core.places import MAX_PILES
 from solitaire_env._core.rules import SUITS_ON, Rules
 from solitaire_env._core.state import MAX_CARDS, MAX_DECKS
-from solitaire_env._families.talon.cardsets import ACES, ALL_CARDS, CLUBS, KINGS, highest, holds, lowest
 from solitaire_env._jit.declare import Flag, Int16, Int32, Int64, kernel, record_dtype, vectorised
-from solitaire_env._jit.intrinsics import count_bits
+from solitaire_env._jit.intrinsics import count_bits, leading_zeros, trailing_zeros
 from solitaire_env._plumbing.arrays import Array
+
+ALL_CARDS = (1 << 52) - 1
+ACES = 0xF
+KINGS = 0xF << 48
+CLUBS = ALL_CARDS // 0xF
+NO_CARD = 64  # what `lowest` gives for an empty set
+
+
+@kernel
+def holds(cards: int, card: int) -> bool:
+    return (cards >> card) & 1 != 0
+
+
+@kernel
+def lowest(cards: int) -> int:
+    return trailing_zeros(cards)
+
+
+@kernel
+def highest(cards: int) -> int:
+    return 63 - leading_zeros(cards)
+
+
+@kernel
+def only_lowest(cards: int) -> int:
+    return cards & -cards
+
+
+@kernel
+def without_lowest(cards: int) -> int:
+    return cards & (cards - 1)
+
+
+@kernel
+def tail_from(run: int, card: int) -> int:
+    """A card of a run, with the cards that lie on it."""
+    return run & ((2 << card) - 1)
+
 
 UNLIMITED = 0
 

@@ -4,15 +4,20 @@ from typing import Annotated, Protocol
 
 import numpy as np
 
-from solitaire_env._families.talon.cardsets import ACES, ALL_CARDS, KINGS, highest, lowest, without_lowest
 from solitaire_env._families.talon.state import (
+    ACES,
+    ALL_CARDS,
+    KINGS,
     PackedRules,
     State,
     guests_of,
+    highest,
     hosts_of,
     is_anchored,
+    lowest,
     peers_of,
     wanted_cards,
+    without_lowest,
 )
 from solitaire_env._jit.declare import Int64, kernel, record_dtype
 from solitaire_env._jit.intrinsics import clear_record

@@ -1,12 +1,32 @@
-"""These rules in words. `moves.py` alone decides what is legal: the reasons here only explain its refusals."""
+"""These rules for people: in words, and as clicks and drags.
+
+`moves.py` alone decides what is legal: the reasons here only explain its refusals.
+"""
 
 from solitaire_env._core.cards import CARD_NAMES
-from solitaire_env._core.notation import Step
+from solitaire_env._core.moves import Step
 from solitaire_env._core.places import FOUNDATION, RESERVE, STOCK, WASTE, words_for
 from solitaire_env._core.rules import Rules
 from solitaire_env._families.tableau import BUILD_WORDS, EMPTY_WORDS, why_not_built
-from solitaire_env._families.talon.clicks import most_lifted
 from solitaire_env._seam.board import Board
+
+
+def most_lifted(board: Board, place: int) -> int:
+    if place == FOUNDATION:
+        return int(board.rules.takebacks)
+    if place < len(board.rules.piles) and board.rules.moves == "runs":
+        return int(board.state["run"][0, place]).bit_count()
+    return int(place != STOCK)
+
+
+def finishing_move(board: Board) -> Step | None:
+    """With no stock, waste or reserve, and every pile one run, the lowest top card can always go home."""
+    state = board.state[0]
+    if state["talon_size"] or state["reserve_size"] or state["buried"].any() or board.won:
+        return None
+    stacks = board.stacks()
+    ranks = {pile: stacks[pile][-1] // 4 for pile in range(len(board.rules.piles)) if stacks[pile]}
+    return Step(min(ranks, key=ranks.__getitem__), FOUNDATION)
 
 
 def why_illegal(board: Board, step: Step) -> str:

@@ -1,6 +1,6 @@
-"""Optional, for `Game`: better words for the notation, for a refused move, and for a doubtful position."""
+"""Optional, for people: better words for moves and positions, and what a click or a drag means in the window."""
 
-from solitaire_env._core.notation import Step, parse_move
+from solitaire_env._core.moves import Step, parse_move
 from solitaire_env._core.places import KIND_OF, STOCK, WASTE, Stacks
 from solitaire_env._core.rules import Rules
 from solitaire_env._plumbing.errors import SolitaireError, brief
@@ -46,3 +46,21 @@ def legal_move(board: Board, text: object) -> tuple[int, Step]:
     if step not in steps:
         raise SolitaireError(f"cannot play {step}: {'the game is won' if board.won else why_illegal(board, step)}")
     return moves[steps.index(step)], step
+
+
+@optional
+def most_lifted(board: Board, place: int) -> int:
+    """How many of a place's top cards a person can pick up together."""
+    return max((step.cards for step in board.legal_steps() if step.source == place != STOCK), default=0)
+
+
+@optional
+def prefers_click(board: Board, step: Step) -> bool:
+    """Whether a click should make this move rather than one to a place further left."""
+    return False
+
+
+@optional
+def finishing_move(board: Board) -> Step | None:
+    """The next move home, if all that is left is to send every card there."""
+    return None
