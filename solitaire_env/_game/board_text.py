@@ -1,8 +1,8 @@
 """The board text of PySolFC and fc-solve: a line for each pile, bottom first, with `<3D>` for a face-down card.
 
 They have no lines for a waste, reserve, redeals, slots or removed cards. Those are our own, and written only if needed.
-black-hole-solver writes Golf's and Black Hole's columns as piles, and the waste's top card as `Foundations:`. Other solvers
-of slots write a whole pack, in the order of dealing.
+black-hole-solver writes Golf's and Black Hole's columns as piles, and the waste's top card as `Foundations:`.
+Other solvers of slots write a whole pack, in the order of dealing.
 """
 
 import itertools

@@ -57,6 +57,7 @@ _LUCK = {1: (100, 20), 2: (100, 10), 3: (100, 5), 4: (100, 2), 5: (200, 0)}  # r
 _SHORTEST = {5: 50}  # moves in the solver's line
 _FIRST_FEW, _DEALS_FOR_A_PLACE = 5, 1000  # in some levels, a move in some place of the list hardly ever wins
 _BLIND_SHARE, _BLIND_SLACK = 0.38, 2  # no answer that ignores the cards solves more than this share, plus so many
+_PATIENCE = 2  # searches that find nothing, before that grows by one
 
 
 def make_puzzles(game: str, kind: str, level: int, split: str, seed: int) -> Iterator[Puzzle]:
@@ -78,11 +79,14 @@ def _move_puzzles(game: str, level: int, split: str, rng: random.Random) -> Iter
     """The winning move is often easy to guess, as a draw is in Pyramid, and two things make up for that.
 
     A puzzle is passed over if an answer that ignores the cards would solve it, and has solved its share so far.
-    That cannot balance the first few. For each of those, the place of the solver's move in the list is drawn first.
+    Those answers can come to cover every puzzle between them, so the share gives way a little when none is found.
+    It cannot balance the first few. For each of those, the place of the solver's move in the list is drawn first.
     """
     solved, shapes = Counter[str](), set[str]()
+    searches = 0  # for the next puzzle
     while True:
-        place, most = rng.random(), _BLIND_SHARE * len(shapes) + _BLIND_SLACK
+        place, most = rng.random(), _BLIND_SHARE * len(shapes) + _BLIND_SLACK + searches // _PATIENCE
+        searches += len(shapes) >= _FIRST_FEW
         for start, board, move in _early_positions(game, level, rng):
             moves = board.legal_moves()
             is_misplaced = len(shapes) < _FIRST_FEW and moves[int(place * len(moves))] != move
@@ -96,6 +100,7 @@ def _move_puzzles(game: str, level: int, split: str, rng: random.Random) -> Iter
             if winning and not is_spent(winning) and not is_won_by_luck(start, *_LUCK[level]):
                 solved.update(blind_answers(board.rules, [*names.values()], winning))
                 shapes.add(shape_of(board))
+                searches = 0
                 answers = {"solution": winning[:1], "winning_moves": winning}
                 yield Puzzle(game=game, kind="move", level=level, position=_written(board), **answers)
                 break

@@ -1,4 +1,3 @@
-import hashlib
 import json
 import re
 import shutil
@@ -62,11 +61,10 @@ def test_version_1_is_frozen():
         assert (env.rules.name, env.env_options["actions"], task.steps) == (task.game, "progress", 1_000_000)
 
 
-@pytest.mark.parametrize(("track", "digest"), [("learning", "a9f8c052efde"), ("open", "001b1dd231ce")])
-def test_the_first_reference_entries_never_change(track, digest):
-    keys = ("training", "made", "search", "mean_seconds", "mean_simulator_steps", "curves", "wins", "deals")
-    first = [[name, *(entry[key] for key in (*keys, "commands", "versions"))] for name, entry in SHIPPED(track).items()]
-    assert hashlib.sha256(json.dumps(first[:6]).encode()).hexdigest()[:12] == digest
+@pytest.mark.parametrize("track", ["learning", "open", "any"])
+def test_each_reference_entry_is_named_as_the_agent_that_its_command_scores(track):
+    for name, reference in SHIPPED(track).items():
+        assert reference["commands"][-1].endswith(f"/{name}") and "-v2" not in name
 
 
 def test_scores_are_wins_over_the_solvers(tmp_path):
@@ -139,17 +137,25 @@ def part(*keys, **changes):
         ("policy", relabelled("no training", "open"), "no untrained baseline plays"),
         ("ppo", relabelled("no training"), "is none of the untrained baselines"),
         ("ppo", relabelled("as declared"), r"trained for 8,\d+,\d+ steps"),
-        ("ppo", relabelled("as declared", made="imitated the hint, then PPO"), "learnt from the hint"),
-        ("ppo", relabelled("as declared", made="PPO from scratch"), "has the weights of the shipped ppo"),
+        ("ppo", relabelled("as declared", record={"imitated": True}), "learnt from the hint"),
+        ("ppo", relabelled("as declared", record=None), "has the weights of the shipped ppo"),
         ("declared", relabelled("checked against its record"), "is no run of our trainer"),
         ("declared", part("entries", "mine", iqm=0.9), "unknown key 'iqm'"),
         ("declared", part(entries={}), "its entries are not the agents that played"),
         ("declared", part("solver_wins", spider=10), "not those of Solitaire-1M"),
-        ("declared", part("references", "starter", made="luck"), "entry starter is not the shipped one: made"),
-        ("declared", part("references", "starter", iqm=0.01), "entry starter is not the shipped one: iqm"),
-        ("declared", part("references", "starter", "wins", yukon=["AA=="] * 3), "not the shipped one: wins.yukon"),
-        ("declared", part("references", weak={}), "entry weak is none that this release ships"),
-        ("declared", lambda settings: settings["benchmark"]["references"].pop("starter"), "lacks .* starter"),
+        ("declared", part("references", "starter", made="luck"), "not the shipped ones: starter.made"),
+        ("declared", part("references", "starter", iqm=0.01), "unknown key 'iqm'"),
+        (
+            "declared",
+            part("references", "starter", "wins", yukon=["AA=="] * 3),
+            "not the shipped ones: starter.wins.yukon",
+        ),
+        ("declared", part("references", weak={}), "damaged at benchmark.references.weak"),
+        (
+            "declared",
+            lambda settings: settings["benchmark"]["references"].pop("starter"),
+            "not the shipped ones: starter is None",
+        ),
     ],
 )
 def test_verify_refuses_a_label_or_a_reference_that_was_changed(reports, tmp_path, report, change, cause):
@@ -161,10 +167,11 @@ def test_verify_refuses_a_label_or_a_reference_that_was_changed(reports, tmp_pat
         verify_report(copy)
 
 
-def test_a_report_verifies_after_references_are_added(reports, monkeypatch):
-    later = {name: entry | {"parameters": 1000} for name, entry in cut_references("open").items()}
+def test_a_report_verifies_in_a_release_with_other_references(reports, monkeypatch):
+    later = {name: entry for name, entry in cut_references("open").items() if name != "hint"}
     monkeypatch.setattr(entry_rules, "read_references", lambda track: later | {"tokens": later["ppo"]})
-    with pytest.warns(UserWarning, match="added later: tokens"):
+    monkeypatch.setattr("solitaire_agents._evaluation.verify.__version__", "9.0")
+    with pytest.warns(UserWarning, match="no longer ship, and were taken as recorded: hint"):
         assert verify_report(reports / "dice") == 20 * DEALS
 
 

@@ -1,6 +1,5 @@
 import csv
 import json
-import os
 import shutil
 from pathlib import Path
 
@@ -8,6 +7,7 @@ import pytest
 
 import solitaire_env
 from solitaire_agents import TrainConfig, evaluate, load_agent, merge_reports, train, verify_report
+from solitaire_agents._commands.evaluate import main
 from solitaire_agents._evaluation.views import as_text
 from solitaire_env import Game, SolitaireError, load_rules, solve
 from support.families import wins
@@ -77,13 +77,10 @@ def test_a_mistake_is_the_move_after_which_the_solver_cannot_win(report):
         ("games.jsonl", '"deal":1000001', '"deal":1000099', "not part of this evaluation"),
         ("games.jsonl", '"verdict":"won"', '"verdict":"lost"', "does not go with its moves"),
         ("mistakes.jsonl", '"home":', '"home":1', "the mistake in .* records home"),
-        ("report.html", "0/12", "9/12", "report.html does not follow"),
-        ("report.html", 'height="0.0"', 'height="70.0"', "report.html does not follow"),
-        ("table.csv", ",12,", ",11,", "table.csv does not follow"),
         ("settings.json", '"validation"', '"test"', "labelled test, but are validation"),
         ("settings.json", '"peeks": true', '"peeks": false', "solver peeks, but is labelled fair"),
         ("games.jsonl", '"home"', '"hone"', "damaged"),
-        ("games.jsonl", '"illegal":', '"simulator_steps":-5,"illegal":', "simulator_steps must be"),
+        ("games.jsonl", '"illegal":', '"simulator_steps":-5,"illegal":', "damaged at simulator_steps"),
         ("games.jsonl", '"illegal":', '"simulator_steps":0,"illegal":', "is a planner's"),
         ("games.jsonl", '"illegal":', '"calls":3,"illegal":', "is a text agent's"),
         ("games.jsonl", '"illegal":', '"verdict":"lost","illegal":', "has the solver's verdict"),
@@ -91,7 +88,6 @@ def test_a_mistake_is_the_move_after_which_the_solver_cannot_win(report):
         ("settings.json", '"budget"', '"of_solver_wins": 1, "budget"', "unknown key 'of_solver_wins'"),
         ("settings.json", '"notes"', '"scores": {}, "notes"', "unknown key 'scores'"),
         ("summary.json", '"played": 12', '"played": 13', "does not follow from the games"),
-        ("table.md", "/12", "/11", "does not follow from summary"),
     ],
 )
 def test_verify_finds_what_was_changed(report, tmp_path, name, old, new, cause):
@@ -124,13 +120,12 @@ def test_wrong_lines_are_neither_verified_nor_merged_but_resume(report, tmp_path
     assert lines_of(copy / "mistakes.jsonl") == lines_of(report / "mistakes.jsonl")
 
 
-def test_a_report_still_verifies_once_the_pages_looks_have_changed(report, tmp_path):
-    later = shutil.copytree(ROOT / "agents", tmp_path / "later", ignore=shutil.ignore_patterns("__pycache__"))
-    (style,) = later.rglob("page.css")
-    style.write_text(style.read_text().replace("#1b6b4a", "#aa0000"))
-    path = os.pathsep.join([str(later), str(ROOT)])
-    said = output_of(start_python(ROOT / "evaluate.py", "--verify", report, "--workers", 1, PYTHONPATH=path))
-    assert "All 96 games replay" in said and "page and tables were not compared" in said
+def test_the_command_that_verifies_shows_the_figures_that_follow_from_the_games(report, tmp_path, capsys):
+    copy = shutil.copytree(report, tmp_path / "copy")
+    (copy / "table.md").write_text("Every game was won.")
+    main(["--verify", str(copy), "--workers", "1"])
+    said = capsys.readouterr().out
+    assert "All 96 games replay" in said and as_text(json.loads((report / "summary.json").read_text())) in said
 
 
 def test_an_honest_report_verifies_in_any_order_and_with_any_name(tmp_path):

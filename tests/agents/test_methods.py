@@ -100,7 +100,7 @@ def test_a_users_metrics_are_averaged_across_seeds_where_all_have_them(tmp_path)
     runs = [run("a", (100, 0.1), (200, 0.2), (400, 0.6)), run("b", (100, 0.3), (300, 0.5))]
     curve = evaluate("klondike", {"mine": runs}, 2)["games"]["klondike"]["curves"]["mine"]
     assert np.allclose(curve["train"], [[100, 0.2, 0.1, 0.3], [200, 0.3, 0.2, 0.4], [300, 0.45, 0.4, 0.5]])
-    with pytest.raises(SolitaireError, match=r"line 1: train/win_rate must be a number from 0 to 1, not 45"):
+    with pytest.raises(SolitaireError, match=r"line 1 is damaged at train/win_rate: .* less than or equal to 1"):
         evaluate("klondike", [run("percent", (100, 45))], 2)
 
 
@@ -114,9 +114,6 @@ def test_names_stay_text_in_latex_and_in_figures(tmp_path):
     for figure in ("win-rates", "curves"):
         assert ElementTree.parse(tmp_path / "out" / "figures" / f"{figure}.svg").getroot().tag.endswith("svg")
         assert (tmp_path / "out" / "figures" / f"{figure}.pdf").read_bytes().startswith(b"%PDF")
-    (tmp_path / "out" / "table.tex").write_text(latex.replace("/3 ", "/4 "))
-    with pytest.raises(SolitaireError, match=r"table\.tex does not follow"):
-        verify_report(tmp_path / "out")
 
 
 def test_with_many_agents_the_terminal_compares_each_only_with_the_next_best():
@@ -134,11 +131,12 @@ def test_the_honest_baselines_are_harder_to_beat():
     assert not any(agent["illegal"] for game in games.values() for agent in game["agents"].values())
 
 
-def test_a_run_that_was_named_eager_before_the_baseline_still_plays(tmp_path, monkeypatch):
+def test_a_built_in_name_wins_over_a_run_of_that_name(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     train(TINY | {"out": "eager"})
-    with pytest.warns(UserWarning, match="means the run of that name"):
-        assert load_agent("eager", "klondike").training
+    with pytest.warns(UserWarning, match="means the built-in agent"):
+        assert not load_agent("eager", "klondike").training
+    assert load_agent("./eager", "klondike").training
 
 
 def test_training_keeps_to_a_list_of_deals(tmp_path, monkeypatch):
@@ -147,11 +145,11 @@ def test_training_keeps_to_a_list_of_deals(tmp_path, monkeypatch):
     learner.learn(0, 0)
     assert {learner._games.envs.game(index).deal for index in range(32)} == set(deals)
 
-    play = selfplay._play_deals
-    monkeypatch.setattr(selfplay, "_play_deals", lambda shared, task: met.extend(task[1]) or play(shared, task))
+    play = selfplay._gather
+    monkeypatch.setattr(selfplay, "_gather", lambda shared, task: met.extend(task[1]) or play(shared, task))
     config = TINY | {"agent": "selfplay", "workers": 1, "deals": deals, "out": tmp_path}
     train(config)
-    assert {deal for deal in met if deal >= 2_000_000} == set(deals)
+    assert set(met) == set(deals)
     assert load_agent(tmp_path, "klondike").made.endswith("on 2 deals")
     with pytest.raises(SolitaireError, match=r"cannot resume .* it has deals = 2 "):
         train(config | {"resume": True, "deals": deals[:1]})

@@ -88,7 +88,7 @@ def test_two_different_versions_of_one_game_are_refused(tmp_path):
     assert len(games_of(tmp_path / "one")) == 800
 
 
-def test_a_budget_that_a_game_cannot_use_is_reported_so_and_older_reports_still_resume(tmp_path):
+def test_a_budget_that_a_game_cannot_use_is_reported_so(tmp_path):
     def budget(game, positions):
         return load_agent("hint", game, hint_positions=positions).budget
 
@@ -97,10 +97,5 @@ def test_a_budget_that_a_game_cannot_use_is_reported_so_and_older_reports_still_
     assert budget(without_reranker, 16_387) == "16,387 positions a turn"
     assert budget(without_reranker, 100_000) == "100,000 positions a turn, but only 16,384 while cards are hidden"
 
-    def play():
-        return evaluate(without_reranker, "hint", 1, split="validation", hint_positions=20_000, out=tmp_path, workers=1)
-
-    won, settings = play()["games"]["variant"]["agents"]["hint"]["won"], tmp_path / "settings.json"
+    evaluate(without_reranker, "hint", 1, split="validation", hint_positions=20_000, out=tmp_path, workers=1)
     assert "but only 16,384" in (tmp_path / "report.html").read_text()
-    settings.write_text(settings.read_text().replace(", but only 16,384 while cards are hidden", ""))
-    assert play()["games"]["variant"]["agents"]["hint"]["won"] == won

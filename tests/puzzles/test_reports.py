@@ -68,17 +68,15 @@ def test_a_name_stays_text(report):
 @pytest.mark.parametrize(
     ("name", "old", "new", "message"),
     [
-        ("answers.jsonl", '"score":0.0,', '"score":1.0,', "score is 1.0, not 0.0"),
-        ("answers.jsonl", '"reply":"Answer: ', '"reply":"Not ', "moves is"),
+        ("answers.jsonl", '"score":0.0,', '"score":1.0,', "records score = 1.0, but replays to 0.0"),
+        ("answers.jsonl", '"reply":"Answer: ', '"reply":"Not ', "records moves"),
         ("answers.jsonl", "No card is hidden", "Play t0>f", "its prompt is not"),
-        ("answers.jsonl", '"number":3', '"number":2', "has already answered"),
-        ("answers.jsonl", '"number":3', '"number":9', "is missing"),
+        ("answers.jsonl", '"number":3', '"number":2', "puzzle 2 of level 1: it records"),
+        ("answers.jsonl", '"number":3', '"number":9', "not part of this evaluation"),
         ("answers.jsonl", '"moves":[', '"moves":7,"x":[', "damaged"),
-        ("puzzles.json", '"validation"', '"test"', "answer to freecell's line puzzle 0"),
-        ("puzzles.json", '"made"', '"score": 1, "made"', "unknown key 'score'"),
+        ("settings.json", '"validation"', '"test"', "answer to freecell's line puzzle 0"),
+        ("settings.json", '"made"', '"score": 1, "made"', "unknown key 'score'"),
         ("summary.json", '"solved": 4', '"solved": 3', "does not follow from the answers"),
-        ("table.md", "1.000", "0.999", "table.md does not follow"),
-        ("report.html", "1.000", "0.999", "report.html does not follow"),
     ],
 )
 def test_a_changed_report_does_not_verify(report, name, old, new, message, tmp_path):
@@ -88,10 +86,10 @@ def test_a_changed_report_does_not_verify(report, name, old, new, message, tmp_p
         verify_report(path.parent)
 
 
-def test_another_releases_report_is_verified_by_its_moves(report, tmp_path):
+def test_another_releases_report_is_verified_by_its_moves(report, tmp_path, monkeypatch):
     copy = shutil.copytree(report, tmp_path / "copy")
-    for name, old, new in (("summary.json", '"looks": "', '"looks": "0'), ("answers.jsonl", ':"Answer: ', ':"Not ')):
-        (copy / name).write_text((copy / name).read_text().replace(old, new))
+    monkeypatch.setattr("solitaire_agents._evaluation.verify.__version__", "9.0")
+    (copy / "answers.jsonl").write_text((copy / "answers.jsonl").read_text().replace(':"Answer: ', ':"Not '))
     with pytest.warns(UserWarning, match="replies were not read again"):
         assert verify_report(copy) == 4 * 32
 

@@ -41,9 +41,7 @@ def test_a_report_verifies(report, games):
     assert verify_report(report) == games
 
 
-def test_its_page_is_not_compared_but_its_figures_are():
-    with pytest.warns(UserWarning, match="page and tables were not compared"):
-        verify_report("mistakes")
+def test_its_figures_are_compared():
     summary = Path("mistakes/summary.json")
     summary.write_text(summary.read_text().replace('"played": 6', '"played": 7', 1))
     with pytest.raises(SolitaireError, match=r"summary\.json does not follow"):
@@ -57,12 +55,11 @@ def test_reports_merge_and_replay():
     assert Path("game.gif").read_bytes().startswith(b"GIF")
 
 
-def test_a_cut_off_report_resumes():
-    report = Path("early")
-    whole = cut_off(report, 17)
-    summary = evaluate("single-rail", AGENTS, "0:5", out=report, **QUICK)
-    assert "ppo on single-rail plays as it did in an earlier release." in summary["notes"]
-    assert games_of(report)[:20] == whole[:20] and verify_report(report) == 30
+def test_a_cut_off_report_whose_agent_has_changed_is_refused_and_keeps_its_games():
+    whole = cut_off("early", 17)
+    with pytest.raises(SolitaireError, match=r"ppo\.training\.weights is .* Choose another --out"):
+        evaluate("single-rail", AGENTS, "0:5", out="early", **QUICK)
+    assert games_of(Path("early")) == whole[:17]
 
 
 def test_solutions_and_winnable_lists_hold():

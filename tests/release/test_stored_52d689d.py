@@ -45,11 +45,12 @@ def test_rows_of_puzzles_still_score():
     assert len(rows) == 48
     for row in rows:
         puzzle = Puzzle.from_dict(row)
-        assert puzzle.to_dict() == row and puzzle.score(f"Answer: {row['solution']}") == 1
+        assert all(puzzle.to_dict()[key] == row[key] for key in row.keys() - {"rules"})
+        assert puzzle.score(f"Answer: {row['solution']}") == 1
 
 
 def test_a_report_on_puzzles_that_were_replaced_is_refused_and_kept():
-    with pytest.raises(SolitaireError, match="puzzles have since been replaced"):
+    with pytest.raises(SolitaireError, match="edition is 1, not 2"):
         evaluate_puzzles({"model": Puzzler()}, out="puzzles", **SOME_PUZZLES)
     assert verify_report("puzzles") == 96
 

@@ -9,7 +9,7 @@ import pytest
 
 from release.stored_agents import Talker
 from solitaire_agents import evaluate, load_agent, merge_reports, train, verify_report
-from solitaire_env import Game, ValueNet, hint
+from solitaire_env import Game, SolitaireError, ValueNet, hint
 from support.reports import cut_off, games_of, lines_of
 
 QUICK = {"split": "validation", "hint_positions": 100, "solver_positions": 3000}
@@ -49,10 +49,11 @@ def test_reports_merge():
     assert verify_report("whole") == 32
 
 
-def test_a_method_that_plays_at_random_resumes_as_it_began():
+def test_runs_that_shared_one_random_seed_are_refused_and_keep_their_games():
     whole = cut_off("early", 7)
-    evaluate("klondike", {"random": ["random-progress"] * 3, "eager": "eager"}, "0:5", out="early", **QUICK)
-    assert games_of(Path("early")) == whole and verify_report("early") == 20
+    with pytest.raises(SolitaireError, match=r"random/1\.seed is 0"):
+        evaluate("klondike", {"random": ["random-progress"] * 3, "eager": "eager"}, "0:5", out="early", **QUICK)
+    assert games_of(Path("early")) == whole[:7]
 
 
 def test_a_text_agents_report_resumes_without_asking_for_a_finished_game():
