@@ -9,7 +9,7 @@ LIBRARIES_BIN := .venv-libraries/$(SCRIPTS)
 GAMES := $(basename $(notdir $(wildcard solitaire_env/games/*.toml)))
 BASELINES := random random-progress eager greedy
 
-.PHONY: run test test-all benchmark results references weights winnable
+.PHONY: run test test-all docs benchmark results references weights winnable
 
 run: .venv/trains
 	$(BIN)/python train.py --config configs/quick.toml --out runs/quick --resume
@@ -27,6 +27,9 @@ test-all: test .venv-libraries/installed
 	$(BIN)/pytest -n auto -m slow
 	$(LIBRARIES_BIN)/pytest tests/libraries tests/envs
 	TORCH_INDEX=$(TORCH_INDEX) $(BIN)/pytest tests/installs
+
+docs: .venv/installed
+	$(BIN)/mkdocs build
 
 benchmark: .venv/installed
 	$(BIN)/pip install -q -c constraints.txt open-spiel

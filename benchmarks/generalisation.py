@@ -1,6 +1,6 @@
 """How many deals PPO needs to generalise in Klondike: wins on its own training deals, against those on test deals.
 
-It prints a table, and draws docs/generalisation.svg. The same command goes on after a kill.
+It prints a table, and draws docs/reference/generalisation.svg. The same command goes on after a kill.
 """
 
 from concurrent.futures import ProcessPoolExecutor
@@ -47,7 +47,9 @@ def draw(series: dict[str, list[dict]]) -> None:
     axes.legend(frameon=False, loc="lower right")
     axes.grid(alpha=0.3)
     with matplotlib.rc_context({"svg.hashsalt": "solitaire"}):
-        figure.savefig(Path(__file__).parent.parent / "docs" / "generalisation.svg", metadata={"Date": None})
+        figure.savefig(
+            Path(__file__).parents[1] / "docs/reference/generalisation.svg", metadata={"Date": None}
+        )
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """A million steps of PPO on a named game, from the generalist's weights and from scratch.
 
-It prints a table, and draws docs/transfer.svg. The same command goes on after a kill.
+It prints a table, and draws docs/reference/transfer.svg. The same command goes on after a kill.
 """
 
 import itertools
@@ -53,7 +53,7 @@ def draw(curves: dict[tuple[str, str], list[int]]) -> None:
     figure.supylabel("Validation deals won", fontsize="medium")
     figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=2, frameon=False)
     with matplotlib.rc_context({"svg.hashsalt": "solitaire"}):
-        figure.savefig(Path(__file__).parent.parent / "docs" / "transfer.svg", metadata={"Date": None})
+        figure.savefig(Path(__file__).parent.parent / "docs" / "reference" / "transfer.svg", metadata={"Date": None})
 
 
 if __name__ == "__main__":

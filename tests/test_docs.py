@@ -2,10 +2,12 @@ import re
 
 import pytest
 
+import solitaire_agents
+import solitaire_env
 from solitaire_env import GAMES, Game
-from support.helpers import ROOT
+from support.helpers import ROOT, start_python
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def blocks(page, language):
@@ -34,5 +36,16 @@ def test_links_lead_somewhere(page):
 
 @pytest.mark.parametrize("name", GAMES)
 def test_the_gallery_has_each_games_rules_as_they_are(name):
-    gallery = " ".join((ROOT / "docs" / "gallery.md").read_text(encoding="utf-8").split())
+    gallery = " ".join((ROOT / "docs" / "reference" / "gallery.md").read_text(encoding="utf-8").split())
     assert f"(gallery/{name}.png) {Game(name, 0).describe().splitlines()[0]}" in gallery
+
+
+def test_the_site_builds_with_every_public_name_and_loads_nothing_from_other_hosts(tmp_path):
+    build = start_python("-m", "mkdocs", "build", "--strict", "--site-dir", tmp_path, cwd=ROOT)
+    errors = build.communicate()[1]
+    assert build.returncode == 0, errors
+    api = (tmp_path / "reference" / "api.html").read_text(encoding="utf-8")
+    for package in (solitaire_env, solitaire_agents):
+        assert [name for name in package.__all__ if f'id="{package.__name__}.{name}"' not in api] == []
+    for page in tmp_path.rglob("*.html"):
+        assert not re.search(r'<(?:script|link|img)[^>]*="(?:https?:)?//', page.read_text(encoding="utf-8")), page

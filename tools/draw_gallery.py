@@ -1,4 +1,4 @@
-"""Draw each built-in game into docs/gallery.md, and some generated ones into docs/any-game.md.
+"""Draw each built-in game into the manual's gallery, and some generated ones into its page on those.
 
 It needs the `render` extra.
 """
@@ -16,7 +16,7 @@ from solitaire_env import GAMES, VALIDATION_DEALS, Game, Rules, load_rules, rule
 from solitaire_env._plumbing.files import write_atomically
 from solitaire_env._seam.required import describe_rules
 
-DOCS = Path(__file__).parent.parent / "docs"
+DOCS = Path(__file__).parent.parent / "docs" / "reference"
 CARD_WIDTH, COLOURS = 48, 64
 GENERATED_OF_EACH_FAMILY = 4
 
@@ -68,4 +68,4 @@ if __name__ == "__main__":
         replace_marked(
             DOCS / "gallery.md", family, "\n".join(section(rules) for rules in games if rules.family == family)
         )
-    replace_marked(DOCS / "any-game.md", "gallery", generated_gallery())
+    replace_marked(DOCS / "generated-games.md", "gallery", generated_gallery())

@@ -26,13 +26,9 @@ from solitaire_env import load_rules
 from solitaire_env._plumbing.errors import check_choice
 from solitaire_env._plumbing.files import read_json, write_atomically
 
-DOCS = Path(__file__).parent.parent / "docs"
-# Each track's page, and its figures there.
-_SHOWN = {
-    "learning": ("benchmark.md", ["scores", "curves"]),
-    "open": ("benchmark.md", []),
-    "any": ("any-game.md", ["scores"]),
-}
+ROOT = Path(__file__).parent.parent
+PAGE = ROOT / "docs" / "reference" / "benchmarks.md"
+_FIGURES = {"learning": ["scores", "curves"], "open": [], "any": ["scores"]}
 
 
 class Recipe(NamedTuple):
@@ -115,13 +111,12 @@ def write_leaderboards() -> None:
         summary: dict[str, Any] = {"benchmark": {"track": track, "solver_wins": solver_wins}, "references": {}}
         summary["scores"], summary["games"] = scores, {game: _curves_in(game, scores) for game in solver_wins}
         by_game = tables.game_scores_table(summary, "named" if track == "any" else None)
-        page, figures = _SHOWN[track]
-        replace_marked(DOCS / page, track, "\n".join(map(markdown_table, (*tables.scores_tables(summary), by_game))))
+        replace_marked(PAGE, track, "\n".join(map(markdown_table, (*tables.scores_tables(summary), by_game))))
         if track == "learning":
-            replace_marked(DOCS.parent / "README.md", track, markdown_table(_headlines(tables.scores_tables(summary))))
-        for name, kind, content in draw_figures(summary, figures):
+            replace_marked(ROOT / "README.md", track, markdown_table(_headlines(tables.scores_tables(summary))))
+        for name, kind, content in draw_figures(summary, _FIGURES[track]):
             if kind == "svg":
-                write_atomically(DOCS / f"{Path(page).stem}-{name}.svg", content)
+                write_atomically(PAGE.with_name(f"{track}-{name}.svg"), content)
 
 
 def _headlines(listed: list[tables.Table]) -> tables.Table:

@@ -1,4 +1,4 @@
-"""Write the figures of docs/results.md, and the README's, from a folder with a report for each game.
+"""Write the figures of docs/reference/results.md, and the README's, from a folder with a report for each game.
 
 `make results` runs it. Games and agents that are not there keep their figures, so after new weights for one policy,
 a report of `ppo` in that game is enough.
@@ -16,7 +16,7 @@ from solitaire_env import GAMES, HINT_POSITIONS, SOLVER_POSITIONS, SolitaireErro
 from solitaire_env._plumbing.arrays import Array
 
 ROOT = Path(__file__).parent.parent
-PAGE = ROOT / "docs" / "results.md"
+PAGE = ROOT / "docs" / "reference" / "results.md"
 HEADLINE_GAMES = ("double-minerva", "double-rail")
 DEALS = 1000
 BUDGETS = {

@@ -1,7 +1,4 @@
-"""The keys of generated rules. A number names the same game in every release, so no draw here may ever change.
-
-docs/any-game.md gives the distribution.
-"""
+"""The keys of generated rules. A number names the same game in every release, so no draw here may ever change."""
 
 import itertools
 import random

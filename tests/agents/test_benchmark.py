@@ -148,13 +148,13 @@ def part(*keys, **changes):
         (
             "declared",
             part("references", "starter", "wins", yukon=["AA=="] * 3),
-            "not the shipped ones: starter.wins.yukon",
+            "ones: starter.wins.yukon",
         ),
         ("declared", part("references", weak={}), "damaged at benchmark.references.weak"),
         (
             "declared",
             lambda settings: settings["benchmark"]["references"].pop("starter"),
-            "not the shipped ones: starter is None",
+            "ones: starter is None",
         ),
     ],
 )

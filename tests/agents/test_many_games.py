@@ -49,6 +49,14 @@ def test_validation_is_on_games_that_the_run_does_not_train_on():
     assert {rules.family for rules in validation_games(TrainConfig(games="golf", agent="selfplay"))} == {"slots"}
 
 
+def test_a_run_resumes_however_its_rules_were_written_out(tmp_path):
+    (mine := tmp_path / "mine.toml").write_text(MINE)
+    spelt_out = json.dumps(load_rules(mine).to_dict() | {"reserve": 0})  # as format 2 had it
+    config = {"validation_games": ["golf"], "validation_deals": 1, "ppo": {"games": 8}, "out": tmp_path / "run"}
+    train(config | {"games": [spelt_out], "steps": 16})
+    assert train(config | {"games": [mine], "steps": 32, "resume": True}).steps == 32
+
+
 def test_a_run_keeps_its_rules_and_resumes_only_on_those(tmp_path, capsys):
     (mine := tmp_path / "mine.toml").write_text(MINE)
     flags = ["--out", str(tmp_path / "run"), "--validation-deals", "1", "--ppo.games", "8", "--resume"]

@@ -14,7 +14,11 @@ SPLITS = ("train", "validation", "test")
 
 
 def digest_of(games):
-    return hashlib.sha256(json.dumps([rules.to_dict() for rules in games]).encode()).hexdigest()[:12]
+    def pinned(rules):
+        keys = {*rules.to_dict(), *(("reserve", "draw", "passes", "takebacks") if rules.build else ())}
+        return {"format": 1} | {key: value for key, value in dataclasses.asdict(rules).items() if key in keys}
+
+    return hashlib.sha256(json.dumps([*map(pinned, games)]).encode()).hexdigest()[:12]
 
 
 def test_a_number_names_the_same_game_in_every_release():

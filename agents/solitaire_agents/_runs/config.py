@@ -213,7 +213,11 @@ def with_recipe_of(stored: TrainConfig, config: TrainConfig) -> TrainConfig:
     """Whatever `config` leaves to the defaults is as a run had it, since defaults change between releases."""
     left_out = [name for name in _names(PpoConfig) if isinstance(getattr(config.ppo, name), Unstated)]
     ppo = dataclasses.replace(config.ppo, **{name: getattr(stored.ppo, name) for name in left_out})
-    return dataclasses.replace(config, ppo=ppo)
+    lists: dict[str, Any] = {}
+    for name in ("games", "validation_games"):  # a run is known by their text, and rules may be written in several ways
+        own, given = getattr(stored, name), getattr(config, name)
+        lists |= {name: own} if own and given and read_games(own) == read_games(given) else {}
+    return dataclasses.replace(config, ppo=ppo, **lists)
 
 
 def recipe_of(config: TrainConfig) -> dict[str, Any]:

@@ -38,13 +38,17 @@ def _is_generated(rules: Rules) -> bool:
 
 
 def read_games(games: Iterable[str], family: str | None = None) -> tuple[Rules, ...]:
-    sources = [parse_json(game, "the rules in games") if game.lstrip().startswith("{") else game for game in games]
+    sources = [parse_json(game, "the rules in games") if _is_json(game) else game for game in games]
     return tuple(rules for rules in load_games(sources) if family in (None, rules.family))
 
 
 def without_files(games: Iterable[str]) -> tuple[str, ...]:
     """With each file replaced by its rules, so that a run's record is whole."""
-    return tuple(game if names_rule_set(game) else _as_text(read_games([game])[0]) for game in games)
+    return tuple(game if names_rule_set(game) or _is_json(game) else _as_text(load_rules(game)) for game in games)
+
+
+def _is_json(game: str) -> bool:
+    return game.lstrip().startswith("{")
 
 
 def describe_games(games: tuple[str, ...]) -> str:
