@@ -40,16 +40,18 @@ _TABLE = {
     ),
 }
 PUZZLE_GAMES = tuple(_TABLE)
-# With only two piles, the move that wins is nearly always one of the two to the cell, which is too easy to guess.
-SMALLEST_FOR_MOVE = Level(12, 3, 1)
-_REDEALS_FOR_MOVE = 1  # with more to come, a draw hardly ever loses
+# At these levels the move that wins would be too easy to guess, so "move" puzzles have deals of their own.
+_FOR_MOVE = {
+    ("freecell", 1): Level(12, 3, 1),  # with two piles, it is nearly always one of the two to the cell
+    ("bakers-game", 1): Level(12, 3, 1),
+    ("pyramid", 1): Level(10, stock=10),  # a short stock leaves too few kinds of move
+    ("pyramid", 5): Level(28, stock=24, redeals=1),  # with two redeals to come, a draw hardly ever loses
+}
 
 
 def level_of(game: str, level: int, kind: str) -> Level:
     size = _TABLE[game][level - 1]
-    if kind == "line":
-        return size
-    return max(size, SMALLEST_FOR_MOVE) if size.cells else size._replace(redeals=min(size.redeals, _REDEALS_FOR_MOVE))
+    return _FOR_MOVE.get((game, level), size) if kind == "move" else size
 
 
 @functools.cache

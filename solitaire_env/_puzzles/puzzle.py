@@ -19,7 +19,7 @@ from solitaire_env._plumbing.errors import (
     settle,
 )
 from solitaire_env._plumbing.files import blame, parse_json
-from solitaire_env._puzzles.levels import KINDS, LEVELS, PUZZLE_GAMES, SMALLEST_FOR_MOVE, rules_of
+from solitaire_env._puzzles.levels import KINDS, LEVELS, PUZZLE_GAMES, level_of, rules_of
 from solitaire_env._puzzles.prompt import write_prompt
 from solitaire_env._replies.answers import split_reply
 from solitaire_env._replies.markup import check_said, text_in
@@ -61,7 +61,7 @@ class Puzzle:
     def rules(self) -> Rules:
         """Those of its game. In FreeCell and Baker's Game, they have the level's own numbers of piles and cells."""
         piles = self.position.get("tableau")
-        is_narrow = isinstance(piles, list) and len(piles) < SMALLEST_FOR_MOVE.piles  # as in the first edition
+        is_narrow = isinstance(piles, list) and len(piles) < level_of("freecell", 1, "move").piles  # as in edition 1
         return rules_of(self.game, self.level, "line" if is_narrow else self.kind)
 
     @property

@@ -18,7 +18,7 @@ from support.families import wins
 
 GAMES = ("freecell", "bakers-game", "golf", "black-hole", "pyramid")
 KINDS, LEVELS = ("line", "move"), range(1, 6)
-PINNED = {"test": "d5313e18f578f95f", "validation": "ada7de906e37b59d"}
+PINNED = {"test": "e6fa5c7592d486fe", "validation": "c5d8c31c9ff2276c"}
 
 
 def start(puzzle):
