@@ -47,9 +47,7 @@ def draw(series: dict[str, list[dict]]) -> None:
     axes.legend(frameon=False, loc="lower right")
     axes.grid(alpha=0.3)
     with matplotlib.rc_context({"svg.hashsalt": "solitaire"}):
-        figure.savefig(
-            Path(__file__).parents[1] / "docs/reference/generalisation.svg", metadata={"Date": None}
-        )
+        figure.savefig(Path(__file__).parents[1] / "docs/reference/generalisation.svg", metadata={"Date": None})
 
 
 if __name__ == "__main__":

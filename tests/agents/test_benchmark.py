@@ -78,6 +78,8 @@ def test_scores_are_wins_over_the_solvers(tmp_path):
     assert (
         summary["improvements"][0]["probability"] < 0.5 and summary["references"].keys() == SHIPPED("learning").keys()
     )
+    checked, declared = (tmp_path / "table.md").read_text().split("Unchecked entry")[:2]
+    assert "| mine |" not in checked and "| starter (reference) |" in checked and "| mine |" in declared
     assert "has not been checked" in (tmp_path / "report.html").read_text()
     assert {path.stem for path in (tmp_path / "figures").iterdir()} >= {"scores", "profiles"}
     assert verify_report(tmp_path) == 40 * DEALS

@@ -222,7 +222,7 @@ def test_a_script_goes_on_in_a_new_process_until_its_method_or_a_helper_is_edite
     assert "other values of the variables" in run(SCRIPT.replace('"rate": 1', '"rate": 2'))
 
 
-def test_runs_are_kept_and_listed_apart_from_declared_entries(tmp_path, capsys):
+def test_runs_are_kept_and_listed_among_the_checked_entries(tmp_path, capsys):
     calls = []
 
     def learn(task, seed):
@@ -240,8 +240,7 @@ def test_runs_are_kept_and_listed_apart_from_declared_entries(tmp_path, capsys):
     assert summary["games"]["yukon"]["agents"]["mine/2"]["training"] == {"seed": 2, "counted_steps": 5}
     hard = [mine["games"][game]["score"] for game in ("double-rail", "forty-thieves", "spider")]
     assert mine["hard_mean"] == pytest.approx(np.mean(hard)) and mine["hard_mean_interval"][1] > mine["hard_mean"]
-    counted, declared = (tmp_path / "table.md").read_text().split("Unchecked entry")[:2]
-    assert "| mine |" in counted and "starter (reference)" in declared and "starter (reference)" not in counted
+    assert "| mine |" in (table := (tmp_path / "table.md").read_text()) and "Unchecked entry" not in table
 
     assert benchmark({"mine": learn}, train=True, seeds=4, out=tmp_path)["scores"]["mine"]["seeds"] == 4
     assert len(calls) == 41 and verify_report(tmp_path) == 40 * FEW_DEALS

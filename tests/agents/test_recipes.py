@@ -7,8 +7,9 @@ import torch
 
 from solitaire_agents import PpoConfig, TrainConfig, load_agent, train
 from solitaire_agents._commands import train as train_command
-from solitaire_agents._runs.config import FIRST_RECIPE, load_config
+from solitaire_agents._runs.config import load_config
 from solitaire_agents._runs.run_folder import RunFolder
+from solitaire_agents._stored.migrations import FIRST_RECIPE
 from solitaire_agents._training.muon import MuonAndAdam
 from solitaire_env import Game, SolitaireError
 from support.helpers import ROOT

@@ -103,7 +103,7 @@ def test_no_reply_is_a_bad_reply_and_is_never_sent_back_empty(tmp_path):
     figures = play(Scripted(None, "", "Move: draw", " \n", None, None), tmp_path)
     assert (figures["calls"], figures["illegal"], figures["stopped_by_bad_replies"]) == (6, 5, 1)
     assert games_of(tmp_path)[0]["moves"] == ["draw"] and verify_report(tmp_path) == 1
-    with pytest.raises(SolitaireError, match="a reply must be a string, not 7"):
+    with pytest.raises(SolitaireError, match=r"a reply must be text, .* not 7"):
         play(Scripted(7), None)
 
 
@@ -190,7 +190,7 @@ def test_a_killed_game_pays_for_no_reply_twice(tmp_path):
     ("change", "cause"),
     [
         (lambda path: shutil.rmtree(path.parent), "its transcript, transcripts/.*, is missing"),
-        (lambda path: path.write_text(""), "damaged"),
+        (lambda path: path.write_text(""), r"1000000\.json.* (empty|JSON)"),
         (lambda path: shutil.copy(path.with_name("1000001.json"), path), "the transcript of another game"),
         (lambda path: path.write_text(path.read_text().replace('"draw"', '"w>f"')), "by its transcript.*moves"),
         (lambda path: path.write_text(json.dumps({**json.loads(path.read_text()), "messages": []})), "each reply"),

@@ -15,7 +15,7 @@ def test_rules():
     table = load_rules("double-minerva").to_dict() | {"decks": 4, "reserve": 100, "draw": 3}
     small = {key: np.uint8(value) for key, value in table.items() if type(value) is int}
     rules = load_rules(table | small | {"takebacks": np.True_, "moves": np.str_("runs")})
-    assert json.dumps(rules.to_dict()) == json.dumps(table)
+    assert json.loads(json.dumps(rules.to_dict())) == table
     assert Game(rules, np.uint8(7)).position() == Game(table, 7).position()
 
 

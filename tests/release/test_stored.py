@@ -57,7 +57,7 @@ def test_reports_merge_and_replay():
 
 def test_a_cut_off_report_whose_agent_has_changed_is_refused_and_keeps_its_games():
     whole = cut_off("early", 17)
-    with pytest.raises(SolitaireError, match=r"ppo\.training\.weights is .* Choose another --out"):
+    with pytest.raises(SolitaireError, match=r"agents\.ppo\..* Choose another --out"):
         evaluate("single-rail", AGENTS, "0:5", out="early", **QUICK)
     assert games_of(Path("early")) == whole[:17]
 
