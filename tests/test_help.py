@@ -29,7 +29,8 @@ def test_it_is_documented_and_typed(name):
         fields += getattr(thing, "_fields", [])
         if not fields and inspect.isfunction(vars(thing).get("__init__")) and not getattr(thing, "_is_protocol", False):
             fields = list(inspect.signature(thing).parameters)
-        assert not [key for key in fields if key[0] != "_" and not re.search(rf"^ +{key}: ", thing.__doc__, re.M)]
+        said = "\n".join(base.__doc__ for base in thing.__mro__ if base is thing or dataclasses.is_dataclass(base))
+        assert not [key for key in fields if key[0] != "_" and not re.search(rf"^ +{key}: ", said, re.M)]
     for function in functions:
         assert function.__doc__, function
         for parameter in inspect.signature(function).parameters.values():

@@ -100,7 +100,7 @@ def test_it_is_a_proper_wrapper():
     assert gymnasium.make(TextPlay(gymnasium.make(IDS["klondike"]), strict=True).spec)._strict
     with pytest.raises(SolitaireError, match="wraps one solitaire environment"):
         TextPlay(SolitaireVectorEnv("klondike", 2))
-    with pytest.raises(SolitaireError, match="takes a reply as text"):
+    with pytest.raises(SolitaireError, match="a reply must be text"):
         started(built("klondike", "AC"))[0].step(3)
 
 

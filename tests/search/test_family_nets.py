@@ -4,7 +4,7 @@ import pickle
 
 import pytest
 
-from solitaire_agents import evaluate, merge_reports, verify_report
+from solitaire_agents import evaluate
 from solitaire_env import VALIDATION_DEALS, Game, SolitaireError, ValueNet, rule_set, solve
 from solitaire_env._search import net as nets
 from solitaire_env._search.net import RulesOfThumb, record_for
@@ -32,22 +32,17 @@ def test_rules_of_thumb_stay_so_in_another_process():
     assert by_thumb == copied != by_default
 
 
-def test_a_report_that_began_before_they_shipped_goes_on_by_rules_of_thumb(tmp_path, monkeypatch):
-    def play(name, deals="0:6"):
-        quick = {"split": "validation", "hint_positions": 100, "solver_positions": 3000, "workers": 1}
-        return evaluate(variant("single-rail", draw=2), ["hint", "solver"], deals, out=tmp_path / name, **quick)
+def test_a_report_that_began_before_they_shipped_is_refused_and_keeps_its_games(tmp_path, monkeypatch):
+    rules = variant("single-rail", draw=2)
+
+    def play():
+        evaluate(rules, "hint", 6, split="validation", hint_positions=100, out=tmp_path / "old")
 
     with monkeypatch.context() as earlier:
         earlier.setattr(nets, "SHIPPED_FAMILY_NETS", tmp_path)
         earlier.setattr(nets, "_shipped_net", nets._shipped_net.__wrapped__)
-        earlier.setattr("solitaire_agents._evaluation.games.remembered", lambda *given: (given[-1](), False))
-        play("old")
+        play()
     whole = cut_off(tmp_path / "old", 3)
-    play("new")
-    play("later", "6:8")
-
-    for _ in range(2):
-        assert "hint on variant plays as it did in an earlier release." in play("old")["notes"]
-    assert games_of(tmp_path / "old") == whole != games_of(tmp_path / "new") and verify_report(tmp_path / "old") == 12
-    with pytest.raises(SolitaireError, match="guide"):
-        merge_reports([tmp_path / "old", tmp_path / "later"], tmp_path / "whole")
+    with pytest.raises(SolitaireError, match="games that hint no longer plays"):
+        play()
+    assert games_of(tmp_path / "old") == whole[:3]

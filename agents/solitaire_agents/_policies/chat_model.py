@@ -175,7 +175,7 @@ class ChatModel:
         return text.replace(key, "(the key)") if len(key) >= _SHORTEST_KEY else text
 
     @functools.cached_property
-    def _described(self) -> dict[str, Any]:
+    def _request_labels(self) -> dict[str, Any]:
         (known, others), url = split_request(self._request), self._client.base_url
         seals = {"server": seal_of([url.scheme, url.host, url.port, url.path.rstrip("/")])}
         seals |= {"other_fields": seal_of(others)} if others else {}
@@ -196,4 +196,4 @@ def _key_in(variable: Any, *, is_needed: bool) -> str:
 
 def request_of(text_agent: Any) -> dict[str, Any]:
     """What a report must record of a `ChatModel`, so that no other model goes on with its games."""
-    return text_agent._described if isinstance(text_agent, ChatModel) else {}
+    return text_agent._request_labels if isinstance(text_agent, ChatModel) else {}

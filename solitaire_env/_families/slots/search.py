@@ -3,7 +3,7 @@
 from solitaire_env._core.card_table import NO_LIMIT
 from solitaire_env._core.cards import FACE_DOWN, KING, NO_CARD, rank_of
 from solitaire_env._core.moves import MOVE_LIST, NO_MOVE, is_pair, source_of, target_of
-from solitaire_env._core.places import NO_SLOT, REMOVED, STOCK, WASTE
+from solitaire_env._core.places import REMOVED, STOCK, WASTE
 from solitaire_env._families.slots.moves import list_moves
 from solitaire_env._families.slots.state import NO_RANK, PackedRules, State, talon_card, top_rank
 from solitaire_env._families.slots.survey import SURVEY, Survey, partners_buried, take_survey
@@ -50,13 +50,16 @@ def is_hopeless(state: State, rules: PackedRules) -> bool:
     """A card needs a partner that does not lie beneath it, and in a sequence, one of its own. This does not peek."""
     survey, top = scratch(SURVEY), top_rank(state, WASTE) if state.waste_size and not rules.pairs else NO_RANK
     take_survey(state, rules, survey, False)
+    is_buried = has_gap = False  # only a typed position has a card over an empty slot, and it buries nothing below that
     for slot in range(rules.slots):
         rank = rank_of(state.slots[slot])
+        has_gap |= state.slots[slot] == NO_CARD and state.covering[slot] > 0
         if 0 <= rank < NO_RANK and rules.partner_bits[rank] and not rules.partner_bits[rank] >> top & 1:
             own = survey.ranks[rank]
             partners = own.partners_in_sight + own.partners_spare
-            if partners == partners_buried(survey, rules, slot, rank) and not (partners and _has_gap(state, rules)):
-                return True
+            is_buried |= partners == partners_buried(survey, rules, slot, rank)
+    if is_buried and not has_gap:
+        return True
     # Going up the ranks, each uses what is left of the rank below, which no later rank can use, and then the one above.
     # Where Kings and Aces are neighbours, they are counted afresh at the far end, which errs on the safe side.
     below, own_left = _hosts(survey, top, KING if rules.wraps else NO_RANK), _hosts(survey, top, 0)
@@ -65,16 +68,6 @@ def is_hopeless(state: State, rules: PackedRules) -> bool:
         below, own_left = own_left, above - max(survey.ranks[rank].in_sight - below, 0)
         if own_left < 0:
             return True
-    return False
-
-
-@kernel
-def _has_gap(state: State, rules: PackedRules) -> bool:
-    """Whether a card covers an empty slot, as only a typed position can have it. It then buries nothing below that."""
-    for slot in range(rules.slots):
-        for beneath in rules.covers[slot]:
-            if state.slots[slot] != NO_CARD and beneath != NO_SLOT and state.slots[beneath] == NO_CARD:
-                return True
     return False
 
 
