@@ -1,6 +1,6 @@
 """What a language model must read: the longest prompt of any listed puzzle, and all the input of a win in Klondike.
 
-It needs `pip install tokenizers`, and downloads two tokenizers from the Hugging Face Hub.
+It needs `pip install "tokenizers<1"`, and downloads two tokenizers from the Hugging Face Hub.
 """
 
 import functools
