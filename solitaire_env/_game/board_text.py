@@ -29,6 +29,9 @@ def slots_in(columns: list[list[Any]], rules: Rules) -> list[Any]:
     """In reading order, from columns that each have their open card last."""
     width, depth = count_columns(rules), len(rules.layout)
     if not width:
+        for card in itertools.chain.from_iterable(columns):  # it is more likely a whole pack with a card mistyped
+            if (name := str(card).removeprefix("#")) != UNKNOWN:
+                parse_card(name)
         raise SolitaireError(
             f"{rules.title} has no columns: list its cards in reading order on a line that starts Slots:"
         )

@@ -313,6 +313,7 @@ def test_fenced_json_may_name_its_game_and_have_several_lines(tmp_path):
         ("yukon", digits_of(KLONDIKE.position()), "does not fit Yukon"),
         ("pyramid", " ".join(pack_of(Game("pyramid", 7).position())[1:]), "has 52 cards, and this has 51"),
         ("pyramid", "Talon: AS\n: 2S", "Pyramid has no columns"),
+        ("pyramid", "AS\n2S 3X\n4S 5S 6S", "'3X' is not a card"),
         ("golf", "AS\n" * 7, "lacks the card to play on"),
         ("golf", "Foundations: KS\nAS\n2S", "has 2 columns, but Golf has 7"),
         ("golf", "Foundations: KS\nAS 2S 3S 4S 5S 6S" + "\n:" * 6, "column 0 has 6 cards"),
