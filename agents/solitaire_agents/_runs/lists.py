@@ -47,8 +47,8 @@ def without_files(games: Iterable[str]) -> tuple[str, ...]:
     return tuple(game if names_rule_set(game) or _is_json(game) else _as_text(load_rules(game)) for game in games)
 
 
-def _is_json(game: str) -> bool:
-    return game.lstrip().startswith("{")
+def _is_json(text: str) -> bool:
+    return text.lstrip().startswith("{")
 
 
 def describe_games(games: tuple[str, ...]) -> str:
@@ -62,8 +62,7 @@ _MOST_DEALS = 100_000
 
 
 def check_deals(what: str, deals: Any) -> tuple[int | str, ...]:
-    is_list = isinstance(deals, Iterable) and not isinstance(deals, str | bytes | Mapping)
-    listed = list(itertools.islice(deals, _MOST_DEALS + 1)) if is_list else []
+    listed = list(itertools.islice(deals, _MOST_DEALS + 1)) if is_list(deals) else []
     if not 0 < len(listed) <= _MOST_DEALS:
         raise SolitaireError(
             f"{what} must list from 1 to {_MOST_DEALS:,} deal numbers or positions, not {brief(deals)}"
@@ -86,7 +85,7 @@ def read_positions(deals: Iterable[int | str], rules: Rules) -> list[int | str]:
         if isinstance(deal, int):
             read.append(deal)
             continue
-        is_text = deal.lstrip().startswith("{") or "\n" in deal
+        is_text = _is_json(deal) or "\n" in deal
         entries = [(f"deals[{index}]", deal)] if is_text else list(read_entries(deal))
         if not entries:
             raise SolitaireError(f"{deal} holds no position")
