@@ -1,35 +1,26 @@
 """What users stored with the first release still opens, resumes and verifies."""
 
 import json
-import tarfile
 from pathlib import Path
 
 import pytest
 
-from solitaire_agents import evaluate, load_agent, merge_reports, train, verify_report
+from solitaire_agents import evaluate, load_agent, merge_reports, verify_report
 from solitaire_agents._commands import play
 from solitaire_env import Game, SolitaireEnv, SolitaireError, ValueNet, solve
 from solitaire_env._window.session import Store
 from support.reports import cut_off, games_of, lines_of
+from support.stored import QUICK, assert_resumes, stored_by
 
-QUICK = {"split": "validation", "hint_positions": 100, "solver_positions": 3000}
 AGENTS = ["random", "greedy", "ppo", "ppo-run", "hint", "solver"]
 
-
-@pytest.fixture(autouse=True)
-def stored(tmp_path, monkeypatch):
-    with tarfile.open(Path(__file__).with_name("stored-2f7dad4.tar.xz")) as archive:
-        archive.extractall(tmp_path, filter="data")
-    monkeypatch.chdir(tmp_path)
+stored = stored_by("2f7dad4")
 
 
 @pytest.mark.parametrize("folder", ["ppo-run", "selfplay-run"])
 def test_a_run_plays_and_resumes(folder):
     assert not load_agent(folder, "single-rail").peeks
-    before = lines_of(Path(folder, "metrics.jsonl"))
-    result = train(json.loads(Path(folder, "run.json").read_text())["config"] | {"resume": True})
-    after = lines_of(Path(folder, "metrics.jsonl"))
-    assert result.done == 1 and after[: len(before)] == before and after[-1]["steps"] >= 4000 > before[-1]["steps"]
+    assert_resumes(folder)
 
 
 def test_a_net_guides_the_solver():

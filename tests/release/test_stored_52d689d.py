@@ -1,33 +1,23 @@
 """What users stored with the third release still opens, resumes and verifies."""
 
 import json
-import tarfile
 from pathlib import Path
 
 import pytest
 
 from release.stored_agents import SOME_PUZZLES, Puzzler, learn_briefly
-from solitaire_agents import ChatModel, benchmark, evaluate, evaluate_puzzles, load_agent, train, verify_report
+from solitaire_agents import ChatModel, benchmark, evaluate, evaluate_puzzles, load_agent, verify_report
 from solitaire_env import Puzzle, SolitaireError
 from support.reports import games_of, lines_of
+from support.stored import QUICK, assert_resumes, stored_by
 
-QUICK = {"split": "validation", "hint_positions": 100, "solver_positions": 3000}
-
-
-@pytest.fixture(autouse=True)
-def stored(tmp_path, monkeypatch):
-    with tarfile.open(Path(__file__).with_name("stored-52d689d.tar.xz")) as archive:
-        archive.extractall(tmp_path, filter="data")
-    monkeypatch.chdir(tmp_path)
+stored = stored_by("52d689d")
 
 
 @pytest.mark.parametrize("folder", ["tokens-run", "reranker-run"])
 def test_a_run_plays_and_resumes(folder):
     assert not load_agent(folder, "single-rail").peeks
-    before = lines_of(Path(folder, "metrics.jsonl"))
-    result = train(json.loads(Path(folder, "run.json").read_text())["config"] | {"resume": True})
-    after = lines_of(Path(folder, "metrics.jsonl"))
-    assert result.done == 1 and after[: len(before)] == before and after[-1]["steps"] >= 4000 > before[-1]["steps"]
+    assert_resumes(folder)
 
 
 def test_its_runs_play_as_they_did():

@@ -1,35 +1,24 @@
 """What users stored with the second release still opens, resumes and verifies."""
 
-import json
-import tarfile
 from pathlib import Path
 
 import minari
 import pytest
 
 from release.stored_agents import Talker
-from solitaire_agents import evaluate, load_agent, merge_reports, train, verify_report
+from solitaire_agents import evaluate, load_agent, merge_reports, verify_report
 from solitaire_env import Game, SolitaireError, ValueNet, hint
-from support.reports import cut_off, games_of, lines_of
+from support.reports import cut_off, games_of
+from support.stored import QUICK, assert_resumes, stored_by
 
-QUICK = {"split": "validation", "hint_positions": 100, "solver_positions": 3000}
-
-
-@pytest.fixture(autouse=True)
-def stored(tmp_path, monkeypatch):
-    with tarfile.open(Path(__file__).with_name("stored-5af672a.tar.xz")) as archive:
-        archive.extractall(tmp_path, filter="data")
-    monkeypatch.chdir(tmp_path)
+stored = stored_by("5af672a")
 
 
 def test_a_chooser_run_plays_and_resumes():
     net, game = ValueNet.load("chooser-run/best.safetensors"), Game("single-rail", 1_000_002)
     assert "chooser.hidden" in net.layers
     assert load_agent("chooser-run", "single-rail").player.choose(game.copy()) == hint(game, net=net).move
-    before = lines_of(Path("chooser-run/metrics.jsonl"))
-    result = train(json.loads(Path("chooser-run/run.json").read_text())["config"] | {"resume": True})
-    after = lines_of(Path("chooser-run/metrics.jsonl"))
-    assert result.done == 1 and after[: len(before)] == before and after[-1]["steps"] >= 4000 > before[-1]["steps"]
+    assert_resumes("chooser-run")
 
 
 @pytest.mark.parametrize(
