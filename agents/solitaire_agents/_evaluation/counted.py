@@ -24,7 +24,8 @@ from solitaire_agents._evaluation.run import KEEP_REGARDLESS, START_AFRESH
 from solitaire_agents._evaluation.starts import Start
 from solitaire_agents._evaluation.tasks import CountedAgent, labels_of, seed_of_run
 from solitaire_agents._policies.agent import Agent
-from solitaire_agents._policies.loader import Imported, import_named, load_agent, names_import
+from solitaire_agents._policies.imported import Imported, import_named, names_import
+from solitaire_agents._policies.loader import load_agent
 from solitaire_agents._stored.schemas import COUNTED_FORMAT, CountedMethod, CountedRun, PlayedGame, checked
 from solitaire_agents._workers import Workers
 from solitaire_env import SolitaireError, load_rules
@@ -67,7 +68,7 @@ def runs_to_train(entries: Mapping[str, Any], track: str, seeds: Any, seed: int,
         raise SolitaireError(f"an entry needs {_benchmark.FEWEST_SEEDS} seeds or more, all different: {brief(seeds)}")
     runs, protocol = [], _benchmark.protocol_of(track)
     for name, source in entries.items():
-        learn = Imported(source, ()) if isinstance(source, str) and names_import(source) else source
+        learn = Imported(source) if isinstance(source, str) and names_import(source) else source
         if callable(import_named(learn) if isinstance(learn, Imported) else learn):
             for task, (place, own) in itertools.product(protocol.tasks, enumerate(listed)):
                 playing = {"deals": protocol.deals, "seed": seed_of_run(seed, place), "sample": sample}

@@ -92,7 +92,7 @@ def evaluate(
     task = GamesTask(games, roles, starts, loading=loading, limits=limits, mistakes=mistakes, **options)
     with meter.uncounted():  # which allows a counted run its validation deals
         check_deals_played([start for start, _ in task.settings.get("deals", [])])
-    return run_task(task, out, reuse, on_progress, workers, ray, solver_positions)
+    return run_task(task, out, reuse, on_progress, workers, ray)
 
 
 def checked_options(seed: int, concurrency: int) -> dict[str, Any]:

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 from solitaire_agents._evaluation.games import SOLVER
 from solitaire_agents._policies.agent import Agent
-from solitaire_agents._policies.loader import BUILT_IN_AGENTS, Imported, import_named, is_agent, names_import
+from solitaire_agents._policies.imported import Imported, import_named, names_import
+from solitaire_agents._policies.loader import BUILT_IN_AGENTS, is_agent
 from solitaire_agents._runs.run_folder import RunFolder
 from solitaire_env import GAMES, Rules, SolitaireError
 from solitaire_env._plumbing.errors import brief, did_you_mean, plain_name
@@ -88,7 +89,7 @@ def _is_collection(thing: Any, kinds: Any) -> bool:
 def _parts_of(source: Any) -> dict[Any, Any] | None:
     """The members of a list or a dict, live or as `module:name`, or the subfolders of a folder that is no run."""
     if isinstance(source, str) and names_import(source):
-        source = Imported(source, ())
+        source = Imported(source)
     held = import_named(source) if isinstance(source, Imported) else source
     if _is_collection(held, list | tuple | Mapping):
         members = dict(held) if isinstance(held, Mapping) else dict(enumerate(held))

@@ -14,7 +14,7 @@ from solitaire_agents._evaluation.mistakes import find_mistakes
 from solitaire_agents._evaluation.scores import with_scores
 from solitaire_agents._evaluation.starts import in_order
 from solitaire_agents._evaluation.summary import Summary, summarise
-from solitaire_agents._evaluation.tasks import Task
+from solitaire_agents._evaluation.tasks import GamesTask, Task
 from solitaire_agents._evaluation.views import remove_views, write_report
 from solitaire_agents._workers import Workers, open_workers
 from solitaire_env import SolitaireError
@@ -43,9 +43,7 @@ def run_task(
     on_progress: OnProgress | None,
     workers: int | None = 1,
     ray: str | None = None,
-    solver_positions: int = 0,
 ) -> Summary:
-    """`solver_positions` is the budget for finding mistakes, if the settings ask for those."""
     reuse, show = check_choice("reuse", reuse, REUSE), on_progress or (lambda done, words: None)
     with (
         report_folder(out) as folder,
@@ -64,8 +62,9 @@ def run_task(
                 words = f"{', '.join(filter(None, group))}: {tally.sums['won']:,} of {tally.sums['played']:,} won"
                 show((finished + tally.sums["played"] / log.size) / len(log.tallies), words)
         log.put_in_order()
-        for done in find_mistakes(log, solver_positions, pool) if task.settings.get("mistakes") else ():
-            show(done, "finding mistakes")
+        if isinstance(task, GamesTask) and task.settings["mistakes"]:
+            for done in find_mistakes(log, task.loading["solver_positions"], pool):
+                show(done, "finding mistakes")
         summary = with_scores(summarise(log), log)
         return write_report(folder, summary) if out else summary
 

@@ -24,7 +24,8 @@ from solitaire_agents._evaluation.roles import Roles, runs_by_method
 from solitaire_agents._evaluation.starts import Numbering, Spans, Start, split_of
 from solitaire_agents._policies.agent import Agent, GiveUp, facts_of
 from solitaire_agents._policies.chat_model import request_of
-from solitaire_agents._policies.loader import BUILT_IN_AGENTS, Imported, load_agent
+from solitaire_agents._policies.imported import Imported
+from solitaire_agents._policies.loader import BUILT_IN_AGENTS, load_agent
 from solitaire_agents._stored.schemas import LINE_FORMAT, REPORT_FORMAT, PuzzleSettings, Settings
 from solitaire_agents._versions import versions
 from solitaire_agents._workers import Workers

@@ -1,23 +1,19 @@
 """`load_agent`: from a name, a run's folder, a weights file, `module:name` or a live object."""
 
 import dataclasses
-import hashlib
-import importlib
-import json
 import os
-import re
-import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from solitaire_agents._policies.agent import Agent, Planner, Player, TextAgent
 from solitaire_agents._policies.baselines import EagerPolicy, GreedyPolicy, HintPlayer, LinearPolicy, RandomPolicy
+from solitaire_agents._policies.imported import IMPORT_PATH, Imported, import_named
 from solitaire_agents._policies.ppo_policy import PpoPolicy
+from solitaire_agents._policies.provenance import with_labels_of_run, with_labels_of_weights
 from solitaire_agents._policies.sb3_model import Sb3Policy, is_sb3_model
-from solitaire_agents._runs.config import recipe_of
 from solitaire_agents._runs.curves import curve_of, read_metrics
-from solitaire_agents._runs.run_folder import RunFolder, are_for, came_from
+from solitaire_agents._runs.run_folder import RunFolder, are_for
 from solitaire_env import (
     HINT_POSITIONS,
     SOLVER_POSITIONS,
@@ -30,7 +26,6 @@ from solitaire_env import (
 )
 from solitaire_env._for_agents import (
     MAX_POSITIONS,
-    Tensors,
     Weights,
     describe_guide,
     read_weights,
@@ -51,16 +46,6 @@ UNTRAINED_AGENTS: dict[str, Callable[[Rules], Any]] = {
     "greedy": GreedyPolicy,
     "linear": LinearPolicy,
 }
-_RULE_SETS = {"train": "the training list", "validation": "the validation list", "test": "the test list"}
-_IMPORT_PATH = re.compile(r"[\w.]+:[\w.]+")
-
-
-@dataclasses.dataclass(frozen=True)
-class Imported:
-    """A member of the lists and dicts that `module:name` holds."""
-
-    path: str
-    keys: tuple[Any, ...]
 
 
 def load_agent(
@@ -106,17 +91,17 @@ def load_agent(
         if on_disk:
             warn(f"{name!r} means the built-in agent here. For the run or file of that name, write ./{name}")
         return _built_in(name, rules, sample, solver_positions if name == "solver" else hint_positions)
-    if is_text and _IMPORT_PATH.fullmatch(name):
+    if is_text and IMPORT_PATH.fullmatch(name):
         if not on_disk:
-            return _from_object(name, import_named(Imported(name, ())), rules, sample)
+            return _from_object(name, import_named(Imported(name)), rules, sample)
         warn(f"{name!r} means the run or file of that name here, and nothing is imported")
-    if os.path.isdir(name):  # noqa: PTH112
-        return _from_run(name, rules, sample, hint_positions)
-    if on_disk or not is_text:
-        return _from_weights(name, read_weights(name), rules, sample, hint_positions)
-    raise SolitaireError(
-        f"unknown agent {brief(name)}. {did_you_mean(name, BUILT_IN_AGENTS)} Or give a run's folder, or module:name."
-    )
+    if is_text and not on_disk:
+        advice = f"{did_you_mean(name, BUILT_IN_AGENTS)} Or give a run's folder, or module:name."
+        raise SolitaireError(f"unknown agent {brief(name)}. {advice}")
+    run = RunFolder(name) if os.path.isdir(name) else None  # noqa: PTH112
+    weights = run.playing_weights() if run else read_weights(name)
+    agent = _from_weights(name, weights, rules, sample, hint_positions)
+    return with_labels_of_run(agent, weights, run) if run and run.exists() else with_labels_of_weights(agent, weights)
 
 
 def _built_in(name: str, rules: Rules, sample: bool, positions: int) -> Agent:
@@ -137,7 +122,7 @@ def shipped_policy(name: str, rules: Rules, *, sample: bool = False) -> Agent:
     weights.details["shipped"] = True
     weights.details["imitation"] = imitation = record["config"]["ppo.imitation"]
     weights.details["reinforced"] = record["validation"]["steps"] > imitation * record["config"]["steps"]
-    return _from_weights(name, weights, rules, sample, HINT_POSITIONS)
+    return with_labels_of_weights(_from_weights(name, weights, rules, sample, HINT_POSITIONS), weights)
 
 
 def _check_rules(name: str, trained_on: Rules, rules: Rules) -> None:
@@ -153,45 +138,6 @@ def _hint_agent(name: str, rules: Rules, player: HintPlayer) -> Agent:
     return Agent(name=name, rules=rules, player=player, peeks=player.peek, budget=budget, made=made, _trusted=True)
 
 
-def _from_run(name: str, rules: Rules, sample: bool, hint_positions: int) -> Agent:
-    folder = RunFolder(name)
-    weights = folder.playing_weights()
-    if not folder.exists():
-        return _from_weights(name, weights, rules, sample, hint_positions)
-    config, _ = folder.read_description()
-    own, steps, record, curve = came_from(weights, config), _steps_of(weights) or 0, {}, {}
-    try:
-        if counters := folder.read_counters():
-            record = {"steps": max(steps, counters.steps), "finished": counters.share_of(config) == 1}
-            own = False if record["finished"] and steps > counters.steps else own
-        curve = curve_of(folder.read_metrics())
-    except SolitaireError as error:
-        warn(f"{name} plays, but without its record and its learning curve: {error}")
-        record = {}
-    if own is False:
-        doubt = "its weights came from another run, so its own record is left out."
-        warn(f"{name}: {doubt}")
-        agent = _from_weights(name, weights, rules, sample, hint_positions)
-        return dataclasses.replace(agent, assumed=(doubt,), _trained=agent._trained | {"own_weights": own})
-    weights.details.setdefault("imitation", config.ppo.imitation)
-    agent = _from_weights(name, weights, rules, sample, hint_positions)
-    recipe = {**recipe_of(config), "budget": config.steps or f"{config.minutes:g} minutes"}
-    training = agent.training | {"recipe": _digest(json.dumps(recipe).encode()), "seed": config.seed}
-    has_positions = any(isinstance(deal, str) for deal in config.deals or ())
-    starts = "deals and positions" if has_positions else "deals"
-    made = agent.made + ("" if config.deals is None else f" on {len(set(config.deals)):,} {starts}")
-    trained = agent._trained | record | {"own_weights": own, "from_positions": has_positions}
-    return dataclasses.replace(agent, made=made, training=training, _trained=trained, _curve=curve)
-
-
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:12]
-
-
-def _digest_of(tensors: Tensors) -> str:
-    return _digest(b"".join(tensors[key].tobytes() for key in sorted(tensors)))
-
-
 def _from_weights(name: str, weights: Weights, rules: Rules, sample: bool, hint_positions: int) -> Agent:
     games = weights.details.get("games")
     if not games:
@@ -200,43 +146,11 @@ def _from_weights(name: str, weights: Weights, rules: Rules, sample: bool, hint_
         raise SolitaireError(f"{name} is for the {weights.rules.family} family, and {rules.name} is not of that")
     with blame(name):
         if weights.agent == "selfplay":
-            player = HintPlayer(False, hint_positions, ValueNet(rules, value_layers(weights, rules)))
-            agent = _hint_agent(name, rules, player)
-        else:
-            # The policy checks its weights on a position of this game, so that no other family is compiled.
-            policy = PpoPolicy(dataclasses.replace(weights, rules=rules), sample=sample, any_game=bool(games))
-            agent = _from_object(name, policy, rules, sample)
-    made = agent.made if weights.agent == "selfplay" else _ppo_method(weights)
-    made += f" on {_RULE_SETS.get(str(games), str(games).partition(' (')[0])}" if games else ""
-    steps = _steps_of(weights)
-    made += "" if steps is None else f"; {steps:,} steps"
-    record = {"imitated": bool(weights.details.get("imitation")), "steps": steps or 0}
-    record["pretrained"] = bool(weights.details.get("pretrained"))
-    training = {"weights": _digest_of(weights.tensors), **_lists_of(weights)}
-    return dataclasses.replace(agent, made=made, training=training, _trained=record)
-
-
-def _lists_of(weights: Weights) -> dict[str, str]:
-    """The games that a run on many trained on, and any others than the usual that it validated on."""
-    run = weights.details.get("run")
-    return {key: str(run[key]) for key in ("games", "validation_games") if isinstance(run, dict) and key in run}
-
-
-def _ppo_method(weights: Weights) -> str:
-    if weights.details.get("pretrained"):
-        imitation = "imitated the hint, then " if weights.details.get("imitation") else ""
-        return f"began with trained weights, then {imitation}PPO"
-    if "imitation" not in weights.details:
-        return "PPO, perhaps after imitating the hint"
-    if weights.details["imitation"] and not weights.details.get("reinforced", True):
-        return "imitated the hint, with no PPO yet"
-    return "imitated the hint, then PPO" if weights.details["imitation"] else "PPO from scratch"
-
-
-def _steps_of(weights: Weights) -> int | None:
-    counted = weights.details.get("validation") or weights.details.get("counters")
-    steps = counted.get("steps") if isinstance(counted, dict) else None
-    return steps if isinstance(steps, int) else None
+            net = ValueNet(rules, value_layers(weights, rules))
+            return _hint_agent(name, rules, HintPlayer(False, hint_positions, net))
+        # The policy checks its weights on a position of this game, so that no other family is compiled.
+        policy = PpoPolicy(dataclasses.replace(weights, rules=rules), sample=sample, any_game=bool(games))
+        return _from_object(name, policy, rules, sample)
 
 
 def is_agent(thing: Any) -> bool:
@@ -283,23 +197,3 @@ def _from_object(name: str, thing: Any, rules: Rules, sample: bool) -> Agent:
 def _is_curve(metrics: PathLike) -> bool:
     """An agent may well have `metrics` for purposes of its own."""
     return os.fspath(metrics).endswith(".jsonl")
-
-
-def names_import(name: str) -> bool:
-    return bool(_IMPORT_PATH.fullmatch(name)) and not os.path.exists(name)  # noqa: PTH110 (never raises)
-
-
-def import_named(imported: Imported) -> Any:
-    path, keys = imported.path, imported.keys
-    module, _, attributes = path.partition(":")
-    if str(Path.cwd()) not in sys.path:  # an installed command doesn't look there, unlike `python evaluate.py`
-        sys.path.append(str(Path.cwd()))
-    try:
-        thing: Any = importlib.import_module(module)
-        for attribute in attributes.split("."):
-            thing = getattr(thing, attribute)
-        for key in keys:
-            thing = thing[key]
-    except Exception as error:
-        raise SolitaireError(f"cannot load the agent {path}: {type(error).__name__}: {error}") from error
-    return thing
