@@ -42,7 +42,7 @@ from solitaire_env._seam.board import Board
 
 
 class LiveGame(Game):
-    """Follows a slot as it is stepped, through views of its board and its deal. Only the environment may change it."""
+    """Follows an episode, through views of its board and its deal. Only the environment may change it."""
 
     _in_environment = True
 
@@ -120,7 +120,7 @@ def _pool(threads: int, process_id: int) -> ThreadPoolExecutor:
 
 
 class Results(NamedTuple):
-    """What a step returns for every slot, in arrays of its own."""
+    """What a step returns for every episode, in arrays of its own."""
 
     observations: Array  # flat
     masks: Array
@@ -128,16 +128,16 @@ class Results(NamedTuple):
     flags: Array  # rows as `env_kernels` names them
     deals: Array
     homes: Array
-    games: Array | None = None  # in a batch of many games, each slot's. Kernels write all but this
+    games: Array | None = None  # in a batch of many games, each episode's. Kernels write all but this
 
-    def of_slots(self, indices: Array) -> "Results":
+    def of_episodes(self, indices: Array) -> "Results":
         games = None if self.games is None else self.games[indices]
         rows = (self.observations[indices], self.masks[indices], self.rewards[indices], self.flags[:, indices])
         return Results(*rows, self.deals[indices], self.homes[indices], games)
 
 
 class BaseBatch(abc.ABC):
-    """A slot is the place of one episode at a time."""
+    """So many episodes side by side. A new one takes the index of the one that it follows."""
 
     games: tuple[Rules, ...]
     options: Options
@@ -165,7 +165,7 @@ class BaseBatch(abc.ABC):
     def set_deals(self, deals: Any) -> None: ...
 
     def prepare(self, seed: Seed, options: Mapping[str, Any] | None, indices: Array) -> Array:
-        """Seed these slots, and lay out any deals or positions asked for. Returns what to step every slot with."""
+        """Seed these episodes, and lay out any deals or positions asked for. Returns what to step them all with."""
         if self.options.observation != "features" and "stable_baselines3" in sys.modules:
             refuse_truncating_normaliser()
         commands = self._prepare(seed, options or {}, indices)
@@ -176,20 +176,20 @@ class BaseBatch(abc.ABC):
     def _prepare(self, seed: Seed, options: Mapping[str, Any], indices: Array) -> Array: ...
 
     @abc.abstractmethod
-    def _run_slots(self, indices: Array, commands: Array, results: Results) -> None:
-        """Step these slots alone, overwriting their rows of the results."""
+    def _run_episodes(self, indices: Array, commands: Array, results: Results) -> None:
+        """Step these episodes alone, overwriting their rows of the results."""
 
     @abc.abstractmethod
-    def _slot(self, index: int) -> Array:
-        """A view of one slot's record."""
+    def _episode(self, index: int) -> Array:
+        """A view of one episode's record."""
 
     @abc.abstractmethod
     def _of_each(self, field: str) -> Array:
-        """A field of every slot's record."""
+        """A field of every episode's record."""
 
     @abc.abstractmethod
     def _restarting(self) -> Array:
-        """The slots whose next step deals a new game, whatever the action."""
+        """The episodes whose next step deals a new game, whatever the action."""
 
     @abc.abstractmethod
     def rules_of(self, index: int) -> Rules: ...
@@ -201,17 +201,17 @@ class BaseBatch(abc.ABC):
     def ended(self) -> Array: ...
 
     @abc.abstractmethod
-    def copy_of_slot(self, index: int) -> Any:
+    def copy_of_episode(self, index: int) -> Any:
         """As a `Batch` of one."""
 
     def _chosen_seeds(self, seed: Seed, indices: Array) -> tuple[Array, Array]:
-        """Those of these slots that the seed is for, and their random streams."""
+        """Those of these episodes that the seed is for, and their random streams."""
         streams = random_streams(seed, self.size)
         seeded = np.array([i for i in indices if seed[i] is not None], int) if isinstance(seed, LISTS) else indices
         return seeded, streams[seeded]
 
     def _asked(self, options: Mapping[str, Any], kind: str, indices: Array) -> dict[int, Any]:
-        """One of reset's options, by the slots that it is given for."""
+        """One of reset's options, by the episodes that it is given for."""
         if kind not in options:
             return {}
         listed = options[kind] if isinstance(options[kind], LISTS) else [options[kind]] * self.size
@@ -229,7 +229,7 @@ class BaseBatch(abc.ABC):
         return deals, positions
 
     def _lay_out(self, index: int, board: Board, deal: int = NO_DEAL) -> None:
-        self._slot(index)["state"], self._slot(index)["deal"] = board.state, deal
+        self._episode(index)["state"], self._episode(index)["deal"] = board.state, deal
 
     def reset(self, seed: Seed = None, options: Mapping[str, Any] | None = None) -> Results:
         return self.run(self.prepare(seed, options, self._everyone))
@@ -254,7 +254,7 @@ class BaseBatch(abc.ABC):
 
     def run(self, commands: Array) -> Results:
         results = self._new_results()
-        self._run_slots(self._everyone, commands, results)
+        self._run_episodes(self._everyone, commands, results)
         return results
 
     def _new_results(self) -> Results:
@@ -270,13 +270,13 @@ class BaseBatch(abc.ABC):
     def step_and_redeal(self, actions: Any) -> tuple[Results, Array, Results]:
         """Step, and deal again wherever that ends an episode.
 
-        Returns the results, with the new episodes' rows; which slots ended; and those slots' own last rows.
+        Returns the results, with the new episodes' rows; which episodes ended; and those episodes' own last rows.
         """
         results = self.step(actions)
         ended = np.flatnonzero(results.flags[env_kernels.TERMINATED] | results.flags[env_kernels.TRUNCATED])
-        last = results.of_slots(ended)
+        last = results.of_episodes(ended)
         if len(ended):
-            self._run_slots(ended, np.full(self.size, env_kernels.DEAL), results)
+            self._run_episodes(ended, np.full(self.size, env_kernels.DEAL), results)
             results.rewards[ended] = last.rewards
             for flag in (env_kernels.TERMINATED, env_kernels.TRUNCATED):
                 results.flags[flag, ended] = last.flags[flag]
@@ -286,19 +286,19 @@ class BaseBatch(abc.ABC):
         return results.observations.reshape(len(results.observations), *self.observation_space.shape)
 
     def offered(self, index: int) -> dict[int, int]:
-        """A slot's legal actions, each with its engine move."""
+        """An episode's legal actions, each with its engine move."""
         self.check_started()
-        offers = self.offers[index, : self._slot(index)["offered"][0]].tolist()
+        offers = self.offers[index, : self._episode(index)["offered"][0]].tolist()
         return dict(divmod(offer, 1 << 32) for offer in offers)
 
     def board(self, index: int) -> Board:
-        """A slot's position. It is a view, which changes as the slot is stepped."""
+        """An episode's position. It is a view, which changes as the episode is stepped."""
         self.check_started()
-        return Board(self.rules_of(index), self._slot(index)["state"])
+        return Board(self.rules_of(index), self._episode(index)["state"])
 
     def live_game(self, index: int) -> LiveGame:
         if index not in self._live:
-            self._live[index] = LiveGame(self.board(index), self._slot(index)["deal"])
+            self._live[index] = LiveGame(self.board(index), self._episode(index)["deal"])
         return self._live[index]
 
     def check_started(self) -> None:
@@ -306,8 +306,8 @@ class BaseBatch(abc.ABC):
             raise gymnasium.error.ResetNeeded("call reset() first")
 
     def illegal_action(self, index: int, action: int) -> SolitaireError:
-        where, offered = f" in game {index}" if self.size > 1 else "", self._slot(index)["offered"][0]
-        return self.copy_of_slot(index).blueprint.illegal_action(action, where, self.board(index), offered)
+        where, offered = f" in game {index}" if self.size > 1 else "", self._episode(index)["offered"][0]
+        return self.copy_of_episode(index).blueprint.illegal_action(action, where, self.board(index), offered)
 
 
 def position_for(rules: Rules, position: Any) -> Board:

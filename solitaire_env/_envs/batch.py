@@ -28,15 +28,15 @@ class Batch(BaseBatch):
         super().__init__(size, threads)
         self.setup = blueprint.new_setup()
         self.setup["reset_next_step"] = reset_next_step
-        self.slots = blueprint.new_slots(self.size)
-        self.slots["stream"] = random_streams(None, self.size)
+        self.episodes = blueprint.new_episodes(self.size)
+        self.episodes["stream"] = random_streams(None, self.size)
         self.set_deals(deals)
 
     def __setstate__(self, attributes: dict[str, Any]) -> None:
         vars(self).update(attributes)
         # Kernels recognise the original dtypes faster than their unpickled equals, and need writable memory.
         blueprint = self.blueprint
-        self.setup, self.slots = self.setup.view(blueprint.setup_dtype).copy(), blueprint.copy_of(self.slots)
+        self.setup, self.episodes = self.setup.view(blueprint.setup_dtype).copy(), blueprint.copy_of(self.episodes)
         self.offers, self.listed_states = self.offers.copy(), self.listed_states.view(blueprint.state_dtype).copy()
 
     def set_deals(self, deals: Any) -> None:
@@ -58,7 +58,7 @@ class Batch(BaseBatch):
         boards |= {index: position_for(self.rules, position) for index, position in positions.items()}
         if seed is not None:
             seeded, streams = self._chosen_seeds(seed, indices)
-            self.slots["stream"][seeded], self.slots["deals_picked"][seeded] = streams, 0
+            self.episodes["stream"][seeded], self.episodes["deals_picked"][seeded] = streams, 0
 
         commands = np.full(self.size, env_kernels.SHOW)
         commands[indices] = env_kernels.DEAL
@@ -67,19 +67,19 @@ class Batch(BaseBatch):
             commands[index] = env_kernels.BEGIN
         return commands
 
-    def _run_slots(self, indices: Array, commands: Array, results: Results) -> None:
+    def _run_episodes(self, indices: Array, commands: Array, results: Results) -> None:
         step_many = env_kernels.step_kernels(self.options.actions, self.options.observation).many
-        shared, out = (self.setup, self.slots, self.offers, self.listed_deals, self.listed_states), results[:-1]
+        shared, out = (self.setup, self.episodes, self.offers, self.listed_deals, self.listed_states), results[:-1]
         run_split(lambda part: step_many(*shared, part, commands, *out), indices, self.threads)
 
-    def _slot(self, index: int) -> Array:
-        return self.slots[index : index + 1]
+    def _episode(self, index: int) -> Array:
+        return self.episodes[index : index + 1]
 
     def _of_each(self, field: str) -> Array:
-        return self.slots[field]
+        return self.episodes[field]
 
     def _restarting(self) -> Array:
-        return self.slots["ended"] & self.setup["reset_next_step"]
+        return self.episodes["ended"] & self.setup["reset_next_step"]
 
     def rules_of(self, index: int) -> Rules:
         return self.rules
@@ -87,40 +87,40 @@ class Batch(BaseBatch):
     def masks(self) -> Array:
         self.check_started()
         masks = np.empty((self.size, self.action_count), np.int8)
-        env_kernels.write_masks(np.ascontiguousarray(self.slots["offered"]), self.offers, masks)
+        env_kernels.write_masks(np.ascontiguousarray(self.episodes["offered"]), self.offers, masks)
         return masks.view(bool)
 
     def ended(self) -> Array:
         self.check_started()
-        return self.slots["ended"] | (self.slots["offered"] == 0)
+        return self.episodes["ended"] | (self.episodes["offered"] == 0)
 
-    def copy_of_slot(self, index: int) -> "Batch":
+    def copy_of_episode(self, index: int) -> "Batch":
         alone = copy.copy(self)  # which, by `__setstate__`, copies the arrays too
         alone._resize(1)
-        alone.slots, alone.offers = self.slots[index : index + 1].copy(), self.offers[index : index + 1].copy()
+        alone.episodes, alone.offers = self.episodes[index : index + 1].copy(), self.offers[index : index + 1].copy()
         alone.setup["reset_next_step"] = False
         return alone
 
     def save(self, indices: Any) -> Array:
         self.check_started()
-        return self.blueprint.as_states(self.slots.view(self.blueprint.opaque_dtype)[self._check_indices(indices)])
+        return self.blueprint.as_states(self.episodes.view(self.blueprint.opaque_dtype)[self._check_indices(indices)])
 
     def restore(self, states: Any, indices: Any) -> None:
         self.check_started()
         indices = self._check_indices(indices)
-        given, _ = self.blueprint.as_slots(states, any_limit=True)
+        given, _ = self.blueprint.as_episodes(states, any_limit=True)
         if len(given) not in (1, len(indices)):
             raise SolitaireError(f"set_state was given {len(given)} states for {len(indices)} games")
-        dealing = self.slots[["stream", "deals_picked"]][indices]
-        self.slots.view(self.blueprint.opaque_dtype)[indices] = given.view(self.blueprint.opaque_dtype)
-        self.blueprint.claim(self.slots)
-        undealt = self.slots["stream"][indices] == NO_STREAM  # a simulator's states leave later deals to the slot
+        dealing = self.episodes[["stream", "deals_picked"]][indices]
+        self.episodes.view(self.blueprint.opaque_dtype)[indices] = given.view(self.blueprint.opaque_dtype)
+        self.blueprint.claim(self.episodes)
+        undealt = self.episodes["stream"][indices] == NO_STREAM  # a simulator's states leave later deals to the episode
         for name in ("stream", "deals_picked"):
-            self.slots[name][indices[undealt]] = dealing[name][undealt]
+            self.episodes[name][indices[undealt]] = dealing[name][undealt]
 
     def resample(self, seed: Seed) -> None:
         self.check_started()
-        resample_all(self.setup, self.slots, random_streams(seed, self.size))
+        resample_all(self.setup, self.episodes, random_streams(seed, self.size))
 
     def _check_indices(self, indices: Any) -> Array:
         chosen = self._everyone if indices is None else np.atleast_1d(indices)

@@ -100,8 +100,8 @@ class Blueprint:
 
         self.state_dtype = state_dtype(rules)
         self.setup_dtype = record_dtype(Setup, rules=pack_rules(rules).dtype)
-        self.slot_dtype = record_dtype(Episode, state=self.state_dtype)
-        self.opaque_dtype = np.dtype((np.void, self.slot_dtype.itemsize))
+        self.episode_dtype = record_dtype(Episode, state=self.state_dtype)
+        self.opaque_dtype = np.dtype((np.void, self.episode_dtype.itemsize))
         self._game_tag = _tag(dataclasses.replace(rules, name="-", title="-"), options.actions, options.repeats)
 
     def _describe_observation(self) -> dict[str, Field]:
@@ -137,27 +137,27 @@ class Blueprint:
             setup["tokens"] = plan_tokens(self.rules, list_places(self.rules))
         return setup
 
-    def new_slots(self, count: int) -> Array:
-        slots = np.zeros(count, self.slot_dtype)
-        self.claim(slots)
-        return slots
+    def new_episodes(self, count: int) -> Array:
+        episodes = np.zeros(count, self.episode_dtype)
+        self.claim(episodes)
+        return episodes
 
-    def claim(self, slots: Array) -> None:
-        slots["game_tag"], slots["limit_tag"] = self._game_tag, self.layout.step_limit
+    def claim(self, episodes: Array) -> None:
+        episodes["game_tag"], episodes["limit_tag"] = self._game_tag, self.layout.step_limit
 
-    def copy_of(self, slots: Array) -> Array:
+    def copy_of(self, episodes: Array) -> Array:
         # Copying as bytes is many times faster than NumPy's copy, field by field.
-        return _as(self.slot_dtype, _as(self.opaque_dtype, slots).copy())
+        return _as(self.episode_dtype, _as(self.opaque_dtype, episodes).copy())
 
-    def as_states(self, slots: Array) -> Array:
-        """Seal slots that nothing else refers to, and return them as the opaque array that users hold."""
-        checksums.seal(self._words(slots))
-        return _as(self.opaque_dtype, slots)
+    def as_states(self, episodes: Array) -> Array:
+        """Seal episodes that nothing else refers to, and return them as the opaque array that users hold."""
+        checksums.seal(self._words(episodes))
+        return _as(self.opaque_dtype, episodes)
 
-    def as_slots(self, states: Any, known: Array = _NONE, *, any_limit: bool = False) -> tuple[Array, bool]:
+    def as_episodes(self, states: Any, known: Array = _NONE, *, any_limit: bool = False) -> tuple[Array, bool]:
         """Check users' states, since kernels trust every byte.
 
-        Returns slots that may share their memory, and whether their checksums are the `known` ones.
+        Returns episodes that may share their memory, and whether their checksums are the `known` ones.
         """
         try:
             given = np.asarray(states)
@@ -167,20 +167,20 @@ class Blueprint:
             raise SolitaireError(
                 f"states must come from get_state or a Simulator, with the same rules, not be {brief(states)}"
             )
-        slots = _as(self.slot_dtype, given.ravel() if given.size else np.empty(0, self.opaque_dtype))
-        if not (slots.flags.aligned and slots.flags.writeable):  # else a second kernel would be compiled
-            slots = self.copy_of(slots)
+        episodes = _as(self.episode_dtype, given.ravel() if given.size else np.empty(0, self.opaque_dtype))
+        if not (episodes.flags.aligned and episodes.flags.writeable):  # else a second kernel would be compiled
+            episodes = self.copy_of(episodes)
         limit_tag = checksums.ANY_LIMIT if any_limit else self.layout.step_limit
-        found = checksums.inspect(self._words(slots), self._game_tag, limit_tag, known)
+        found = checksums.inspect(self._words(episodes), self._game_tag, limit_tag, known)
         if found >= 0:
             raise SolitaireError(f"state {found} has been edited or damaged: states are opaque, and only for copying")
         if found >= checksums.OTHER_GAME:
             same = "rules and actions" if found == checksums.OTHER_GAME else "step limit"
             raise SolitaireError(f"states must come from an environment or simulator with the same {same}")
-        return slots, found == checksums.KNOWN
+        return episodes, found == checksums.KNOWN
 
-    def _words(self, slots: Array) -> Array:
-        return np.ndarray((len(slots), slots.itemsize // 8), np.int64, slots)
+    def _words(self, episodes: Array) -> Array:
+        return np.ndarray((len(episodes), episodes.itemsize // 8), np.int64, episodes)
 
     def illegal_action(self, action: int, where: str, board: Board, offered: int) -> SolitaireError:
         if offered == 0:
@@ -226,7 +226,7 @@ def _tag(*values: Any) -> int:
 
 
 def random_streams(seed: Seed, count: int) -> Array:
-    """A random stream for each slot. One seed is spread over all, so that no two seeds share games."""
+    """A random stream for each episode. One seed is spread over all, so that no two seeds share games."""
     if isinstance(seed, LISTS):
         if len(seed) != count:
             raise SolitaireError(f"a list of seeds needs one for each of {count} games, not {len(seed)}")

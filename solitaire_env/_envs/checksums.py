@@ -1,4 +1,4 @@
-"""Slots as rows of 64-bit words, which end with two tags and a checksum. That catches mistakes, not forgeries."""
+"""Episodes as rows of 64-bit words, which end with two tags and a checksum. That catches mistakes, not forgeries."""
 
 import numpy as np
 

@@ -103,7 +103,7 @@ class BaseEnv(gymnasium.Env[Array, Any]):
         """`gymnasium.make` keeps `max_episode_steps` from us, so look for its wrapper among the callers."""
         if self._batch.options.step_limit is not None:
             return
-        own = self._batch.copy_of_slot(0).layout.step_limit
+        own = self._batch.copy_of_episode(0).layout.step_limit
         for caller in wrappers_calling("step"):
             if isinstance(caller, gymnasium.wrappers.TimeLimit) and caller._max_episode_steps > own:
                 warn(
@@ -190,7 +190,7 @@ class SolitaireEnv(BaseEnv):
         if options:
             options = {key: [value] for key, value in options.items()}
         if batch.prepare(seed, options, np.arange(1))[0] == env_kernels.DEAL:
-            env_kernels.deal_next(batch.setup, batch.slots, batch.listed_deals, batch.listed_states)
+            env_kernels.deal_next(batch.setup, batch.episodes, batch.listed_deals, batch.listed_states)
         super().reset(seed=None if seed is None else int(seed))
         observation, _, _, _, info = self._run(env_kernels.BEGIN)
         return observation, info
@@ -217,7 +217,7 @@ class SolitaireEnv(BaseEnv):
         observation = np.empty(self._flat_size, batch.observation_space.dtype)
         mask = np.empty(batch.action_count, np.int8)
         reward, terminated, truncated, illegal, won, deal, home = self._step_one(
-            batch.setup, batch.slots, batch.offers, action, observation, mask
+            batch.setup, batch.episodes, batch.offers, action, observation, mask
         )
         if batch.options.observation in ("cards", "tokens"):
             observation = observation.reshape(batch.observation_space.shape)

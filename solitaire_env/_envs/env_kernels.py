@@ -15,7 +15,7 @@ from solitaire_env._jit.intrinsics import clear_record, copy_record, prefetch
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._seam.required import deal_cards
 
-# In place of an action: show the slot as it is, or begin an episode on the state that it holds, or on a new deal.
+# In place of an action: show the episode as it is, or begin it again on the state that it holds, or on a new deal.
 SHOW, BEGIN, DEAL = -1, -2, -3
 DEAL_CHOSEN = -4  # in a batch of many games: begin on the deal that was drawn along with the game
 ANY_GAME = -1
@@ -23,39 +23,39 @@ TERMINATED, TRUNCATED, ILLEGAL, WON = range(4)  # rows of `flags`
 
 
 @kernel
-def _deal_next(slot: Episode, setup: Setup, listed_deals: Array, listed_states: Array) -> None:
+def _deal_next(episode: Episode, setup: Setup, listed_deals: Array, listed_states: Array) -> None:
     """A listed deal below zero stands for a position: -1 for the first of `listed_states`, and so on."""
-    pick = random_below(slot.stream, slot.deals_picked, len(listed_deals) or setup.deal_count)
-    slot.deals_picked += 1
+    pick = random_below(episode.stream, episode.deals_picked, len(listed_deals) or setup.deal_count)
+    episode.deals_picked += 1
     deal = listed_deals[pick] if len(listed_deals) else setup.first_deal + pick
-    slot.deal = max(deal, NO_DEAL)
+    episode.deal = max(deal, NO_DEAL)
     if deal < 0:
-        copy_record(slot.state, listed_states[-1 - deal])
+        copy_record(episode.state, listed_states[-1 - deal])
     else:
-        deal_cards(slot.state, setup.rules, deal)
+        deal_cards(episode.state, setup.rules, deal)
 
 
 @kernel
-def _prefetch_slot(slots: Array, offers: Array, seen: Array, masks: Array, index: int) -> None:
+def _prefetch_episode(episodes: Array, offers: Array, seen: Array, masks: Array, index: int) -> None:
     """A batch outgrows the CPU's cache, and even a write waits for its memory to be fetched."""
-    prefetch(slots, index, 1)
+    prefetch(episodes, index, 1)
     prefetch(offers, index * offers.shape[1], 32)
     prefetch(masks, index * masks.shape[1], masks.shape[1])
     prefetch(seen, index * seen.shape[1], min(seen.shape[1], 1024))
 
 
 @kernel
-def _report(slot: Episode, setup: Setup, index: int, flags: Array, deals: Array, homes: Array) -> None:
-    flags[TERMINATED, index] = slot.ended and slot.offered == 0
-    flags[TRUNCATED, index] = slot.ended and slot.offered > 0
-    flags[WON, index] = is_won(slot.state, setup.rules)
-    deals[index], homes[index] = slot.deal, slot.state.home
+def _report(episode: Episode, setup: Setup, index: int, flags: Array, deals: Array, homes: Array) -> None:
+    flags[TERMINATED, index] = episode.ended and episode.offered == 0
+    flags[TRUNCATED, index] = episode.ended and episode.offered > 0
+    flags[WON, index] = is_won(episode.state, setup.rules)
+    deals[index], homes[index] = episode.deal, episode.state.home
 
 
 class StepKernels(NamedTuple):
-    one: Callable[..., Any]  # for one slot
-    many: Callable[..., None]  # for chosen slots of a batch
-    mixed: Callable[..., None]  # for chosen slots that each have a game of their own, all of one family
+    one: Callable[..., Any]  # for one episode
+    many: Callable[..., None]  # for chosen episodes of a batch
+    mixed: Callable[..., None]  # for chosen episodes that each have a game of their own, all of one family
 
 
 @functools.cache
@@ -65,44 +65,54 @@ def step_kernels(space: str, observation: str) -> StepKernels:
 
     @kernel
     @named(space, observation)
-    def step(slot: Episode, setup: Setup, offers: Array, action: int, seen: Array, mask: Array) -> tuple[float, bool]:
+    def step(
+        episode: Episode, setup: Setup, offers: Array, action: int, seen: Array, mask: Array
+    ) -> tuple[float, bool]:
         reward = 0.0
         illegal = False
-        if action >= 0 and slot.offered > 0:
-            score, place = score_of(slot.state, setup), find_action(offers[: slot.offered], action)
+        if action >= 0 and episode.offered > 0:
+            score, place = score_of(episode.state, setup), find_action(offers[: episode.offered], action)
             illegal = place < 0
             if not illegal:
-                take(slot, setup, move_of(offers[place]))
-            reward = finish_step(slot, setup, score)
+                take(episode, setup, move_of(offers[place]))
+            reward = finish_step(episode, setup, score)
         elif action < SHOW:
-            clear_record(slot.recent)
-            slot.steps = 0
-            slot.ended = False
+            clear_record(episode.recent)
+            episode.steps = 0
+            episode.ended = False
 
-        slot.offered = offer(slot, setup, offers)
-        if action >= 0 or slot.steps > 0:
-            slot.ended = slot.offered == 0 or slot.steps >= setup.step_limit
-        write_mask(offers[: slot.offered], mask)
-        observe(slot, setup, offers[: slot.offered], mask, seen)
+        episode.offered = offer(episode, setup, offers)
+        if action >= 0 or episode.steps > 0:
+            episode.ended = episode.offered == 0 or episode.steps >= setup.step_limit
+        write_mask(offers[: episode.offered], mask)
+        observe(episode, setup, offers[: episode.offered], mask, seen)
         return reward, illegal
 
     @entry
     @of_environment
     @named(space, observation)
     def step_one(
-        setups: Array, slots: Array, offers: Array, action: int, seen: Array, mask: Array
+        setups: Array, episodes: Array, offers: Array, action: int, seen: Array, mask: Array
     ) -> tuple[float, bool, bool, bool, bool, int, int]:
-        slot, setup = slots[0], setups[0]
-        reward, illegal = step(slot, setup, offers[0], action, seen, mask)
-        terminated, truncated = slot.ended and slot.offered == 0, slot.ended and slot.offered > 0
-        return reward, terminated, truncated, illegal, is_won(slot.state, setup.rules), slot.deal, slot.state.home
+        episode, setup = episodes[0], setups[0]
+        reward, illegal = step(episode, setup, offers[0], action, seen, mask)
+        terminated, truncated = episode.ended and episode.offered == 0, episode.ended and episode.offered > 0
+        return (
+            reward,
+            terminated,
+            truncated,
+            illegal,
+            is_won(episode.state, setup.rules),
+            episode.deal,
+            episode.state.home,
+        )
 
     @entry
     @of_environment
     @named(space, observation)
     def step_many(
         setups: Array,
-        slots: Array,
+        episodes: Array,
         offers: Array,
         listed_deals: Array,
         listed_states: Array,
@@ -117,13 +127,15 @@ def step_kernels(space: str, observation: str) -> StepKernels:
     ) -> None:
         setup = setups[0]
         for index in indices:
-            slot, action = slots[index], actions[index]
-            _prefetch_slot(slots, offers, seen, masks, index + 1)
-            if action == DEAL or (action >= 0 and slot.ended and setup.reset_next_step):
-                _deal_next(slot, setup, listed_deals, listed_states)
+            episode, action = episodes[index], actions[index]
+            _prefetch_episode(episodes, offers, seen, masks, index + 1)
+            if action == DEAL or (action >= 0 and episode.ended and setup.reset_next_step):
+                _deal_next(episode, setup, listed_deals, listed_states)
                 action = BEGIN
-            rewards[index], flags[ILLEGAL, index] = step(slot, setup, offers[index], action, seen[index], masks[index])
-            _report(slot, setup, index, flags, deals, homes)
+            rewards[index], flags[ILLEGAL, index] = step(
+                episode, setup, offers[index], action, seen[index], masks[index]
+            )
+            _report(episode, setup, index, flags, deals, homes)
 
     @entry
     @of_environment
@@ -131,7 +143,7 @@ def step_kernels(space: str, observation: str) -> StepKernels:
     def step_mixed(
         setups: Array,
         setup_of: Array,
-        slots: Array,
+        episodes: Array,
         offers: Array,
         chosen_deals: Array,
         indices: Array,
@@ -144,33 +156,35 @@ def step_kernels(space: str, observation: str) -> StepKernels:
         homes: Array,
     ) -> None:
         for index in indices:
-            slot, setup, action = slots[index], setups[setup_of[index]], actions[index]
+            episode, setup, action = episodes[index], setups[setup_of[index]], actions[index]
             if action == DEAL_CHOSEN:
-                clear_record(slot.state)  # of whatever a game with more piles left there
-                slot.deal = chosen_deals[index]
-                deal_cards(slot.state, setup.rules, slot.deal)
+                clear_record(episode.state)  # of whatever a game with more piles left there
+                episode.deal = chosen_deals[index]
+                deal_cards(episode.state, setup.rules, episode.deal)
                 action = BEGIN
-            rewards[index], flags[ILLEGAL, index] = step(slot, setup, offers[index], action, seen[index], masks[index])
-            _report(slot, setup, index, flags, deals, homes)
+            rewards[index], flags[ILLEGAL, index] = step(
+                episode, setup, offers[index], action, seen[index], masks[index]
+            )
+            _report(episode, setup, index, flags, deals, homes)
 
     return StepKernels(step_one, step_many, step_mixed)
 
 
 @entry
 @of_environment
-def deal_next(setups: Array, slots: Array, listed_deals: Array, listed_states: Array) -> None:
-    _deal_next(slots[0], setups[0], listed_deals, listed_states)
+def deal_next(setups: Array, episodes: Array, listed_deals: Array, listed_states: Array) -> None:
+    _deal_next(episodes[0], setups[0], listed_deals, listed_states)
 
 
 @entry
 @of_environment
-def draw_starts(streams: Array, episodes: Array, spans: Array, games: Array, deals: Array) -> None:
+def draw_starts(streams: Array, drawn: Array, spans: Array, games: Array, deals: Array) -> None:
     """Draw each game that is ANY_GAME, and a deal from that game's span, which is its first and their count."""
     for index in range(len(streams)):
         if games[index] == ANY_GAME:
-            games[index] = random_below(streams[index], 2 * episodes[index], len(spans))
+            games[index] = random_below(streams[index], 2 * drawn[index], len(spans))
         first, count = spans[games[index], 0], spans[games[index], 1]
-        deals[index] = first + random_below(streams[index], 2 * episodes[index] + 1, count)
+        deals[index] = first + random_below(streams[index], 2 * drawn[index] + 1, count)
 
 
 @entry

@@ -37,7 +37,7 @@ class Episode(Protocol):
     steps: Int64
     recent: Annotated[Recent, RECENT]
     deal: Int64
-    stream: Int64  # the random stream that picks this slot's deals
+    stream: Int64  # the random stream that picks this episode's deals
     deals_picked: Int64
     game_tag: Int64  # a hash of the rules, and of the options that decide what is legal
     limit_tag: Int64  # the step limit, which decides whether the episode has ended

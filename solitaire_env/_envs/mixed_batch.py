@@ -69,16 +69,18 @@ class MixedBatch(BaseBatch):
         self.layout, self.observation_space = mixture.layout, mixture.observation_space
         self.action_count, self._reset_next_step = mixture.action_count, reset_next_step
         super().__init__(size, threads)
-        # Every slot has a record of each family's type, and uses the one for its present game.
-        self._slots = [example.new_slots(self.size) for example in mixture.examples]
+        # Every episode has a record of each family's type, and uses the one for its present game.
+        self._episodes = [example.new_episodes(self.size) for example in mixture.examples]
         self._game_of, self._deal_of = np.zeros(self.size, np.int64), np.zeros(self.size, np.int64)
-        self._streams, self._episodes = random_streams(None, self.size), np.zeros(self.size, np.int64)
+        self._streams, self._drawn = random_streams(None, self.size), np.zeros(self.size, np.int64)
         self.set_deals(deals)
 
     def __setstate__(self, attributes: dict[str, Any]) -> None:
         # Kernels need writable memory, and recognise the original dtypes faster than their unpickled equals.
         vars(self).update({key: one.copy() if isinstance(one, np.ndarray) else one for key, one in attributes.items()})
-        self._slots = [one.copy_of(slots) for one, slots in zip(self._mixture.examples, self._slots, strict=True)]
+        self._episodes = [
+            one.copy_of(episodes) for one, episodes in zip(self._mixture.examples, self._episodes, strict=True)
+        ]
 
     def set_deals(self, deals: Any) -> None:
         """Each game draws from a span: of deal numbers, or if some are listed, of places in that list."""
@@ -104,7 +106,7 @@ class MixedBatch(BaseBatch):
         boards = {index: position_for(self.games[games[index]], position) for index, position in positions.items()}
         if seed is not None:
             seeded, streams = self._chosen_seeds(seed, indices)
-            self._streams[seeded], self._episodes[seeded] = streams, 0
+            self._streams[seeded], self._drawn[seeded] = streams, 0
 
         self._draw(indices, games[indices])
         commands = np.full(self.size, SHOW)
@@ -116,22 +118,22 @@ class MixedBatch(BaseBatch):
         return commands
 
     def _draw(self, indices: Array, games: Array) -> None:
-        """Choose these slots' next deals, and their games wherever those are ANY_GAME."""
+        """Choose these episodes' next deals, and their games wherever those are ANY_GAME."""
         self._let_go_of(indices.tolist() if self._live else ())
         deals = np.empty(len(indices), np.int64)
-        env_kernels.draw_starts(self._streams[indices], self._episodes[indices], self._spans, games, deals)
-        self._episodes[indices] += 1
+        env_kernels.draw_starts(self._streams[indices], self._drawn[indices], self._spans, games, deals)
+        self._drawn[indices] += 1
         self._game_of[indices], self._deal_of[indices] = games, self._listed[deals] if len(self._listed) else deals
 
     def _let_go_of(self, indices: Iterable[int]) -> None:
-        """A `Game` cannot follow its slot into other rules."""
+        """A `Game` cannot follow its episode into other rules."""
         for index in self._live.keys() & indices:
             self._live.pop(index).stop_following()
 
     def _new_results(self) -> Results:
         return super()._new_results()._replace(games=np.empty(self.size, np.int64))
 
-    def _run_slots(self, indices: Array, commands: Array, results: Results) -> None:
+    def _run_episodes(self, indices: Array, commands: Array, results: Results) -> None:
         dealing = indices[((commands == DEAL) | (commands >= 0) & self._restarting())[indices]]
         if len(dealing):
             self._draw(dealing, np.full(len(dealing), ANY_GAME))
@@ -143,18 +145,18 @@ class MixedBatch(BaseBatch):
         families, places = self._mixture.family_of[self._game_of], self._mixture.place_in_family[self._game_of]
 
         def run(part: Array) -> None:
-            for family, (setups, slots) in enumerate(zip(self._mixture.setups, self._slots, strict=True)):
+            for family, (setups, episodes) in enumerate(zip(self._mixture.setups, self._episodes, strict=True)):
                 own = part[families[part] == family]
                 if len(own):
-                    step_mixed(setups, places, slots, self.offers, self._deal_of, own, commands, *results[:-1])
+                    step_mixed(setups, places, episodes, self.offers, self._deal_of, own, commands, *results[:-1])
 
         run_split(run, indices, self.threads)
 
-    def _slot(self, index: int) -> Array:
-        return self._slots[self._mixture.family_of[self._game_of[index]]][index : index + 1]
+    def _episode(self, index: int) -> Array:
+        return self._episodes[self._mixture.family_of[self._game_of[index]]][index : index + 1]
 
     def _of_each(self, field: str) -> Array:
-        return np.choose(self._mixture.family_of[self._game_of], [slots[field] for slots in self._slots])
+        return np.choose(self._mixture.family_of[self._game_of], [episodes[field] for episodes in self._episodes])
 
     def _restarting(self) -> Array:
         return self._of_each("ended") if self._reset_next_step else np.zeros(self.size, bool)
@@ -172,13 +174,13 @@ class MixedBatch(BaseBatch):
         self.check_started()
         return self._of_each("ended") | (self._of_each("offered") == 0)
 
-    def copy_of_slot(self, index: int) -> Batch:
+    def copy_of_episode(self, index: int) -> Batch:
         self.check_started()
         blueprint = self._mixture.blueprints[self._game_of[index]]
         alone = Batch(blueprint, 1, "train")
-        alone.slots, alone.started = blueprint.copy_of(self._slot(index)), True
+        alone.episodes, alone.started = blueprint.copy_of(self._episode(index)), True
         alone.offers[0] = self.offers[index, : blueprint.action_count + 1]
-        blueprint.claim(alone.slots)
+        blueprint.claim(alone.episodes)
         return alone
 
 

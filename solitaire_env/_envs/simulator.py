@@ -166,17 +166,17 @@ class Simulator:
         if isinstance(starts, np.ndarray) and starts.ndim == 1 and starts.dtype.kind in "iu" and len(starts):
             for extreme in (starts.min(), starts.max()):
                 check_deal(extreme)
-            slots = self._blueprint.new_slots(len(starts))
-            slots["deal"] = starts
+            episodes = self._blueprint.new_episodes(len(starts))
+            episodes["deal"] = starts
         else:
             listed = check_length("start", starts)
-            slots = self._blueprint.new_slots(len(listed))
-            slots["deal"] = [NO_DEAL if isinstance(one, Mapping | str | Game) else check_deal(one) for one in listed]
-            for index in np.flatnonzero(slots["deal"] == NO_DEAL):
-                slots["state"][index] = self._board_for(listed[index]).state[0]
-        check_deals_played(slots["deal"])
-        simulator_kernels.deal_all(self._setup, slots)
-        return self._blueprint.as_states(slots)
+            episodes = self._blueprint.new_episodes(len(listed))
+            episodes["deal"] = [NO_DEAL if isinstance(one, Mapping | str | Game) else check_deal(one) for one in listed]
+            for index in np.flatnonzero(episodes["deal"] == NO_DEAL):
+                episodes["state"][index] = self._board_for(listed[index]).state[0]
+        check_deals_played(episodes["deal"])
+        simulator_kernels.deal_all(self._setup, episodes)
+        return self._blueprint.as_states(episodes)
 
     def _board_for(self, start: Any) -> Board:
         if isinstance(start, Game) and start.rules != self.rules:
@@ -186,14 +186,14 @@ class Simulator:
 
     def observe(self, states: Array) -> Array:
         """What an environment would show: shape (N, *observation_space.shape)."""
-        slots, (_, offers, ends, _) = self._with_offers(states)
+        episodes, (_, offers, ends, _) = self._with_offers(states)
         space, blueprint = self.observation_space, self._blueprint
         if blueprint.options.peek:
             meter.note_peek()
-        out = np.empty((len(slots), blueprint.observation_size), space.dtype)
+        out = np.empty((len(episodes), blueprint.observation_size), space.dtype)
         mask = np.empty(blueprint.action_count, np.int8)
-        simulator_kernels.observer(blueprint.options.observation)(self._setup, slots, offers, ends, mask, out)
-        return out.reshape(len(slots), *space.shape)
+        simulator_kernels.observer(blueprint.options.observation)(self._setup, episodes, offers, ends, mask, out)
+        return out.reshape(len(episodes), *space.shape)
 
     def observe_packed(self, states: Array) -> PackedObservations:
         """The "actions" or "tokens" observation, without the rows of illegal actions. Any other observation raises."""
@@ -203,31 +203,33 @@ class Simulator:
             raise SolitaireError('only observation="actions" and observation="tokens" can be packed')
         if blueprint.options.peek:
             meter.note_peek()
-        slots, listed = self._with_offers(states)
-        summaries: Array = np.zeros((len(slots), blueprint.observation_size - rows_size), space.dtype)
+        episodes, listed = self._with_offers(states)
+        summaries: Array = np.zeros((len(episodes), blueprint.observation_size - rows_size), space.dtype)
         rows = np.zeros((len(listed.offers), rows_size // blueprint.action_count), space.dtype)
         pack = simulator_kernels.packer(blueprint.options.observation)
-        pack(self._setup, slots, listed.offers, listed.ends, summaries, rows.ravel())
+        pack(self._setup, episodes, listed.offers, listed.ends, summaries, rows.ravel())
         if len(space.shape) == 2:
-            summaries = summaries.reshape(len(slots), space.shape[0] - blueprint.action_count, space.shape[1])
-        return PackedObservations(summaries, rows, np.repeat(np.arange(len(slots)), listed.counts), listed.offers >> 32)
+            summaries = summaries.reshape(len(episodes), space.shape[0] - blueprint.action_count, space.shape[1])
+        return PackedObservations(
+            summaries, rows, np.repeat(np.arange(len(episodes)), listed.counts), listed.offers >> 32
+        )
 
     def masks(self, states: Array) -> Array:
         """The legal actions: bool (N, action_space.n). A state with none allows action 0, as a placeholder."""
-        slots, (_, offers, ends, _) = self._with_offers(states)
-        masks = np.empty((len(slots), self._blueprint.action_count), np.int8)
+        episodes, (_, offers, ends, _) = self._with_offers(states)
+        masks = np.empty((len(episodes), self._blueprint.action_count), np.int8)
         simulator_kernels.write_masks(offers, ends, masks)
         return masks.view(bool)
 
     def ended(self, states: Array) -> Array:
         """Whether each episode is won, has no legal action or has reached the step limit: bool (N,)."""
-        slots, listed = self._with_offers(states)
-        return (listed.counts == 0) | (slots["steps"] >= self.layout.step_limit)
+        episodes, listed = self._with_offers(states)
+        return (listed.counts == 0) | (episodes["steps"] >= self.layout.step_limit)
 
     def truncated(self, states: Array) -> Array:
         """Whether each episode has ended only because of the step limit, and so could have gone on: bool (N,)."""
-        slots, listed = self._with_offers(states)
-        return (listed.counts > 0) & (slots["steps"] >= self.layout.step_limit)
+        episodes, listed = self._with_offers(states)
+        return (listed.counts > 0) & (episodes["steps"] >= self.layout.step_limit)
 
     def won(self, states: Array) -> Array:
         """Whether each game is won: bool (N,)."""
@@ -235,7 +237,7 @@ class Simulator:
 
     def home(self, states: Array) -> Array:
         """The cards that have gone home: int64 (N,)."""
-        return self._slots(states)["state"]["home"].astype(np.int64)
+        return self._episodes(states)["state"]["home"].astype(np.int64)
 
     def keys(self, states: Array) -> Array:
         """Hashes that are equal where a fair player cannot tell two positions apart: int64 (N,).
@@ -254,9 +256,9 @@ class Simulator:
         return self._keys(states, of_future=True)
 
     def _keys(self, states: Array, *, of_future: bool) -> Array:
-        slots = self._slots(states)
-        keys = np.empty(len(slots), np.int64)
-        simulator_kernels.write_keys(self._setup, slots, of_future, keys)
+        episodes = self._episodes(states)
+        keys = np.empty(len(episodes), np.int64)
+        simulator_kernels.write_keys(self._setup, episodes, of_future, keys)
         return keys
 
     def step(self, states: Array, actions: Array) -> tuple[Array, Array]:
@@ -272,27 +274,27 @@ class Simulator:
         Raises:
             SolitaireError: For an action outside the space, or with `illegal="raise"`, one that the mask rules out.
         """
-        slots, listed = self._with_offers(states)
-        chosen = checked_actions(actions, len(slots), self._blueprint.action_count)
+        episodes, listed = self._with_offers(states)
+        chosen = checked_actions(actions, len(episodes), self._blueprint.action_count)
         if self._blueprint.options.illegal == "raise":
-            for index in np.flatnonzero(~self.masks(states)[np.arange(len(slots)), chosen])[:1]:
-                board = self._board(slots, index)
+            for index in np.flatnonzero(~self.masks(states)[np.arange(len(episodes)), chosen])[:1]:
+                board = self._board(episodes, index)
                 raise self._blueprint.illegal_action(chosen[index], f" in state {index}", board, listed.counts[index])
-        self._count(len(slots), slots)
-        after, rewards = self._blueprint.copy_of(slots), np.zeros(len(slots))
+        self._count(len(episodes), episodes)
+        after, rewards = self._blueprint.copy_of(episodes), np.zeros(len(episodes))
         self._kernels.step(self._setup, after, listed.offers, listed.ends, chosen, rewards)
         return self._blueprint.as_states(after), rewards
 
     def successors(self, states: Array) -> Successors:
         """Every legal action's result, for each state that has not ended."""
-        slots, listed = self._with_offers(states)
-        parents, offers = np.repeat(np.arange(len(slots)), listed.counts), listed.offers
-        if (out_of_steps := slots["steps"] >= self.layout.step_limit).any():
+        episodes, listed = self._with_offers(states)
+        parents, offers = np.repeat(np.arange(len(episodes)), listed.counts), listed.offers
+        if (out_of_steps := episodes["steps"] >= self.layout.step_limit).any():
             parents, offers = parents[~out_of_steps[parents]], offers[~out_of_steps[parents]]
-        self._count(len(parents), slots)
-        children = np.empty(len(parents), self._blueprint.slot_dtype)
+        self._count(len(parents), episodes)
+        children = np.empty(len(parents), self._blueprint.episode_dtype)
         rewards, revealed = np.empty(len(parents)), np.empty(len(parents), bool)
-        self._kernels.expand(self._setup, slots, parents, offers, children, rewards, revealed)
+        self._kernels.expand(self._setup, episodes, parents, offers, children, rewards, revealed)
         return Successors(parents, offers >> 32, self._blueprint.as_states(children), rewards, revealed)
 
     def resample(self, states: Array, seed: int | Array | None = None) -> Array:
@@ -306,24 +308,26 @@ class Simulator:
         Returns:
             States of shape (N,), with no deal number.
         """
-        slots = self._blueprint.copy_of(self._slots(states))
+        episodes = self._blueprint.copy_of(self._episodes(states))
         if isinstance(seed, LISTS):
             seeds = np.asarray(seed)
-            if seeds.shape != slots.shape or (seeds.dtype.kind not in "iu" and len(slots)):
-                raise SolitaireError(f"resample needs one seed, or one for each of {len(slots)} states: {brief(seed)}")
+            if seeds.shape != episodes.shape or (seeds.dtype.kind not in "iu" and len(episodes)):
+                raise SolitaireError(
+                    f"resample needs one seed, or one for each of {len(episodes)} states: {brief(seed)}"
+                )
             seeds = ~seeds.astype(np.int64)  # so that small seeds don't repeat the shuffles of small deal numbers
         else:
-            seeds = random_streams(seed, len(slots))
-        simulator_kernels.resample_all(self._setup, slots, seeds)
-        slots["stream"], slots["deals_picked"] = NO_STREAM, 0  # these would give the deal away
-        return self._blueprint.as_states(slots)
+            seeds = random_streams(seed, len(episodes))
+        simulator_kernels.resample_all(self._setup, episodes, seeds)
+        episodes["stream"], episodes["deals_picked"] = NO_STREAM, 0  # these would give the deal away
+        return self._blueprint.as_states(episodes)
 
     def game(self, state: Any) -> Game:
         """One state, such as `states[0]`, as a `Game` of its own."""
-        slots = self._slots(state)
-        if len(slots) != 1:
-            raise SolitaireError(f"game takes one state, such as states[0], not {len(slots)}")
-        return Game._of(self._board(slots, 0), None if slots["deal"][0] == NO_DEAL else int(slots["deal"][0]))
+        episodes = self._episodes(state)
+        if len(episodes) != 1:
+            raise SolitaireError(f"game takes one state, such as states[0], not {len(episodes)}")
+        return Game._of(self._board(episodes, 0), None if episodes["deal"][0] == NO_DEAL else int(episodes["deal"][0]))
 
     def moves_of(self, states: Array, actions: Array) -> list[list[str]]:
         """The moves that actions stand for.
@@ -335,13 +339,13 @@ class Simulator:
         Returns:
             A list of moves for each state.
         """
-        slots, lines = self._slots(states), np.asarray(actions)
-        if lines.ndim not in (1, 2) or len(lines) != len(slots) or (lines.dtype.kind not in "iu" and lines.size):
-            raise SolitaireError(f"moves_of needs whole-number actions for each of {len(slots)} states")
+        episodes, lines = self._episodes(states), np.asarray(actions)
+        if lines.ndim not in (1, 2) or len(lines) != len(episodes) or (lines.dtype.kind not in "iu" and lines.size):
+            raise SolitaireError(f"moves_of needs whole-number actions for each of {len(episodes)} states")
         lines = np.array(lines[:, None] if lines.ndim == 1 else lines, np.int64, order="C")
         offers = np.empty(MAX_MOVES, np.int64)
         written = np.empty(lines.shape[1] * SPELLING["moves"].shape[0], np.int32)  # only pages written take memory
-        counts = (self._kernels.transcribe(self._setup, slots, *each, offers, written) for each in enumerate(lines))
+        counts = (self._kernels.transcribe(self._setup, episodes, *each, offers, written) for each in enumerate(lines))
         return [list(map(text_of, written[:count].tolist())) for count in counts]
 
     def rate_actions(self, states: Array, positions: int = 12, net: ValueNet | None = None) -> Array:
@@ -362,34 +366,34 @@ class Simulator:
         meter.refuse_help("the hint")
         if self._blueprint.options.actions != "progress":
             raise SolitaireError('the hint rates progress actions only: make the simulator with actions="progress"')
-        slots, listed = self._with_offers(states)
-        parents = np.repeat(np.arange(len(slots)), listed.counts)
-        ratings = np.full((len(slots), self._blueprint.action_count), -np.inf, np.float32)
-        boards = np.ascontiguousarray(slots["state"])
+        episodes, listed = self._with_offers(states)
+        parents = np.repeat(np.arange(len(episodes)), listed.counts)
+        ratings = np.full((len(episodes), self._blueprint.action_count), -np.inf, np.float32)
+        boards = np.ascontiguousarray(episodes["state"])
         ratings[parents, listed.offers >> 32] = rate_moves(self.rules, net, positions, boards, *listed[1:3])
         return ratings
 
-    def _slots(self, states: Any) -> Array:
-        return self._blueprint.as_slots(states)[0]
+    def _episodes(self, states: Any) -> Array:
+        return self._blueprint.as_episodes(states)[0]
 
-    def _board(self, slots: Array, index: int) -> Board:
-        return Board(self.rules, slots["state"][index : index + 1]).copy()
+    def _board(self, episodes: Array, index: int) -> Board:
+        return Board(self.rules, episodes["state"][index : index + 1]).copy()
 
     def _with_offers(self, states: Any) -> tuple[Array, _Offers]:
         """Callers ask several things of the same states in a row, so the latest offers are kept."""
         latest = self._latest
-        slots, are_latest = self._blueprint.as_slots(states, latest.checksums)
+        episodes, are_latest = self._blueprint.as_episodes(states, latest.checksums)
         if not are_latest:
-            offers = np.empty(len(slots) * _USUAL_OFFERS + MAX_MOVES, np.int64)
-            ends, done = np.zeros(len(slots) + 1, np.int64), 0
-            while (done := self._kernels.list_offers(self._setup, slots, done, offers, ends)) < len(slots):
+            offers = np.empty(len(episodes) * _USUAL_OFFERS + MAX_MOVES, np.int64)
+            ends, done = np.zeros(len(episodes) + 1, np.int64), 0
+            while (done := self._kernels.list_offers(self._setup, episodes, done, offers, ends)) < len(episodes):
                 offers = np.concatenate([offers, np.empty_like(offers)])
-            latest = self._latest = _Offers(slots["checksum"].copy(), offers[: ends[-1]], ends, ends[1:] - ends[:-1])
-        return slots, latest
+            latest = self._latest = _Offers(episodes["checksum"].copy(), offers[: ends[-1]], ends, ends[1:] - ends[:-1])
+        return episodes, latest
 
-    def _count(self, steps: int, slots: Array) -> None:
+    def _count(self, steps: int, episodes: Array) -> None:
         if meter.folder:
-            count_steps(steps, [self.rules], slots["deal"])
+            count_steps(steps, [self.rules], episodes["deal"])
         with _COUNTING:
             self._steps += steps
             Simulator.total_steps += steps

@@ -40,39 +40,39 @@ def space_kernels(space: str) -> SpaceKernels:
     @entry
     @of_simulator
     @named(space)
-    def list_offers(setups: Array, slots: Array, first: int, offers: Array, ends: Array) -> int:
-        """Go on from slot `first` while `offers` has room, and return the slot that is next."""
-        for index in range(first, len(slots)):
+    def list_offers(setups: Array, episodes: Array, first: int, offers: Array, ends: Array) -> int:
+        """Go on from episode `first` while `offers` has room, and return the episode that is next."""
+        for index in range(first, len(episodes)):
             room = offers[ends[index] :]
             if len(room) < MAX_MOVES:
                 return index
-            count = offer(slots[index], setups[0], room)
+            count = offer(episodes[index], setups[0], room)
             _sort(room, count)
             ends[index + 1] = ends[index] + count
-        return len(slots)
+        return len(episodes)
 
     @entry
     @of_simulator
     @named(space)
-    def step(setups: Array, slots: Array, offers: Array, ends: Array, actions: Array, rewards: Array) -> None:
+    def step(setups: Array, episodes: Array, offers: Array, ends: Array, actions: Array, rewards: Array) -> None:
         setup = setups[0]
-        for index in range(len(slots)):
-            slot, own = slots[index], offers[ends[index] : ends[index + 1]]
+        for index in range(len(episodes)):
+            episode, own = episodes[index], offers[ends[index] : ends[index + 1]]
             if len(own):
-                score, place = score_of(slot.state, setup), find_action(own, actions[index])
+                score, place = score_of(episode.state, setup), find_action(own, actions[index])
                 if place >= 0:
-                    take(slot, setup, move_of(own[place]))
-                rewards[index] = finish_step(slot, setup, score)
+                    take(episode, setup, move_of(own[place]))
+                rewards[index] = finish_step(episode, setup, score)
 
     @entry
     @of_simulator
     @named(space)
     def expand(
-        setups: Array, slots: Array, parents: Array, offers: Array, children: Array, rewards: Array, revealed: Array
+        setups: Array, episodes: Array, parents: Array, offers: Array, children: Array, rewards: Array, revealed: Array
     ) -> None:
         setup = setups[0]
         for index in range(len(children)):
-            parent, child = slots[parents[index]], children[index]
+            parent, child = episodes[parents[index]], children[index]
             copy_record(child, parent)
             take(child, setup, move_of(offers[index]))
             rewards[index] = finish_step(child, setup, score_of(parent.state, setup))
@@ -81,16 +81,16 @@ def space_kernels(space: str) -> SpaceKernels:
     @entry
     @of_simulator
     @named(space)
-    def transcribe(setups: Array, slots: Array, index: int, actions: Array, offers: Array, written: Array) -> int:
-        """Write the single moves of one slot's actions, played in turn on a copy, and return their count."""
-        setup, slot = setups[0], scratch_like(slots[index])
-        copy_record(slot, slots[index])
+    def transcribe(setups: Array, episodes: Array, index: int, actions: Array, offers: Array, written: Array) -> int:
+        """Write the single moves of one episode's actions, played in turn on a copy, and return their count."""
+        setup, episode = setups[0], scratch_like(episodes[index])
+        copy_record(episode, episodes[index])
         count = 0
         for action in actions:
-            place = find_action(offers[: offer(slot, setup, offers)], action) if action >= 0 else -1
+            place = find_action(offers[: offer(episode, setup, offers)], action) if action >= 0 else -1
             if place >= 0:
-                count += _write_moves(slot.state, setup, move_of(offers[place]), written[count:])
-                take(slot, setup, move_of(offers[place]))
+                count += _write_moves(episode.state, setup, move_of(offers[place]), written[count:])
+                take(episode, setup, move_of(offers[place]))
         return count
 
     return SpaceKernels(list_offers, step, expand, transcribe)
@@ -125,11 +125,11 @@ def observer(observation: str) -> Callable[..., None]:
     @entry
     @of_simulator
     @named(observation)
-    def observe_all(setups: Array, slots: Array, offers: Array, ends: Array, mask: Array, out: Array) -> None:
-        for index in range(len(slots)):
+    def observe_all(setups: Array, episodes: Array, offers: Array, ends: Array, mask: Array, out: Array) -> None:
+        for index in range(len(episodes)):
             own = offers[ends[index] : ends[index + 1]]
             write_mask(own, mask)
-            observe(slots[index], setups[0], own, mask, out[index])
+            observe(episodes[index], setups[0], own, mask, out[index])
 
     return observe_all
 
@@ -141,12 +141,12 @@ def packer(observation: str) -> Callable[..., None]:
     @entry
     @of_simulator
     @named(observation)
-    def pack_all(setups: Array, slots: Array, offers: Array, ends: Array, summaries: Array, rows: Array) -> None:
+    def pack_all(setups: Array, episodes: Array, offers: Array, ends: Array, summaries: Array, rows: Array) -> None:
         """Write into zeros. `rows` is flat."""
         row_size = len(rows) // max(1, len(offers))
-        for index in range(len(slots)):
+        for index in range(len(episodes)):
             own = offers[ends[index] : ends[index + 1]]
-            pack(slots[index], setups[0], own, summaries[index], rows[ends[index] * row_size :])
+            pack(episodes[index], setups[0], own, summaries[index], rows[ends[index] * row_size :])
 
     return pack_all
 
@@ -160,26 +160,28 @@ def write_masks(offers: Array, ends: Array, masks: Array) -> None:
 
 @entry
 @of_simulator
-def deal_all(setups: Array, slots: Array) -> None:
-    for index in range(len(slots)):
-        if slots[index].deal != NO_DEAL:
-            deal_cards(slots[index].state, setups[0].rules, slots[index].deal)
+def deal_all(setups: Array, episodes: Array) -> None:
+    for index in range(len(episodes)):
+        if episodes[index].deal != NO_DEAL:
+            deal_cards(episodes[index].state, setups[0].rules, episodes[index].deal)
 
 
 @entry
 @of_simulator
-def resample_all(setups: Array, slots: Array, seeds: Array) -> None:
-    for index in range(len(slots)):
-        shuffle_unseen(slots[index].state, setups[0].rules, seeds[index])
-        slots[index].deal = NO_DEAL
+def resample_all(setups: Array, episodes: Array, seeds: Array) -> None:
+    for index in range(len(episodes)):
+        shuffle_unseen(episodes[index].state, setups[0].rules, seeds[index])
+        episodes[index].deal = NO_DEAL
 
 
 @entry
 @of_simulator
-def write_keys(setups: Array, slots: Array, of_future: bool, keys: Array) -> None:
-    for index in range(len(slots)):
-        slot = slots[index]
-        key = exact_key(slot.state, setups[0].rules, of_future)
+def write_keys(setups: Array, episodes: Array, of_future: bool, keys: Array) -> None:
+    for index in range(len(episodes)):
+        episode = episodes[index]
+        key = exact_key(episode.state, setups[0].rules, of_future)
         keys[index] = (
-            with_history(extend(extend(key, slot.steps), slot.state.redeals), slot.recent) if of_future else key
+            with_history(extend(extend(key, episode.steps), episode.state.redeals), episode.recent)
+            if of_future
+            else key
         )

@@ -48,12 +48,12 @@ _STACKS = record_dtype(_Stacks)
 
 
 @kernel
-def observe_tokens(slot: Episode, setup: Setup, offers: Array, packed: bool, table: Array, actions: Array) -> None:
+def observe_tokens(episode: Episode, setup: Setup, offers: Array, packed: bool, table: Array, actions: Array) -> None:
     """Write into zeros. An offer's row of `actions` is the one for its action, or if `packed`, for its place."""
     stacks = scratch(_STACKS)
     _copy_fixed_rows(setup.tokens, table)
-    _token(table, ALLOWANCE_SPENT).value = min(slot.recent.spent, MOST_VALUE)
-    _write_cards(slot, setup, table, stacks)
+    _token(table, ALLOWANCE_SPENT).value = min(episode.recent.spent, MOST_VALUE)
+    _write_cards(episode, setup, table, stacks)
     for index in range(len(offers)):
         action, move = _token(actions, index if packed else action_of(offers[index])), move_of(offers[index])
         action.type, action.value = ACTION_ROW, 1
@@ -62,7 +62,7 @@ def observe_tokens(slot: Episode, setup: Setup, offers: Array, packed: bool, tab
             action.kind, action.source = DRAWS if move == DRAW else REDEALS, stock
             action.target = waste if move == DRAW and waste else stock
         else:
-            _write_move(slot, setup, table, stacks, move, action)
+            _write_move(episode, setup, table, stacks, move, action)
 
 
 @kernel
@@ -78,9 +78,9 @@ def _copy_fixed_rows(plan: TokenPlan, table: Array) -> None:
 
 
 @kernel
-def _write_cards(slot: Episode, setup: Setup, table: Array, stacks: _Stacks) -> None:
+def _write_cards(episode: Episode, setup: Setup, table: Array, stacks: _Stacks) -> None:
     plan, cards = setup.tokens, scratch(CARD_TABLE).values
-    list_cards(slot.state, setup.rules, setup.peek, cards)
+    list_cards(episode.state, setup.rules, setup.peek, cards)
     _token(table, REDEALS_LEFT).value = card_row(cards, 0).redeals_left
     for row in range(plan.first_card):
         stacks.top[row] = row
@@ -96,15 +96,15 @@ def _write_cards(slot: Episode, setup: Setup, table: Array, stacks: _Stacks) -> 
 
 
 @kernel
-def _write_move(slot: Episode, setup: Setup, table: Array, start: _Stacks, move: int, action: Token) -> None:
+def _write_move(episode: Episode, setup: Setup, table: Array, start: _Stacks, move: int, action: Token) -> None:
     """Follow the single moves of a progress move as far as the one that it is named for."""
-    plan, state, spelling = setup.tokens, scratch_like(slot.state), scratch(SPELLING)
-    copy_record(state, slot.state)
+    plan, state, spelling = setup.tokens, scratch_like(episode.state), scratch(SPELLING)
+    copy_record(state, episode.state)
     spell_progress(state, setup.rules, move, spelling)
     action.value = min(spelling.length, MOST_VALUE)
     stacks, main = scratch(_STACKS), 0
     copy_record(stacks, start)
-    copy_record(state, slot.state)
+    copy_record(state, episode.state)
     while main < spelling.length - 1 and not _is_named_by(spelling.moves[main], move):
         _follow(plan, table, stacks, as_written(state, spelling.moves[main]))
         shift_cards(state, setup.rules, spelling.moves[main])

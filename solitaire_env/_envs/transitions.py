@@ -36,26 +36,26 @@ def named(*options: str) -> Callable[[Function], Function]:
 
 
 @kernel
-def _offer_moves(slot: Episode, setup: Setup, offers: Array) -> int:
-    return offer_moves(slot.state, setup.rules, setup.numbers, slot.recent, offers)
+def _offer_moves(episode: Episode, setup: Setup, offers: Array) -> int:
+    return offer_moves(episode.state, setup.rules, setup.numbers, episode.recent, offers)
 
 
 @kernel
-def _take_move(slot: Episode, setup: Setup, move: int) -> None:
+def _take_move(episode: Episode, setup: Setup, move: int) -> None:
     if not setup.repeats:
-        remember_position(slot.state, setup.rules, slot.recent, move)
-    play_move(slot.state, setup.rules, move)
+        remember_position(episode.state, setup.rules, episode.recent, move)
+    play_move(episode.state, setup.rules, move)
 
 
 @kernel
-def _offer_progress(slot: Episode, setup: Setup, offers: Array) -> int:
-    return offer_progress(slot.state, setup.rules, setup.numbers, slot.recent, offers)
+def _offer_progress(episode: Episode, setup: Setup, offers: Array) -> int:
+    return offer_progress(episode.state, setup.rules, setup.numbers, episode.recent, offers)
 
 
 @kernel
-def _take_progress(slot: Episode, setup: Setup, move: int) -> None:
-    remember_progress(slot.state, setup.rules, slot.recent, move)
-    play_progress(slot.state, setup.rules, move)
+def _take_progress(episode: Episode, setup: Setup, move: int) -> None:
+    remember_progress(episode.state, setup.rules, episode.recent, move)
+    play_progress(episode.state, setup.rules, move)
 
 
 @kernel
@@ -68,11 +68,11 @@ def score_of(state: AnyState, setup: Setup) -> int:
 
 
 @kernel
-def finish_step(slot: Episode, setup: Setup, score_before: int) -> float:
+def finish_step(episode: Episode, setup: Setup, score_before: int) -> float:
     """Count a step, legal or not, and return its reward."""
-    slot.steps += 1
+    episode.steps += 1
     cost = STEP_COST if setup.reward == SHAPED_REWARD else 0.0
-    return (score_of(slot.state, setup) - score_before - cost) / setup.rules.goal
+    return (score_of(episode.state, setup) - score_before - cost) / setup.rules.goal
 
 
 @kernel
@@ -93,39 +93,39 @@ def write_mask(offers: Array, mask: Array) -> None:
 
 
 @kernel
-def _observe_features(slot: Episode, setup: Setup, offers: Array, mask: Array, out: Array) -> None:
-    observe_features(slot.state, setup.rules, setup.peek, mask, out)
+def _observe_features(episode: Episode, setup: Setup, offers: Array, mask: Array, out: Array) -> None:
+    observe_features(episode.state, setup.rules, setup.peek, mask, out)
 
 
 @kernel
-def _observe_cards(slot: Episode, setup: Setup, offers: Array, mask: Array, out: Array) -> None:
-    list_cards(slot.state, setup.rules, setup.peek, out)
+def _observe_cards(episode: Episode, setup: Setup, offers: Array, mask: Array, out: Array) -> None:
+    list_cards(episode.state, setup.rules, setup.peek, out)
 
 
 @kernel
-def _observe_actions(slot: Episode, setup: Setup, offers: Array, mask: Array, out: Array) -> None:
+def _observe_actions(episode: Episode, setup: Setup, offers: Array, mask: Array, out: Array) -> None:
     clear(out)
     rows, hidden = out[setup.rows_start :], out[setup.rows_end :]
-    observe_actions(slot.state, setup.rules, setup.peek, offers, False, out, rows, hidden)
+    observe_actions(episode.state, setup.rules, setup.peek, offers, False, out, rows, hidden)
 
 
 @kernel
-def _pack_actions(slot: Episode, setup: Setup, offers: Array, summary: Array, rows: Array) -> None:
-    observe_actions(slot.state, setup.rules, setup.peek, offers, True, summary, rows, summary[setup.rows_start :])
+def _pack_actions(episode: Episode, setup: Setup, offers: Array, summary: Array, rows: Array) -> None:
+    observe_actions(episode.state, setup.rules, setup.peek, offers, True, summary, rows, summary[setup.rows_start :])
 
 
 @kernel
-def _observe_tokens(slot: Episode, setup: Setup, offers: Array, mask: Array, out: Array) -> None:
+def _observe_tokens(episode: Episode, setup: Setup, offers: Array, mask: Array, out: Array) -> None:
     clear(out)
-    observe_tokens(slot, setup, offers, False, out, out[setup.rows_start :])
+    observe_tokens(episode, setup, offers, False, out, out[setup.rows_start :])
 
 
 @kernel
-def _pack_tokens(slot: Episode, setup: Setup, offers: Array, summary: Array, rows: Array) -> None:
-    observe_tokens(slot, setup, offers, True, summary, rows)
+def _pack_tokens(episode: Episode, setup: Setup, offers: Array, summary: Array, rows: Array) -> None:
+    observe_tokens(episode, setup, offers, True, summary, rows)
 
 
-# For each action space, the kernels that list a slot's offers and play the move of one.
+# For each action space, the kernels that list an episode's offers and play the move of one.
 SPACES: dict[str, tuple[Any, Any]] = {
     "moves": (_offer_moves, _take_move),
     "progress": (_offer_progress, _take_progress),

@@ -1,4 +1,4 @@
-"""Between a slot's actions and move strings."""
+"""Between an episode's actions and move strings."""
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -17,7 +17,7 @@ from solitaire_env._seam.required import list_places
 
 
 class _Route(NamedTuple):
-    saved: Array  # the slot after these actions
+    saved: Array  # the episode after these actions
     actions: list[int]
 
 
@@ -43,7 +43,7 @@ def actions_of(batch: BaseBatch, index: int, moves: Iterable[str]) -> list[int]:
         steps.append(step)
         boards.append(boards[-1].after(move))
     translate = _as_single_moves if batch.options.actions == "moves" else _as_progress_moves
-    return translate(batch.copy_of_slot(index), boards, steps)
+    return translate(batch.copy_of_episode(index), boards, steps)
 
 
 def _vacant_like(board: Board, place: int) -> list[int]:
@@ -53,12 +53,12 @@ def _vacant_like(board: Board, place: int) -> list[int]:
     return vacant if place in vacant else []
 
 
-def _as_single_moves(slot: Batch, boards: list[Board], steps: list[Step]) -> list[int]:
+def _as_single_moves(alone: Batch, boards: list[Board], steps: list[Step]) -> list[int]:
     label = {place: place for place in range(PLACES)}  # the env's name for each of the line's places
 
     def action_for(step: Step) -> int | None:
-        offered = slot.offered(0)
-        actions_by_step = dict(zip(slot.board(0).steps_of(offered.values()), offered, strict=True))
+        offered = alone.offered(0)
+        actions_by_step = dict(zip(alone.board(0).steps_of(offered.values()), offered, strict=True))
         return actions_by_step.get(step._replace(source=label[step.source], target=label[step.target]))
 
     actions = []
@@ -77,21 +77,21 @@ def _as_single_moves(slot: Batch, boards: list[Board], steps: list[Step]) -> lis
         if action is None:
             raise SolitaireError(f"move {number} of the line, {step}, repeats a recent position: it needs repeats=True")
         actions.append(action)
-        slot.run(np.array([action]))
-        if step.source == STOCK and slot.board(0).settled_key() != boards[number + 1].settled_key():
+        alone.run(np.array([action]))
+        if step.source == STOCK and alone.board(0).settled_key() != boards[number + 1].settled_key():
             raise SolitaireError(f"move {number} of the line, a draw, needs piles where the actions cannot put them")
     return actions
 
 
-def _as_progress_moves(slot: Batch, boards: list[Board], steps: list[Step]) -> list[int]:
+def _as_progress_moves(alone: Batch, boards: list[Board], steps: list[Step]) -> list[int]:
     """Find actions that pass through the line's positions, as far as rearranging tells them apart, up to its last."""
     last_with_key = {board.settled_key(): number for number, board in enumerate(boards)}
     number = last_with_key[boards[0].settled_key()]
-    routes = {number: _Route(slot.save(None), [])}
+    routes = {number: _Route(alone.save(None), [])}
     while number < len(steps):
         # A tidy line may skip a position that two actions in a row would pass through.
         for depth in (1, 2):
-            for key, route in _onward(slot, routes[number], depth):
+            for key, route in _onward(alone, routes[number], depth):
                 routes.setdefault(last_with_key.get(key, -1), route)
             if max(routes) > number:
                 break
@@ -101,16 +101,16 @@ def _as_progress_moves(slot: Batch, boards: list[Board], steps: list[Step]) -> l
     return routes[number].actions
 
 
-def _onward(slot: Batch, route: _Route, depth: int) -> Iterator[tuple[int, _Route]]:
+def _onward(alone: Batch, route: _Route, depth: int) -> Iterator[tuple[int, _Route]]:
     """Each way to take `depth` more actions, with the key of where it leads."""
-    slot.restore(route.saved, None)
-    slot.show()
-    for action in slot.offered(0):
-        slot.restore(route.saved, None)
-        slot.show()
-        slot.run(np.array([action]))
-        longer = _Route(slot.save(None), [*route.actions, action])
+    alone.restore(route.saved, None)
+    alone.show()
+    for action in alone.offered(0):
+        alone.restore(route.saved, None)
+        alone.show()
+        alone.run(np.array([action]))
+        longer = _Route(alone.save(None), [*route.actions, action])
         if depth == 1:
-            yield slot.board(0).settled_key(), longer
+            yield alone.board(0).settled_key(), longer
         else:
-            yield from _onward(slot, longer, depth - 1)
+            yield from _onward(alone, longer, depth - 1)
