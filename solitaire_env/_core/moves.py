@@ -125,9 +125,9 @@ class Step(NamedTuple):
 TURNS = {Step(STOCK, WASTE): "draw", Step(WASTE, STOCK): "redeal"}
 
 
-def parse_move(text: object, title: str, places: Sequence[Place]) -> Step | None:
+def parse_move(text: str, title: str, places: Sequence[Place]) -> Step | None:
     """None for text that is no move. One that names a place that the game lacks raises `SolitaireError`."""
-    plain = "".join(text.lower().split()) if isinstance(text, str) else ""
+    plain = "".join(text.lower().split())
     for step, word in TURNS.items():
         if plain == word:
             return step

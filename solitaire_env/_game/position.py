@@ -1,5 +1,6 @@
 """Positions as JSON data, to and from a `Board`. A position has a key for each kind of place that its game has."""
 
+import functools
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from typing import Any
@@ -31,6 +32,7 @@ Position = dict[str, Any]
 PositionSource = Mapping[str, Any] | str
 
 
+@functools.lru_cache(maxsize=256)
 def _places_by_kind(rules: Rules) -> dict[Kind, list[int]]:
     numbers = [place.number for place in list_places(rules)]
     return {kind: [number for number in numbers if number in kind.numbers] for kind in KINDS}

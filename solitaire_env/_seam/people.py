@@ -1,5 +1,7 @@
 """Optional, for people: better words for moves and positions, and what a click or a drag means in the window."""
 
+import functools
+
 from solitaire_env._core.moves import Step, parse_move
 from solitaire_env._core.places import KIND_OF, STOCK, WASTE, Stacks
 from solitaire_env._core.rules import Rules
@@ -36,9 +38,14 @@ def doubt_position(rules: Rules, stacks: Stacks) -> str:
 # This follows from those, and is the same for every family.
 
 
+@functools.lru_cache(maxsize=4096)
+def _parsed(text: str, rules: Rules) -> Step | None:
+    return parse_move(text, rules.title, list_places(rules))
+
+
 def legal_move(board: Board, text: object) -> tuple[int, Step]:
     """The move for this text, and how it is properly written. Any other text raises `SolitaireError`, saying why."""
-    step = parse_move(text, board.rules.title, list_places(board.rules))
+    step = _parsed(text, board.rules) if isinstance(text, str) else None
     if step is None:
         raise SolitaireError(f"{brief(text)} is not a move. {describe_notation(board.rules)}")
     moves = board.legal_moves()

@@ -17,7 +17,8 @@ IDS = {game: f"solitaire_env:Solitaire/{name}-v0" for game, name in _NAMES.items
 
 def random_actions(masks, rng):
     """A legal action for a mask, or for each of a batch."""
-    return (rng.random(masks.shape) + masks).argmax(axis=-1)
+    legal, counts = np.flatnonzero(masks), np.count_nonzero(masks, axis=-1)
+    return legal[np.cumsum(counts).reshape(np.shape(counts)) - 1 - rng.integers(counts)] % masks.shape[-1]
 
 
 def assert_same(first, second):

@@ -1,6 +1,7 @@
 """Making rules and positions for tests: by hand, and at random from a seed."""
 
 import dataclasses
+import functools
 import random
 from collections import Counter
 
@@ -234,10 +235,15 @@ def scattered_position(rules, rng, cards_out):
 
 def starts(rules, seed):
     """Games to play on from: a deal, and positions with few and many cards out."""
-    rules, rng = load_rules(rules), random.Random(seed)
-    yield Game(rules, seed)
-    for cards_out in (10, 25, 50):
-        yield Game.from_position(rules, random_position(rules, rng, cards_out))
+    rules = load_rules(rules)
+    return (game.copy() for game in _starts(rules, rules.name, seed))
+
+
+@functools.cache
+def _starts(rules, name, seed):
+    rng = random.Random(seed)
+    positions = (random_position(rules, rng, cards_out) for cards_out in (10, 25, 50))
+    return [Game(rules, seed), *(Game.from_position(rules, position) for position in positions)]
 
 
 def one_move_from_winning(game):

@@ -1,6 +1,6 @@
 """A slow second opinion on the rules, on positions as plain lists. It shares no code with the engine."""
 
-import copy
+import functools
 import itertools
 
 RANKS = "A23456789TJQK"
@@ -11,11 +11,16 @@ def rank(card):
 
 
 def builds_on(rules, card, base):
+    return _builds_on(rules.build, card, base)
+
+
+@functools.cache
+def _builds_on(build, card, base):
     if card.startswith("#") or base.startswith("#") or rank(card) + 1 != rank(base):
         return False
-    if rules.build == "same-suit":
+    if build == "same-suit":
         return card[1] == base[1]
-    return rules.build == "any-suit" or (card[1] in "DH") != (base[1] in "DH")
+    return build == "any-suit" or (card[1] in "DH") != (base[1] in "DH")
 
 
 def accepts(rules, pile, card):
@@ -95,8 +100,15 @@ def legal_moves(rules, position):
     return moves
 
 
+def copy_of(position):
+    """This is many times quicker than a deep copy."""
+    copy = {key: [*value] if isinstance(value, list) else value for key, value in position.items()}
+    copy["tableau"] = [[*pile] for pile in position["tableau"]]
+    return copy | {"foundations": {suit: [*heights] for suit, heights in position["foundations"].items()}}
+
+
 def play(rules, position, move):
-    position = copy.deepcopy(position)
+    position = copy_of(position)
     if move == "draw" and rules.draw == "row":
         for pile in position["tableau"][: len(position["stock"])]:
             pile.append(position["stock"].pop())
