@@ -7,10 +7,11 @@ import importlib
 from types import ModuleType
 
 from solitaire_env import _families  # noqa: F401 (which registers them)
+from solitaire_env._core.catalogue import CATALOGUE, GAMES
 from solitaire_env._core.deals import TEST_DEALS, TRAINING_DEALS, VALIDATION_DEALS, daily_deal, microsoft_deal
 from solitaire_env._core.layout import Action, Field, Layout
 from solitaire_env._core.rule_sets import rule_set
-from solitaire_env._core.rules import GAMES, Rules, RulesSource, generate_rules, load_rules
+from solitaire_env._core.rules import Rules, RulesSource, generate_rules, load_rules
 from solitaire_env._envs.env import SolitaireEnv
 from solitaire_env._envs.registry import register_environments as _register_environments
 from solitaire_env._envs.simulator import PackedObservations, Simulator, Successors
@@ -27,6 +28,7 @@ from solitaire_env._window.window import open_window
 
 __version__ = "0.2.0"
 __all__ = [
+    "CATALOGUE",
     "GAMES",
     "HINT_POSITIONS",
     "SOLVER_POSITIONS",

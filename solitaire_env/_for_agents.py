@@ -1,6 +1,7 @@
 """All that `solitaire_agents` uses of this package, beyond its public names and `_plumbing/`."""
 
 from solitaire_env._core import places, token_table
+from solitaire_env._core.catalogue import game_called, suggest_games
 from solitaire_env._core.counting import check_deals_played
 from solitaire_env._core.deals import SPLITS
 from solitaire_env._core.rule_sets import is_list, load_games, names_rule_set

@@ -8,7 +8,7 @@ import numpy as np
 
 from solitaire_env._core.cards import FACE_DOWN, UNSEEN, rank_of, suit_of
 from solitaire_env._core.layout import Field, columns_dtype, side_by_side
-from solitaire_env._core.places import AT_HOME, KIND_OF, MAX_PILES, Place, Stacks, index_of
+from solitaire_env._core.places import AT_HOME, KIND_OF, LANE_PILES, Place, Stacks, index_of
 from solitaire_env._core.state import MAX_CARDS
 from solitaire_env._jit.declare import kernel, record_dtype
 from solitaire_env._jit.intrinsics import record_at
@@ -31,7 +31,7 @@ def card_fields(places: Sequence[Place]) -> dict[str, Field]:
     """The table's columns. Rows go place by place and pile by pile, each top card first."""
     last_code = max(AT_HOME, *(KIND_OF[place.number].code for place in places))
     codes = ("0 tableau", "1 reserve", "2 stock", "3 waste", "4 home", "5 cell", "6 slot")[: last_code + 1]
-    last_pile = max(MAX_PILES - 1, *(index_of(place.number) for place in places))
+    last_pile = max(LANE_PILES - 1, *(index_of(place.number) for place in places))
     return side_by_side(
         [
             ("rank", (), 13, (), "1 (Ace) to 13; 0 if unseen"),

@@ -29,6 +29,14 @@ def parse_card(text: object) -> int:
     raise SolitaireError(f"{brief(text)} is not a card: write a rank of {RANKS} and a suit of {SUITS}, such as 'TH'")
 
 
+def parse_rank(text: object, what: str) -> int:
+    """Read `7`, `10`, `T` or `q`, as a number from 0 for an Ace."""
+    name = str(text).strip().upper().replace("10", "T") if type(text) in (str, int) else ""
+    if len(name) != 1 or name not in RANKS:
+        raise SolitaireError(f"{what} must be a rank of {RANKS}, not {brief(text)}")
+    return RANKS.index(name)
+
+
 def name_card(card: int, if_face_down: str = "#") -> str:
     return if_face_down + CARD_NAMES[card - FACE_DOWN] if card >= FACE_DOWN else CARD_NAMES[card]
 

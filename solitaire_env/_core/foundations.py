@@ -17,18 +17,18 @@ def foundation_heights(rules: Rules, stacks: Stacks) -> list[list[int]]:
     ]
 
 
-def foundation_tops(rules: Rules, stacks: Stacks) -> list[str]:
-    """Each foundation's top card or "", suit by suit."""
+def foundation_tops(rules: Rules, stacks: Stacks, base: int) -> list[str]:
+    """Each foundation's top card or "", suit by suit. `base` is the rank that starts them, from 0 for an Ace."""
     by_suit = zip(SUITS, foundation_heights(rules, stacks), strict=True)
-    return [RANKS[height - 1] + suit if height else "" for suit, heights in by_suit for height in heights]
+    return [RANKS[(base + height - 1) % 13] + suit if height else "" for suit, heights in by_suit for height in heights]
 
 
-def beneath_on_foundation(card: str) -> str:
-    return "" if card[0] == "A" else CARD_NAMES[CARD_NAMES.index(card) - 4]
+def beneath_on_foundation(card: str, base: int) -> str:
+    return "" if card[0] == RANKS[base] else CARD_NAMES[CARD_NAMES.index(card) - 4]
 
 
-def foundation_for(tops: Sequence[str], card: str, suits: int) -> int:
-    """The foundation that a card goes to. An Ace takes a vacant one in its suit's row if it can."""
+def foundation_for(tops: Sequence[str], card: str, suits: int, base: int) -> int:
+    """The foundation that a card goes to. The first of its suit takes a vacant one in that suit's row if it can."""
     own_row = CARD_NAMES.index(card) % 4 * (len(tops) // 4) if suits == 4 else 0
-    ready = (index for index, top in enumerate(tops) if top == beneath_on_foundation(card))
+    ready = (index for index, top in enumerate(tops) if top == beneath_on_foundation(card, base))
     return min(ready, key=lambda index: (index - own_row) % len(tops))

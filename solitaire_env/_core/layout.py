@@ -8,8 +8,8 @@ from typing import Annotated, Any, Protocol
 import numpy as np
 
 from solitaire_env._core.cards import rank_of, suit_of
-from solitaire_env._core.moves import EMPTY_PILE, action_of, move_of
-from solitaire_env._core.places import ANY_PILE, CELL, PLACES, name_of
+from solitaire_env._core.moves import action_of, move_of
+from solitaire_env._core.places import ANY_PILE, CELL, EMPTY_PILE, OPEN, PLACES, name_of
 from solitaire_env._core.state import MAX_CARDS, AnyRules, AnyState
 from solitaire_env._jit.declare import kernel, record_dtype, vectorised
 from solitaire_env._jit.intrinsics import clear, scratch
@@ -85,7 +85,7 @@ class ActionList:
 
     def __init__(self) -> None:
         self.actions: list[Action] = []
-        self.first = np.zeros((PLACES, PLACES + 1), np.int16)  # as in `ActionNumbers`
+        self.first = np.zeros((PLACES, OPEN), np.int16)  # as in `ActionNumbers`
 
     def add(self, kind: str, source: int, target: int, details: Iterable[str] = ("",)) -> None:
         self.first[source, target] = len(self.actions)

@@ -8,23 +8,32 @@ from typing import Annotated, NamedTuple, Protocol
 import numpy as np
 
 from solitaire_env._core.cards import CARD_NAMES, parse_card
-from solitaire_env._core.places import FOUNDATION, KIND_OF, KINDS, MAX_PILES, PLACES, STOCK, WASTE, Place, symbol_of
+from solitaire_env._core.places import (
+    FOUNDATION,
+    KIND_OF,
+    KINDS,
+    MAX_PILES,
+    OPEN,
+    PLACES,
+    STOCK,
+    WASTE,
+    Place,
+    symbol_of,
+)
 from solitaire_env._jit.declare import kernel, record_dtype
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._plumbing.errors import SolitaireError
-
-EMPTY_PILE = PLACES  # as an action's target: the leftmost empty pile
 
 # A move has a byte each for its source and its target. The two bytes above those are the family's, to say which cards.
 DRAW = STOCK | WASTE << 8
 REDEAL = WASTE | STOCK << 8
 PAIR = 255  # in place of a count of cards: the top cards of the source and the target are removed together
 NO_MOVE = -1
-MAX_MOVES = 4096  # above the most that any position has, of single or progress moves
+MAX_MOVES = 4608  # above the most that any position has, of single and progress moves together
 
 
 class ActionNumbers(Protocol):
-    first: Annotated[Array, np.int16, PLACES, PLACES + 1]  # the first action for each source and target
+    first: Annotated[Array, np.int16, PLACES, OPEN]  # the first action for each source and target
 
 
 class MoveList(Protocol):
@@ -99,7 +108,7 @@ def relabelled(move: int, labels: dict[int, int]) -> int:
     return move & ~0xFFFF | target << 8 | source
 
 
-_MOVE = re.compile(r"([wrd]|[tcs][0-9]{1,3}|f[^>]{2,4})>(f|w|[tcs][0-9]{1,3})(?:x([0-9]{1,3}))?")
+_MOVE = re.compile(r"([wrd]|[tcsr][0-9]{1,3}|f[^>]{2,4})>(f|w|[tcs][0-9]{1,3})(?:x([0-9]{1,3}))?")
 _PAIR = re.compile(r"([wd]|s[0-9]{1,3})\+([wd]|s[0-9]{1,3})")
 
 
@@ -137,7 +146,10 @@ def parse_move(text: str, title: str, places: Sequence[Place]) -> Step | None:
 
     def place_for(word: str) -> int:
         alike = [place.number for place in places if KIND_OF[place.number].letter == word[0]]
-        kind = next(kind for kind in KINDS if kind.letter == word[0])
+        kind = KIND_OF[alike[0]] if alike else next(kind for kind in KINDS if kind.letter == word[0])
+        if alike and kind.key == "reserve" and kind.is_numbered != (word != "r"):
+            written = "name each card of the reserve, as in r0" if kind.is_numbered else "the reserve is written r"
+            raise SolitaireError(f"cannot play {plain}: in {title}, {written}")
         index = int(word[1:]) if kind.is_numbered else 0
         if index < len(alike):
             return alike[index]

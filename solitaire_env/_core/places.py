@@ -3,16 +3,20 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-MAX_PILES = 16
+MAX_PILES = 20
+LANE_PILES = 16  # the most in a family that reads all its piles at once, as lanes
 MAX_CELLS = 8
+MAX_OPEN = 52  # cards of an open reserve
 MAX_SLOTS = 128  # whose numbers must fit the card table's int8
 
-# A place has a number. Pile n is n, cell n is CELL + n, and slot n is SLOT + n. In a move, ANY_PILE leaves the choice
-# to the family.
+# A place has a number. Pile n is n, cell n is CELL + n, slot n is SLOT + n, and card n of an open reserve is OPEN + n.
+# In a move, ANY_PILE leaves the choice to the family.
 WASTE, RESERVE, STOCK, FOUNDATION, ANY_PILE, CELL = range(MAX_PILES, MAX_PILES + 6)
 REMOVED = CELL + MAX_CELLS  # where cards go home in a game that has no foundations
 SLOT = REMOVED + 1
-PLACES = SLOT + MAX_SLOTS
+EMPTY_PILE = SLOT + MAX_SLOTS  # as an action's target: the leftmost empty pile
+OPEN = EMPTY_PILE + 1  # no move's target has a number from here on
+PLACES = OPEN + MAX_OPEN
 NO_SLOT = -1
 HOMES = (FOUNDATION, REMOVED)
 
@@ -40,9 +44,10 @@ class Kind(NamedTuple):
 # In the order in which a position lists them.
 KINDS = (
     Kind("pile", "tableau", "t", IN_TABLEAU, range(MAX_PILES), hides_cards=True),
-    Kind("slot", "slots", "s", IN_A_SLOT, range(SLOT, PLACES), holds_one_card=True, hides_cards=True),
+    Kind("slot", "slots", "s", IN_A_SLOT, range(SLOT, EMPTY_PILE), holds_one_card=True, hides_cards=True),
     Kind("cell", "cells", "c", IN_A_CELL, range(CELL, CELL + MAX_CELLS), holds_one_card=True),
     Kind("reserve", "reserve", "r", IN_RESERVE, range(RESERVE, RESERVE + 1)),
+    Kind("reserve card", "reserve", "r", IN_RESERVE, range(OPEN, PLACES), holds_one_card=True),
     Kind("stock", "stock", "d", IN_STOCK, range(STOCK, STOCK + 1)),
     Kind("waste", "waste", "w", IN_WASTE, range(WASTE, WASTE + 1)),
     Kind("foundation", "foundations", "f", AT_HOME, range(FOUNDATION, FOUNDATION + 1)),

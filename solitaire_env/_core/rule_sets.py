@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from solitaire_env._core.catalogue import CATALOGUE
 from solitaire_env._core.deals import SPLITS
 from solitaire_env._core.rules import Rules, RulesSource, generate_rules, load_rules
 from solitaire_env._plumbing.errors import SolitaireError, check_choice
@@ -36,7 +37,7 @@ def _listed(split: str) -> tuple[Rules, ...]:
 
 
 def names_rule_set(source: Any) -> bool:
-    return isinstance(source, str) and source in SPLITS
+    return isinstance(source, str) and source in (*SPLITS, "catalogue")
 
 
 def is_list(games: Any) -> bool:
@@ -48,10 +49,13 @@ def names_many(games: Any) -> bool:
 
 
 def load_games(games: Any) -> tuple[Rules, ...]:
-    """From the name of a rule set, one game, or a list of either."""
+    """From the name of a rule set, "catalogue", one game, or a list of those."""
     loaded: list[Rules] = []
     for source in games if is_list(games) else [games]:
-        loaded += rule_set(source) if names_rule_set(source) else [load_rules(source)]
+        if names_rule_set(source):
+            loaded += rule_set(source) if source in SPLITS else map(load_rules, CATALOGUE)
+        else:
+            loaded.append(load_rules(source))
     if not loaded:
         raise SolitaireError('give at least one game, or a rule set such as "train"')
     return tuple(loaded)

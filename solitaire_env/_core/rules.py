@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from solitaire_env._core.cards import CARD_NAMES, parse_card
+from solitaire_env._core.catalogue import GAMES, file_of, game_called, suggest_games
 from solitaire_env._core.families import family_for, load_family
 from solitaire_env._core.generator import generated_keys
 from solitaire_env._core.places import MAX_CELLS, MAX_PILES, MAX_SLOTS
@@ -21,7 +22,6 @@ from solitaire_env._plumbing.errors import (
     check_format,
     check_integer,
     check_keys,
-    did_you_mean,
     plain_name,
     settle,
     warn,
@@ -36,22 +36,26 @@ SUITS_ON = {
     "alternate-colours": (0b0110, 0b1001, 0b1001, 0b0110),
     "any-suit": (0b1111, 0b1111, 0b1111, 0b1111),
     "same-suit": (0b0001, 0b0010, 0b0100, 0b1000),
+    "same-colour": (0b1001, 0b0110, 0b0110, 0b1001),
+    "other-suit": (0b1110, 0b1101, 0b1011, 0b0111),
 }
 
 # The tokens observation numbers each key's values in this order.
 CHOICES = {
-    "build": ("alternate-colours", "any-suit", "same-suit"),
+    "build": ("alternate-colours", "any-suit", "same-suit", "same-colour", "other-suit"),
     "moves": ("runs", "one-card", "supermoves", "same-suit-runs", "groups"),
-    "empty": ("king", "anything"),
+    "empty": ("king", "anything", "nothing"),
     "home": ("cards", "runs"),
     "remove": ("sequence", "pairs"),
     "clear": ("layout", "all"),
+    "start_home": ("aces", "first-card"),
+    "reserve_is": ("stacked", "hidden", "open"),
 }
+REFILLS = ("reserve", "waste", "stock")
 # Controls, line breaks, halves of characters, and marks that would turn the text after a name around.
 _UNSHOWABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_NOTES = ("format", "also_called")  # keys of a file that are no rules
 _GENERATED_NAME = re.compile("generated-(0|[1-9][0-9]{0,18})")
-_GAMES_FOLDER = Path(__file__).parent.parent / "games"
-GAMES = tuple(sorted(path.stem for path in _GAMES_FOLDER.glob("*.toml")))
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -62,7 +66,7 @@ class Rules:
         name: For reports.
         title: For people; by default the name.
         decks: How many packs of 52, from 1 to 4.
-        piles: Each of 1 to 16 piles as it is dealt, bottom to top: D is a face-down card and U a face-up one.
+        piles: Each of 1 to 20 piles as it is dealt, bottom to top: D is a face-down card and U a face-up one.
         reserve: How many cards are dealt to the reserve.
         build: The suits in which piles build down.
         moves: What moves together: "one-card", "runs", "same-suit-runs", "supermoves" (runs that single moves
@@ -77,9 +81,15 @@ class Rules:
         home: Whether single "cards" go home, or only whole "runs" from King to Ace.
         layout: In place of `piles`, rows of overlapping slots: U is a face-up card, D a face-down one.
         remove: How cards leave the slots: in "sequence" onto the waste, or in "pairs" that add up to 13.
-        wrap: Whether Kings and Aces are neighbours in a sequence.
+        wrap: Whether a King builds on an Ace, or in a sequence, whether the two are neighbours.
         first_card: The card that starts the waste of a sequence game, such as "AS"; by default, one from the deal.
         clear: Whether a game of pairs is won when the "layout" is empty, or when "all" the cards are removed.
+        start_home: Whether the deal sends home the "aces", or a "first-card" whose rank starts every foundation.
+        refill: Any of "reserve", "waste" and "stock". A pile that a move empties gets the top card of the first of
+            these that has one.
+        reserve_is: "stacked" face up, "hidden" but for its top card, or "open", so that any of its cards plays.
+        draw_over_empty: Whether a row may be drawn while a pile is empty.
+        kings_under: Whether the deal moves each pile's Kings to its bottom.
 
     Raises:
         SolitaireError: For a value out of range, a key that is missing, keys that do not go together, or a layout
@@ -91,9 +101,9 @@ class Rules:
     decks: int
     piles: tuple[str, ...] = ()
     reserve: int = 0
-    build: Literal["alternate-colours", "any-suit", "same-suit"] | None = None
+    build: Literal["alternate-colours", "any-suit", "same-suit", "same-colour", "other-suit"] | None = None
     moves: Literal["runs", "one-card", "supermoves", "same-suit-runs", "groups"] | None = None
-    empty: Literal["king", "anything"] | None = None
+    empty: Literal["king", "anything", "nothing"] | None = None
     draw: int | Literal["row"] = 1
     passes: int | Literal["unlimited"] = 1
     takebacks: bool = False
@@ -106,6 +116,11 @@ class Rules:
     wrap: bool = False
     first_card: str | None = None
     clear: Literal["layout", "all"] = "layout"
+    start_home: Literal["aces", "first-card"] | None = None
+    refill: tuple[Literal["reserve", "waste", "stock"], ...] = ()
+    reserve_is: Literal["stacked", "hidden", "open"] = "stacked"
+    draw_over_empty: bool = False
+    kings_under: bool = False
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "title", self.title or self.name)
@@ -115,18 +130,19 @@ class Rules:
         settle(self, "decks", check_integer, 1, MAX_DECKS)
         settle(self, "reserve", check_integer, 0, self.cards)
         for key, choices in CHOICES.items():
-            if getattr(self, key) is not None or key in ("home", "clear"):
+            if getattr(self, key) is not None or key in ("home", "clear", "reserve_is"):
                 settle(self, key, check_choice, choices)
         settle(self, "draw", _check_count_or_word, MAX_DRAW, "row")
         settle(self, "passes", _check_count_or_word, MAX_PASSES, "unlimited")
-        settle(self, "takebacks", check_flag)
+        for key in ("takebacks", "wrap", "draw_over_empty", "kings_under"):
+            settle(self, key, check_flag)
         settle(self, "cells", check_integer, 0, MAX_CELLS)
         settle(self, "cells_dealt", check_integer, 0, MAX_CELLS)
         settle(self, "suits", check_integer, 1, 4)
         if self.suits == 3:
             raise SolitaireError("suits must be 4, 2 or 1, not 3")
         settle(self, "layout", _checked_layout)
-        settle(self, "wrap", check_flag)
+        settle(self, "refill", _checked_refill)
         if self.first_card is not None:
             with blame("first_card"):
                 object.__setattr__(self, "first_card", CARD_NAMES[parse_card(self.first_card)])
@@ -134,7 +150,10 @@ class Rules:
 
     @functools.cached_property
     def family(self) -> str:
-        """The kind of game: "talon" builds on piles from a waste, "piles" has no waste, and "slots" clears a layout."""
+        """The kind of game: "talon" builds on piles from a waste, "piles" has no waste, and "slots" clears a layout.
+
+        A game that builds, with any key or mix of keys that the first two lack, is "general".
+        """
         return family_for(self)
 
     @functools.cached_property
@@ -154,9 +173,15 @@ class Rules:
 
     @property
     def built_in(self) -> str | None:
-        """The name of the built-in game that plays by these rules, or None."""
+        """The name of the one of `GAMES` that plays by these rules, or None."""
         likeliest_first = sorted(GAMES, key=lambda name: name != self.name)  # since each loads its family
-        return next((name for name in likeliest_first if _built_in(name) == self), None)
+        return next((name for name in likeliest_first if _named(name) == self), None)
+
+    @property
+    def _listed_as(self) -> str | None:
+        """As `built_in`, but also any game of the catalogue whose name and rules these have."""
+        name = self.built_in or game_called(self.name)
+        return name if name and _named(name) == self else None
 
     @property
     def _copies(self) -> tuple[int, ...]:
@@ -183,8 +208,8 @@ def load_rules(source: RulesSource) -> Rules:
     """The rules for a game's name, the path of a rules file, or a dict with that file's keys.
 
     Args:
-        source: Any of those, or `Rules`, which are returned as they are. A `Path` is never taken for a name. The name
-            "generated-17" stands for `generate_rules(17)`.
+        source: Any of those, or `Rules`, which are returned as they are. A `Path` is never taken for a name. Any title
+            of a game in `CATALOGUE` will do for its name, and "generated-17" stands for `generate_rules(17)`.
 
     Raises:
         SolitaireError: For an unknown name, or a file or dict that is not valid.
@@ -195,18 +220,17 @@ def load_rules(source: RulesSource) -> Rules:
         return _from_keys(source)
     if not isinstance(source, str | os.PathLike):
         raise SolitaireError(f"a game is a name or the path of a rules file, not {brief(source)}")
-    if isinstance(source, str):
-        for name in GAMES:
-            if plain_name(name) == plain_name(source):
-                if os.path.isfile(source):  # noqa: PTH113
-                    warn(f"{source!r} means the built-in game here. For the file of that name, write ./{source}")
-                return _built_in(name)
-        if not source.lower().endswith(".toml") and not os.path.isfile(source):  # noqa: PTH113 (never raises)
-            if generated := _GENERATED_NAME.fullmatch(source):
-                return generate_rules(int(generated[1]))
-            raise SolitaireError(
-                f"unknown game {brief(source)}. {did_you_mean(source, GAMES)} Or give the path of a rules file."
-            )
+    if isinstance(source, str) and not source.lower().endswith(".toml"):
+        is_file = os.path.isfile(source)  # noqa: PTH113 (never raises)
+        if not is_file and (generated := _GENERATED_NAME.fullmatch(source)):
+            return generate_rules(int(generated[1]))
+        if name := game_called(source):
+            if is_file:
+                warn(f"{source!r} means the built-in game here. For the file of that name, write ./{source}")
+            return _named(name)
+        if not is_file:
+            advice = f"{suggest_games(source)} Or give the path of a rules file."
+            raise SolitaireError(f"unknown game {brief(source)}. {advice}")
     return _from_file(Path(source))
 
 
@@ -223,8 +247,8 @@ def generate_rules(number: int) -> Rules:
 
 
 @functools.cache
-def _built_in(name: str) -> Rules:
-    return _from_file(_GAMES_FOLDER / f"{name}.toml")
+def _named(name: str) -> Rules:
+    return _from_file(file_of(name))
 
 
 def _from_file(path: Path) -> Rules:
@@ -234,9 +258,9 @@ def _from_file(path: Path) -> Rules:
 
 
 def _from_keys(keys: Mapping[str, Any]) -> Rules:
-    check_keys("the rules", keys, ["format", *(field.name for field in dataclasses.fields(Rules))], ["decks"])
+    check_keys("the rules", keys, [*_NOTES, *(field.name for field in dataclasses.fields(Rules))], ["decks"])
     check_format("the rules file", keys, RULES_FORMAT)
-    return Rules(**{key: value for key, value in keys.items() if key != "format"})
+    return Rules(**{key: value for key, value in keys.items() if key not in _NOTES})
 
 
 def _check_label(what: str, text: Any) -> str:
@@ -262,6 +286,15 @@ def _checked_piles(what: str, piles: Any) -> tuple[str, ...]:
         if pile.strip().upper().endswith("D"):
             raise SolitaireError(f"pile {index}, {brief(pile)}, must end in U: a pile's top card is face up")
     return tuple(pile.strip().upper() for pile in piles)
+
+
+def _checked_refill(what: str, sources: Any) -> tuple[str, ...]:
+    if not isinstance(sources, list | tuple):
+        raise SolitaireError(f'{what} must be a list, such as ["waste", "stock"], not {brief(sources)}')
+    checked = tuple(check_choice(f"each of {what}", source, REFILLS) for source in sources)
+    if len(set(checked)) < len(checked):
+        raise SolitaireError(f"{what} must name each place once, and {brief(sources)} does not")
+    return checked
 
 
 def _checked_layout(what: str, rows: Any) -> tuple[str, ...]:

@@ -17,7 +17,10 @@ RECENT_POSITIONS = 16
 
 
 class AnyState(Protocol):
-    """A position: one fixed-size record, which is copied as bytes. A family adds whatever fields it likes."""
+    """A position: one fixed-size record, which is copied as bytes. A family adds whatever fields it likes.
+
+    One that plays `start_home = "first-card"` also has `base`, the rank that starts a foundation, from 0 for an Ace.
+    """
 
     home: int  # how many of the cards that must go home have
     redeals: int

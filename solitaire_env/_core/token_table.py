@@ -13,7 +13,7 @@ from solitaire_env._core.card_table import NO_LIMIT
 from solitaire_env._core.cards import CARD_NAMES
 from solitaire_env._core.layout import Field, side_by_side
 from solitaire_env._core.places import FOUNDATION, IN_A_SLOT, KIND_OF, KINDS, MAX_SLOTS, PLACES, Place
-from solitaire_env._core.rules import CHOICES, Rules
+from solitaire_env._core.rules import CHOICES, REFILLS, Rules
 from solitaire_env._core.state import MAX_CARDS
 from solitaire_env._jit.declare import Int16, record_dtype
 from solitaire_env._plumbing.arrays import Array
@@ -24,6 +24,8 @@ KEYS = (
     *("redeals_left", "allowance_spent", "decks", "suits", "piles", "reserve", "cells", "cells_dealt", "build"),
     *("moves", "empty", "draw", "passes", "takebacks", "home", "layout", "remove", "wrap", "first_card", "clear"),
 )
+RARE_KEYS = ("start_home", "refill", "reserve_is", "draw_over_empty", "kings_under", "base")  # a row only where set
+BASE_KEY = len(KEYS) + RARE_KEYS.index("base")
 REDEALS_LEFT, ALLOWANCE_SPENT = range(2)
 ACTION_KINDS = ("draw", "redeal", "home", "build", "takeback", "park", "pair")
 DRAWS, REDEALS, GOES_HOME, BUILDS, TAKES_BACK, PARKS, PAIRS = range(len(ACTION_KINDS))
@@ -56,6 +58,7 @@ class TokenPlan(Protocol):
     """What a kernel needs to write a game's table."""
 
     first_card: Int16  # the rows before this one are those of the keys and the places
+    base_row: Int16  # or 0 if foundations always start with Aces
     draw: Int16
     foundations: Int16
     row_of_place: Annotated[Array, np.int16, PLACES]  # or of the first foundation, or 0 if the game has no such place
@@ -66,19 +69,25 @@ class TokenPlan(Protocol):
 TOKEN_PLAN = record_dtype(TokenPlan)
 
 
-def token_fields(rows: int) -> dict[str, Field]:
+def rare_keys_of(rules: Rules) -> list[str]:
+    keys = rules._keys_set() + (["base"] if rules.start_home == "first-card" else [])
+    return [key for key in RARE_KEYS if key in keys]
+
+
+def token_fields(rows: int, *, has_rare_keys: bool) -> dict[str, Field]:
     """The columns of a table that has so many rows before its actions."""
+    keys = KEYS + RARE_KEYS * has_rare_keys
 
     def numbered(names: Sequence[str]) -> str:
         return ", ".join(f"{number} {name}" for number, name in enumerate(names))
 
     kinds = (
-        f"of a key: {numbered(KEYS)}. Of a place or a card: 0 tableau, 1 reserve, 2 stock, 3 waste, 4 home, 5 cell, "
+        f"of a key: {numbered(keys)}. Of a place or a card: 0 tableau, 1 reserve, 2 stock, 3 waste, 4 home, 5 cell, "
         f"6 slot. Of an action: {numbered(ACTION_KINDS)}"
     )
     columns = [
         ("type", ACTION_ROW, numbered(("padding", "key", "place", "card", "legal action"))),
-        ("kind", len(KEYS) - 1, kinds),
+        ("kind", len(keys) - 1, kinds),
         ("value", MOST_VALUE, "a key's value, the cards at a place, or the single moves that an action stands for"),
         ("rank", 13, "a card's, from 1 (Ace) to 13; 0 if unseen"),
         ("suit", 4, "a card's or a foundation's, from 1 to 4 for C, D, H, S; 0 if unseen"),
@@ -97,9 +106,11 @@ def token_fields(rows: int) -> dict[str, Field]:
 def plan_tokens(rules: Rules, places: Sequence[Place]) -> Array:
     """A one-record array of `TokenPlan`."""
     plans, rows = np.zeros(1, TOKEN_PLAN), np.zeros(MAX_FIXED_ROWS, TOKEN)
-    plan, row = plans[0], len(KEYS)
-    rows["type"][:row], rows["kind"][:row] = KEY_ROW, range(row)
-    rows["value"][ALLOWANCE_SPENT + 1 : row] = [_value_of(rules, key) for key in KEYS[ALLOWANCE_SPENT + 1 :]]
+    keys = (*KEYS, *rare_keys_of(rules))
+    plan, row = plans[0], len(keys)
+    rows["type"][:row], rows["kind"][:row] = KEY_ROW, [*map((KEYS + RARE_KEYS).index, keys)]
+    rows["value"][:row] = [_value_of(rules, key) for key in keys]
+    plan["base_row"] = keys.index("base") if "base" in keys else 0
 
     foundation_suits = [suit + 1 for suit, copies in enumerate(rules._copies) for _ in range(copies)]
     for place in sorted(places, key=lambda place: (KINDS.index(KIND_OF[place.number]), place.number)):
@@ -119,13 +130,15 @@ def plan_tokens(rules: Rules, places: Sequence[Place]) -> Array:
 
 
 def _value_of(rules: Rules, key: str) -> int:
-    value = getattr(rules, key)
+    value = getattr(rules, key, None)  # a kernel writes those that are no keys of a file
     if value is None or value == "row":
         return 0
     if key in CHOICES:
         return 1 + CHOICES[key].index(value)
     if key == "first_card":
         return 1 + CARD_NAMES.index(value)
+    if key == "refill":
+        return sum(1 + REFILLS.index(source) << 2 * place for place, source in enumerate(value))
     if key == "layout":
         return len("".join(value).replace(" ", ""))
     return len(value) if key == "piles" else NO_LIMIT if value == "unlimited" else int(value)

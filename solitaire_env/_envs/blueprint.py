@@ -14,7 +14,7 @@ import numpy as np
 from solitaire_env._core.card_table import card_fields
 from solitaire_env._core.layout import Field, Layout
 from solitaire_env._core.rules import Rules
-from solitaire_env._core.token_table import TOKEN_COLUMNS, plan_tokens, token_fields
+from solitaire_env._core.token_table import TOKEN_COLUMNS, plan_tokens, rare_keys_of, token_fields
 from solitaire_env._envs import checksums
 from solitaire_env._envs.episode import REWARDS, Episode, Setup
 from solitaire_env._jit.declare import Function, record_dtype
@@ -115,7 +115,7 @@ class Blueprint:
             first_action = int(plan_tokens(rules, list_places(rules))["first_card"][0]) + rules.cards
             self._table_rows = first_action + self.action_count
             self.action_rows = slice(first_action * TOKEN_COLUMNS, self._table_rows * TOKEN_COLUMNS)
-            return token_fields(first_action)
+            return token_fields(first_action, has_rare_keys=bool(rare_keys_of(rules)))
         if observation == "features":
             return feature_fields(rules, self.action_count, self.options.peek)
         fields = action_fields(rules, self.action_count, self.options.peek)

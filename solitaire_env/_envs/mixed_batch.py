@@ -12,7 +12,7 @@ import numpy as np
 
 from solitaire_env._core.layout import Layout
 from solitaire_env._core.rules import Rules
-from solitaire_env._core.token_table import TOKEN_COLUMNS, token_fields
+from solitaire_env._core.token_table import TOKEN_COLUMNS, rare_keys_of, token_fields
 from solitaire_env._envs import env_kernels
 from solitaire_env._envs.base_batch import BaseBatch, Results, deals_for, position_for, run_split, span_of
 from solitaire_env._envs.batch import Batch
@@ -31,7 +31,7 @@ class Mixture:
         self.blueprints = [Blueprint(rules, options) for rules in games]
         self.action_count = max(each.action_count for each in self.blueprints)
         rows_start = max(each.action_rows.start for each in self.blueprints)
-        fields = token_fields(rows_start // TOKEN_COLUMNS)
+        fields = token_fields(rows_start // TOKEN_COLUMNS, has_rare_keys=any(map(rare_keys_of, games)))
         self.layout = Layout(fields, (), max(each.layout.step_limit for each in self.blueprints))
         self.observation_space = space_of(fields, rows_start // TOKEN_COLUMNS + self.action_count, options.observation)
 

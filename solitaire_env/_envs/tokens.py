@@ -33,7 +33,7 @@ from solitaire_env._envs.episode import Episode, Setup
 from solitaire_env._jit.declare import kernel, record_dtype, vectorised
 from solitaire_env._jit.intrinsics import copy_record, record_at, scratch, scratch_like
 from solitaire_env._plumbing.arrays import Array
-from solitaire_env._seam.moves import as_written, spell_progress
+from solitaire_env._seam.moves import as_written, base_of, spell_progress
 from solitaire_env._seam.required import list_cards, shift_cards
 
 
@@ -53,6 +53,8 @@ def observe_tokens(episode: Episode, setup: Setup, offers: Array, packed: bool, 
     stacks = scratch(_STACKS)
     _copy_fixed_rows(setup.tokens, table)
     _token(table, ALLOWANCE_SPENT).value = min(episode.recent.spent, MOST_VALUE)
+    if setup.tokens.base_row:
+        _token(table, setup.tokens.base_row).value = base_of(episode.state) + 1
     _write_cards(episode, setup, table, stacks)
     for index in range(len(offers)):
         action, move = _token(actions, index if packed else action_of(offers[index])), move_of(offers[index])
@@ -138,17 +140,18 @@ def _ends_of(plan: TokenPlan, table: Array, stacks: _Stacks, written: int) -> tu
     for _ in range(0 if source_of(written) == FOUNDATION or is_pair(written) else cards - 1):
         lead = stacks.on[lead]
     if target_of(written) == FOUNDATION:
-        card = _token(table, lead)
-        target = _foundation_at(plan, table, stacks, card.rank - 1 if cards == 1 else 0, card.suit)
+        card, base = _token(table, lead), _token(table, plan.base_row).value if plan.base_row else 1
+        beneath = 0 if cards > 1 or card.rank == base else (card.rank + 11) % 13 + 1
+        target = _foundation_at(plan, table, stacks, beneath, card.suit)
     return source, lead, target
 
 
 @kernel
-def _foundation_at(plan: TokenPlan, table: Array, stacks: _Stacks, height: int, suit: int) -> int:
-    """The row of the first foundation of this suit that holds so many cards."""
+def _foundation_at(plan: TokenPlan, table: Array, stacks: _Stacks, rank: int, suit: int) -> int:
+    """The row of the first foundation of this suit whose top card has this rank, or with 0, that has none."""
     first = plan.row_of_place[FOUNDATION]
     for row in range(first, first + plan.foundations):
-        if _token(table, row).suit == suit and _token(table, stacks.top[row]).rank == height:
+        if _token(table, row).suit == suit and _token(table, stacks.top[row]).rank == rank:
             return row
     return first
 

@@ -1,27 +1,25 @@
-"""What the families with a tableau and foundations share: their common keys, their places, and their words."""
+"""What the families with a tableau and foundations share: their keys, their places, and which card builds on which."""
 
 import itertools
 from collections import Counter
 
-from solitaire_env._core.cards import CARD_NAMES, FACE_DOWN
-from solitaire_env._core.places import FOUNDATION, RESERVE, STOCK, Place, Stacks
+from solitaire_env._core.cards import FACE_DOWN
+from solitaire_env._core.places import CELL, FOUNDATION, OPEN, RESERVE, STOCK, Place, Stacks
 from solitaire_env._core.rules import SUITS_ON, Rules
 from solitaire_env._plumbing.errors import SolitaireError, check_keys
 
-BUILD_WORDS = {"alternate-colours": "in alternate colours", "any-suit": "in any suit", "same-suit": "in the same suit"}
-EMPTY_WORDS = {
-    "king": "An empty pile takes only a King, with any cards that move with it.",
-    "anything": "An empty pile takes anything that can move.",
-}
 _RESERVE_WIDTH = 1.2  # in columns
+_OPEN_WIDTH, _OPEN_HEIGHT = 0.6, 1.8  # of each card of an open reserve, in columns and in card widths
 
 
 def check_tableau_rules(rules: Rules) -> None:
     check_keys("the rules", dict.fromkeys(rules._keys_set()), None, required=("piles", "build", "moves", "empty"))
+    if rules.cells_dealt > rules.cells:
+        raise SolitaireError(f"cells_dealt = {rules.cells_dealt} is more than cells = {rules.cells}")
     if rules.stock < 0:
         raise SolitaireError(
-            f"the piles, cells and reserve need {rules.cards - rules.stock} cards, "
-            f"but decks = {rules.decks} gives only {rules.cards}"
+            f"the {'foundations, ' * bool(rules.start_home)}piles, cells and reserve need {rules.cards - rules.stock} "
+            f"cards, but decks = {rules.decks} gives only {rules.cards}"
         )
 
 
@@ -30,21 +28,28 @@ def goal(rules: Rules) -> int:
 
 
 def tableau_places(rules: Rules) -> list[Place]:
-    """The foundations, any reserve, and the piles."""
-    reserve = [Place(RESERVE, "U" * rules.reserve, column=0)] if rules.reserve else []
-    first, mark = _RESERVE_WIDTH if reserve else 0, "K" if rules.empty == "king" else ""
-    piles = [Place(pile, dealt, column=first + pile, mark=mark) for pile, dealt in enumerate(rules.piles)]
-    return [Place(FOUNDATION, mark="A" if rules.home == "cards" else ""), *reserve, *piles]
+    """Any cells, the foundations, any reserve, and the piles."""
+    cells = [Place(CELL + cell, "U" if cell < rules.cells_dealt else "") for cell in range(rules.cells)]
+    at_home = "U" * {None: 0, "aces": 4 * rules.decks, "first-card": 1}[rules.start_home]
+    foundations = Place(FOUNDATION, at_home, mark="A" if rules.home == "cards" else "")
+    reserve, column, row = [], 0.0, 0.0  # and where the first pile lies
+    if rules.reserve_is == "open":
+        across = int(max(len(rules.piles) - 1, 6) / _OPEN_WIDTH) + 1
+        for card in range(rules.reserve):
+            reserve.append(Place(OPEN + card, "U", card % across * _OPEN_WIDTH, card // across * _OPEN_HEIGHT, None))
+        row = -(-rules.reserve // across) * _OPEN_HEIGHT
+    elif rules.reserve:
+        covered = "D" if rules.reserve_is == "hidden" else "U"
+        reserve, column = [Place(RESERVE, covered * (rules.reserve - 1) + "U", column=0)], _RESERVE_WIDTH
+    mark = "K" if rules.empty == "king" else ""
+    piles = [Place(pile, dealt, column + pile, row, mark) for pile, dealt in enumerate(rules.piles)]
+    return [*cells, foundations, *reserve, *piles]
 
 
-def why_not_built(rules: Rules, card: int, pile: list[int]) -> str:
-    """Why a pile does not take a card, or "" if it does."""
-    name = CARD_NAMES[card]
-    if not pile:
-        return f"an empty pile takes only a King, not {name}" if rules.empty == "king" and card // 4 != 12 else ""
-    builds = card // 4 + 1 == pile[-1] // 4 and SUITS_ON[str(rules.build)][pile[-1] % 4] >> card % 4 & 1
-    how = BUILD_WORDS[str(rules.build)]
-    return "" if builds else f"{name} does not build on {CARD_NAMES[pile[-1]]}: piles build down {how}"
+def builds_on(rules: Rules, card: int, host: int) -> bool:
+    """Of two face-up cards."""
+    rank = (card // 4 + 1) % 13 if rules.wrap else card // 4 + 1
+    return rank == host // 4 and bool(SUITS_ON[str(rules.build)][host % 4] >> card % 4 & 1)
 
 
 def doubt_position(rules: Rules, stacks: Stacks) -> str:
@@ -57,7 +62,7 @@ def doubt_position(rules: Rules, stacks: Stacks) -> str:
         height
         for pile in range(len(rules.piles))
         for height, (beneath, card) in enumerate(itertools.pairwise(stacks[pile]))
-        if max(beneath, card) < FACE_DOWN and why_not_built(rules, card, [beneath])
+        if max(beneath, card) < FACE_DOWN and not builds_on(rules, card, beneath)
     ]
     dealt = [height for pile in rules.piles for height, beneath in enumerate(pile[:-1]) if beneath == "U"]
     unexplained = len(found) - len(dealt) if rules.moves == "groups" else (Counter(found) - Counter(dealt)).total()

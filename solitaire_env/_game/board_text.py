@@ -1,6 +1,6 @@
 """The board text of PySolFC and fc-solve: a line for each pile, bottom first, with `<3D>` for a face-down card.
 
-They have no lines for a waste, reserve, redeals, slots or removed cards. Those are our own, and written only if needed.
+They have no lines for a waste, reserve, base, redeals, slots or removed cards. Ours are written only if needed.
 black-hole-solver writes Golf's and Black Hole's columns as piles, and the waste's top card as `Foundations:`.
 Other solvers of slots write a whole pack, in the order of dealing.
 """
@@ -10,7 +10,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from solitaire_env._core.cards import RANKS, SUITS, parse_card
+from solitaire_env._core.cards import RANKS, SUITS, parse_card, parse_rank
 from solitaire_env._core.rules import Rules
 from solitaire_env._game.unknown import UNKNOWN
 from solitaire_env._plumbing.errors import SolitaireError, brief
@@ -67,6 +67,7 @@ _LABELS = {
     **dict.fromkeys(("foundations", "foundation", "founds", "found", "decks", "deck"), "foundations"),
     **dict.fromkeys(("freecells", "freecell", "fc"), "cells"),
     **{"waste": "waste", "reserve": "reserve", "redeals": "redeals_used", "slots": "slots", "removed": "removed"},
+    "base": "base",
 }
 _CELL_WIDTH = 4  # fc-solve leaves a free cell blank
 
@@ -92,6 +93,10 @@ def from_board_text(text: str, rules: Rules) -> dict[str, Any]:
                 position[place] = content
             if all(pile is None for pile in piles):
                 piles.clear()  # blank lines above a heading are no piles
+    if "foundations" in position and "base" in position:  # its line gave each top card's rank, and not its height
+        base = parse_rank(position["base"], "Base:")
+        for heights in position["foundations"].values():
+            heights[:] = [rank and (rank - 1 - base) % 13 + 1 for rank in heights]
     if not rules.layout:
         return position | {"tableau": _tableau(piles, rules)}
     if any(piles) or (piles and "slots" not in position):
@@ -131,8 +136,10 @@ def _read_line(place: str, text: str, rules: Rules) -> dict[str, Any]:
         return {place: _heights(text.split(), rules)}
     if place == "cells":
         return {place: _cells(text, rules.cells)}
-    if place == "slots":
+    if place == "slots" or (place == "reserve" and rules.reserve_is != "stacked"):
         return {place: [None if word == "-" else _card(word) for word in text.split()]}
+    if place == "base":
+        return {place: text.strip()}
     if place == "redeals_used":
         return {place: int(text) if re.fullmatch(r"\s*[0-9]{1,10}\s*", text) else text.strip()}
     return _talon(text) if place == "stock" else {place: _cards(text)}
@@ -181,9 +188,10 @@ def to_board_text(position: Mapping[str, Any]) -> str:
     def word_for(card: str | None) -> str:
         return "-" if card is None else f"<{card.lstrip('#')}>" if card[0] in "#?" else card
 
-    heights = position.get("foundations", {})
-    homes = [f"{suit}-{('0' + RANKS)[height]}" for suit in "HCDS" for height in heights.get(suit, [])]
-    rows = {"Talon": position["stock"][::-1], "Waste": position["waste"], "Reserve": position.get("reserve")}
+    heights, base = position.get("foundations", {}), RANKS.index(position.get("base", "A"))
+    homes = [f"{suit}-{f'0{RANKS[base:]}{RANKS}'[height]}" for suit in "HCDS" for height in heights.get(suit, [])]
+    rows = {"Talon": position["stock"][::-1], "Waste": position["waste"]}
+    rows |= {"Reserve": [*map(word_for, position.get("reserve", []))], "Base": [*position.get("base", "")]}
     rows["Redeals"] = [str(position["redeals_used"])] if position["redeals_used"] else []
     rows |= {"Foundations": homes, "Removed": position.get("removed")}
     rows |= {

@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from solitaire_env._core.cards import RANKS, SUITS
+from solitaire_env._core.catalogue import game_called
 from solitaire_env._core.rules import Rules
 from solitaire_env._game.board_text import from_board_text, from_pack, is_pack
 from solitaire_env._game.solvitaire import SOLVITAIRE_PILES, from_solvitaire
@@ -62,6 +63,7 @@ def in_our_format(rules: Rules, position: Any, *, may_be_line: bool = True) -> A
 
 
 def check_game(rules: Rules, game: Any) -> None:
-    names = {plain_name(name) for name in (rules.name, rules.built_in) if name}
-    if game is not None and (not isinstance(game, str) or plain_name(game) not in names):
+    is_its_own = isinstance(game, str) and plain_name(game) == plain_name(rules.name)
+    is_listed = isinstance(game, str) and not is_its_own and (game_called(game) or "") == rules._listed_as
+    if game is not None and not (is_its_own or is_listed):
         raise SolitaireError(f"the position is for the game {brief(game)}, not for {rules.name}")

@@ -7,9 +7,30 @@ from typing import Any
 
 import numpy as np
 
-from solitaire_env._core.cards import CARD_NAMES, CARD_NUMBERS, FACE_DOWN, SUITS, UNSEEN, name_card, parse_card
+from solitaire_env._core.cards import (
+    CARD_NAMES,
+    CARD_NUMBERS,
+    FACE_DOWN,
+    RANKS,
+    SUITS,
+    UNSEEN,
+    name_card,
+    parse_card,
+    parse_rank,
+)
 from solitaire_env._core.foundations import foundation_heights
-from solitaire_env._core.places import FOUNDATION, KIND_OF, KINDS, REMOVED, STOCK, Kind, Stacks, words_for
+from solitaire_env._core.places import (
+    FOUNDATION,
+    KIND_OF,
+    KINDS,
+    OPEN,
+    REMOVED,
+    RESERVE,
+    STOCK,
+    Kind,
+    Stacks,
+    words_for,
+)
 from solitaire_env._core.rules import Rules
 from solitaire_env._game.formats import check_game, in_our_format
 from solitaire_env._game.unknown import UNKNOWN, Unknown
@@ -34,8 +55,11 @@ PositionSource = Mapping[str, Any] | str
 
 @functools.lru_cache(maxsize=256)
 def _places_by_kind(rules: Rules) -> dict[Kind, list[int]]:
-    numbers = [place.number for place in list_places(rules)]
-    return {kind: [number for number in numbers if number in kind.numbers] for kind in KINDS}
+    """It has only the kind of reserve that the rules have, so no two kinds share a key."""
+    numbers, unused = [place.number for place in list_places(rules)], RESERVE if rules.reserve_is == "open" else OPEN
+    hidden = {KIND_OF[RESERVE]: KIND_OF[RESERVE]._replace(hides_cards=rules.reserve_is == "hidden")}
+    kinds = (hidden.get(kind, kind) for kind in KINDS if unused not in kind.numbers)
+    return {kind: [number for number in numbers if number in kind.numbers] for kind in kinds}
 
 
 def write_position(board: Board, unknown: Unknown) -> Position:
@@ -43,7 +67,7 @@ def write_position(board: Board, unknown: Unknown) -> Position:
     always = ("stock", "waste", *(["reserve"] if board.rules.piles else []))
 
     def names(place: int) -> list[str]:
-        down = "#" if KIND_OF[place].hides_cards else ""
+        down = "" if place == STOCK else "#"
         cards = sorted(stacks[place]) if place == REMOVED else stacks[place]
         return [UNKNOWN if card == UNSEEN else name_card(card, down) for card in cards]
 
@@ -54,7 +78,8 @@ def write_position(board: Board, unknown: Unknown) -> Position:
             return [next(iter(names(place)), None) for place in places[kind]]
         return [names(place) for place in places[kind]] if kind.is_numbered else names(kind.numbers[0])
 
-    position = {kind.key: written(kind) for kind in KINDS if places[kind] or kind.key in always}
+    position = {kind.key: written(kind) for kind in places if places[kind] or kind.key in always}
+    position |= {"base": RANKS[board.base]} if board.rules.start_home == "first-card" else {}
     return position | {"redeals_used": board.redeals}
 
 
@@ -68,14 +93,16 @@ def board_from(rules: Rules, position: PositionSource, use: str) -> Board:
 def read_board(rules: Rules, source: PositionSource) -> tuple[Board, Unknown]:
     """Check a position in any format, reachable or not. Any place that it leaves out is empty."""
     position, places = in_our_format(rules, source), _places_by_kind(rules)
-    keys = ("format", "game", *(kind.key for kind in KINDS), "redeals_used")
-    check_keys("the position", position, keys, required=[next(kind.key for kind in KINDS if places[kind])])
+    keys = ("format", "game", *(kind.key for kind in places), "base", "redeals_used")
+    check_keys("the position", position, keys, required=[next(kind.key for kind in places if places[kind])])
     check_format("the position", position, POSITION_FORMAT)
     check_game(rules, position.get("game"))
     stacks: Stacks = defaultdict(list)
-    for kind in KINDS:
+    base = _read_base(rules, position)
+    for kind in places:
         if kind.key in position:
             stacks.update(_read_places(rules, kind, places[kind], position[kind.key]))
+    stacks[FOUNDATION] = [(card + 4 * base) % 52 for card in stacks[FOUNDATION]]
     if places[KIND_OF[REMOVED]] and "removed" not in position:
         missing, unknown_count = _missing_cards(rules, stacks), _count_unknown(stacks)
         if 0 < unknown_count < len(missing):
@@ -92,6 +119,8 @@ def read_board(rules: Rules, source: PositionSource) -> tuple[Board, Unknown]:
     most_redeals = _MAX_REDEALS if rules.passes == "unlimited" else rules.passes - 1
     redeals = position.get("redeals_used", 0)
     board.state["redeals"] = check_integer(f"redeals_used in {rules.title}", redeals, 0, most_redeals)
+    if base:
+        board.state["base"] = base
     lay_out(rules, stacks, board.state)
     if not unknown.is_unseen_in(board):
         seen = "after a redeal the whole stock has been seen" if redeals else "the stock's top card is face up"
@@ -99,6 +128,15 @@ def read_board(rules: Rules, source: PositionSource) -> tuple[Board, Unknown]:
     if not isinstance(source, AlreadyRead) and (doubt := doubt_position(rules, stacks)):
         warn(doubt)
     return board, unknown
+
+
+def _read_base(rules: Rules, position: Position) -> int:
+    if rules.start_home == "first-card" and "base" not in position:
+        raise SolitaireError(f'a position of {rules.title} needs the rank that starts a foundation, as in "base": "7"')
+    base = parse_rank(position.get("base", "A"), "base")
+    if base and rules.start_home != "first-card":
+        raise SolitaireError(f"the position has the base {RANKS[base]}, but {rules.title} builds up from Aces")
+    return base
 
 
 def _read_places(rules: Rules, kind: Kind, places: list[int], given: Any) -> dict[int, list[int]]:
@@ -110,7 +148,9 @@ def _read_places(rules: Rules, kind: Kind, places: list[int], given: Any) -> dic
     if not kind.is_numbered:
         if given and not places:
             raise SolitaireError(f"the position has a {kind.word}, but {rules.title} has none")
-        return {place: _read_cards(kind.key, kind, given) for place in places}
+        return {place: _read_stack(kind.key, kind, given) for place in places}
+    if OPEN in places and len(given) < len(places) and not any(given):  # other formats leave out one that is spent
+        return {}
     if len(given) != len(places):
         plural = "" if len(given) == 1 else "s"
         raise SolitaireError(f"the position has {len(given)} {kind.word}{plural}, but {rules.title} has {len(places)}")
@@ -118,11 +158,16 @@ def _read_places(rules: Rules, kind: Kind, places: list[int], given: Any) -> dic
     for place, cards in zip(places, given, strict=True):
         if kind.holds_one_card:
             stacks[place] = _read_cards(words_for(place), kind, [] if cards is None else [cards])
-            continue
-        stacks[place] = _read_cards(where := f"{kind.key} {words_for(place)}", kind, cards)
-        if cards and stacks[place][-1] >= FACE_DOWN:
-            raise SolitaireError(f"{where} has a face-down card on top (piles run bottom to top)")
+        else:
+            stacks[place] = _read_stack(f"{kind.key} {words_for(place)}", kind, cards)
     return stacks
+
+
+def _read_stack(where: str, kind: Kind, names: Any) -> list[int]:
+    cards = _read_cards(where, kind, names)
+    if cards and kind.hides_cards and cards[-1] >= FACE_DOWN:
+        raise SolitaireError(f"{where} has a face-down card on top (piles run bottom to top)")
+    return cards
 
 
 def _read_cards(where: str, kind: Kind, names: Any) -> list[int]:
@@ -146,7 +191,9 @@ def _read_card(kind: Kind, name: Any) -> int:
             raise SolitaireError(f"only the stock and face-down cards can be {UNKNOWN}")
         return UNSEEN
     if text.startswith("#") and not kind.hides_cards:
-        raise SolitaireError(f"only a card in a pile or a slot is marked face down, not {brief(name)}")
+        raise SolitaireError(
+            f"only a card in a pile, a slot or a hidden reserve is marked face down, not {brief(name)}"
+        )
     return parse_card(text[1:]) + FACE_DOWN if text.startswith("#") else parse_card(name)
 
 

@@ -25,14 +25,20 @@ def from_solvitaire(deal: Mapping[str, Any], rules: Rules) -> dict[str, Any]:
         raise SolitaireError("the Solvitaire deal has both foundations and foundation: give one")
     piles, hides = deal[SOLVITAIRE_PILES], "D" in "".join(rules.piles)
     position = {place: _cards(deal.get(place, [])) for place in _PLACES}
-    position["reserve"] = _reserve(position["reserve"])
+    position["reserve"] = _reserve(position["reserve"], rules)
     position["tableau"] = [_cards(pile, hides) for pile in piles] if isinstance(piles, list) else piles
     if isinstance(position["cells"], list):
         position["cells"] = [*map(_cell, position["cells"]), *[None] * (rules.cells - len(position["cells"]))]
     tableau = position["tableau"] if isinstance(piles, list) else []
     lists = [cards for cards in (*tableau, *(position[place] for place in _PLACES)) if isinstance(cards, list)]
     missing = rules.cards - sum(card is not None for cards in lists for card in cards)
-    return position | {"foundations": _heights(deal.get("foundations", deal.get("foundation", [])), rules, missing)}
+    aces = [f"A{suit}" for suit, copies in zip(SUITS, rules._copies, strict=True) for _ in range(copies)]
+    home = _home_cards(deal.get("foundations", deal.get("foundation", aces if rules.start_home == "aces" else [])))
+    base = home[0] // 4 if home and rules.start_home == "first-card" else 0  # which only its first card tells
+    position |= {"base": RANKS[base]} if home and rules.start_home == "first-card" else {}
+    if base and len(home) != missing:
+        raise SolitaireError(f"in {rules.title}, Solvitaire's foundations must list every card, each from its bottom")
+    return position | {"foundations": _heights([(card - 4 * base) % 52 for card in home], rules, missing)}
 
 
 def _in_slots(deal: Mapping[str, Any], rules: Rules) -> dict[str, Any]:
@@ -65,17 +71,25 @@ def _cell(cell: Any) -> Any:
     return (_cards(cell)[0] if isinstance(cell, list) and len(cell) == 1 else cell) or None
 
 
-def _reserve(reserve: Any) -> Any:
-    """Solvitaire reads a reserve as cards, but writes it as a list of piles."""
+def _reserve(reserve: Any, rules: Rules) -> Any:
+    """Solvitaire reads a reserve as cards, but writes it as a list of piles. It marks none of them face down."""
+    if isinstance(reserve, list) and rules.reserve_is == "open":
+        return [*map(_cell, reserve), *[None] * (rules.reserve - len(reserve))]
+    cards = _stacked(reserve)
+    if isinstance(cards, list) and rules.reserve_is == "hidden":
+        return [f"#{card}" for card in cards[:-1]] + cards[-1:]
+    return cards
+
+
+def _stacked(reserve: Any) -> Any:
     if not isinstance(reserve, list) or not any(pile == "" or isinstance(pile, list) for pile in reserve):
         return reserve
     if len(reserve) > 1:
-        raise SolitaireError(f"the reserve is spread over {len(reserve)} piles, but ours is one stacked pile")
+        raise SolitaireError(f"the reserve is spread over {len(reserve)} piles, but this game has one stacked pile")
     return _cards(reserve[0])
 
 
-def _heights(given: Any, rules: Rules, missing: int) -> dict[str, list[int]]:
-    """Foundations list every card or only the top ones. The number of cards that are nowhere else tells which."""
+def _home_cards(given: Any) -> list[int]:
     given = _cards(given)
     if not isinstance(given, list):
         raise SolitaireError(
@@ -83,7 +97,11 @@ def _heights(given: Any, rules: Rules, missing: int) -> dict[str, list[int]]:
         )
     listed = [card for part in given for card in (_cards(part) if isinstance(part, list) else [part]) if card != ""]
     with blame("foundations"):
-        cards = list(map(parse_card, listed))
+        return list(map(parse_card, listed))
+
+
+def _heights(cards: list[int], rules: Rules, missing: int) -> dict[str, list[int]]:
+    """Foundations list every card or only the top ones. The number of cards that are nowhere else tells which."""
     copies, decks = Counter(cards), rules._copies
     is_every_card = all(count <= (copies[card - 4] if card >= 4 else decks[card]) for card, count in copies.items())
     tops = [[card // 4 + 1 for card in cards if card % 4 == suit] for suit in range(4)]

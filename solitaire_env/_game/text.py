@@ -4,9 +4,9 @@ import itertools
 
 import numpy as np
 
-from solitaire_env._core.cards import CARD_NAMES, UNSEEN, name_card
+from solitaire_env._core.cards import CARD_NAMES, RANKS, UNSEEN, name_card
 from solitaire_env._core.foundations import foundation_tops
-from solitaire_env._core.places import FOUNDATION, HOMES, KIND_OF, SLOT, STOCK, WASTE, Stacks, name_of
+from solitaire_env._core.places import FOUNDATION, HOMES, IN_A_SLOT, KIND_OF, STOCK, WASTE, Stacks, name_of
 from solitaire_env._core.rules import Rules
 from solitaire_env._seam.board import Board
 from solitaire_env._seam.people import describe_notation
@@ -33,13 +33,16 @@ def show_board(board: Board, *, peek: bool = False) -> str:
     for place in sorted(places, key=lambda place: (place not in HOMES, place != STOCK)):
         kind, cards = KIND_OF[place], stacks[place]
         names = [*map(_name_of_card, cards)]
-        if place >= SLOT or (place in unmarked and not cards):
+        if kind.code == IN_A_SLOT or (place in unmarked and not cards and not kind.is_numbered):
             continue
         if place == FOUNDATION:
-            rows[kind.key] = [top or "--" for top in foundation_tops(rules, stacks)]
+            rows[kind.key] = [top or "--" for top in foundation_tops(rules, stacks, board.base)]
+            rows |= {"base": [RANKS[board.base]]} if rules.start_home == "first-card" else {}
         elif place == STOCK:
             known = [name_card(card, "") for card in cards if card != UNSEEN]
             rows[kind.key] = [f"{cards.count(UNSEEN)} unseen", *known] if UNSEEN in cards else known
+        elif kind.is_numbered and kind.key == "reserve":
+            rows.setdefault(kind.key, []).extend(f"{name_of(place)}:{name}" for name in names)
         elif kind.holds_one_card:
             rows.setdefault(kind.key, []).extend(names or ["--"])
         else:
@@ -58,7 +61,7 @@ def _slot_lines(rules: Rules, stacks: Stacks) -> list[str]:
     """The cards in slots as they lie, each after its slot's name. A blank line parts rows that do not overlap."""
     rows: dict[float, str] = {}
     for place in sorted(list_places(rules), key=lambda place: (place.row, place.column or 0)):
-        for card in stacks[place.number] if place.number >= SLOT else ():
+        for card in stacks[place.number] if KIND_OF[place.number].code == IN_A_SLOT else ():
             before = rows.get(place.row, "").ljust(int((place.column or 0) * _SLOT_WIDTH))
             rows[place.row] = f"{before}{name_of(place.number)}:{_name_of_card(card)} "
     lines: list[str] = []

@@ -10,10 +10,21 @@ import itertools
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from solitaire_env._core.cards import CARD_NAMES, FACE_DOWN, name_card
+from solitaire_env._core.cards import CARD_NAMES, FACE_DOWN, RANKS, name_card
 from solitaire_env._core.foundations import foundation_for, foundation_tops
 from solitaire_env._core.moves import TURNS, Step
-from solitaire_env._core.places import FOUNDATION, HOMES, KIND_OF, MAX_PILES, REMOVED, STOCK, WASTE, Place, name_of
+from solitaire_env._core.places import (
+    FOUNDATION,
+    HOMES,
+    KIND_OF,
+    MAX_PILES,
+    OPEN,
+    REMOVED,
+    STOCK,
+    WASTE,
+    Place,
+    name_of,
+)
 from solitaire_env._core.rules import Rules
 from solitaire_env._seam.board import Board
 from solitaire_env._seam.required import list_places
@@ -82,13 +93,14 @@ class Scene:
 def spots_of(board: Board, step: Step, tops: Sequence[str] | None = None) -> tuple[Spot, Spot]:
     """Where a legal move's cards come from and go to."""
     stacks = board.stacks(peek=False)
-    tops = tops or foundation_tops(board.rules, stacks)
+    tops = tops or foundation_tops(board.rules, stacks, board.base)
     if step in TURNS:
         return Spot(STOCK), Spot(STOCK)
     source = Spot(step.source, step.cards, 0 if step.taken_back is None else tops.index(CARD_NAMES[step.taken_back]))
     if step.target != FOUNDATION:
         return source, Spot(step.target)
-    return source, Spot(FOUNDATION, 1, foundation_for(tops, CARD_NAMES[stacks[step.source][-1]], board.rules.suits))
+    card = CARD_NAMES[stacks[step.source][-1]]
+    return source, Spot(FOUNDATION, 1, foundation_for(tops, card, board.rules.suits, board.base))
 
 
 class _Plan(NamedTuple):
@@ -108,13 +120,13 @@ def _plan(rules: Rules) -> _Plan:
     middle = [place for place in list_places(rules) if place.column is not None]
     cells = [number for number in edge if KIND_OF[number].holds_one_card]
     home_columns = rules.decks if FOUNDATION in edge else 1
-    columns = max(_last_column(middle) + 1, len(cells) + (1.5 if STOCK in edge else 0), _FEWEST_COLUMNS)
+    columns = max(_last_column(middle) + 1, len(cells) + 1.5 * (STOCK in edge) + 4 * (WASTE in edge), _FEWEST_COLUMNS)
 
     def reach(place: Place) -> float:
         growth = 11 if place.number < MAX_PILES else -1
         return place.row + _FACE_DOWN_STRIP * place.dealt.count("D") + _INDEX_STRIP * (place.dealt.count("U") + growth)
 
-    longest = min(max(*map(reach, middle), 12 * _INDEX_STRIP), 6)
+    longest = min(max(*map(reach, middle), 12 * _INDEX_STRIP), 6 + (middle[-1].row if rules.piles else 0))
     height = 2 * (_CAPTION + CARD_HEIGHT) + _BACK_ROW + longest + _GAP
     return _Plan(edge, middle, cells, home_columns, (columns + 0.2 + home_columns) * (1 + _GAP) + _GAP, height)
 
@@ -142,11 +154,16 @@ def arrange(board: Board, size: Point, *, peek: bool = False, tops: Sequence[str
     def at(x: float, y: float) -> Point:
         return round(x * unit), round(y * unit)
 
+    def shown(mark: str) -> str:
+        """A place is marked with a rank as if Aces were the base."""
+        return mark and RANKS[(RANKS.index(mark) + board.base) % 13]
+
     def fan(place: Place, x: float, y: float, room: float, caption: str, *, across: bool = False) -> None:
         """With no room, only the top card shows."""
         cards = stacks[place.number] if room else stacks[place.number][-1:]
         if place.mark is not None:
-            scene.items.append(Placed(Spot(place.number, 0), at(x, y), "vacant", place.mark))
+            scene.items.append(Placed(Spot(place.number, 0), at(x, y), "vacant", shown(place.mark)))
+        if place.mark is not None or (cards and place.number >= OPEN):
             scene.captions.append((at(x, y), caption))
         strips = _strips(cards, peek)
         offsets = _in_rows(strips, room) if across else [(0.0, down) for down in _offsets(strips, room)]
@@ -160,10 +177,11 @@ def arrange(board: Board, size: Point, *, peek: bool = False, tops: Sequence[str
     home_x, home_caption = size[0] / unit - plan.home_columns * (1 + _GAP), f"Home {board.home}/{rules.goal}"
     right = home_x - 0.2 * (1 + _GAP) - _GAP - 1  # the last place where a card fits before those
     if FOUNDATION in plan.edge:
-        for index, card in enumerate(tops or foundation_tops(rules, stacks)):
+        for index, card in enumerate(tops or foundation_tops(rules, stacks, board.base)):
             row, column = divmod(index, plan.home_columns)
             corner = at(home_x + column * (1 + _GAP), _CAPTION + row * (CARD_HEIGHT + _GAP))
-            scene.items.append(Placed(Spot(FOUNDATION, 0, index), corner, "vacant", plan.edge[FOUNDATION].mark or ""))
+            mark = shown(plan.edge[FOUNDATION].mark or "")
+            scene.items.append(Placed(Spot(FOUNDATION, 0, index), corner, "vacant", mark))
             if card:
                 scene.items.append(Placed(Spot(FOUNDATION, 1, index), corner, "up", card))
     if REMOVED in plan.edge:
@@ -173,7 +191,8 @@ def arrange(board: Board, size: Point, *, peek: bool = False, tops: Sequence[str
     cells_x = right - (len(plan.cells) - 1) * (1 + _GAP) if STOCK in plan.edge else _GAP
     for index, cell in enumerate(plan.cells):
         fan(plan.edge[cell], cells_x + index * (1 + _GAP), _CAPTION, 0, name_of(cell))
-    waste_x = right / 2 + 1 if peek else 1 + 3 * _GAP
+    waste_end = cells_x - 1 - 2 * _GAP if plan.cells else right
+    waste_x = waste_end / 2 + 1 if peek else 1 + 3 * _GAP
     if STOCK in plan.edge:
         room = max(0.0, (waste_x if WASTE in plan.edge else cells_x) - 1 - 3 * _GAP) if peek else 0
         caption = f"Stock {len(stacks[STOCK])}{', peeking' if peek else ''}"
@@ -181,7 +200,7 @@ def arrange(board: Board, size: Point, *, peek: bool = False, tops: Sequence[str
     if WASTE in plan.edge:
         passes_left = "no limit" if rules.passes == "unlimited" else rules.passes - 1 - board.redeals
         caption = f"Waste {len(stacks[WASTE])}      Passes left after this: {passes_left}"
-        fan(plan.edge[WASTE], waste_x, _CAPTION, right - waste_x, caption, across=True)
+        fan(plan.edge[WASTE], waste_x, _CAPTION, waste_end - waste_x, caption, across=True)
 
     pitch, left = min(1.6, (right - _GAP) / max(1, _last_column(plan.middle))), _GAP
     if rules.layout:  # slots overlap, so they keep together, in the middle

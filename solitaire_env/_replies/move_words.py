@@ -10,7 +10,12 @@ from typing import NamedTuple
 from solitaire_env._plumbing.errors import SolitaireError
 
 # All that is known here of the notation: each place's letter, and the other ways to write it.
-_NUMBERED_PLACES = {"t": r"(?:tableau )?(?:pile|column)|tableau", "c": r"(?:free ?)?cell", "s": r"slot"}
+_NUMBERED_PLACES = {
+    "t": r"(?:tableau )?(?:pile|column)|tableau",
+    "c": r"(?:free ?)?cell",
+    "s": r"slot",
+    "r": r"reserve",
+}
 _SINGLE_PLACES = {"w": r"waste(?: pile)?", "r": r"reserve", "f": r"foundations?|home", "d": r"stock"}
 _SUITS = str.maketrans("\u2660\u2661\u2662\u2663\u2664\u2665\u2666\u2667", "shdcshdc")
 _TAKE_BACK = r"f ?(?:10|[a2-9tjqk])[cdhs\u2660-\u2667]"

@@ -71,6 +71,11 @@ class Board:
         return int(self.state["redeals"][0])
 
     @property
+    def base(self) -> int:
+        """The rank that starts a foundation, from 0 for an Ace."""
+        return int(self.state["base"][0]) if self.rules.start_home == "first-card" else 0
+
+    @property
     def unseen(self) -> Array:
         """How many copies of each card a fair player has not seen."""
         return self.state["unseen"][0]

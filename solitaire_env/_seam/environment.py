@@ -15,7 +15,7 @@ from solitaire_env._core.layout import (
     write_mask_features,
 )
 from solitaire_env._core.moves import DRAW, ActionNumbers, make_offer, source_of, target_of
-from solitaire_env._core.places import HOMES, IN_STOCK, STOCK, WASTE
+from solitaire_env._core.places import HOMES, IN_RESERVE, IN_STOCK, STOCK, WASTE
 from solitaire_env._core.rules import Rules
 from solitaire_env._core.state import NO_PILE, RECENT_POSITIONS, AnyRules, AnyState, Recent, was_recent
 from solitaire_env._jit.declare import kernel
@@ -64,12 +64,12 @@ def _offer(state: AnyState, rules: AnyRules, numbers: ActionNumbers, recent: Rec
         move = moves[index]
         moves[index] = moves[kept]
         moves[kept] = make_offer(0 if move == DRAW else numbers.first[source_of(move), target_of(move)], move)
-        kept += int(recent.count == 0 or not _is_repeat(state, rules, recent, move))
+        kept += int(recent.count == 0 or not is_repeat(state, rules, recent, move))
     return kept or len(moves)
 
 
 @kernel
-def _is_repeat(state: AnyState, rules: AnyRules, recent: Recent, move: int) -> bool:
+def is_repeat(state: AnyState, rules: AnyRules, recent: Recent, move: int) -> bool:
     """This does not peek, since a move that reveals a card is no repeat, whichever card that is."""
     after = scratch_like(state)
     copy_record(after, state)
@@ -162,7 +162,7 @@ def list_hidden(state: AnyState, rules: AnyRules, hidden: Hidden) -> int:
         card = card_row(whole, row)
         if card_row(fair, row).rank == 0:
             hidden.cards[count] = 4 * (card.rank - 1) + card.suit - 1
-            hidden.piles[count] = NO_PILE if card.place == IN_STOCK else card.pile
+            hidden.piles[count] = NO_PILE if card.place == IN_STOCK or card.place == IN_RESERVE else card.pile
             count += 1
     return count
 

@@ -23,6 +23,12 @@ def as_written(state: AnyState, move: int) -> int:
 
 
 @optional_kernel
+def base_of(state: AnyState) -> int:
+    """The rank that starts a foundation, from 0 for an Ace."""
+    return 0
+
+
+@optional_kernel
 def list_progress(state: AnyState, rules: AnyRules, moves: Array) -> int:
     """The progress moves. They must not allow drawing for ever, or following hints would never end."""
     kept = 0

@@ -44,7 +44,7 @@ def is_hopeless(state: AnyState, rules: AnyRules) -> bool:
 
 
 @optional_kernel
-def could_precede_draw(state: AnyState, move: int) -> bool:
+def could_precede_draw(state: AnyState, rules: AnyRules, move: int) -> bool:
     """Whether a move just after a draw or redeal could as well have come before it, and so needs no search here."""
     return False
 

@@ -53,7 +53,7 @@ def list_leaps(start: AnyState, rules: AnyRules, leaps: Array) -> int:
         before = count
         for move in moves[: list_moves(state, rules, moves, False)]:
             leaps[count] = turns << _TURNS_SHIFT | move
-            count += int(not turns_stock(move) and not (turns and could_precede_draw(state, move)))
+            count += int(not turns_stock(move) and not (turns and could_precede_draw(state, rules, move)))
         forced = forced_move(state, rules) if count > before else NO_MOVE
         if forced != NO_MOVE:
             leaps[before] = turns << _TURNS_SHIFT | forced
@@ -220,7 +220,7 @@ def _list_options(search: Search, rules: AnyRules, table: Array, state: AnyState
     kept = 0
     for move in search.options[:count]:
         search.options[kept] = move
-        kept += int(not (just_drew and could_precede_draw(state, move)))
+        kept += int(not (just_drew and could_precede_draw(state, rules, move)))
     return kept
 
 

@@ -16,7 +16,7 @@ from typing import Any
 
 import numpy as np
 
-from solitaire_env._core.rules import CHOICES, Rules
+from solitaire_env._core.rules import CHOICES, REFILLS, Rules
 from solitaire_env._core.weights import read_weights
 from solitaire_env._jit.declare import record_dtype
 from solitaire_env._plumbing.arrays import Array
@@ -26,12 +26,12 @@ from solitaire_env._seam.required import list_places
 from solitaire_env._search.value import WIDTH, Net
 
 _VALUES = 16
-_FACT_ROWS = 18 * _VALUES
+_CHOSEN_KEYS = ("build", "moves", "empty", "home", "remove", "clear")
 _STYLES = 2
 
 
 def count_extra_rows(rules: Rules) -> int:
-    return _FACT_ROWS + _STYLES * count_features(rules)
+    return _VALUES * len(_facts_of(rules)) + _STYLES * count_features(rules)
 
 
 def correction_offset(rules: Rules) -> int:
@@ -40,10 +40,15 @@ def correction_offset(rules: Rules) -> int:
         rules.home == "runs" or rules.remove == "pairs" or (bool(rules.piles) and rules.passes == "unlimited"),
         rules.moves == "groups" or (rules.moves == "one-card" and not rules.cells),
     )
-    return _FACT_ROWS + (1 + styles.index(True)) * count_features(rules) if any(styles) else 0
+    return _VALUES * len(_facts_of(rules)) + (1 + styles.index(True)) * count_features(rules) if any(styles) else 0
 
 
 def fact_rows(rules: Rules) -> Array:
+    facts = _facts_of(rules)
+    return (count_features(rules) + _VALUES * np.arange(len(facts)) + facts).astype(np.int16)
+
+
+def _facts_of(rules: Rules) -> list[int]:
     """Counts stop where the generator's do, so that a larger game is taken for the largest that the net has met."""
     dealt = "".join(place.dealt for place in list_places(rules))
     facts = [
@@ -52,9 +57,13 @@ def fact_rows(rules: Rules) -> Array:
         0 if rules.passes == "unlimited" else min(rules.passes, 3),
         *(rules.takebacks, rules.wrap, 12 * rules.stock // rules.cards, 12 * dealt.count("D") // rules.cards),
         min(len(dealt) // max(len(rules.piles), 1), 10),
-        *((None, *choices).index(getattr(rules, key)) for key, choices in CHOICES.items()),
+        *((None, *CHOICES[key]).index(getattr(rules, key)) for key in _CHOSEN_KEYS),
     ]
-    return (count_features(rules) + _VALUES * np.arange(len(facts)) + facts).astype(np.int16)
+    if rules.family != "general":
+        return facts
+    facts += [(None, *CHOICES[key]).index(getattr(rules, key)) for key in ("start_home", "reserve_is")]
+    refills = sum(1 << REFILLS.index(source) for source in rules.refill)
+    return [*facts, refills, rules.draw_over_empty, rules.kings_under, rules.decks, max(len(rules.piles) - 13, 0)]
 
 
 def layers_for_game(family_layers: Mapping[str, Array], rules: Rules) -> dict[str, Array]:

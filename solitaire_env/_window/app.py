@@ -7,8 +7,9 @@ import time
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from solitaire_env._core.catalogue import CATALOGUE, GAMES, games_like, titles_of
 from solitaire_env._core.deals import daily_deal
-from solitaire_env._core.rules import GAMES, load_rules
+from solitaire_env._core.rules import load_rules
 from solitaire_env._pictures import picture
 from solitaire_env._pictures.card_art import lettering, pygame
 from solitaire_env._pictures.picture import PALE, SUGGESTED
@@ -101,7 +102,7 @@ class App:
         self.window.minimum_size = _SMALLEST
         self._open = True
         self._press: _Press | None = None
-        self._choosing_game = False
+        self._typed_game: str | None = None
         self._typed_deal: str | None = None
         self._last_step = 0.0
         self.draw()
@@ -133,9 +134,10 @@ class App:
 
     def buttons(self) -> list[Button]:
         session = self.session
-        if self._choosing_game:
-            games = [Button(rules.title, functools.partial(session.deal, rules)) for rules in map(load_rules, GAMES)]
-            return [*games, Button("Cancel", lambda: None, pygame.K_ESCAPE)]
+        if self._typed_game is not None:
+            names = games_like(self._typed_game)[: len(GAMES)] if self._typed_game else GAMES
+            games = [Button(titles_of(name)[0], functools.partial(self._deal_game, name)) for name in names]
+            return [*games, Button("Cancel", lambda: None)]
         if session.script is not None:
             played, last = len(session.tabletop.moves), len(session.script)
             return [
@@ -149,7 +151,7 @@ class App:
                 Button("Take over", session.take_over, pygame.K_t),
             ]
         return [
-            Button("Game...", lambda: setattr(self, "_choosing_game", True), pygame.K_g),
+            Button("Game...", lambda: setattr(self, "_typed_game", ""), pygame.K_g),
             Button("Deal...", lambda: setattr(self, "_typed_deal", ""), pygame.K_d),
             Button("New", lambda: session.deal(session.rules), pygame.K_n),
             Button("Daily", lambda: session.deal(session.rules, daily_deal())),
@@ -163,11 +165,16 @@ class App:
             ),
         ]
 
+    def _deal_game(self, name: str) -> None:
+        self.session.deal(load_rules(name))
+
     def _handle(self, event: pygame.event.Event) -> None:
         if event.type in (pygame.QUIT, pygame.WINDOWCLOSE):
             self._open = False
         elif event.type == pygame.KEYDOWN and self._typed_deal is not None:
             self._type(event, self._typed_deal)
+        elif event.type == pygame.KEYDOWN and self._typed_game is not None:
+            self._search(event, self._typed_game)
         elif event.type == pygame.KEYDOWN:
             self._push(next((button for button in self.buttons() if button.key == event.key), None))
         elif event.type == pygame.MOUSEBUTTONDOWN and event.button == pygame.BUTTON_LEFT:
@@ -180,7 +187,7 @@ class App:
 
     def _push(self, button: Button | None) -> None:
         if button is not None:
-            self._choosing_game, self._typed_deal, self._press = False, None, None
+            self._typed_game = self._typed_deal = self._press = None
             button.act()
 
     def _type(self, event: pygame.event.Event, typed: str) -> None:
@@ -192,6 +199,20 @@ class App:
             self._typed_deal = typed[:-1]
         elif event.unicode.isdecimal() and len(typed) < 19:
             self._typed_deal = typed + event.unicode
+
+    def _search(self, event: pygame.event.Event, typed: str) -> None:
+        """Enter takes the first game that is found."""
+        if event.key in (pygame.K_RETURN, pygame.K_KP_ENTER, pygame.K_ESCAPE):
+            self._push(self.buttons()[0 if typed and event.key != pygame.K_ESCAPE else -1])
+        elif event.key == pygame.K_BACKSPACE:
+            self._typed_game = typed[:-1]
+        elif event.unicode.isprintable() and len(typed) < 40:
+            self._typed_game = typed + event.unicode
+
+    def _prompt(self) -> str | None:
+        if self._typed_game is not None:
+            return f"Type to search {len(CATALOGUE)} games: {self._typed_game}_"
+        return None if self._typed_deal is None else f"Type a deal number, then Enter: {self._typed_deal}_"
 
     def _mouse_down(self, point: Point) -> None:
         self._push(next((button for button, box in self.button_boxes if box.collidepoint(point)), None))
@@ -220,7 +241,7 @@ class App:
         boxes = draw_buttons(surface, buttons)
         self.button_boxes = list(zip(buttons, boxes, strict=True))
         self.table_top = boxes[-1].bottom + boxes[0].top
-        prompt = None if self._typed_deal is None else f"Type a deal number, then Enter: {self._typed_deal}_"
+        prompt = self._prompt()
         bottom = surface.get_height() - draw_status(surface, session.status(), prompt or session.message)
         if bottom <= self.table_top:
             return

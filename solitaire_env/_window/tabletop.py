@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Iterable
 
-from solitaire_env._core.cards import CARD_NAMES
+from solitaire_env._core.cards import CARD_NAMES, RANKS
 from solitaire_env._core.foundations import beneath_on_foundation, foundation_tops
 from solitaire_env._core.moves import TURNS, Step, pair_of
 from solitaire_env._core.places import FOUNDATION, HOMES, STOCK
@@ -25,7 +25,7 @@ class Tabletop:
     def __init__(self, start: Game, settings: Settings, moves: Iterable[str] = ()) -> None:
         self.start, self.game, self.settings = start.copy(), start.copy(), settings
         self.moves: list[str] = []
-        self.tops = foundation_tops(start.rules, start._board.stacks())
+        self.tops = foundation_tops(start.rules, start._board.stacks(), start._board.base)
         self.selected: Spot | None = None  # the first card of a pair
         self._undo_points: list[tuple[int, list[str]]] = []  # the count of moves, and the tops, before each act
         for move in moves:
@@ -46,7 +46,7 @@ class Tabletop:
             self.tops[target.foundation if foundation is None else foundation] = card
         elif source.place == FOUNDATION:
             foundation = source.foundation if foundation is None else foundation
-            self.tops[foundation] = beneath_on_foundation(self.tops[foundation])
+            self.tops[foundation] = beneath_on_foundation(self.tops[foundation], before.base)
 
     def undo(self) -> bool:
         if not self._undo_points:
@@ -87,8 +87,9 @@ class Tabletop:
         """Whether these cards could move together, if some place would take them."""
         if spot.cards == 0 or self.game.won:
             return False
-        is_home_ace = spot.place == FOUNDATION and self.tops[spot.foundation][0] == "A"  # which may change foundations
-        return is_home_ace or spot.cards <= most_lifted(self.game._board, spot.place)
+        board = self.game._board
+        is_alone_at_home = spot.place == FOUNDATION and self.tops[spot.foundation][0] == RANKS[board.base]
+        return is_alone_at_home or spot.cards <= most_lifted(board, spot.place)  # the first may change foundations
 
     def drop(self, lifted: Spot, target: Spot) -> bool:
         """Move lifted cards to just this place, if it takes them."""
@@ -98,10 +99,10 @@ class Tabletop:
             return True
         foundation = lifted.foundation if lifted.place == FOUNDATION else None
         if target.place == FOUNDATION:
-            if self.tops[target.foundation] != beneath_on_foundation(self._top_card(lifted)):
+            if self.tops[target.foundation] != beneath_on_foundation(self._top_card(lifted), self.game._board.base):
                 return False
             if foundation is not None:
-                return self._shift_ace(foundation, target.foundation)
+                return self._change_foundation(foundation, target.foundation)
             foundation = target.foundation
         step = next((step for step in self._steps_from(lifted) if step.target == target.place), None)
         if step is not None:
@@ -114,7 +115,7 @@ class Tabletop:
             self.play(str(pair))
         return is_legal
 
-    def _shift_ace(self, source: int, target: int) -> bool:
+    def _change_foundation(self, source: int, target: int) -> bool:
         if self.tops[target]:
             return False
         self._undo_points.append((len(self.moves), self.tops.copy()))

@@ -27,7 +27,7 @@ from solitaire_env._for_agents import PUZZLE_GAMES, RerankerTrainer
 from solitaire_env._plumbing.files import cache_folder, check_writable
 
 # For each family, a game that calls on all its kernels.
-_STAND_INS = {"talon": "klondike", "piles": "yukon", "slots": "golf"}
+_STAND_INS = {"talon": "klondike", "piles": "yukon", "slots": "golf", "general": "canfield"}
 _DEALS = TRAINING_DEALS[:16]  # among which the solver wins some, and outgrows its first tables in others
 
 

@@ -46,7 +46,7 @@ class Flags:
     """Play agents on the same deals, and compare them."""
 
     game: tuple[str, ...] = ("double-minerva",)
-    """Games' names or rules files; `all`; or a rule set, such as `validation`."""
+    """Games' names or rules files; `all`, for those with weights of their own; `catalogue`; or a rule set."""
     agents: tuple[str, ...] = USUAL_AGENTS
     """Built-in agents (also random-progress, eager, linear and generalist), runs, folders of runs, or module:name."""
     deals: str | None = None

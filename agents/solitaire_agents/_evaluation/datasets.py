@@ -121,8 +121,9 @@ def _only(what: str, given: str | None, known: Any) -> str:
 
 def _recoverable_env(rules: Rules, options: Mapping[str, Any], step_limit: int) -> gymnasium.Env[Any, Any]:
     """One whose spec holds all that it takes to make it again, even without a user's rules file."""
+    name = rules._listed_as
     specs = (spec for spec in gymnasium.registry.values() if spec.namespace == "Solitaire" and spec.version == 0)
-    built_in = [spec.id for spec in specs if rules.built_in and spec.kwargs.get("rules") == rules.built_in]
+    built_in = [spec.id for spec in specs if spec.kwargs.get("rules", "") == name]
     given: dict[str, Any] = {} if built_in else {"rules": rules.to_dict()}
     given["max_episode_steps"] = step_limit  # which changes no episode, but d3rlpy's loader needs it
     return gymnasium.make([*built_in, "Solitaire/Custom-v0"][0], disable_env_checker=True, **given, **options)

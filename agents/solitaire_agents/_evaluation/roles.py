@@ -11,8 +11,9 @@ from solitaire_agents._policies.agent import Agent
 from solitaire_agents._policies.imported import Imported, import_named, names_import
 from solitaire_agents._policies.loader import BUILT_IN_AGENTS, is_agent
 from solitaire_agents._runs.run_folder import RunFolder
-from solitaire_env import GAMES, Rules, SolitaireError
-from solitaire_env._plumbing.errors import brief, did_you_mean, plain_name
+from solitaire_env import CATALOGUE, Rules, SolitaireError
+from solitaire_env._for_agents import suggest_games
+from solitaire_env._plumbing.errors import brief, plain_name
 
 
 class Role(NamedTuple):
@@ -106,14 +107,14 @@ def _parts_of(source: Any) -> dict[Any, Any] | None:
 
 def _for_game(name: str, source: Any, rules: Rules, games: Sequence[Rules]) -> Any:
     parts = _parts_of(source)
-    known = {plain_name(game) for game in (*GAMES, *(each.name for each in games))}
+    known = {plain_name(game) for game in (*CATALOGUE, *(each.name for each in games))}
     if parts is None or all(isinstance(key, int) for key in parts):
         return source
     by_game = {plain_name(str(getattr(key, "name", key))): part for key, part in parts.items()}
     if all(isinstance(part, Path) for part in parts.values()) and not known & by_game.keys():
         return source  # a folder of seeds
     for key in by_game.keys() - known:
-        raise SolitaireError(f"{name} is given by game, and {key!r} is none. {did_you_mean(key, GAMES)}")
+        raise SolitaireError(f"{name} is given by game, and {key!r} is none. {suggest_games(key)}")
     if len(by_game) < len(parts):
         raise SolitaireError(f"{name} is given twice for one game")
     if plain_name(rules.name) not in by_game:

@@ -29,9 +29,9 @@ from solitaire_agents._policies.loader import BUILT_IN_AGENTS, load_agent
 from solitaire_agents._stored.schemas import LINE_FORMAT, REPORT_FORMAT, PuzzleSettings, Settings
 from solitaire_agents._versions import versions
 from solitaire_agents._workers import Workers
-from solitaire_env import GAMES, Puzzle, Rules, Simulator, SolitaireError, load_rules
-from solitaire_env._for_agents import judge, listed_puzzles
-from solitaire_env._plumbing.errors import AlreadyRead, plain_name, warn
+from solitaire_env import Puzzle, Rules, Simulator, SolitaireError, load_rules
+from solitaire_env._for_agents import game_called, judge, listed_puzzles
+from solitaire_env._plumbing.errors import AlreadyRead, warn
 
 CONCURRENCY = 8  # samples that a text agent plays at once, unless told
 _PLANNER_BATCH, _PLAYER_BATCH = 128, 4  # the slower kinds are given fewer games at a time than a policy
@@ -229,8 +229,8 @@ def borrowed_names(games: Iterable[Rules]) -> list[str]:
     return [
         f"The rules of {rules.title} here are not those of the built-in game {name}."
         for rules in games
-        for name in GAMES
-        if plain_name(name) in (plain_name(rules.name), plain_name(rules.title)) and load_rules(name) != rules
+        for name in dict.fromkeys(map(game_called, (rules.name, rules.title)))
+        if name and load_rules(name) != rules
     ]
 
 

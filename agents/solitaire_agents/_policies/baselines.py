@@ -65,6 +65,10 @@ class EagerPolicy:
         "talon": ("r>f", "t>f", "r>t", "t>t", "w>t", "w>f", "*>f", "w>d", "d>w"),
         "piles": ("t>t", "t>f", "t>e", "c>f", "c>e", "c>t", "t>c", "d>w"),
         "slots": ("s>w", "s>f", "d>f", "w>f", "s+s", "s+w", "s+d", "d>w", "d+w", "w>d"),
+        "general": (
+            *("r>f", "t>f", "c>f", "w>f", "r>t", "t>t", "w>t", "c>t"),
+            *("r>e", "t>e", "w>e", "c>e", "d>w", "t>c", "w>d"),
+        ),
     }
     _SOURCES: ClassVar = {"tableau": "*", "stock": "d"}
     _TARGETS: ClassVar = {"removed": "f", "stock": "d"}
@@ -90,7 +94,7 @@ class GreedyPolicy:
 
     send a card home, reaching a covered one by moving the run above it; move a run off buried cards, deepest first;
     play from the reserve; lay a waste card on a pile that it fits; draw. The last spare pile is kept for a King.
-    In the piles family: send a card home; turn one up; mend a flaw; draw; dig towards a card that could go home.
+    In the piles and general families: send a card home; turn one up; mend a flaw; draw; dig towards a card that could go home.
     In slots: start the longest run, or clear the most slots; then uncover the most cards; draw only when nothing plays.
     """
 
@@ -133,7 +137,12 @@ def _liking_in_slots(row: dict[str, Array], counts: dict[str, Array]) -> Array:
     return 100 * (row["run"] + row["slots_cleared"]) + uncovered - row["draw"] - row["redeal"]
 
 
+def _liking_in_general(row: dict[str, Array], counts: dict[str, Array]) -> Array:
+    return _liking_on_piles(row | {"draw": row["draw"] | row["redeal"]}, counts) + 20 * row["from_reserve"]
+
+
 _LIKINGS = {"talon": _liking_with_waste, "piles": _liking_on_piles, "slots": _liking_in_slots}
+_LIKINGS |= {"general": _liking_in_general}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -171,6 +180,7 @@ _WEIGHTS: dict[str, dict[str, float]] = {
         **{"source_buries": 0.5, "target_buries": 0.5},
     },
 }
+_WEIGHTS["general"] = _WEIGHTS["piles"] | {"redeal": 0.5, "from_reserve": 1, "refills": 1}
 
 
 class LinearPolicy(WeightedPolicy):

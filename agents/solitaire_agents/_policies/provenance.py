@@ -13,6 +13,7 @@ from solitaire_env._for_agents import Weights
 from solitaire_env._plumbing.errors import warn
 
 _RULE_SETS = {"train": "the training list", "validation": "the validation list", "test": "the test list"}
+_RULE_SETS |= {"catalogue": "the catalogue"}
 
 
 def with_labels_of_weights(agent: Agent, weights: Weights) -> Agent:

@@ -73,7 +73,7 @@ class TrainConfig:
     game: str | None = unstated(_USUAL_GAME)
     games: tuple[str, ...] | None = None
     validation_games: tuple[str, ...] | None = None
-    family: Literal["talon", "piles", "slots"] | None = None
+    family: Literal["talon", "piles", "slots", "general"] | None = None
     agent: Literal["ppo", "selfplay", "chooser", "reranker"] = "ppo"
     minutes: float = unstated(10.0)
     steps: int | None = None
@@ -137,7 +137,7 @@ class TrainConfig:
         if self.validation_games is not None:
             settle(self, "validation_games", check_games)
         if self.family is not None:
-            settle(self, "family", check_choice, ("talon", "piles", "slots"))
+            settle(self, "family", check_choice, ("talon", "piles", "slots", "general"))
         if self.agent == "ppo" and isinstance(self.ppo.policy, Unstated):
             object.__setattr__(self, "ppo", dataclasses.replace(self.ppo, policy="tokens"))
         refusals = {

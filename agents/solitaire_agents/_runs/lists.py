@@ -26,7 +26,7 @@ def check_games(what: str, games: Any) -> tuple[str, ...]:
 
 
 def _as_text(rules: Rules) -> str:
-    is_named = rules.built_in == rules.name or (rules.name.startswith("generated-") and _is_generated(rules))
+    is_named = rules._listed_as == rules.name or (rules.name.startswith("generated-") and _is_generated(rules))
     return rules.name if is_named else json.dumps(rules.to_dict())
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from solitaire_agents._tokens.bags import of_tokens_policy
-from solitaire_agents._tokens.survey import MOST_COPIES, token_at
+from solitaire_agents._tokens.survey import ALL_KEYS, BUILDS, MOST_COPIES, first_place_row, token_at
 from solitaire_env import SolitaireError
 from solitaire_env._for_agents import entry, kernel, places, scratch, token_table
 from solitaire_env._plumbing.arrays import Array
@@ -22,9 +22,10 @@ def checked_tables(observations: Array, masks: Array) -> Array:
     with np.errstate(invalid="ignore"):
         tables = np.require(observations, np.int16, ["C", "A", "W"])
     rows = shape[1] - actions
-    is_sound = _KEYS < rows <= token_table.MAX_TOKENS and (tables is observations or (tables == observations).all())
+    is_sound = ALL_KEYS < rows <= token_table.MAX_TOKENS and (tables is observations or (tables == observations).all())
     if is_sound:
-        highs = np.array([field.high for field in token_table.token_fields(rows).values()], np.uint16)
+        fields = token_table.token_fields(rows, has_rare_keys=True)
+        highs = np.array([field.high for field in fields.values()], np.uint16)
         flat = tables.reshape(shape[0], shape[1] * shape[2])
         is_sound = (tables.view(np.uint16).max(axis=0, initial=0) <= highs).all() and _are_sound(flat, rows)
     if not is_sound:
@@ -54,14 +55,20 @@ def _has_keys(table: Array) -> bool:
     for row in range(_KEYS):
         if token_at(table, row).type != token_table.KEY_ROW or token_at(table, row).kind != row:
             return False
+    for row in range(_KEYS, ALL_KEYS + 1):  # any rare keys come next, in order
+        key = token_at(table, row)
+        is_in_order = token_at(table, row - 1).type == token_table.KEY_ROW and token_at(table, row - 1).kind < key.kind
+        is_no_rank = key.kind == token_table.BASE_KEY and key.value > 13
+        if key.type == token_table.KEY_ROW and (is_no_rank or not is_in_order):
+            return False
     decks, suits = token_at(table, _DECKS).value, token_at(table, _SUITS).value
-    return 1 <= decks <= 4 and (suits == 1 or suits == 2 or suits == 4) and token_at(table, _BUILD).value <= 3
+    return 1 <= decks <= 4 and (suits == 1 or suits == 2 or suits == 4) and token_at(table, _BUILD).value < BUILDS
 
 
 @kernel
 def _has_places(table: Array, rows: int) -> bool:
     """The places come next, with those of a kind together, and something follows them."""
-    row, kinds, held, foundations = _KEYS, 0, 0, 0
+    row, kinds, held, foundations = first_place_row(table), 0, 0, 0
     while row < rows and token_at(table, row).type == token_table.PLACE_ROW:
         place = token_at(table, row)
         is_stray = kinds >> place.kind & 1 and token_at(table, row - 1).kind != place.kind
@@ -79,7 +86,7 @@ def _has_cards(table: Array, rows: int) -> bool:
     copies, cards, suits = scratch(_COPIES).of_card, 0, token_at(table, _SUITS).value
     for card in range(52):
         copies[card] = token_at(table, _DECKS).value * 4 // suits if card % 4 >= 4 - suits else 0
-    for row in range(_KEYS, rows):
+    for row in range(first_place_row(table), rows):
         token = token_at(table, row)
         if token.type == token_table.KEY_ROW or token.kind > places.IN_A_SLOT:
             return False

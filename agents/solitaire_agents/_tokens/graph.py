@@ -12,6 +12,7 @@ import numpy as np
 
 from solitaire_agents._tokens.bags import Bags, add, close, of_tokens_policy
 from solitaire_agents._tokens.survey import (
+    ALL_KEYS,
     MOST_COPIES,
     NONE,
     PEERS,
@@ -19,8 +20,10 @@ from solitaire_agents._tokens.survey import (
     SURVEY,
     Survey,
     builds_in_suit_on,
+    first_place_row,
     height_of,
     lies_over,
+    rank_from_base,
     related_to,
     take_survey,
     token_at,
@@ -34,6 +37,8 @@ ENDS = 3  # of an action: the card that leads it, those directly beneath that, a
 
 _KINDS, _KEYS, _ACTIONS = places.IN_A_SLOT + 1, len(token_table.KEYS), len(token_table.ACTION_KINDS)
 _DRAW, _HOME = token_table.KEYS.index("draw"), token_table.KEYS.index("home")
+# Stored weights fix the number of facts, so each rare key borrows the last four of a key that has few values.
+_LENDERS = np.array([*map(token_table.KEYS.index, ("home", "empty", "moves", "takebacks", "wrap"))])
 _NEAR = 6  # how many of the cards above a card it hears from, and how many of those beneath
 _STEPS = (*range(8), 9, 12, 16, 21, 28, 38, 52, 76)  # counts are exact while small, and then ever coarser
 _BUCKET = np.searchsorted(_STEPS, np.arange(token_table.MOST_VALUE + 1), side="right") - 1
@@ -94,7 +99,7 @@ def graph_of(tables: Array, counts: Array, actions: Array) -> Graph:
         Bags.with_room(count * rows, count * rows * _MOST_CARD_FACTS),
         Bags.with_room(count * rows, count * rows),
         Bags.with_room(count * rows * LINKS, count * rows * _MOST_LINKS),
-        Bags.with_room(count, count * (_KEYS + 2 * _KINDS + 14 + MOST_COPIES)),
+        Bags.with_room(count, count * (ALL_KEYS + 2 * _KINDS + 14 + MOST_COPIES)),
         Bags.with_room(count * POOLS, count * rows),
         Bags.with_room(len(actions), len(actions) * 5),
         Bags.with_room(len(actions) * ENDS, len(actions) * 4),
@@ -130,7 +135,10 @@ def _add_state(table: Array, survey: Survey, facts: Bags) -> tuple[int, int]:
     """The rules, the room that is left and the unseen cards. Returns the first foundation's row, and their count."""
     for key in range(_KEYS):
         add(facts, _KEY + key * _BUCKETS + _BUCKET[survey.keys[key]])
-    row, first_foundation, foundations = _KEYS, 0, 0
+    for rare in range(len(_LENDERS)):
+        if survey.keys[_KEYS + rare]:
+            add(facts, _KEY + (_LENDERS[rare] + 1) * _BUCKETS - 1 - survey.keys[_KEYS + rare] % 4)
+    row, first_foundation, foundations = first_place_row(table), 0, 0
     while token_at(table, row).type == token_table.PLACE_ROW:
         kind, size, empty = token_at(table, row).kind, 0, 0
         while token_at(table, row).type == token_table.PLACE_ROW and token_at(table, row).kind == kind:
@@ -273,7 +281,7 @@ def _add_action(table: Array, survey: Survey, action: token_table.Token, facts: 
         add(facts, _FROM + action.kind * _KINDS + source.kind)
         add(facts, _TO + target.kind * 2 + int(target.type == token_table.CARD_ROW))
         add(facts, _MOVES + _BUCKET[action.value])
-        add(facts, _LEAD + action.kind * 14 + source.rank)
+        add(facts, _LEAD + action.kind * 14 + rank_from_base(survey, source.rank))
         add(facts, _LANDING + int(source.suit == target.suit))
     close(facts)
     _link(survey, lead, ends)

@@ -16,8 +16,9 @@ _MOST = token_table.MAX_TOKENS
 _DECKS, _SUITS, _BUILD, _REMOVE, _WRAP = map(token_table.KEYS.index, ("decks", "suits", "build", "remove", "wrap"))
 _SEQUENCE, _PAIRS = 1, 2
 # By the value of `build` and then by suit: a bit for each suit that builds on it, and for each that takes the same.
-_SUITS_ON = np.array([[15] * 4, [6, 9, 9, 6], [15] * 4, [1, 2, 4, 8]])
-_PEER_SUITS = np.array([[15] * 4, [9, 6, 6, 9], [15] * 4, [1, 2, 4, 8]])
+_SUITS_ON = np.array([[15] * 4, [6, 9, 9, 6], [15] * 4, [1, 2, 4, 8], [9, 6, 6, 9], [14, 13, 11, 7]])
+_PEER_SUITS = np.array([[15] * 4, [9, 6, 6, 9], [15] * 4, [1, 2, 4, 8], [9, 6, 6, 9], [1, 2, 4, 8]])
+BUILDS, ALL_KEYS = len(_SUITS_ON), len(token_table.KEYS + token_table.RARE_KEYS)
 
 
 class Survey(Protocol):
@@ -27,13 +28,13 @@ class Survey(Protocol):
     """
 
     count: Annotated[int, np.int64]
-    keys: Annotated[Array, np.int64, len(token_table.KEYS)]
+    keys: Annotated[Array, np.int64, ALL_KEYS]  # 0 for a rare key that the table lacks
     present: Annotated[int, np.int64]  # a bit for each of the 52 cards that has a copy in `copies`
     # By a card's number:
     under: Annotated[Array, np.int64, _MOST]  # bit n is set if the card numbered n + 1 lower lies somewhere beneath it
     over: Annotated[Array, np.int64, _MOST]  # and if the card numbered n + 1 higher lies somewhere above it
     node: Annotated[Array, np.int32, _MOST]  # its row in the network's layers, or NONE if it is unseen
-    card: Annotated[Array, np.int16, _MOST]  # 4 times its rank from 0, plus its suit from 0
+    card: Annotated[Array, np.int16, _MOST]  # 4 times its rank above the base, plus its suit from 0
     kind: Annotated[Array, np.int16, _MOST]  # of its place
     depth: Annotated[Array, np.int16, _MOST]  # the longest chain of cards above it
     beneath: Annotated[Array, np.int16, _MOST, 2]  # the cards that it lies directly on, or NONE
@@ -55,9 +56,19 @@ def token_at(table: Array, row: int) -> token_table.Token:
 
 
 @kernel
+def first_place_row(table: Array) -> int:
+    row = 0
+    while token_at(table, row).type == token_table.KEY_ROW:
+        row += 1
+    return row
+
+
+@kernel
 def take_survey(table: Array, survey: Survey, first_node: int) -> int:
     """Give the seen cards in play the nodes from `first_node` on, and return the next."""
     rows = len(table) // token_table.TOKEN_COLUMNS
+    for key in range(ALL_KEYS):
+        survey.keys[key] = 0
     for row in range(rows):
         survey.number[row] = NONE
         if token_at(table, row).type == token_table.KEY_ROW:
@@ -85,9 +96,15 @@ def take_survey(table: Array, survey: Survey, first_node: int) -> int:
 
 
 @kernel
+def rank_from_base(survey: Survey, rank: int) -> int:
+    """From 1 for the rank that starts a foundation, so that every base looks alike; or 0 for no rank."""
+    return (rank - max(survey.keys[token_table.BASE_KEY], 1) + 13) % 13 + 1 if rank else 0
+
+
+@kernel
 def _add_card(table: Array, survey: Survey, row: int, node: int) -> int:
     token, number = token_at(table, row), survey.count
-    card, is_seen = 4 * token.rank + token.suit - 5, token.rank > 0
+    card, is_seen = 4 * rank_from_base(survey, token.rank) + token.suit - 5, token.rank > 0
     if is_seen:
         survey.unseen[card] -= 1
     is_spent = survey.keys[_REMOVE] == _SEQUENCE and token.kind == places.IN_WASTE and token.depth > 0

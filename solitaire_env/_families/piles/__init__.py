@@ -6,6 +6,8 @@ them. The names here are those of `_seam/`.
 """
 # ruff: noqa: F401
 
+from solitaire_env._families.clicks import finishing_move, most_lifted, prefers_click
+from solitaire_env._families.lists import split_budget
 from solitaire_env._families.piles.actions import number_actions, offer_moves, offer_progress, shaped_score
 from solitaire_env._families.piles.cards import (
     deal_cards,
@@ -31,15 +33,8 @@ from solitaire_env._families.piles.search import (
     partial_credit,
     rules_of_thumb,
     search_stage,
-    split_budget,
 )
-from solitaire_env._families.piles.state import STATE, check_rules, pack_rules
-from solitaire_env._families.piles.words import (
-    describe_notation,
-    describe_rules,
-    finishing_move,
-    most_lifted,
-    prefers_click,
-    why_illegal,
-)
+from solitaire_env._families.piles.state import STATE, pack_rules
+from solitaire_env._families.tableau import check_tableau_rules as check_rules
 from solitaire_env._families.tableau import doubt_position, goal
+from solitaire_env._families.words import describe_notation, describe_rules, why_illegal

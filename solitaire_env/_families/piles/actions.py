@@ -5,7 +5,6 @@ Both action spaces have the same numbers, and differ only in their masks.
 
 from solitaire_env._core.layout import ActionList
 from solitaire_env._core.moves import (
-    EMPTY_PILE,
     MOVE_LIST,
     ActionNumbers,
     is_pile,
@@ -14,13 +13,14 @@ from solitaire_env._core.moves import (
     source_of,
     target_of,
 )
-from solitaire_env._core.places import CELL, FOUNDATION, STOCK, WASTE
+from solitaire_env._core.places import CELL, EMPTY_PILE, FOUNDATION, STOCK, WASTE
 from solitaire_env._core.rules import Rules
 from solitaire_env._core.state import Recent
+from solitaire_env._families.lists import GROUPS, card_at, size_of
 from solitaire_env._families.piles.moves import count_of, list_moves
 from solitaire_env._families.piles.progress import list_progress
 from solitaire_env._families.piles.repeats import is_affordable, is_repeat
-from solitaire_env._families.piles.state import GROUPS, PackedRules, State, card_at, pack_rules, size_of
+from solitaire_env._families.piles.state import PackedRules, State, pack_rules
 from solitaire_env._jit.declare import kernel
 from solitaire_env._jit.intrinsics import scratch
 from solitaire_env._plumbing.arrays import Array

@@ -14,24 +14,22 @@ from solitaire_env._core.places import (
     IN_A_CELL,
     IN_STOCK,
     IN_TABLEAU,
+    LANE_PILES,
     MAX_CELLS,
-    MAX_PILES,
     STOCK,
     Place,
     Stacks,
 )
 from solitaire_env._core.rules import Rules
 from solitaire_env._core.state import MAX_CARDS, NO_PILE, list_unseen
+from solitaire_env._families.lists import NOTHING, card_at, size_of
 from solitaire_env._families.piles.state import (
-    NOTHING,
     STATE,
     PackedRules,
     State,
-    card_at,
     is_joined,
     note_wanted,
     pack_rules,
-    size_of,
     stock_card,
     summarise,
 )
@@ -43,8 +41,7 @@ from solitaire_env._plumbing.arrays import Array
 
 
 def list_places(rules: Rules) -> list[Place]:
-    cells = [Place(CELL + cell, "U" if cell < rules.cells_dealt else "") for cell in range(rules.cells)]
-    return [*([Place(STOCK)] if rules.draw == "row" else []), *cells, *tableau_places(rules)]
+    return [*([Place(STOCK)] if rules.draw == "row" else []), *tableau_places(rules)]
 
 
 @kernel
@@ -99,7 +96,7 @@ def _count_cards(state: State, rules: PackedRules) -> None:
         if card >= FACE_DOWN:
             state.unseen[card - FACE_DOWN] += 1
             state.face_down += 1
-    for pile in range(MAX_PILES):
+    for pile in range(LANE_PILES):
         state.top[pile] = state.base[pile] = NOTHING
     for pile in range(rules.piles):
         summarise(state, rules, pile)

@@ -12,8 +12,9 @@ import numpy as np
 from solitaire_env._core.cards import FACE_DOWN, NO_CARD, rank_of, suit_of
 from solitaire_env._core.rules import Rules
 from solitaire_env._core.state import MAX_CARDS
+from solitaire_env._families.lists import JOINED, OFF_SUIT, card_at, join_of, size_of
 from solitaire_env._families.piles.search import rows_left
-from solitaire_env._families.piles.state import JOINED, OFF_SUIT, PackedRules, State, card_at, join_of, size_of
+from solitaire_env._families.piles.state import PackedRules, State
 from solitaire_env._families.piles.survey import OUT_OF_SIGHT, SURVEY, Survey, fit_among, nearest_two, take_survey
 from solitaire_env._jit.declare import kernel
 from solitaire_env._jit.intrinsics import count_bits, scratch

@@ -4,27 +4,22 @@ from typing import Annotated, Protocol
 
 import numpy as np
 
-from solitaire_env._core.cards import FACE_DOWN, NO_CARD, rank_of
+from solitaire_env._core.cards import FACE_DOWN, NO_CARD
 from solitaire_env._core.moves import DRAW, is_pile, make_move, source_of, target_of
-from solitaire_env._core.places import CELL, FOUNDATION, MAX_PILES
+from solitaire_env._core.places import CELL, FOUNDATION, LANE_PILES
 from solitaire_env._core.state import MAX_CARDS
+from solitaire_env._families.lists import GROUPS, JOINED, SUPERMOVES, card_at, ends_in_whole_run, lie_of, size_of
 from solitaire_env._families.piles.state import (
-    GROUPS,
-    JOINED,
     STATE,
-    SUPERMOVES,
     PackedRules,
     State,
     as_sets,
-    card_at,
     count_empty_piles,
     empty_piles_of,
     free_cells_of,
     is_joined,
     is_wanted,
-    lie_of,
     note_wanted,
-    size_of,
     stock_card,
     summarise,
 )
@@ -45,8 +40,8 @@ from solitaire_env._plumbing.arrays import Array
 
 
 class _Notes(Protocol):
-    guests: Annotated[Array, np.int64, MAX_PILES]  # of each pile's top card
-    lifts: Annotated[Array, np.int32, MAX_CARDS + MAX_PILES + 1]  # moves home, and moves with no target yet
+    guests: Annotated[Array, np.int64, LANE_PILES]  # of each pile's top card
+    lifts: Annotated[Array, np.int32, MAX_CARDS + LANE_PILES + 1]  # moves home, and moves with no target yet
 
 
 _NOTES = record_dtype(_Notes)
@@ -82,17 +77,9 @@ def capacity(rules: PackedRules, free_cells: int, other_empty_piles: int) -> int
 @kernel
 def homeward_count(state: State, rules: PackedRules, pile: int) -> int:
     """How many of a pile's top cards can go home as one move: a card, a whole run, or none."""
-    if size_of(state, pile) == 0:
-        return 0
-    top = card_at(state, pile, 0)
-    if not rules.runs_go_home:
-        return int(is_wanted(state, top))
-    if rank_of(top) != 0 or size_of(state, pile) < 13:
-        return 0
-    for depth in range(1, 13):
-        if card_at(state, pile, depth) != top + 4 * depth:
-            return 0
-    return 13
+    if rules.runs_go_home:
+        return 13 * int(ends_in_whole_run(state, pile))
+    return int(size_of(state, pile) > 0 and is_wanted(state, card_at(state, pile, 0)))
 
 
 @kernel
@@ -204,7 +191,7 @@ def _resize(state: State, rules: PackedRules, pile: int, change: int) -> None:
     """Slide the later piles along, to close up after a pile's top cards or to make room for more."""
     end = state.starts[pile + 1]
     slide(state.cards, end, state.starts[rules.piles] - end, change)
-    piles, ends = lane_numbers(MAX_PILES), lanes_at(state.starts, 1, MAX_PILES)
+    piles, ends = lane_numbers(LANE_PILES), lanes_at(state.starts, 1, LANE_PILES)
     write_lanes(state.starts, 1, where((piles >= pile) & (piles < rules.piles), ends + change, ends))
 
 

@@ -14,11 +14,12 @@ from solitaire_env._core.layout import Field, actions_observer, columns_dtype, s
 from solitaire_env._core.moves import DRAW, is_pile, source_of, target_of
 from solitaire_env._core.places import CELL, FOUNDATION
 from solitaire_env._core.rules import Rules
+from solitaire_env._families.lists import JOINED, card_at, join_of, size_of
 from solitaire_env._families.piles.cards import list_hidden
 from solitaire_env._families.piles.moves import count_of, lead_card
 from solitaire_env._families.piles.progress import fills_pile, flaw_left, flaw_made, flaw_on_table, turns_up
 from solitaire_env._families.piles.search import is_safe, rows_left
-from solitaire_env._families.piles.state import JOINED, PackedRules, State, card_at, is_wanted, join_of, size_of
+from solitaire_env._families.piles.state import PackedRules, State, is_wanted
 from solitaire_env._families.piles.survey import SURVEY, Survey, fit_among, nearest_two, take_survey
 from solitaire_env._jit.declare import kernel
 from solitaire_env._jit.intrinsics import record_at

@@ -15,8 +15,9 @@ from solitaire_env._core.layout import (
     write_mask_features,
 )
 from solitaire_env._core.rules import Rules
+from solitaire_env._families.lists import NOTHING, size_of
 from solitaire_env._families.piles.cards import list_hidden
-from solitaire_env._families.piles.state import NOTHING, PackedRules, State, builds_on, size_of
+from solitaire_env._families.piles.state import PackedRules, State, builds_on
 from solitaire_env._families.piles.survey import SURVEY, Survey, take_survey
 from solitaire_env._jit.declare import kernel, record_dtype
 from solitaire_env._jit.intrinsics import scratch, write_row

@@ -7,20 +7,15 @@ before it calls a game lost, and `repeats.py` makes an environment's episodes en
 from solitaire_env._core.cards import FACE_DOWN
 from solitaire_env._core.moves import DRAW, NO_MOVE, is_pile, source_of, target_of
 from solitaire_env._core.places import FOUNDATION
+from solitaire_env._families.lists import IN_CELL, JOINED, ONE_CARD, card_at, join_of, size_of
 from solitaire_env._families.piles.moves import can_draw, capacity, count_of, lead_card, list_moves
 from solitaire_env._families.piles.state import (
-    IN_CELL,
-    JOINED,
-    ONE_CARD,
     PackedRules,
     State,
-    card_at,
     count_empty_piles,
     count_free_cells,
     flaw_on_table,
     is_wanted,
-    join_of,
-    size_of,
 )
 from solitaire_env._jit.declare import kernel
 from solitaire_env._jit.lanes import lanes_of, sum_of

@@ -12,13 +12,13 @@ import numpy as np
 from solitaire_env._core.moves import is_pile, source_of, target_of
 from solitaire_env._core.places import CELL, SLOT
 from solitaire_env._core.state import MAX_CARDS, Recent, leave_position, was_recent
+from solitaire_env._families.lists import ALLOWANCE, card_at, size_of
 from solitaire_env._families.piles.moves import count_of
 from solitaire_env._families.piles.progress import fills_pile, flaw_left, flaw_made, is_irreversible
-from solitaire_env._families.piles.state import PackedRules, State, card_at, size_of
+from solitaire_env._families.piles.state import PackedRules, State
 from solitaire_env._jit.declare import kernel
 from solitaire_env._jit.intrinsics import clear_record, wrapping_add, wrapping_multiply
 
-ALLOWANCE = 16
 _WEIGHTS = np.random.RandomState(2).randint(-(2**63), 2**63 - 1, (SLOT, MAX_CARDS), dtype=np.int64)  # by height
 
 

@@ -2,20 +2,12 @@
 
 from solitaire_env._core.cards import CARD_NAMES, FACE_DOWN, rank_of
 from solitaire_env._core.moves import NO_MOVE, make_move
-from solitaire_env._core.places import CELL, FOUNDATION, MAX_PILES
-from solitaire_env._core.rules import Rules
+from solitaire_env._core.places import CELL, FOUNDATION, LANE_PILES
 from solitaire_env._core.state import MAX_CARDS
+from solitaire_env._families.lists import GROUPS, card_at
 from solitaire_env._families.piles.moves import list_moves
 from solitaire_env._families.piles.progress import total_flaws
-from solitaire_env._families.piles.state import (
-    GROUPS,
-    PackedRules,
-    State,
-    as_sets,
-    card_at,
-    count_empty_piles,
-    count_free_cells,
-)
+from solitaire_env._families.piles.state import PackedRules, State, as_sets, count_empty_piles, count_free_cells
 from solitaire_env._jit.declare import kernel
 from solitaire_env._jit.hashes import extend
 from solitaire_env._jit.intrinsics import trailing_zeros
@@ -23,17 +15,9 @@ from solitaire_env._jit.lanes import bits_of, lanes_at, lanes_of, sum_of
 from solitaire_env._plumbing.arrays import Array
 
 _DECK = len(CARD_NAMES)
-_NARROW = 512
 _BREAK_STAGES = 80  # how many queues share each count of rows left to draw
 _DEPTH_STAGES = 8  # and each count of blockers
 _NONE_WANTED = 13 << 8
-
-
-def split_budget(rules: Rules, positions: int) -> tuple[int, int]:
-    """Turns are many, so each gets only a share. Where runs are sorted they are long too, and width pays best."""
-    if positions <= _NARROW:
-        return positions, 0
-    return (max(_NARROW, positions // 4), 0) if rules.home == "runs" else (_NARROW, positions // 2)
 
 
 @kernel
@@ -90,7 +74,7 @@ def _places_of_wanted(state: State, rules: PackedRules, first: int) -> int:
 @kernel
 def _depth_of(state: State, place: int) -> int:
     """How many face-up cards lie above this place of `state.cards`."""
-    pile = trailing_zeros(bits_of(lanes_at(state.starts, 1, MAX_PILES) > place))
+    pile = trailing_zeros(bits_of(lanes_at(state.starts, 1, LANE_PILES) > place))
     depth = state.starts[pile + 1] - 1 - place
     for above in range(depth if state.hidden[pile] else 0):
         depth -= int(card_at(state, pile, above) >= FACE_DOWN)

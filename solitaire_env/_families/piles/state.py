@@ -4,55 +4,36 @@ A position holds a summary of each pile. A move changes only two piles, so the o
 """
 
 import functools
-import json
 from typing import Annotated, Protocol
 
 import numpy as np
 
 from solitaire_env._core.cards import CARD_LANES, FACE_DOWN, KING, NO_CARD, one_rank_down, rank_of
-from solitaire_env._core.places import MAX_CELLS, MAX_PILES
-from solitaire_env._core.rules import SUITS_ON, Rules
+from solitaire_env._core.places import LANE_PILES, MAX_CELLS
+from solitaire_env._core.rules import Rules
 from solitaire_env._core.state import MAX_CARDS
-from solitaire_env._families import keys_without_waste
-from solitaire_env._families.tableau import check_tableau_rules
+from solitaire_env._families.lists import (
+    BREAK,
+    IS_FACE_DOWN,
+    JOINED,
+    NOTHING,
+    OFF_SUIT,
+    ON_FACE_DOWN,
+    ListRules,
+    card_at,
+    lie_of,
+    pack_list_rules,
+    size_of,
+)
 from solitaire_env._jit.declare import Flag, Int16, Int64, kernel, record_dtype
 from solitaire_env._jit.intrinsics import count_bits
 from solitaire_env._jit.lanes import Lanes, as_int64, bits_of, lane_numbers, lanes_at, lanes_of, where
 from solitaire_env._plumbing.arrays import Array
-from solitaire_env._plumbing.errors import SolitaireError
-
-ONE_CARD, RUNS, SUPERMOVES, SAME_SUIT_RUNS, GROUPS = range(5)
-# How a card lies on the one beneath it. The numbers are also how much is wrong with that.
-JOINED, OFF_SUIT, BREAK = range(3)
-ON_FACE_DOWN, IS_FACE_DOWN = 3, 4  # `lie_of` tells these apart from a BREAK
-IN_CELL = 1  # how much is wrong with lying in a cell
-NOTHING = 52  # in place of a face-up card. Nothing builds on it
 
 
-class PackedRules(Protocol):
-    """`Rules` as data, so that a new game needs no compiling."""
-
-    guests: Annotated[Array, np.int64, NOTHING + 1]  # a bit for each card of the pack that builds on each card
-    hosts: Annotated[Array, np.int64, 52]  # and for each that it builds on
-    fills_empty: Int64  # and for each that an empty pile takes
-    in_pack: Int64  # and for each that the pack has at all
-    cards: Int16
-    goal: Int16
-    copies: Int16  # of each card that the pack has at all
-    piles: Int16
-    cells: Int16
-    cells_dealt: Int16
-    stock: Int16
-    face_down: Int16  # as dealt
-    moves: Int16
-    loosest_lie: Int16  # of a card on another, for the two to move together
-    runs_go_home: Flag
-    suits_matter: Flag  # whether building in suit is better than merely building
+class PackedRules(ListRules, Protocol):
+    fills_empty: Int64  # a bit for each card that an empty pile takes
     is_like_freecell: Flag  # one deck, all in sight, with so much freedom that most moves can be undone
-    pack: Annotated[Array, np.int8, 52]  # the cards of one deck
-    pile_size: Annotated[Array, np.int16, MAX_PILES]  # as dealt
-    dealt_face_down: Annotated[Array, np.int8, MAX_CARDS]  # for each tableau card, pile after pile
-    lies: Annotated[Array, np.int8, 2 * FACE_DOWN, 2 * FACE_DOWN]  # by card, and the card beneath it
 
 
 class State(Protocol):
@@ -65,89 +46,37 @@ class State(Protocol):
     face_down: Int16
     joins: Int16  # how many cards are JOINED
     stock_size: Int16
-    starts: Annotated[Array, np.int16, MAX_PILES + 1]  # pile n is `cards[starts[n]:starts[n + 1]]`
+    starts: Annotated[Array, np.int16, LANE_PILES + 1]  # pile n is `cards[starts[n]:starts[n + 1]]`
     cells: Annotated[Array, np.int8, MAX_CELLS]
     # `note_wanted` keeps `wanted` up to date, and `summarise` these for each pile. They tell of no unseen card.
-    top: Annotated[Array, np.int8, MAX_PILES]  # or NOTHING
-    base: Annotated[Array, np.int8, MAX_PILES]  # of its top run, or NOTHING
-    run: Annotated[Array, np.uint8, MAX_PILES]  # how many of its top cards are JOINED
-    liftable: Annotated[Array, np.uint8, MAX_PILES]  # how many could move together, given room for a supermove
-    hidden: Annotated[Array, np.uint8, MAX_PILES]  # how many of its cards are face down
-    breaks: Annotated[Array, np.uint8, MAX_PILES]  # among its face-up cards
-    off_suit: Annotated[Array, np.uint8, MAX_PILES]
-    blockers: Annotated[Array, np.uint8, MAX_PILES]  # face-up cards that lie above a lower one
-    flaws: Annotated[Array, np.int16, MAX_PILES]  # the sum of what is wrong with where each face-up card lies
+    top: Annotated[Array, np.int8, LANE_PILES]  # or NOTHING
+    base: Annotated[Array, np.int8, LANE_PILES]  # of its top run, or NOTHING
+    run: Annotated[Array, np.uint8, LANE_PILES]  # how many of its top cards are JOINED
+    liftable: Annotated[Array, np.uint8, LANE_PILES]  # how many could move together, given room for a supermove
+    hidden: Annotated[Array, np.uint8, LANE_PILES]  # how many of its cards are face down
+    breaks: Annotated[Array, np.uint8, LANE_PILES]  # among its face-up cards
+    off_suit: Annotated[Array, np.uint8, LANE_PILES]
+    blockers: Annotated[Array, np.uint8, LANE_PILES]  # face-up cards that lie above a lower one
+    flaws: Annotated[Array, np.int16, LANE_PILES]  # the sum of what is wrong with where each face-up card lies
     copies_home: Annotated[Array, np.int8, CARD_LANES]
     unseen: Annotated[Array, np.int8, 52]  # copies of each card that a fair player has not seen
-    cards: Annotated[Array, np.int8, MAX_CARDS + MAX_PILES]  # with room for lanes to be read past the last
+    cards: Annotated[Array, np.int8, MAX_CARDS + LANE_PILES]  # with room for lanes to be read past the last
 
 
 PACKED_RULES = record_dtype(PackedRules)
 STATE = record_dtype(State)
 
 
-def check_rules(rules: Rules) -> None:
-    if rules.cells_dealt > rules.cells:
-        raise SolitaireError(f"cells_dealt = {rules.cells_dealt} is more than cells = {rules.cells}")
-    check_tableau_rules(rules)
-    key = keys_without_waste(rules)[0]
-    asked = f"{key} = {json.dumps(getattr(rules, key))}"
-    for other, allowed in (("reserve", [0]), ("passes", [1]), ("takebacks", [False]), ("draw", [1, "row"])):
-        if getattr(rules, other) not in allowed:
-            raise SolitaireError(
-                f"{asked} cannot go with {other} = {json.dumps(getattr(rules, other))}: "
-                "such a game has no waste, reserve, redeal or take-back"
-            )
-    if rules.stock and rules.draw != "row":
-        raise SolitaireError(f'{asked} leaves no waste, so the {rules.stock} cards left over need draw = "row"')
-
-
 @functools.lru_cache(maxsize=256)
 def pack_rules(rules: Rules) -> Array:
     """A one-record array of `PackedRules`, shared between callers."""
     packed = np.zeros(1, PACKED_RULES)
-    suit_for = {4: (0, 1, 2, 3), 2: (3, 2, 2, 3), 1: (3, 3, 3, 3)}[rules.suits]  # with two, colours stay as they are
-    packed["pack"] = pack = [card // 4 * 4 + suit_for[card % 4] for card in range(52)]
-    packed["in_pack"] = sum(1 << card for card in set(pack))
-    suits_on = SUITS_ON[str(rules.build)]
-    for guest in set(pack):
-        for host in set(pack):
-            if host // 4 == guest // 4 + 1 and suits_on[host % 4] >> guest % 4 & 1:
-                packed["guests"][0, host] |= 1 << guest
-                packed["hosts"][0, guest] |= 1 << host
+    pack_list_rules(rules, packed[0])
     packed["fills_empty"] = sum(1 << card for card in range(48 if rules.empty == "king" else 0, 52))
-    packed["cards"] = packed["goal"] = rules.cards
-    packed["copies"] = rules.decks * 4 // rules.suits
-    packed["piles"], packed["stock"] = len(rules.piles), rules.stock
-    packed["cells"], packed["cells_dealt"] = rules.cells, rules.cells_dealt
-    packed["moves"] = ("one-card", "runs", "supermoves", "same-suit-runs", "groups").index(rules.moves)
-    packed["loosest_lie"] = {"one-card": -1, "same-suit-runs": JOINED, "groups": BREAK}.get(str(rules.moves), OFF_SUIT)
-    packed["runs_go_home"] = rules.home == "runs"
-    packed["suits_matter"] = rules.home == "runs" or rules.moves == "same-suit-runs"
     is_open = rules.decks == 1 and rules.stock == 0 and "D" not in "".join(rules.piles)
     is_free = (rules.moves, rules.empty, rules.home) == ("supermoves", "anything", "cards")
     packed["is_like_freecell"] = is_open and is_free and rules.build != "same-suit"
-    lies = packed["lies"][0]
-    lies[:FACE_DOWN, :FACE_DOWN], lies[:FACE_DOWN, FACE_DOWN:], lies[FACE_DOWN:] = BREAK, ON_FACE_DOWN, IS_FACE_DOWN
-    card, beneath = np.indices((52, 52))
-    builds = packed["guests"][0, beneath] >> card & 1
-    lies[:52, :52] = np.where(builds, np.where(packed["suits_matter"] & (card + 4 != beneath), OFF_SUIT, JOINED), BREAK)
-    packed["pile_size"][0, : len(rules.piles)] = [len(pile) for pile in rules.piles]
-    faces = "".join(rules.piles)
-    packed["dealt_face_down"][0, : len(faces)] = [face == "D" for face in faces]
-    packed["face_down"] = faces.count("D")
     return packed
-
-
-@kernel
-def size_of(state: State, pile: int) -> int:
-    return state.starts[pile + 1] - state.starts[pile]
-
-
-@kernel
-def card_at(state: State, pile: int, depth: int) -> int:
-    """The card with `depth` others on it, with FACE_DOWN added if it is."""
-    return state.cards[state.starts[pile + 1] - 1 - depth]
 
 
 @kernel
@@ -160,17 +89,6 @@ def stock_card(state: State, index: int) -> int:
 def builds_on(rules: PackedRules, card: int, host: int) -> bool:
     """Whether a face-up card builds on a card, which may be face down."""
     return lie_of(rules, card, host) < BREAK
-
-
-@kernel
-def lie_of(rules: PackedRules, card: int, beneath: int) -> int:
-    """Either card may be face down."""
-    return rules.lies[card, beneath]
-
-
-@kernel
-def join_of(rules: PackedRules, card: int, beneath: int) -> int:
-    return min(lie_of(rules, card, beneath), BREAK)
 
 
 @kernel
@@ -200,7 +118,7 @@ def free_cells_of(state: State, rules: PackedRules) -> int:
 @kernel
 def empty_piles_of(state: State, rules: PackedRules) -> int:
     """A bit for each."""
-    starts, ends = lanes_at(state.starts, 0, MAX_PILES), lanes_at(state.starts, 1, MAX_PILES)
+    starts, ends = lanes_at(state.starts, 0, LANE_PILES), lanes_at(state.starts, 1, LANE_PILES)
     return bits_of(starts == ends) & (1 << rules.piles) - 1
 
 

@@ -13,15 +13,8 @@ from solitaire_env._core.cards import (
     two_ranks_down,
     with_spare_lanes,
 )
-from solitaire_env._families.piles.state import (
-    NOTHING,
-    PackedRules,
-    State,
-    as_sets,
-    count_empty_piles,
-    count_free_cells,
-    size_of,
-)
+from solitaire_env._families.lists import NOTHING, size_of
+from solitaire_env._families.piles.state import PackedRules, State, as_sets, count_empty_piles, count_free_cells
 from solitaire_env._jit.declare import Int64, kernel, record_dtype, vectorised
 from solitaire_env._jit.intrinsics import scratch, trailing_zeros
 from solitaire_env._jit.lanes import (

@@ -40,7 +40,7 @@ def forced_move(state: State, rules: PackedRules) -> int:
 
 
 @kernel
-def could_precede_draw(state: State, move: int) -> bool:
+def could_precede_draw(state: State, rules: PackedRules, move: int) -> bool:
     """The waste's top card could have made its pair a move ago, from the stock."""
     return is_pair(move) and source_of(move) != STOCK and target_of(move) != STOCK
 

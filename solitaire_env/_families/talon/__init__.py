@@ -6,6 +6,7 @@ and `deadlock.py`. The names here are those of `_seam/`.
 """
 # ruff: noqa: F401
 
+from solitaire_env._families.clicks import finishing_move, most_lifted, prefers_click
 from solitaire_env._families.tableau import check_tableau_rules as check_rules
 from solitaire_env._families.tableau import doubt_position, goal
 from solitaire_env._families.talon.actions import (
@@ -39,10 +40,4 @@ from solitaire_env._families.talon.search import (
 from solitaire_env._families.talon.single_moves import spell_progress
 from solitaire_env._families.talon.state import STATE, pack_rules
 from solitaire_env._families.talon.tidy import drop_detours, reorder
-from solitaire_env._families.talon.words import (
-    describe_notation,
-    describe_rules,
-    finishing_move,
-    most_lifted,
-    why_illegal,
-)
+from solitaire_env._families.words import describe_notation, describe_rules, why_illegal

@@ -3,7 +3,6 @@
 from solitaire_env._core.cards import SUITS, suit_of
 from solitaire_env._core.layout import ActionList
 from solitaire_env._core.moves import (
-    EMPTY_PILE,
     MOVE_LIST,
     ActionNumbers,
     is_pile,
@@ -13,7 +12,7 @@ from solitaire_env._core.moves import (
     target_of,
     turns_stock,
 )
-from solitaire_env._core.places import ANY_PILE, FOUNDATION, MAX_PILES, RESERVE, STOCK, WASTE
+from solitaire_env._core.places import ANY_PILE, EMPTY_PILE, FOUNDATION, LANE_PILES, RESERVE, STOCK, WASTE
 from solitaire_env._core.rules import Rules
 from solitaire_env._core.state import Recent
 from solitaire_env._families.talon.keys import is_shift_a_repeat, is_turn_a_repeat
@@ -66,7 +65,7 @@ def offer_moves(state: State, rules: PackedRules, numbers: ActionNumbers, recent
     moves = scratch(MOVE_LIST).moves
     count = list_moves(state, rules, moves, False)
     empty = lowest(bits_of(lanes_of(state.run) == 0) & (1 << rules.piles) - 1)  # the only one that is a target
-    is_detailed = rules.fills_empty == ALL_CARDS and empty < MAX_PILES
+    is_detailed = rules.fills_empty == ALL_CARDS and empty < LANE_PILES
     kept = turns = int(count > 0 and turns_stock(moves[0]))
     if turns:
         kept -= int(is_turn_a_repeat(state, rules, recent, moves[0]))

@@ -6,7 +6,7 @@ import numpy as np
 
 from solitaire_env._core.cards import FACE_DOWN
 from solitaire_env._core.moves import DRAW, NO_MOVE, REDEAL, is_pile, make_move, source_of, target_of
-from solitaire_env._core.places import FOUNDATION, MAX_PILES, RESERVE, STOCK, WASTE
+from solitaire_env._core.places import FOUNDATION, LANE_PILES, RESERVE, STOCK, WASTE
 from solitaire_env._core.state import is_won
 from solitaire_env._families.talon.state import (
     NO_CARD,
@@ -43,7 +43,7 @@ def card_of(move: int) -> int:
 @kernel
 def run_at(state: State, place: int) -> int:
     """A pile's run, or no cards for any other place. It has no branch, since lists of moves mix the two at random."""
-    return state.run[place % MAX_PILES] * int(is_pile(place))
+    return state.run[place % LANE_PILES] * int(is_pile(place))
 
 
 @kernel
@@ -76,7 +76,7 @@ class _Sources(Protocol):
     """By place. Each card that could be taken back counts as a place, from FOUNDATION up."""
 
     cards: Annotated[Array, np.int64, 65]  # that could move; none for `lowest(0)`
-    taken_by: Annotated[Array, np.int64, MAX_PILES]
+    taken_by: Annotated[Array, np.int64, LANE_PILES]
 
 
 _SOURCES = record_dtype(_Sources)
@@ -124,7 +124,7 @@ def list_moves(state: State, rules: PackedRules, moves: Array, every: bool) -> i
     while waiting:
         pairs, places, waiting = _gather_pairs(sources, waiting, (1 << rules.piles) - 1)
         while pairs:
-            place, target = places >> (lowest(pairs) & 48) & 0xFF, lowest(pairs) & MAX_PILES - 1
+            place, target = places >> (lowest(pairs) & 48) & 0xFF, lowest(pairs) & LANE_PILES - 1
             moves[count] = make_move(
                 min(place, FOUNDATION), target, lowest(sources.cards[place] & sources.taken_by[target])
             )
@@ -150,7 +150,7 @@ def list_moves(state: State, rules: PackedRules, moves: Array, every: bool) -> i
 def _gather_pairs(sources: _Sources, waiting: int, piles: int) -> tuple[int, int, int]:
     """For the next four sources, 16 bits each: their targets, and their places. Then the sources that still wait."""
     pairs = places = 0
-    for shift in range(0, 64, MAX_PILES):
+    for shift in range(0, 64, LANE_PILES):
         pairs |= (bits_of(lanes_of(sources.taken_by) & sources.cards[lowest(waiting)] != 0) & piles) << shift
         places |= lowest(waiting) << shift
         waiting = without_lowest(waiting)

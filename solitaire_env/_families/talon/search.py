@@ -59,7 +59,7 @@ def progress_is_complete(state: State, rules: PackedRules) -> bool:
 
 
 @kernel
-def could_precede_draw(state: State, move: int) -> bool:
+def could_precede_draw(state: State, rules: PackedRules, move: int) -> bool:
     return source_of(move) != WASTE and not turns_stock(move)
 
 

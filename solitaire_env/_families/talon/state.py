@@ -11,7 +11,7 @@ from typing import Annotated, Protocol
 import numpy as np
 
 from solitaire_env._core.cards import rank_of, suit_of
-from solitaire_env._core.places import MAX_PILES
+from solitaire_env._core.places import LANE_PILES
 from solitaire_env._core.rules import SUITS_ON, Rules
 from solitaire_env._core.state import MAX_CARDS, MAX_DECKS
 from solitaire_env._jit.declare import Flag, Int16, Int32, Int64, kernel, record_dtype, vectorised
@@ -78,7 +78,7 @@ class PackedRules(Protocol):
     runs_move: Flag
     takebacks: Flag
     first_peer: Annotated[Array, np.int8, 52]  # the card that stands for each card and its peers
-    pile_size: Annotated[Array, np.int16, MAX_PILES]  # as dealt
+    pile_size: Annotated[Array, np.int16, LANE_PILES]  # as dealt
     dealt_face_down: Annotated[Array, np.int8, MAX_CARDS]  # for each tableau card, pile after pile
 
 
@@ -89,7 +89,7 @@ class State(Protocol):
     share the array `cards`, each bottom first: the talon from 0, the others from where they were put at the start.
     """
 
-    run: Annotated[Array, np.int64, MAX_PILES]
+    run: Annotated[Array, np.int64, LANE_PILES]
     foundation: Annotated[Array, np.int64, MAX_DECKS]  # entry n holds each suit's n-th highest foundation
     redeals: Int32
     talon_size: Int16
@@ -99,9 +99,9 @@ class State(Protocol):
     home: Int16
     face_down: Int16
     turning: Int16  # one more than the pile whose top card awaits `turn_up`, or 0
-    buried_start: Annotated[Array, np.int16, MAX_PILES]
-    buried: Annotated[Array, np.int16, MAX_PILES]
-    buried_face_down: Annotated[Array, np.int16, MAX_PILES]
+    buried_start: Annotated[Array, np.int16, LANE_PILES]
+    buried: Annotated[Array, np.int16, LANE_PILES]
+    buried_face_down: Annotated[Array, np.int16, LANE_PILES]
     cards: Annotated[Array, np.int8, MAX_CARDS]
     unseen: Annotated[Array, np.int8, 52]  # copies of each card that a fair player has not seen
 

@@ -9,7 +9,7 @@ from typing import Annotated, NamedTuple, Protocol
 
 import numpy as np
 
-from solitaire_env._core.places import MAX_PILES
+from solitaire_env._core.places import STOCK
 from solitaire_env._core.state import AnyRules, AnyState, count_unseen
 from solitaire_env._jit.declare import Int64, kernel, record_dtype
 from solitaire_env._jit.hooks import provide
@@ -54,7 +54,7 @@ class Shortlist(Protocol):
     count: Int64
     total: Int64
     best: Int64
-    handicaps: Annotated[Array, np.float64, MAX_PILES + 1]
+    handicaps: Annotated[Array, np.float64, STOCK + 1]
     stops: Annotated[Array, record_dtype(Stop), MAX_NODES + 1]  # the last is room for a swap
 
 
