@@ -59,13 +59,7 @@ def test_a_family_is_reached_only_through_the_seam():
     for module in SOURCES:
         for name in imports_of(module):
             if name.startswith("solitaire_env._families"):
-                is_shared = name.removeprefix("solitaire_env._families") in (
-                    "",
-                    ".tableau",
-                    ".lists",
-                    ".words",
-                    ".clicks",
-                )
+                is_shared = name.split(".")[2:3] not in (["talon"], ["piles"], ["slots"], ["general"])
                 alike = 2 if is_shared else 3
                 assert name.split(".")[:alike] == module.split(".")[:alike], (module, name)
 

@@ -45,7 +45,7 @@ def ship(folder: RunFolder) -> None:
     name, checkpoint = _name_for(config, rules), folder.read_checkpoint()
     if name is None or checkpoint is None or config.steps is None or checkpoint[2].steps < config.steps:
         raise SolitaireError(
-            f"{folder.path} is not a finished run, with a budget in steps, of a built-in game or of the training list"
+            f"{folder.path} is not a finished run, with a budget in steps, of a built-in game or of the shipped lists"
         )
     weights = folder.playing_weights()
     halved = {name: tensor.astype(np.float16) for name, tensor in weights.tensors.items()}
@@ -78,9 +78,9 @@ def ship(folder: RunFolder) -> None:
 def _name_for(config: TrainConfig, rules: Rules) -> str | None:
     if config.games is None:
         return rules.built_in
-    if config.games != ("train",):
-        return None
-    return GENERALIST if config.agent == "ppo" else config.family
+    if config.agent == "ppo":
+        return GENERALIST if config.games == ("train",) else None
+    return config.family if {*config.games} <= {"train", "catalogue"} else None
 
 
 if __name__ == "__main__":

@@ -27,6 +27,7 @@ from solitaire_env._search.value import WIDTH, Net
 
 _VALUES = 16
 _CHOSEN_KEYS = ("build", "moves", "empty", "home", "remove", "clear")
+_TAKEBACKS, _WRAP = 7, 8  # among the facts
 _STYLES = 2
 
 
@@ -44,12 +45,16 @@ def correction_offset(rules: Rules) -> int:
 
 
 def fact_rows(rules: Rules) -> Array:
+    """A large game gets one more row for each way in which it is so, from the values that two flags never have."""
     facts = _facts_of(rules)
-    return (count_features(rules) + _VALUES * np.arange(len(facts)) + facts).astype(np.int16)
+    rows = [*_VALUES * np.arange(len(facts)) + facts]
+    rows += [_VALUES * _TAKEBACKS + rules.decks] * (rules.decks > 2)
+    rows += [_VALUES * _WRAP + len(rules.piles) // 2] * (len(rules.piles) > 13)
+    return (count_features(rules) + np.array(rows)).astype(np.int16)
 
 
 def _facts_of(rules: Rules) -> list[int]:
-    """Counts stop where the generator's do, so that a larger game is taken for the largest that the net has met."""
+    """Counts stop where the generator's do, so that a net of generated games takes a larger one for their largest."""
     dealt = "".join(place.dealt for place in list_places(rules))
     facts = [
         *(min(rules.decks, 2), rules.suits, min(len(rules.piles), 13), min(rules.cells, 6), min(rules.reserve // 4, 5)),
@@ -63,7 +68,7 @@ def _facts_of(rules: Rules) -> list[int]:
         return facts
     facts += [(None, *CHOICES[key]).index(getattr(rules, key)) for key in ("start_home", "reserve_is")]
     refills = sum(1 << REFILLS.index(source) for source in rules.refill)
-    return [*facts, refills, rules.draw_over_empty, rules.kings_under, rules.decks, max(len(rules.piles) - 13, 0)]
+    return [*facts, refills, rules.draw_over_empty, rules.kings_under]
 
 
 def layers_for_game(family_layers: Mapping[str, Array], rules: Rules) -> dict[str, Array]:

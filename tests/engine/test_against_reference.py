@@ -8,12 +8,14 @@ from support import reference
 from support.aces_up import ACES_UP
 from support.exhaustive import count_progress_moves
 from support.families import REFERENCES
-from support.positions import WASTE_GAMES, piles_rules, random_rules, slots_rules, starts
+from support.positions import WASTE_GAMES, general_rules, piles_rules, random_rules, slots_rules, starts
 
 EVERY_RULES = [*map(load_rules, WASTE_GAMES), *map(random_rules, range(60))]
 for_rules_with_waste = pytest.mark.parametrize("rules", EVERY_RULES, ids=lambda rules: rules.name)
 for_every_rules = pytest.mark.parametrize(
-    "rules", [*EVERY_RULES, *piles_rules(50), *slots_rules(40), *ACES_UP], ids=lambda rules: rules.name
+    "rules",
+    [*EVERY_RULES, *piles_rules(50), *general_rules(60), *slots_rules(40), *ACES_UP],
+    ids=lambda rules: rules.name,
 )
 
 

@@ -25,7 +25,7 @@ def unordered(position):
     return {**position, "removed": sorted(position.get("removed", []))}
 
 
-@pytest.mark.parametrize("name", ["pysolfc", "pysolfc-piles", "pysolfc-slots"])
+@pytest.mark.parametrize("name", ["pysolfc", "pysolfc-piles", "pysolfc-slots", "pysolfc-catalogue"])
 def test_every_move_list_and_end_position_of_pysolfc_agrees(peer_cases, name):
     for case in lines_of(peer_cases / f"{name}.jsonl"):
         game = start_of(case, peer_cases)

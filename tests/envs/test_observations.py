@@ -5,9 +5,19 @@ from solitaire_env import GAMES, Game, SolitaireEnv, SolitaireVectorEnv, load_ru
 from support import reference
 from support.aces_up import ACES_UP
 from support.helpers import assert_same, random_actions
-from support.positions import BUILDING_GAMES, WASTE_GAMES, built, piles_rules, random_rules, slots_rules, starts
+from support.positions import (
+    BUILDING_GAMES,
+    WASTE_GAMES,
+    built,
+    general_rules,
+    piles_rules,
+    random_rules,
+    slots_rules,
+    starts,
+)
 
 EVERY_RULES = [*map(load_rules, WASTE_GAMES), *map(random_rules, range(30)), *piles_rules(14), *slots_rules(12)]
+EVERY_RULES += general_rules(20)
 
 
 @pytest.mark.parametrize("observation", ["features", "cards", "actions", "tokens"])

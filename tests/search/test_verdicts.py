@@ -15,8 +15,10 @@ from support.positions import (
     SLOTS_GAMES,
     WASTE_GAMES,
     built,
+    general_rules,
     in_slots,
     jammed_position,
+    random_general_rules,
     random_piles_rules,
     random_position,
     random_rules,
@@ -131,6 +133,14 @@ def test_games_on_ordered_piles():
         total += compare_on_random_positions(rules, 12, seed)
     print("ordered piles", dict(total))
     assert total["won"] > 800 and total["lost"] > 500 and total["out of progress moves' reach"] > 0
+
+
+def test_games_that_mix_all_the_keys():
+    total = Counter()
+    for seed, rules in enumerate([*general_rules(0), *(random_general_rules(n, 4) for n in range(250))]):
+        total += compare_on_random_positions(rules, 10, seed, most_out=18)
+    print("all the keys", dict(total))
+    assert total["won"] > 700 and total["lost"] > 500 and total["out of progress moves' reach"] > 10
 
 
 def test_games_of_slots():

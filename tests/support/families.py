@@ -3,6 +3,7 @@
 from support import aces_up_reference, reference, slots_reference
 
 REFERENCES = {"talon": reference, "piles": reference, "slots": slots_reference, "aces-up": aces_up_reference}
+REFERENCES["general"] = reference
 
 
 def wins(rules, position, moves):

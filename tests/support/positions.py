@@ -1,11 +1,12 @@
 """Making rules and positions for tests: by hand, and at random from a seed."""
 
+import contextlib
 import dataclasses
 import functools
 import random
 from collections import Counter
 
-from solitaire_env import GAMES, Game, Rules, load_rules
+from solitaire_env import GAMES, Game, Rules, SolitaireError, load_rules
 from solitaire_env._core.places import RESERVE, SLOT, STOCK, WASTE
 from solitaire_env._seam.required import list_places
 from support import reference, slots_reference
@@ -110,6 +111,41 @@ def random_piles_rules(seed, most_piles=12):
     )
 
 
+def random_general_rules(seed, most_piles=20):
+    """Rules that mix all the keys of the games that build, as neither quick family can."""
+    rng = random.Random(seed)
+    while True:
+        rows, cells, reserve = rng.random() < 0.3, rng.choice([0, 0, 0, 1, 3]), rng.choice([0, 0, 3, 7])
+        faces = rng.choice(["U", "DUU", "DDU"])
+        piles = ["".join(rng.choices(faces, k=rng.randrange(4))) + "U" for _ in range(rng.randint(2, most_piles))]
+        sources = ["stock", *["waste"] * (not rows), *["reserve"] * bool(reserve)]
+        keys = {
+            "decks": rng.choice([1, 1, 1, 1, 2, 4]),
+            "suits": rng.choice([4, 4, 4, 4, 2, 1]),
+            "piles": (*piles, *[""] * (rng.random() < 0.1)),
+            "build": rng.choice(["alternate-colours", "any-suit", "same-suit", "same-colour", "other-suit"]),
+            "moves": rng.choice(["one-card", "runs", "runs", "supermoves", "same-suit-runs", "groups"]),
+            "empty": rng.choice(["king", "king", "anything", "anything", "nothing"]),
+            "home": rng.choice(["cards"] * 6 + ["runs"]),
+            "start_home": rng.choice([None, None, "aces", "first-card"]),
+            "reserve_is": rng.choice(["stacked", "hidden", "open"] if reserve else ["stacked"]),
+            "refill": rng.sample(sources, rng.randint(1, len(sources))) if rng.random() < 0.3 else [],
+            "draw": "row" if rows else rng.choice([1, 1, 2, 3]),
+            "passes": 1 if rows else rng.choice([1, 2, "unlimited"]),
+            **{key: rng.random() < 0.35 for key in ("wrap", "takebacks")},
+            **{"draw_over_empty": rows and rng.random() < 0.6, "kings_under": faces == "U" and rng.random() < 0.3},
+        }
+        with contextlib.suppress(SolitaireError):  # some do not go together
+            rules = Rules(name=f"general-{seed}", reserve=reserve, cells=cells, cells_dealt=cells // 2, **keys)
+            if rules.family == "general":
+                return rules
+
+
+def general_rules(generated):
+    named = ("canfield", "scorpion", "bakers-dozen", "flower-garden", "fortunes-favor", "agnes-sorel", "simplicity")
+    return [*map(load_rules, named), *map(random_general_rules, range(generated))]
+
+
 def piles_rules(generated):
     return [*PILES_GAMES.values(), *map(random_piles_rules, range(generated))]
 
@@ -150,10 +186,38 @@ def _random_piles_position(rules, rng, cards_out):
     return {**places, "foundations": foundations, "redeals_used": 0}
 
 
+def _random_general_position(rules, rng, cards_out):
+    """One of piles and cells, with some of its cards moved to the other places, and its ranks turned to any base."""
+    position = _random_piles_position(rules, rng, cards_out)
+    places = {place.number for place in list_places(rules)}
+    keys = ["stock", "waste"] * (WASTE in places and rng.random() < 0.6) + ["reserve"] * bool(rules.reserve)
+    share = rng.choice([0, 0.3, 0.6])
+    for pile in position["tableau"]:
+        while pile and keys and rng.random() < share:
+            key = rng.choice(keys)
+            if key != "reserve" or len(position[key]) < rules.reserve:
+                position[key].append(pile.pop(0).lstrip("#"))
+    if rules.reserve_is == "open":
+        position["reserve"] += [None] * (rules.reserve - len(position["reserve"]))
+        rng.shuffle(position["reserve"])
+    elif rules.reserve_is == "hidden":
+        position["reserve"][:-1] = ["#" + card for card in position["reserve"][:-1]]
+    if rules.passes != 1:
+        position["redeals_used"] = rng.randrange(2 if rules.passes == "unlimited" else rules.passes)
+    if rules.start_home == "first-card":
+        position["base"] = rng.choice(RANKS)
+        turned = str.maketrans(RANKS, reference.ranks_home(position))
+        for cards in (*position["tableau"], *(position.get(key, []) for key in ("stock", "waste", "reserve", "cells"))):
+            cards[:] = [card and card.translate(turned) for card in cards]
+    return position
+
+
 def random_position(rules, rng, cards_out):
     """Any arrangement of this many cards, reachable or not, with the rest home."""
     if REFERENCES[rules.family] is not reference:
         return REFERENCES[rules.family].random_position(rules, rng, cards_out)
+    if rules.family == "general":
+        return _random_general_position(rules, rng, cards_out)
     if not has_waste(rules):
         return _random_piles_position(rules, rng, cards_out)
     heights = [13] * 4 * rules.decks

@@ -11,24 +11,36 @@ def rank(card):
 
 
 def builds_on(rules, card, base):
-    return _builds_on(rules.build, card, base)
+    return _builds_on(rules.build, rules.wrap, card, base)
 
 
 @functools.cache
-def _builds_on(build, card, base):
-    if card.startswith("#") or base.startswith("#") or rank(card) + 1 != rank(base):
+def _builds_on(build, wrap, card, base):
+    if card.startswith("#") or base.startswith("#"):
         return False
-    if build == "same-suit":
-        return card[1] == base[1]
-    return build == "any-suit" or (card[1] in "DH") != (base[1] in "DH")
+    same_suit, same_colour = card[1] == base[1], (card[1] in "DH") == (base[1] in "DH")
+    suits = {"same-suit": same_suit, "other-suit": not same_suit, "same-colour": same_colour, "any-suit": True}
+    return suits.get(build, not same_colour) and (rank(card) + 1 == rank(base) or (wrap and card[0] + base[0] == "KA"))
 
 
-def accepts(rules, pile, card):
-    return builds_on(rules, card, pile[-1]) if pile else rules.empty == "anything" or card[0] == "K"
+def ranks_home(position):
+    """In the order in which they go there."""
+    first = RANKS.index(position.get("base", "A"))
+    return RANKS[first:] + RANKS[:first]
+
+
+def accepts(rules, pile, card, last="K"):
+    if pile:
+        return builds_on(rules, card, pile[-1])
+    return rules.empty == "anything" or (rules.empty == "king" and card[0] == last)
+
+
+def height_beneath(position, card):
+    return ranks_home(position).index(card[0])
 
 
 def goes_home(position, card):
-    return rank(card) - 1 in position["foundations"][card[1]]
+    return height_beneath(position, card) in position["foundations"][card[1]]
 
 
 def ends_in_whole_run(pile):
@@ -55,10 +67,9 @@ def home(position):
 
 def every_card(position):
     places = [*position["tableau"], position["reserve"], position["stock"], position["waste"]]
-    places.append(filter(None, position.get("cells", [])))
-    cards = [card.lstrip("#") for place in places for card in place]
+    cards = [card.lstrip("#") for place in (*places, position.get("cells", [])) for card in place if card]
     for suit, heights in position["foundations"].items():
-        cards += [name + suit for height in heights for name in RANKS[:height]]
+        cards += [name + suit for height in heights for name in ranks_home(position)[:height]]
     return sorted(cards)
 
 
@@ -67,22 +78,29 @@ def legal_moves(rules, position):
         return []
     moves = []
     if position["stock"]:
-        moves += ["draw"] * (rules.draw != "row" or all(position["tableau"]))
+        moves += ["draw"] * (rules.draw != "row" or rules.draw_over_empty or all(position["tableau"]))
     elif position["waste"] and (rules.passes == "unlimited" or position["redeals_used"] + 1 < rules.passes):
         moves.append("redeal")
 
     def add_targets(source, cards):
-        for index, pile in enumerate(position["tableau"]):
-            if f"t{index}" != source and accepts(rules, pile, cards[0]) and move_together(rules, position, cards, pile):
-                moves.append(f"{source}>t{index}" + f"x{len(cards)}" * (len(cards) > 1))
+        for target, pile in piles.items():
+            if (
+                accepts(rules, pile, cards[0], last)
+                and target != source
+                and move_together(rules, position, cards, pile)
+            ):
+                moves.append(f"{source}>{target}" + f"x{len(cards)}" * (len(cards) > 1))
 
-    piles = {f"t{index}": pile for index, pile in enumerate(position["tableau"])}
+    piles, last = {f"t{index}": pile for index, pile in enumerate(position["tableau"])}, ranks_home(position)[-1]
+    reserve = {"r": position["reserve"]}
+    if rules.reserve_is == "open":
+        reserve = {f"r{index}": [card] * bool(card) for index, card in enumerate(position["reserve"])}
     cells = {f"c{index}": [card] * bool(card) for index, card in enumerate(position.get("cells", []))}
-    for source, cards in {"w": position["waste"], "r": position["reserve"], **cells, **piles}.items():
+    for source, cards in {"w": position["waste"], **reserve, **cells, **piles}.items():
         if not cards:
             continue
         if rules.home == "runs":
-            moves += [f"{source}>fx13"] * ends_in_whole_run(cards)
+            moves += [f"{source}>fx13"] * (source in piles and ends_in_whole_run(cards))
         elif goes_home(position, cards[-1]):
             moves.append(f"{source}>f")
         add_targets(source, cards[-1:])
@@ -95,7 +113,7 @@ def legal_moves(rules, position):
     if rules.takebacks:
         for suit, heights in position["foundations"].items():
             for height in set(heights) - {0}:
-                card = RANKS[height - 1] + suit
+                card = ranks_home(position)[height - 1] + suit
                 add_targets(f"f{card}", [card])
     return moves
 
@@ -124,22 +142,29 @@ def play(rules, position, move):
     source, target, count = split(move)
     if source[0] == "f":
         cards = [source[1:]]
-        _change_height(position, source[2], rank(cards[0]), -1)
-    elif source[0] == "c":
-        cards, position["cells"][int(source[1:])] = [position["cells"][int(source[1:])]], None
+        _change_height(position, source[2], height_beneath(position, cards[0]) + 1, -1)
+    elif source[0] in "cr" and source[1:]:
+        singles = position["cells" if source[0] == "c" else "reserve"]
+        cards, singles[int(source[1:])] = [singles[int(source[1:])]], None
     else:
         place = place_of(position, source)
         cards = place[-count:]
         del place[-count:]
-        if place:
-            place[-1] = place[-1].lstrip("#")
+        if source[0] == "t" and not place and (refill := refill_from(rules, position)):
+            place.append(refill.pop())
+        for uncovered in filter(None, (place, position["reserve"] if rules.reserve_is == "hidden" else [])):
+            uncovered[-1] = uncovered[-1].lstrip("#")
     if target == "f":
-        _change_height(position, cards[0][1], rank(cards[-1]) - 1, count)
+        _change_height(position, cards[0][1], height_beneath(position, cards[-1]), count)
     elif target[0] == "c":
         (position["cells"][int(target[1:])],) = cards
     else:
         place_of(position, target).extend(cards)
     return position
+
+
+def refill_from(rules, position):
+    return next(filter(None, (position[place] for place in rules.refill)), None)
 
 
 def split(move):
@@ -158,9 +183,10 @@ def _change_height(position, suit, height, change):
     heights.sort(reverse=True)
 
 
-def shifts_whole_pile(position, move):
+def shifts_whole_pile(rules, position, move):
+    """To an empty one, with nothing else changed."""
     source, target, count = split(move)
-    between_piles = source[0] == "t" and target[0] == "t"
+    between_piles = source[0] == "t" and target[0] == "t" and not refill_from(rules, position)
     return between_piles and len(place_of(position, source)) == count and not place_of(position, target)
 
 
@@ -171,7 +197,7 @@ def offered_moves(rules, position):
     return [
         move
         for move in legal_moves(rules, position)
-        if split(move)[1] not in later_empty_piles + later_cells and not shifts_whole_pile(position, move)
+        if split(move)[1] not in later_empty_piles + later_cells and not shifts_whole_pile(rules, position, move)
     ]
 
 
@@ -182,7 +208,7 @@ def stuck(rules, position):
     while (stock := (tuple(position["stock"]), tuple(position["waste"]))) not in seen:
         seen.add(stock)
         moves = legal_moves(rules, position)
-        if any(">" in move and not shifts_whole_pile(position, move) for move in moves):
+        if any(">" in move and not shifts_whole_pile(rules, position, move) for move in moves):
             return False
         turn = [move for move in moves if ">" not in move]
         position = play(rules, position, turn[0]) if turn else position

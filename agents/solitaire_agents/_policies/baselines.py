@@ -94,7 +94,7 @@ class GreedyPolicy:
 
     send a card home, reaching a covered one by moving the run above it; move a run off buried cards, deepest first;
     play from the reserve; lay a waste card on a pile that it fits; draw. The last spare pile is kept for a King.
-    In the piles and general families: send a card home; turn one up; mend a flaw; draw; dig towards a card that could go home.
+    In other games that build: send a card home; turn one up; mend a flaw; draw; dig towards one that could go home.
     In slots: start the longest run, or clear the most slots; then uncover the most cards; draw only when nothing plays.
     """
 

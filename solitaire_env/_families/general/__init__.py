@@ -1,7 +1,8 @@
 """Every game that builds on piles and that the two quick families cannot play: Canfield, Scorpion and their like.
 
 All is plain lists, and any key goes with any other. `moves.py` says what is legal. The rules also live on as theorems,
-in `search.py`. Progress moves are only a pruning, and no proof rests on them. The names here are those of `_seam/`.
+in `theorems.py` and the keys of `search.py`, and `progress.py` must keep every move that `list_retreats` leaves
+out. The names here are those of `_seam/`.
 """
 # ruff: noqa: F401
 
@@ -26,13 +27,8 @@ from solitaire_env._families.general.observations import (
 )
 from solitaire_env._families.general.progress import list_progress, progress_stock_move, spell_progress
 from solitaire_env._families.general.search import (
-    could_precede_draw,
-    draw_again,
-    draws_are_free,
     exact_key,
-    forced_move,
     has_advanced,
-    list_retreats,
     partial_credit,
     rules_of_thumb,
     search_key,
@@ -41,6 +37,14 @@ from solitaire_env._families.general.search import (
     settled_key,
 )
 from solitaire_env._families.general.state import STATE, base_of, check_rules, pack_rules
+from solitaire_env._families.general.theorems import (
+    could_precede_draw,
+    draw_again,
+    draws_are_free,
+    forced_move,
+    is_hopeless,
+    list_retreats,
+)
 from solitaire_env._families.lists import split_budget
 from solitaire_env._families.tableau import doubt_position, goal
 from solitaire_env._families.words import describe_notation, describe_rules, why_illegal

@@ -153,7 +153,7 @@ def offer_moves(state: State, rules: PackedRules, numbers: ActionNumbers, recent
 
 @kernel
 def _debt_after(state: State, rules: PackedRules, recent: Recent, move: int) -> int:
-    """How many more flaws a move leaves than the fewest that there have been; or below zero if it refills the allowance."""
+    """How many more flaws a move leaves than the fewest that there have been. Below zero, it refills the allowance."""
     if target_of(move) == FOUNDATION or _is_irreversible(state, rules, move):
         return -1
     return recent.debt + flaw_made(state, rules, move) - flaw_left(state, rules, move)

@@ -6,7 +6,7 @@ unseen card. A trained net depends on every number here.
 
 import numpy as np
 
-from solitaire_env._core.cards import FACE_DOWN, suit_of
+from solitaire_env._core.cards import FACE_DOWN
 from solitaire_env._core.places import MAX_CELLS, RESERVE
 from solitaire_env._core.rules import Rules
 from solitaire_env._core.state import MAX_CARDS
@@ -22,24 +22,23 @@ from solitaire_env._families.general.state import (
     stock_size,
     talon_card,
 )
-from solitaire_env._families.general.survey import (
-    CLUBS,
+from solitaire_env._families.general.survey import SURVEY, Survey, note_gaps, note_rank, take_survey
+from solitaire_env._families.lists import card_at, size_of
+from solitaire_env._families.pile_features import (
+    DEPTH_BAND,
     OUT_OF_SIGHT,
-    SURVEY,
-    Survey,
+    PILE_FEATURES,
+    add_cards,
+    add_runs,
+    first_pile_weights,
     fit_among,
-    gap_of,
     nearest_two,
-    note_rank,
-    take_survey,
 )
-from solitaire_env._families.lists import JOINED, OFF_SUIT, card_at, join_of, size_of
 from solitaire_env._jit.declare import kernel
 from solitaire_env._jit.intrinsics import scratch, trailing_zeros
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._seam.hint import first_rows
 
-_ON_TABLE, _ON_FACE_DOWN, _ON_OTHER_SUIT, _ON_HIGHER, _ON_LOWER = range(5)  # what the lowest card of a run lies on
 _IN_CELL, _IN_OPEN, _IN_RESERVE, _IN_WASTE, _IN_STOCK, _IN_CYCLE = range(6)  # where a card that is in no pile lies
 _STAGES = 16
 # Each kind of feature has a row for every combination of its attributes.
@@ -55,16 +54,11 @@ _ATTRIBUTES = {
     "rank": (13, 3, 3, 4),  # tops, bases that would build on those, unseen cards
     "pile": (7, 6, 6, 2),  # face-down cards, joins off suit, breaks, a card about to turn up
     "loose": (6, 7, 8, 3),  # a card that is in no pile: where it lies, how deep, gap, fit
-    "loose_hosts": (6, 3, 13, 7),  # where it lies, how deep, rank, how deep its nearest host lies
-    "run": (13, 13, 5),  # lowest rank, length, runs on it
-    "base": (5, 13, 5, 3),  # a run: what it lies on, lowest rank, runs on it, fit
-    "hosts": (5, 7, 7, 3),  # a run: what it lies on, how deep its two nearest hosts lie, face-down cards in its pile
-    "card": (8, 6, 3, 2),  # gap, depth, lower cards beneath it (of its suit, for 2), it leads a run
+    "hosts": (6, 3, 13, 7),  # where it lies, how deep, rank, how deep its nearest host lies
+    "in_piles": (PILE_FEATURES,),
 }
 *_FIRST_ROWS, FEATURE_ROWS = first_rows(_ATTRIBUTES.values())
-_STAGE, _EMPTY, _FREE, _FACE_DOWN, _HOME, _TALON, _RESERVE, _SUIT = _FIRST_ROWS[:8]
-_RANK, _PILE, _LOOSE, _LOOSE_HOSTS, _RUN, _BASE, _HOSTS, _CARD = _FIRST_ROWS[8:]
-_DEPTH_BAND = np.searchsorted([1, 2, 3, 5, 8, OUT_OF_SIGHT], np.arange(MAX_CARDS), side="right")
+_STAGE, _EMPTY, _FREE, _FACE_DOWN, _HOME, _TALON, _RESERVE, _SUIT, _RANK, _PILE, _LOOSE, _HOSTS, _IN_PILES = _FIRST_ROWS
 _SIZE_BAND = np.searchsorted([1, 2, 4, 7, 11, 16, 22, 30, 40, 54, 72, 100], np.arange(MAX_CARDS + 1), side="right")
 
 
@@ -79,8 +73,7 @@ def first_weights(rules: Rules) -> Array:
     tables["free"][:] = 0.04 * np.arange(9)[:, None]
     tables["face_down"][:], tables["home"][:] = -0.03 * np.arange(64), 0.03 * np.arange(53)
     tables["reserve"][:], tables["loose"][:] = -0.03 * np.arange(41), -0.04
-    tables["base"][:] = np.array([-0.03, -0.06, -0.03, -0.06, -0.07])[:, None, None, None]
-    tables["card"][:] = -0.01 * np.arange(3)[:, None]
+    tables["in_piles"] = first_pile_weights()
     return np.concatenate([table.ravel() for table in tables.values()])
 
 
@@ -107,6 +100,7 @@ def list_features(state: State, rules: PackedRules, rows: Array) -> int:
     """At most four rows for each card in play, and 48 more."""
     survey = scratch(SURVEY)
     take_survey(state, rules, survey)
+    note_gaps(state, survey)
     stage, empty_piles = _stage(state, rules, survey), min(survey.empty_piles, 4)
     redeals_left = 3 if rules.passes == UNLIMITED else min(rules.passes - 1 - state.redeals, 2)
     rows[0] = _STAGE + stage
@@ -134,8 +128,9 @@ def list_features(state: State, rules: PackedRules, rows: Array) -> int:
         if size_of(state, pile):
             row = (min(survey.hidden[pile], 6) * 6 + min(survey.off_suit[pile], 5)) * 6 + min(survey.breaks[pile], 5)
             rows[count] = _PILE + row * 2 + int(state.turning == pile + 1)
-            count = _add_runs(state, rules, survey, pile, rows, count + 1)
-            count = count if rules.runs_go_home else _add_cards(state, rules, survey, pile, rows, count)
+            hidden, base = survey.hidden[pile], state.base
+            count += 1 + add_runs(state, rules, survey, pile, hidden, base, _IN_PILES, rows[count + 1 :])
+            count += add_cards(state, rules, survey, pile, base, _IN_PILES, rows[count:])
     return count
 
 
@@ -162,51 +157,9 @@ def _add_loose(
 ) -> int:
     if card >= FACE_DOWN:
         return count
-    band, host = min(_DEPTH_BAND[min(depth, 8)], 5) + int(depth > 15), nearest_two(survey, rules.hosts[card])[0]
-    row = (where * 7 + band) * 8 + min(gap_of(state, survey, card), 7)
+    band, host = min(DEPTH_BAND[min(depth, 8)], 5) + int(depth > 15), nearest_two(survey, rules.hosts[card])[0]
+    row = (where * 7 + band) * 8 + min(survey.gap[card], 7)
     rows[count] = _LOOSE + row * 3 + fit_among(rules.hosts[card], card, survey.tops)
-    rows[count + 1] = (
-        _LOOSE_HOSTS + ((where * 3 + min((band + 2) // 3, 2)) * 13 + order_of(state, card)) * 7 + _DEPTH_BAND[host]
-    )
+    row = (where * 3 + min((band + 2) // 3, 2)) * 13 + order_of(state, card)
+    rows[count + 1] = _HOSTS + row * 7 + DEPTH_BAND[host]
     return count + 2
-
-
-@kernel
-def _add_runs(state: State, rules: PackedRules, survey: Survey, pile: int, rows: Array, count: int) -> int:
-    size, length, runs_above = size_of(state, pile), 0, 0
-    for depth in range(size):
-        card, lies_on = card_at(state, pile, depth), _ON_TABLE
-        if card >= FACE_DOWN:
-            continue
-        length, order = length + 1, order_of(state, card)
-        if depth + 1 < size:
-            beneath = card_at(state, pile, depth + 1)
-            if join_of(rules, card, beneath) == JOINED:
-                continue
-            lies_on = _ON_HIGHER if order_of(state, beneath) > order else _ON_LOWER
-            lies_on = _ON_OTHER_SUIT if join_of(rules, card, beneath) == OFF_SUIT else lies_on
-            lies_on = _ON_FACE_DOWN if beneath >= FACE_DOWN else lies_on
-        above, (first_host, second_host) = min(runs_above, 4), nearest_two(survey, rules.hosts[card])
-        rows[count] = _RUN + (order * 13 + min(length, 13) - 1) * 5 + above
-        rows[count + 1] = (
-            _BASE + ((lies_on * 13 + order) * 5 + above) * 3 + fit_among(rules.hosts[card], card, survey.tops)
-        )
-        hosts = (lies_on * 7 + _DEPTH_BAND[first_host]) * 7 + _DEPTH_BAND[second_host]
-        rows[count + 2] = _HOSTS + hosts * 3 + min((survey.hidden[pile] + 1) // 2, 2)
-        count, length, runs_above = count + 3, 0, runs_above + 1
-    return count
-
-
-@kernel
-def _add_cards(state: State, rules: PackedRules, survey: Survey, pile: int, rows: Array, count: int) -> int:
-    cards_beneath, beneath = 0, FACE_DOWN  # the first is a set, of cards with their ranks counted from the base
-    for depth in range(size_of(state, pile) - 1, -1, -1):
-        card = card_at(state, pile, depth)
-        if card < FACE_DOWN:
-            lower = cards_beneath & (1 << 4 * order_of(state, card)) - 1
-            blocks = int(lower != 0) + int(lower & CLUBS << suit_of(card) != 0)
-            row = (min(gap_of(state, survey, card), 7) * 6 + min(_DEPTH_BAND[depth], 5)) * 3 + blocks
-            rows[count] = _CARD + row * 2 + int(join_of(rules, card, beneath) != JOINED)
-            count, cards_beneath = count + 1, cards_beneath | 1 << 4 * order_of(state, card) + suit_of(card)
-        beneath = card
-    return count

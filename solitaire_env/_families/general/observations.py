@@ -24,18 +24,14 @@ from solitaire_env._core.places import CELL, FOUNDATION, MAX_CELLS, OPEN, RESERV
 from solitaire_env._core.rules import Rules
 from solitaire_env._families.general.moves import count_of, height_left, lead_card
 from solitaire_env._families.general.progress import fills_pile, flaw_left, flaw_made, refills, turns_up
-from solitaire_env._families.general.search import is_safe
 from solitaire_env._families.general.state import UNLIMITED, PackedRules, State, order_of, stock_size
-from solitaire_env._families.general.survey import (
-    SURVEY,
-    Survey,
-    fit_among,
-    gap_of,
-    nearest_two,
-    note_rank,
-    take_survey,
-)
+from solitaire_env._families.general.survey import SURVEY, Survey, note_gaps, note_rank, take_survey
+from solitaire_env._families.general.theorems import is_safe
 from solitaire_env._families.lists import size_of
+from solitaire_env._families.pile_features import (
+    fit_among,
+    nearest_two,
+)
 from solitaire_env._jit.declare import kernel
 from solitaire_env._jit.intrinsics import clear, record_at, scratch, write_row
 from solitaire_env._plumbing.arrays import Array
@@ -104,6 +100,7 @@ def feature_fields(rules: Rules, actions: int, peek: bool) -> dict[str, Field]:
 def observe_features(state: State, rules: PackedRules, peek: bool, mask: Array, out: Array) -> None:
     survey, at = scratch(SURVEY), 0
     take_survey(state, rules, survey)
+    note_gaps(state, survey)
     for pile in range(rules.piles):
         size, run = size_of(state, pile), survey.run[pile]
         for height in (size - 1, size - max(run, 1), size - 1 - run):
@@ -146,7 +143,7 @@ def _write_card(state: State, rules: PackedRules, survey: Survey, card: int, out
         clear(out[at : at + _CARD])
     else:
         write_row(out, at, RANK_AND_SUIT, 4 * order_of(state, card) + suit_of(card))
-        out[at + 5], out[at + 6] = gap_of(state, survey, card) / 13, fit_among(rules.hosts[card], card, survey.tops) / 2
+        out[at + 5], out[at + 6] = survey.gap[card] / 13, fit_among(rules.hosts[card], card, survey.tops) / 2
     return at + _CARD
 
 
@@ -185,6 +182,7 @@ def _nearness(depth: int) -> int:
 @kernel
 def _write_summary(state: State, rules: PackedRules, survey: Survey, out: Array) -> None:
     take_survey(state, rules, survey)
+    note_gaps(state, survey)
     counts = _counts_of(state, rules, survey)
     for index in range(_COUNTS_SIZE):
         out[index] = min(counts[index], _MOST)
@@ -209,7 +207,7 @@ def _write_row(state: State, rules: PackedRules, peek: bool, survey: Survey, mov
     )
     row.flaw_left, row.flaw_made = flaw_left(state, rules, move), flaw_made(state, rules, move)
     row.cards_carried, row.source_size = min(count_of(move), _MOST), min(height, _MOST)
-    row.rank, row.king, row.gap = order_of(state, card) + 1, order_of(state, card) == 12, gap_of(state, survey, card)
+    row.rank, row.king, row.gap = order_of(state, card) + 1, order_of(state, card) == 12, survey.gap[card]
     first_host, second_host = nearest_two(survey, rules.hosts[card])
     row.host_nearness, row.other_host_nearness = _nearness(first_host), _nearness(second_host)
     row.guest_nearness, row.safe = _nearness(nearest_two(survey, rules.guests[card])[0]), is_safe(state, rules, card)
@@ -222,7 +220,7 @@ def _write_row(state: State, rules: PackedRules, peek: bool, survey: Survey, mov
         beneath = _shown_card(state, source, height - 1 - depth, peek)
         if beneath != NO_CARD:
             shown = record_at(_BENEATH_COLUMNS, out, _MOVE_SIZE + depth * _BENEATH_SIZE)
-            shown.rank, shown.gap = order_of(state, beneath) + 1, gap_of(state, survey, beneath)
+            shown.rank, shown.gap = order_of(state, beneath) + 1, survey.gap[beneath]
             shown.wanted, shown.fit = (
                 survey.wanted >> beneath & 1,
                 fit_among(rules.hosts[beneath], beneath, survey.tops),

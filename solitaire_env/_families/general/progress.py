@@ -4,9 +4,9 @@ While the stock is cycling, a progress move plays any card that draws could brin
 that the waste must have.
 """
 
-from solitaire_env._core.cards import FACE_DOWN
+from solitaire_env._core.cards import FACE_DOWN, NO_CARD
 from solitaire_env._core.moves import NO_MOVE, is_pile, make_move, source_of, target_of
-from solitaire_env._core.places import FOUNDATION, WASTE
+from solitaire_env._core.places import FOUNDATION, MAX_CELLS, OPEN, RESERVE, WASTE
 from solitaire_env._core.state import Spelling, is_won
 from solitaire_env._families.general.moves import (
     ROOM,
@@ -21,19 +21,23 @@ from solitaire_env._families.general.moves import (
     stock_move,
 )
 from solitaire_env._families.general.state import (
+    ALL_CARDS,
     TALON,
     PackedRules,
     State,
     can_surface,
     has_rows_left,
     is_cycling,
+    is_settled,
     order_of,
+    ranks_up,
     refill_source,
     talon_card,
 )
-from solitaire_env._families.lists import IN_CELL, JOINED, ONE_CARD, card_at, join_of, size_of
+from solitaire_env._families.lists import IN_CELL, JOINED, ONE_CARD, card_at, join_of, lie_of, size_of
 from solitaire_env._jit.declare import kernel
-from solitaire_env._jit.intrinsics import scratch
+from solitaire_env._jit.intrinsics import scratch, trailing_zeros
+from solitaire_env._jit.lanes import bits_of, lanes_of
 from solitaire_env._plumbing.arrays import Array
 
 
@@ -52,10 +56,15 @@ def list_progress(state: State, rules: PackedRules, moves: Array) -> int:
     must_split = awaits_filling(state, rules)  # even if that takes splitting a run
     for move in moves[:count]:
         must_split = must_split and not (fills_pile(state, move) and not _splits_run(state, rules, move))
+    useful = useful_hosts(state, rules) if rules.open_cards else ALL_CARDS
     for move in moves[:count]:
         moves[kept] = move
-        is_needed = must_split and fills_pile(state, move)
-        kept += int(is_needed or not _splits_run(state, rules, move) or _is_worth_splitting(state, rules, room, move))
+        if source_of(move) >= OPEN and is_pile(target_of(move)):
+            kept += useful >> lead_card(state, move) & 1
+        elif _splits_run(state, rules, move) and not (must_split and fills_pile(state, move)):
+            kept += int(_is_worth_splitting(state, rules, room, move))
+        else:
+            kept += 1
     if is_cycling(state, rules):
         for size in range(1, size_of(state, TALON) + 1):
             card = talon_card(state, size - 1)
@@ -65,6 +74,35 @@ def list_progress(state: State, rules: PackedRules, moves: Array) -> int:
         kept = add_card_moves(rules, room, make_move(WASTE, 0, 1), talon_card(state, state.waste_size - 1), moves, kept)
     moves[kept] = progress_stock_move(state, rules)
     return kept + int(moves[kept] != NO_MOVE)
+
+
+@kernel
+def useful_hosts(state: State, rules: PackedRules) -> int:
+    """The cards of an open reserve, or at home, that are worth bringing to a pile now.
+
+    Those are always at hand, so one can wait until a card from elsewhere needs it as a host, or as a way to one.
+    """
+    if size_of(state, TALON) or not is_settled(state, rules):
+        return ALL_CARDS
+    at_hand, guests = bits_of(lanes_of(state.copies_home) > 0) if rules.takebacks else 0, 0
+    for single in range(MAX_CELLS + rules.open_cards):
+        card = 1 << state.singles[single] if state.singles[single] != NO_CARD else 0
+        guests, at_hand = (guests | card, at_hand) if single < MAX_CELLS else (guests, at_hand | card)
+    for pile in range(RESERVE + 1):
+        for depth in range(size_of(state, pile)):
+            if depth and (
+                pile == RESERVE
+                or lie_of(rules, card_at(state, pile, depth - 1), card_at(state, pile, depth)) > rules.loosest_lie
+            ):
+                break
+            guests |= 1 << card_at(state, pile, depth)
+    useful = 0
+    while guests:
+        one = guests & -guests
+        covering = ranks_up(one & useful, 1) if rules.takebacks else 0
+        more = (rules.hosts[trailing_zeros(one)] | covering) & at_hand & ~useful
+        useful, guests = useful | more, guests ^ one | more
+    return useful
 
 
 @kernel

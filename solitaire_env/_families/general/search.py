@@ -1,14 +1,10 @@
-"""What the searches need to know beyond the moves: which positions are the same, and which cards go home safely."""
+"""What the searches need to know beyond the moves: which positions are the same, and how good each is."""
 
 import numpy as np
 
 from solitaire_env._core.cards import CARD_LANES, FACE_DOWN
-from solitaire_env._core.moves import NO_MOVE, make_move, source_of, turns_stock
-from solitaire_env._core.places import FOUNDATION, MAX_CELLS, RESERVE, WASTE
-from solitaire_env._families.general.moves import ROOM, list_moves, measure_room
-from solitaire_env._families.general.progress import awaits_filling, progress_stock_move
+from solitaire_env._core.places import MAX_CELLS, RESERVE
 from solitaire_env._families.general.state import (
-    ALL_CARDS,
     ROW,
     TALON,
     UNLIMITED,
@@ -17,20 +13,17 @@ from solitaire_env._families.general.state import (
     has_rows_left,
     held_singles,
     is_cycling,
-    place_of_single,
-    ranks_up,
-    refill_source,
     stock_size,
-    talon_card,
-    wanted_cards,
 )
-from solitaire_env._families.general.survey import SURVEY, nearest_two, take_survey
-from solitaire_env._families.lists import GROUPS, KEY_WEIGHTS, list_key, size_of
+from solitaire_env._families.general.survey import SURVEY, take_survey
+from solitaire_env._families.lists import KEY_WEIGHTS, list_key, size_of
+from solitaire_env._families.pile_features import (
+    nearest_two,
+)
 from solitaire_env._jit.declare import kernel
 from solitaire_env._jit.hashes import extend, random_bits, scramble
 from solitaire_env._jit.intrinsics import scratch, trailing_zeros, wrapping_add
-from solitaire_env._jit.lanes import bits_of, lanes_at, lanes_of, sum_of
-from solitaire_env._plumbing.arrays import Array
+from solitaire_env._jit.lanes import lanes_at, lanes_of, sum_of
 from solitaire_env._seam.board import Board
 
 
@@ -84,88 +77,6 @@ def search_start(board: Board) -> Board:
         np.subtract.at(start.unseen, talon[talon >= FACE_DOWN] - FACE_DOWN, 1)
         talon %= FACE_DOWN
     return start
-
-
-@kernel
-def list_retreats(state: State, rules: PackedRules, moves: Array, every: bool) -> int:
-    """Every move. While a row is still to be drawn, it matters which empty pile takes which cards."""
-    return list_moves(state, rules, moves, every and has_rows_left(state, rules))
-
-
-@kernel
-def _draws_leave_table_alone(rules: PackedRules) -> bool:
-    return rules.draw != ROW and not rules.refills_from_talon
-
-
-@kernel
-def could_precede_draw(state: State, rules: PackedRules, move: int) -> bool:
-    is_for_table = source_of(move) != WASTE and not turns_stock(move)
-    return is_for_table and _draws_leave_table_alone(rules) and rules.passes != UNLIMITED
-
-
-@kernel
-def draw_again(state: State, rules: PackedRules) -> int:
-    if not _draws_leave_table_alone(rules):
-        return NO_MOVE
-    room = scratch(ROOM)
-    measure_room(state, rules, False, room)
-    can_play = state.waste_size > 0 and (room.taken | room.wanted) >> talon_card(state, state.waste_size - 1) & 1
-    return NO_MOVE if can_play else progress_stock_move(state, rules)
-
-
-@kernel
-def draws_are_free(state: State, rules: PackedRules) -> bool:
-    """With no last pass, it costs nothing to see the whole stock before playing, if the waste's top card comes round."""
-    is_free = rules.passes == UNLIMITED and state.waste_size % rules.draw == 0 and not rules.refills_from_talon
-    return is_free and not is_cycling(state, rules)
-
-
-@kernel
-def forced_move(state: State, rules: PackedRules) -> int:
-    """A card that goes home early could bring a refill forward, leave a pile empty for a draw, or shift the draws."""
-    wanted = wanted_cards(state, rules)
-    may_refill = refill_source(state, rules) != 0 or (rules.refills_from_talon and size_of(state, TALON) > 0)
-    if (
-        not wanted
-        or may_refill
-        or awaits_filling(state, rules)
-        or (rules.moves == GROUPS and has_rows_left(state, rules))
-    ):
-        return NO_MOVE
-    singles = held_singles(state)
-    while singles:
-        single, singles = trailing_zeros(singles), singles & singles - 1
-        if wanted >> state.singles[single] & 1 and is_safe(state, rules, state.singles[single]):
-            return make_move(place_of_single(single), FOUNDATION, 1)
-    for index in range(rules.piles + 2):
-        place = index if index < rules.piles else RESERVE if index == rules.piles else WASTE
-        size = size_of(state, place) if place != WASTE else state.waste_size * int(rules.draw == 1)
-        card = state.cards[state.starts[place] + max(size - 1, 0)]
-        if size and card < FACE_DOWN and wanted >> card & 1 and is_safe(state, rules, card):
-            return make_move(place, FOUNDATION, 1)
-    return NO_MOVE
-
-
-@kernel
-def is_safe(state: State, rules: PackedRules, card: int) -> bool:
-    """Whether no win needs this card as a host.
-
-    Every copy of it could go home at once, and so could all that might come to lie on it. With take-backs, those include
-    the cards that it would cover at home, and theirs. Where groups move, a guest may be covered by anything, and so need
-    its host even then: there, they must all be home.
-    """
-    at_home = bits_of(lanes_of(state.copies_home) == rules.copies)
-    first = ranks_up(0xF, state.base)
-    ready = ranks_up(at_home, 1) | first
-    met = waiting = 1 << card
-    while waiting:
-        one = waiting & -waiting
-        beneath = ranks_up(one & ~first, 12) if rules.takebacks else 0
-        others = (rules.guests[trailing_zeros(one)] | beneath) & ~met & (ALL_CARDS if rules.takebacks else ~at_home)
-        if one & ~ready or (rules.moves == GROUPS and others & ~at_home):
-            return False
-        met, waiting = met | others, waiting ^ one | others
-    return not rules.runs_go_home
 
 
 @kernel

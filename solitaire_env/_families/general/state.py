@@ -5,11 +5,14 @@ from typing import Annotated, Protocol
 
 import numpy as np
 
-from solitaire_env._core.cards import CARD_LANES, FACE_DOWN, rank_of
+from solitaire_env._core.cards import CARD_LANES, FACE_DOWN
 from solitaire_env._core.places import CELL, MAX_CELLS, MAX_OPEN, OPEN, RESERVE, STOCK, WASTE
 from solitaire_env._core.rules import Rules
 from solitaire_env._core.state import MAX_CARDS
 from solitaire_env._families.lists import AT_ONCE, ListRules, pack_list_rules, size_of
+from solitaire_env._families.pile_features import (
+    above_base,
+)
 from solitaire_env._families.tableau import check_tableau_rules
 from solitaire_env._jit.declare import Flag, Int16, Int32, Int64, kernel, record_dtype
 from solitaire_env._jit.lanes import bits_of, lanes_of, rearranger
@@ -36,6 +39,8 @@ class PackedRules(ListRules, Protocol):
     kings_under: Flag
     aces_home: Flag
     first_card_home: Flag
+    splits_only_for_home: Flag  # whether a run need be split only to let the card beneath go home
+    has_one_host: Flag  # for each card, in one deck whose runs all start from a King
     knobs: Annotated[Array, np.float64, 16]
 
 
@@ -93,6 +98,10 @@ def pack_rules(rules: Rules) -> Array:
     packed["hides_reserve"], packed["takebacks"] = rules.reserve_is == "hidden", rules.takebacks
     packed["draw_over_empty"], packed["kings_under"] = rules.draw_over_empty, rules.kings_under
     packed["aces_home"], packed["first_card_home"] = rules.start_home == "aces", rules.start_home == "first-card"
+    has_twins = rules.build != "other-suit" and not rules.wrap and not packed["suits_matter"]  # hosts that are alike
+    packed["splits_only_for_home"] = rules.moves == "runs" and has_twins
+    is_one_of_a_kind = (rules.decks, rules.suits, rules.build, rules.wrap) == (1, 4, "same-suit", False)
+    packed["has_one_host"] = is_one_of_a_kind and rules.start_home != "first-card"
     return records
 
 
@@ -156,19 +165,21 @@ def refill_source(state: State, rules: PackedRules) -> int:
     return 0
 
 
-# A set of cards is an integer with a bit for each.
+@kernel
+def is_settled(state: State, rules: PackedRules) -> bool:
+    """Whether no row and no refill is to come, so that piles change only by the cards that are moved to them."""
+    may_refill = refill_source(state, rules) != 0 or (rules.refills_from_talon and size_of(state, TALON) > 0)
+    return not may_refill and not has_rows_left(state, rules)
 
 
 @kernel
 def order_of(state: State, card: int) -> int:
-    """A face-up card's rank above the base: from 0 for the first to go home, to 12 for the last."""
-    order = rank_of(card) - state.base
-    return order + 13 * int(order < 0)
+    return above_base(card, state.base)
 
 
 @kernel
 def ranks_up(cards: int, ranks: int) -> int:
-    """Each card of a set so many ranks higher, from 0 to 13, going on from King to Ace."""
+    """A set of cards, with a bit for each, moved so many ranks higher: from 0 to 13, going on from King to Ace."""
     return (cards & ALL_CARDS >> 4 * ranks) << 4 * ranks | cards >> 52 - 4 * ranks
 
 

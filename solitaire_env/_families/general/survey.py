@@ -4,7 +4,7 @@ from typing import Annotated, Protocol
 
 import numpy as np
 
-from solitaire_env._core.cards import FACE_DOWN, suit_of
+from solitaire_env._core.cards import FACE_DOWN
 from solitaire_env._core.places import MAX_CELLS, MAX_PILES, RESERVE
 from solitaire_env._families.general.moves import empty_piles_of
 from solitaire_env._families.general.state import (
@@ -13,16 +13,16 @@ from solitaire_env._families.general.state import (
     State,
     held_singles,
     order_of,
-    ranks_up,
     wanted_cards,
 )
 from solitaire_env._families.lists import BREAK, IN_CELL, JOINED, OFF_SUIT, lie_of, size_of
+from solitaire_env._families.pile_features import (
+    OUT_OF_SIGHT,
+    nearest_two,
+)
 from solitaire_env._jit.declare import Int64, kernel, record_dtype
-from solitaire_env._jit.intrinsics import count_bits, leading_zeros, trailing_zeros
+from solitaire_env._jit.intrinsics import count_bits, trailing_zeros
 from solitaire_env._plumbing.arrays import Array
-
-OUT_OF_SIGHT = 127
-CLUBS = sum(1 << card for card in range(0, 52, 4))
 
 
 class Survey(Protocol):
@@ -42,6 +42,7 @@ class Survey(Protocol):
     off_suit: Annotated[Array, np.int16, MAX_PILES]
     run: Annotated[Array, np.int16, MAX_PILES]  # how many of its top cards are joined
     depth: Annotated[Array, np.int8, 52]  # the cards on its nearest face-up copy in a pile, or OUT_OF_SIGHT
+    gap: Annotated[Array, np.int8, 52]  # how many cards must go home before it can
 
 
 SURVEY = record_dtype(Survey)
@@ -89,27 +90,13 @@ def _survey_pile(state: State, rules: PackedRules, survey: Survey, pile: int) ->
 
 
 @kernel
-def gap_of(state: State, survey: Survey, card: int) -> int:
-    """How many cards must go home before this one can."""
-    order = order_of(state, card)
-    lower = ranks_up(survey.wanted, 13 - state.base) & CLUBS << suit_of(card) & (16 << 4 * order) - 1
-    return order - (63 - leading_zeros(lower) >> 2 if lower else 0)
-
-
-@kernel
-def fit_among(partners: int, card: int, cards: int) -> int:
-    """2 if one of a card's hosts or guests is among these cards and of its suit, 1 if another is, else 0."""
-    return int(partners & cards != 0) + int(partners & cards & CLUBS << suit_of(card) != 0)
-
-
-@kernel
-def nearest_two(survey: Survey, cards: int) -> tuple[int, int]:
-    """The depths of the two nearest of these cards in the piles."""
-    first = second = OUT_OF_SIGHT
-    while cards:
-        depth, cards = survey.depth[trailing_zeros(cards)], cards & cards - 1
-        first, second = min(first, depth), min(second, max(first, depth))
-    return first, second
+def note_gaps(state: State, survey: Survey) -> None:
+    """This is apart from the rest of a survey, since searches by rules of thumb can do without it."""
+    for suit in range(4):
+        gap, card = -1, 4 * state.base + suit
+        for _ in range(13):
+            survey.gap[card] = gap = 0 if survey.wanted >> card & 1 else gap + 1
+            card += 4 if card < 48 else -48
 
 
 @kernel

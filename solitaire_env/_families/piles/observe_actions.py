@@ -15,12 +15,16 @@ from solitaire_env._core.moves import DRAW, is_pile, source_of, target_of
 from solitaire_env._core.places import CELL, FOUNDATION
 from solitaire_env._core.rules import Rules
 from solitaire_env._families.lists import JOINED, card_at, join_of, size_of
+from solitaire_env._families.pile_features import (
+    fit_among,
+    nearest_two,
+)
 from solitaire_env._families.piles.cards import list_hidden
 from solitaire_env._families.piles.moves import count_of, lead_card
 from solitaire_env._families.piles.progress import fills_pile, flaw_left, flaw_made, flaw_on_table, turns_up
 from solitaire_env._families.piles.search import is_safe, rows_left
 from solitaire_env._families.piles.state import PackedRules, State, is_wanted
-from solitaire_env._families.piles.survey import SURVEY, Survey, fit_among, nearest_two, take_survey
+from solitaire_env._families.piles.survey import SURVEY, Survey, take_survey
 from solitaire_env._jit.declare import kernel
 from solitaire_env._jit.intrinsics import record_at
 from solitaire_env._jit.lanes import as_int8, flags_of, interleaved, lanes_of, most, sum_of, where, write_lanes
@@ -116,8 +120,7 @@ def _write_row(state: State, rules: PackedRules, peek: bool, survey: Survey, mov
 
 @kernel
 def _fit_of_guests(rules: PackedRules, host: int, bases: int) -> int:
-    guests = rules.guests[host] & bases
-    return int(guests != 0) + (guests << 4 >> host & 1)
+    return fit_among(rules.guests[host], host, bases)
 
 
 @kernel
@@ -162,7 +165,7 @@ def _write_beneath(
         card %= FACE_DOWN
         shown = record_at(_BENEATH_COLUMNS, out, _MOVE_SIZE + index * _BENEATH_SIZE)
         shown.rank, shown.gap, shown.wanted = rank_of(card) + 1, survey.gap[card], is_wanted(state, card)
-        shown.fit = fit_among(rules, card, survey.tops)
+        shown.fit = fit_among(rules.hosts[card], card, survey.tops)
         shown.guests = _fit_of_guests(rules, card, survey.bases & ~(1 << lead))
         shown.host_nearness = _nearness(nearest_two(survey, rules.hosts[card])[0])
         is_bottom = count + index + 1 == size

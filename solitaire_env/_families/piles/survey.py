@@ -14,9 +14,12 @@ from solitaire_env._core.cards import (
     with_spare_lanes,
 )
 from solitaire_env._families.lists import NOTHING, size_of
+from solitaire_env._families.pile_features import (
+    OUT_OF_SIGHT,
+)
 from solitaire_env._families.piles.state import PackedRules, State, as_sets, count_empty_piles, count_free_cells
 from solitaire_env._jit.declare import Int64, kernel, record_dtype, vectorised
-from solitaire_env._jit.intrinsics import scratch, trailing_zeros
+from solitaire_env._jit.intrinsics import scratch
 from solitaire_env._jit.lanes import (
     Lanes,
     as_int8,
@@ -33,7 +36,6 @@ from solitaire_env._jit.lanes import (
 )
 from solitaire_env._plumbing.arrays import Array
 
-OUT_OF_SIGHT = 127
 DEEP = 16  # no feature tells greater depths apart
 
 
@@ -94,21 +96,3 @@ def _gaps(state: State) -> Lanes:
     wanted = most(wanted, two_ranks_down(wanted))
     wanted = most(wanted, four_ranks_down(wanted))
     return ranks - most(wanted, eight_ranks_down(wanted))
-
-
-@kernel
-def fit_among(rules: PackedRules, card: int, tops: int) -> int:
-    """2 if the next card of its suit is among these and takes it, 1 if another does, else 0."""
-    hosts = rules.hosts[card] & tops
-    return int(hosts != 0) + (hosts >> card + 4 & 1)
-
-
-@kernel
-def nearest_two(survey: Survey, cards: int) -> tuple[int, int]:
-    """The depths of the two nearest of these cards."""
-    first = second = OUT_OF_SIGHT
-    while cards:
-        depth = survey.depth[trailing_zeros(cards)]
-        cards &= cards - 1
-        first, second = min(first, depth), min(second, max(first, depth))
-    return first, second
