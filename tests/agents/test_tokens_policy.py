@@ -8,7 +8,7 @@ from solitaire_agents._tokens import graph
 from solitaire_agents._training.networks import TokensEncoder, _SumOfBags
 from solitaire_env import GAMES, Simulator
 from support.helpers import random_actions
-from support.positions import piles_rules, random_rules, slots_rules, starts
+from support.positions import general_rules, piles_rules, random_rules, slots_rules, starts
 
 
 def mid_game(rules, steps=20, **options):
@@ -20,7 +20,8 @@ def mid_game(rules, steps=20, **options):
 
 
 def test_every_bag_holds_rows_that_exist():
-    for index, rules in enumerate([*GAMES, *map(random_rules, range(20)), *piles_rules(12), *slots_rules(12)]):
+    games = [*GAMES, *map(random_rules, range(20)), *piles_rules(12), *slots_rules(12), *general_rules(16)]
+    for index, rules in enumerate(games):
         seen = mid_game(rules, peek=index % 3 == 0, actions=("moves", "progress")[index % 2])
         built = graph.graph_of(seen.summaries, seen.counts, seen.rows)
         nodes = len(built.states.members)

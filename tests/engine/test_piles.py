@@ -12,7 +12,7 @@ from solitaire_agents._commands import solve as solve_command
 from solitaire_env import Game, SolitaireEnv, SolitaireError, load_rules, microsoft_deal, solve
 from support import reference
 from support.helpers import output_of, start_python
-from support.positions import PILES_GAMES, built, piles_rules, starts, variant
+from support.positions import PILES_GAMES, built, general_rules, piles_rules, starts, variant
 
 FREECELL, SPIDER = PILES_GAMES["freecell"], PILES_GAMES["spider"]
 
@@ -139,10 +139,11 @@ def test_an_illegal_move_with_cells_says_why(move, cause):
 
 def test_every_refusal_has_a_reason():
     rng = random.Random(0)
-    for rules in piles_rules(20):
-        places = ["f", "w", "f5H", *(f"t{n}" for n in range(len(rules.piles))), *(f"c{n}" for n in range(rules.cells))]
+    for rules in [*piles_rules(20), *general_rules(20)]:
+        places = ["f", "w", "r", "r2", "f5H", *(f"t{n}" for n in range(len(rules.piles)))]
+        places += [f"c{n}" for n in range(rules.cells)]
         for game in starts(rules, 0):
-            pairs = [(rng.choice(places[1:]), rng.choice(["f", *places[3:]])) for _ in range(40)]
+            pairs = [(rng.choice(places[1:]), rng.choice(["f", *places[5:]])) for _ in range(40)]
             moves = {f"{source}>{target}x{rng.choice([2, 3, 13])}" for source, target in pairs}
             moves |= {move.partition("x")[0] for move in moves} | {"draw", "redeal"}
             for move in moves - set(game.legal_moves()):
@@ -217,7 +218,7 @@ def test_a_game_of_one_family_loads_nothing_of_the_other():
 import sys
 from solitaire_env import Game, SolitaireEnv
 SolitaireEnv({0!r}).reset(), Game({0!r}, 0).legal_moves()
-print({{name.split(".")[2] for name in sys.modules if name.startswith("solitaire_env._families.")}} - {{"tableau"}})
+print({{name.split(".")[2] for name in sys.modules if name.startswith("solitaire_env._families.")}} & {{"talon", "piles", "slots", "general"}})
 """
     for rules, family in (("klondike", "talon"), ("yukon", "piles")):
         assert output_of(start_python("-c", script.format(rules))) == f"{{'{family}'}}\n"

@@ -7,9 +7,19 @@ import pytest
 from solitaire_env import Game, Simulator, SolitaireError, SolitaireVectorEnv, hint, load_rules
 from support.aces_up import ACES_UP
 from support.helpers import assert_same, random_actions
-from support.positions import WASTE_GAMES, built, one_move_from_winning, piles_rules, random_rules, slots_rules, starts
+from support.positions import (
+    WASTE_GAMES,
+    built,
+    general_rules,
+    one_move_from_winning,
+    piles_rules,
+    random_rules,
+    slots_rules,
+    starts,
+)
 
 WITH_ACTION_ROWS = [*map(load_rules, WASTE_GAMES), *map(random_rules, range(16)), *piles_rules(8), *slots_rules(6)]
+WITH_ACTION_ROWS += general_rules(8)
 EVERY_RULES = [*WITH_ACTION_ROWS, *ACES_UP]
 
 

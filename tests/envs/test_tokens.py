@@ -8,9 +8,10 @@ import pytest
 from solitaire_env import GAMES, Simulator, load_rules
 from support.aces_up import ACES_UP
 from support.helpers import random_actions
-from support.positions import built, piles_rules, random_rules, slots_rules, starts
+from support.positions import built, general_rules, piles_rules, random_rules, slots_rules, starts
 
 EVERY_RULES = [*map(load_rules, GAMES), *map(random_rules, range(24)), *piles_rules(8), *slots_rules(6), *ACES_UP]
+EVERY_RULES += general_rules(12)
 PADDING, KEY, PLACE, CARD, ACTION = range(5)
 TABLEAU, RESERVE, STOCK, WASTE, HOME, CELL, SLOT = range(7)
 KINDS = ("draw", "redeal", "home", "build", "takeback", "park", "pair")

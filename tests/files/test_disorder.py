@@ -12,7 +12,7 @@ from solitaire_agents._commands import solve as solve_command
 from solitaire_env import Game, Simulator, SolitaireEnv, load_rules, read_position
 from solitaire_env._window.session import Store
 from solitaire_env._window.tabletop import Settings, Tabletop
-from support.positions import BUILDING_GAMES, built, random_piles_rules, random_rules
+from support.positions import BUILDING_GAMES, built, general_rules, random_piles_rules, random_rules
 
 pytestmark = pytest.mark.filterwarnings("error:.*out of order")
 
@@ -25,7 +25,7 @@ def row_by_row(name, deal):
 
 @pytest.mark.parametrize(
     "rules",
-    [*BUILDING_GAMES, *map(random_rules, range(30)), *map(random_piles_rules, range(60))],
+    [*BUILDING_GAMES, *map(random_rules, range(30)), *map(random_piles_rules, range(60)), *general_rules(30)],
     ids=lambda r: load_rules(r).name,
 )
 def test_no_position_that_play_reaches_gives_a_warning(rules):

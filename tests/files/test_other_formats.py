@@ -28,7 +28,15 @@ from solitaire_env import (
 )
 from solitaire_env._search.hint import forget_plans
 from support import reference
-from support.positions import BUILDING_GAMES, built, piles_rules, random_position, random_rules, slots_rules
+from support.positions import (
+    BUILDING_GAMES,
+    built,
+    general_rules,
+    piles_rules,
+    random_position,
+    random_rules,
+    slots_rules,
+)
 
 KLONDIKE = Game("klondike", 5)
 
@@ -62,7 +70,7 @@ def test_the_other_programs_own_files(peer_cases):
 
 @pytest.mark.parametrize(
     "rules",
-    [*GAMES, *map(random_rules, range(12)), *piles_rules(12), *slots_rules(12)[4:]],
+    [*GAMES, *map(random_rules, range(12)), *piles_rules(12), *slots_rules(12)[4:], *general_rules(24)],
     ids=lambda r: load_rules(r).name,
 )
 def test_board_text_keeps_any_position(rules):

@@ -12,6 +12,7 @@ from support.helpers import follow_hints
 from support.positions import (
     WASTE_GAMES,
     built,
+    general_rules,
     piles_rules,
     random_position,
     random_rules,
@@ -50,7 +51,7 @@ def test_a_hint_searches_again_when_play_leaves_its_plan(solves):
 @pytest.mark.parametrize("peek", [False, True])
 @pytest.mark.parametrize(
     "rules",
-    [*WASTE_GAMES, *map(random_rules, range(40)), *piles_rules(16), *slots_rules(16), *ACES_UP],
+    [*WASTE_GAMES, *map(random_rules, range(40)), *piles_rules(16), *slots_rules(16), *general_rules(24), *ACES_UP],
     ids=lambda rules: load_rules(rules).name,
 )
 def test_following_hints_ends_and_a_promised_win_comes(rules, peek):
@@ -72,7 +73,7 @@ def test_with_no_winning_line_the_hint_is_the_best_ranked_move():
     assert (advice.move, advice.wins) == ("t1>f", False)
 
 
-@pytest.mark.parametrize("name", [*GAMES, *ACES_UP])
+@pytest.mark.parametrize("name", [*GAMES, *general_rules(16), *ACES_UP], ids=lambda rules: load_rules(rules).name)
 def test_a_fair_hint_is_the_same_wherever_the_unseen_cards_lie(name):
     game = Game(name, 11)
     for step in range(100):

@@ -18,7 +18,7 @@ from solitaire_env._search.reranker.network import PASS, SLOPES
 from solitaire_env._search.reranker.records import NETWORK_LAYERS
 from solitaire_env._search.reranker.trainer import RerankerTrainer, _add_gradient
 from support.helpers import assert_same, follow_hints
-from support.positions import built, piles_rules, random_rules
+from support.positions import built, general_rules, piles_rules, random_rules
 
 SHIPPED = sorted(path.stem for path in SHIPPED_RERANKERS.glob("*.json"))
 
@@ -95,7 +95,9 @@ def test_lined_up_cards_turn_up_in_one_order_whichever_pile_is_dug_first():
         assert [piles[0][0] - FACE_DOWN, piles[1][0] - FACE_DOWN] == [12, 16]
 
 
-@pytest.mark.parametrize("rules", [*map(random_rules, range(8)), *piles_rules(8)], ids=lambda rules: rules.name)
+@pytest.mark.parametrize(
+    "rules", [*map(random_rules, range(8)), *piles_rules(8), *general_rules(3)], ids=lambda rules: rules.name
+)
 def test_one_can_learn_and_give_hints_in_any_game_with_piles(rules):
     trainer, rng = RerankerTrainer.untrained(ValueNet.shipped(rules), 0), np.random.default_rng(0)
     for imitates in (True, False):

@@ -5,7 +5,16 @@ import pytest
 from solitaire_env import Game, load_rules
 from solitaire_env._pictures.scene import arrange, natural_size
 from support.helpers import IDS, output_of, start_python
-from support.positions import PILES_GAMES, WASTE_GAMES, built, piles_rules, random_rules, slots_rules, starts
+from support.positions import (
+    PILES_GAMES,
+    WASTE_GAMES,
+    built,
+    general_rules,
+    piles_rules,
+    random_rules,
+    slots_rules,
+    starts,
+)
 
 
 def assert_every_card_is_in_view(game, size):
@@ -17,7 +26,13 @@ def assert_every_card_is_in_view(game, size):
 
 @pytest.mark.parametrize(
     "rules",
-    [*map(load_rules, WASTE_GAMES), *map(random_rules, range(20)), *piles_rules(20), *slots_rules(20)],
+    [
+        *map(load_rules, WASTE_GAMES),
+        *map(random_rules, range(20)),
+        *piles_rules(20),
+        *slots_rules(20),
+        *general_rules(20),
+    ],
     ids=lambda rules: rules.name,
 )
 def test_cards_stay_in_view_at_any_size(rules):

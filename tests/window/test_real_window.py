@@ -1,5 +1,6 @@
 """`solitaire-play` in a real window under Xvfb, driven by a real mouse and keyboard."""
 
+import itertools
 import json
 import shutil
 import subprocess
@@ -7,9 +8,11 @@ import sys
 
 import pytest
 
+from solitaire_env import Game, solve
 from solitaire_env._core.places import CELL, SLOT, STOCK, WASTE
 from solitaire_env._pictures.picture import SUGGESTED
-from solitaire_env._pictures.scene import Spot
+from solitaire_env._pictures.scene import Spot, spots_of
+from solitaire_env._seam.people import legal_move
 from solitaire_env._window.session import Session, Store
 from solitaire_env._window.tabletop import Settings, Tabletop
 from support.helpers import output_of, start_python, wait_until
@@ -40,6 +43,10 @@ def test_a_game_by_mouse_and_keyboard(display):
 def test_the_other_families_by_mouse(display):
     output = output_of(start_python(__file__, "others", **display))
     assert output.splitlines() == ["FreeCell", "Spider", "Yukon", "Pyramid", "TriPeaks", "Golf", "Black Hole"]
+
+
+def test_canfield_is_found_by_its_name_and_won_by_mouse_and_so_is_scorpion(display):
+    assert output_of(start_python(__file__, "named", **display)).splitlines() == ["Canfield", "Scorpion"]
 
 
 def open_game(game, settings):
@@ -94,6 +101,25 @@ def play_others():
         app.window.destroy()
 
 
+def play_named():
+    from solitaire_env._window.app import pygame
+
+    app, session, do, over, moves_are = open_game(Game("klondike", 0), Settings(auto_complete=False))
+    do(*over(Spot(STOCK)), until=pygame.mouse.get_focused)
+    for typed, name in (("canf", "canfield"), ("scorpion", "scorpion")):
+        do("key", "g", *typed, "Return", until=lambda name=name: session.rules.name == name)
+        solutions = ((deal, solve(Game(name, deal), 20_000)) for deal in itertools.count(2_000_000))
+        deal, line = next((deal, one.moves) for deal, one in solutions if 0 < len(one.moves) < 120)
+        do("key", "d", *str(deal), "Return", until=lambda deal=deal: session.tabletop.start.deal == deal)
+        for count, move in enumerate(line, start=1):
+            board = session.tabletop.game._board
+            source, target = spots_of(board, legal_move(board, move)[1], session.tabletop.tops)
+            action = ("click", 1) if source == target else ("mousedown", 1, *over(target), "mouseup", 1)
+            do(*over(source), *action, until=moves_are(*line[:count]))
+        assert session.notice().startswith("Won")
+        print(session.rules.title)
+
+
 def play_klondike():
     from solitaire_env._window.app import pygame
 
@@ -123,4 +149,4 @@ def play_klondike():
 
 
 if __name__ == "__main__":
-    play_others() if sys.argv[1:] else play_klondike()
+    {"others": play_others, "named": play_named, "": play_klondike}["".join(sys.argv[1:])]()

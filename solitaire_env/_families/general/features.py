@@ -16,6 +16,7 @@ from solitaire_env._families.general.state import (
     PackedRules,
     State,
     can_surface,
+    draws_left,
     held_singles,
     is_cycling,
     order_of,
@@ -85,12 +86,9 @@ def drawing_offset(state: State, rules: PackedRules) -> int:
 @kernel
 def _stage(state: State, rules: PackedRules, survey: Survey) -> int:
     """From 15 down to 0: by the draws that are left, and then, or with no stock, by cards face down and not home."""
-    redeals = 0 if rules.passes == UNLIMITED else min(rules.passes, 3) - 1
-    to_draw = stock_size(state) + min(rules.passes - 1 - state.redeals, redeals) * size_of(state, TALON) * int(
-        redeals > 0
-    )
-    if to_draw and not is_cycling(state, rules):
-        return min(6 + 10 * to_draw // (rules.stock * (1 + redeals) + 1), _STAGES - 1)
+    if draws_left(state, rules):
+        passes = max(min(rules.passes, 3), 1)
+        return min(6 + 10 * draws_left(state, rules) // (rules.stock * passes + 1), _STAGES - 1)
     left = min(1.0, (rules.cards - state.home + 2 * survey.face_down) / (rules.cards + 2 * rules.face_down))
     return int(left * (5.99 if rules.stock and rules.passes != UNLIMITED else _STAGES - 1))
 

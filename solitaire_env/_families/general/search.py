@@ -10,6 +10,7 @@ from solitaire_env._families.general.state import (
     UNLIMITED,
     PackedRules,
     State,
+    draws_left,
     has_rows_left,
     held_singles,
     is_cycling,
@@ -17,14 +18,13 @@ from solitaire_env._families.general.state import (
 )
 from solitaire_env._families.general.survey import SURVEY, take_survey
 from solitaire_env._families.lists import KEY_WEIGHTS, list_key, size_of
-from solitaire_env._families.pile_features import (
-    nearest_two,
-)
 from solitaire_env._jit.declare import kernel
 from solitaire_env._jit.hashes import extend, random_bits, scramble
 from solitaire_env._jit.intrinsics import scratch, trailing_zeros, wrapping_add
 from solitaire_env._jit.lanes import lanes_at, lanes_of, sum_of
 from solitaire_env._seam.board import Board
+
+_LOOSE_STAGES = 64  # how many queues share each count of rows left to draw
 
 
 @kernel
@@ -89,27 +89,14 @@ def has_advanced(state: State, rules: PackedRules, earlier: State) -> bool:
 
 @kernel
 def search_stage(state: State, rules: PackedRules) -> int:
+    """Positions share a queue when as many draws are left, and as many cards are neither home nor joined to a host."""
     survey = scratch(SURVEY)
     take_survey(state, rules, survey)
-    k = rules.knobs
     loose = rules.cards - state.home - survey.joins
-    if k[0] == 1:
-        return survey.blockers * 8 + min(min(nearest_two(survey, survey.wanted)[0], 15) // 2, 7)
-    if k[0] == 2:
-        return survey.blockers + survey.face_down + survey.unplaced
-    if k[0] == 3:
-        return rules.cards - state.home
-    if k[0] == 4:
-        return loose
-    if k[0] == 5:
-        return survey.blockers + survey.face_down + survey.unplaced + loose
     if rules.draw == ROW:
-        return (stock_size(state) + rules.piles - 1) // rules.piles * 40 + min(loose - stock_size(state), 39)
-    return loose + (
-        0
-        if rules.passes == UNLIMITED
-        else stock_size(state) + (rules.passes - 1 - state.redeals) * size_of(state, TALON)
-    )
+        rows_left = (stock_size(state) + rules.piles - 1) // rules.piles
+        return rows_left * _LOOSE_STAGES + min(loose - stock_size(state), _LOOSE_STAGES - 1)
+    return loose + draws_left(state, rules)
 
 
 @kernel
@@ -126,19 +113,9 @@ def partial_credit(state: State, rules: PackedRules) -> float:
 def rules_of_thumb(state: State, rules: PackedRules) -> float:
     survey = scratch(SURVEY)
     take_survey(state, rules, survey)
-    k = rules.knobs
-    burden = (
-        (3 + k[1]) * survey.flaws
-        + (10 + k[2]) * survey.face_down
-        + (6 + k[3]) * survey.unplaced
-        + (2 + k[4]) * (rules.cards - state.home)
-    )
-    burden += (4 + k[9]) * size_of(state, RESERVE) - 16 * int(state.turning != 0)
-    burden -= (
-        (4 + k[5]) * survey.empty_piles * (rules.fills_empty & 1)
-        + 3 * survey.free_cells
-        + k[8] * survey.empty_piles * (rules.fills_empty >> 48 & 1)
-    )
+    burden = 3 * survey.flaws + 10 * survey.face_down + 6 * survey.unplaced + 2 * (rules.cards - state.home)
+    burden += 4 * size_of(state, RESERVE) - 16 * int(state.turning != 0)
+    burden -= 4 * survey.empty_piles * (rules.fills_empty & 1) + 3 * survey.free_cells
     if not rules.runs_go_home:
-        burden += (2 + k[6]) * survey.blockers + (1 + k[7]) * survey.wanted_depths
+        burden += 2 * survey.blockers + survey.wanted_depths
     return 4 - 1.0 * burden / rules.cards

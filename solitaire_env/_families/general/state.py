@@ -41,7 +41,6 @@ class PackedRules(ListRules, Protocol):
     first_card_home: Flag
     splits_only_for_home: Flag  # whether a run need be split only to let the card beneath go home
     has_one_host: Flag  # for each card, in one deck whose runs all start from a King
-    knobs: Annotated[Array, np.float64, 16]
 
 
 class State(Protocol):
@@ -146,6 +145,14 @@ def has_rows_left(state: State, rules: PackedRules) -> bool:
 def is_cycling(state: State, rules: PackedRules) -> bool:
     """Whether the stock has all been seen and has no last pass, so that draws and redeals cost nothing."""
     return rules.passes == UNLIMITED and (stock_size(state) == 0 or talon_card(state, state.waste_size) < FACE_DOWN)
+
+
+@kernel
+def draws_left(state: State, rules: PackedRules) -> int:
+    """The cards that are still to be drawn, in this pass and in up to two more. A pass that is free counts for none."""
+    if rules.passes == UNLIMITED:
+        return 0 if is_cycling(state, rules) else stock_size(state)
+    return stock_size(state) + min(rules.passes - 1 - state.redeals, 2) * size_of(state, TALON)
 
 
 @kernel
