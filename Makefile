@@ -9,7 +9,7 @@ LIBRARIES_BIN := .venv-libraries/$(SCRIPTS)
 GAMES := $(basename $(notdir $(wildcard solitaire_env/games/*.toml)))
 BASELINES := random random-progress eager greedy
 
-.PHONY: run test test-all docs benchmark results references weights winnable
+.PHONY: run test test-all docs benchmark results catalogue references weights winnable
 
 run: .venv/trains
 	$(BIN)/python train.py --config configs/quick.toml --out runs/quick --resume
@@ -50,6 +50,11 @@ results: .venv/installed
 			--out reports/results/klondike-$$positions/$$game || exit 1; \
 	done; done
 	$(BIN)/python tools/write_results.py reports/results
+
+catalogue: .venv/installed
+	$(BIN)/python evaluate.py --game catalogue --agents eager generalist hint solver --deals 50 \
+		--hint-positions 2000 --solver-positions 100000 --out reports/catalogue
+	$(BIN)/python tools/write_catalogue.py reports/catalogue
 
 references: .venv/installed
 	$(BIN)/python tools/make_references.py

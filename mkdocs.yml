@@ -55,6 +55,7 @@ nav:
       - guides/playing.md
   - Reference:
       - reference/gallery.md
+      - reference/catalogue.md
       - reference/games.md
       - reference/generated-games.md
       - reference/environments.md

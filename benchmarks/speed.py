@@ -24,7 +24,8 @@ from timers import medians, print_table, random_actions
 
 BUILDING_GAMES = ("Double Minerva", "Double Rail", "FreeCell", "Spider")
 SLOTS_GAMES = ("Pyramid", "TriPeaks", "Golf", "Black Hole")
-IDS = {name: f"Solitaire/{name.replace(' ', '')}-v0" for name in (*BUILDING_GAMES, *SLOTS_GAMES)}
+GENERAL_GAMES = ("Canfield", "Scorpion")
+IDS = {name: f"Solitaire/{name.replace(' ', '')}-v0" for name in (*BUILDING_GAMES, *SLOTS_GAMES, *GENERAL_GAMES)}
 SECONDS, ROUNDS = 0.15, 9
 now = time.perf_counter
 
@@ -236,6 +237,6 @@ def column(name: str) -> dict[str, str]:
 
 
 if __name__ == "__main__":
-    for names in (sys.argv[1:],) if sys.argv[1:] else (BUILDING_GAMES, SLOTS_GAMES):
+    for names in (sys.argv[1:],) if sys.argv[1:] else (BUILDING_GAMES, SLOTS_GAMES, GENERAL_GAMES):
         columns = [column(name) for name in names]
         print_table(["Measure", *names], [[measure, *(each[measure] for each in columns)] for measure in columns[0]])

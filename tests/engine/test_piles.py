@@ -218,7 +218,8 @@ def test_a_game_of_one_family_loads_nothing_of_the_other():
 import sys
 from solitaire_env import Game, SolitaireEnv
 SolitaireEnv({0!r}).reset(), Game({0!r}, 0).legal_moves()
-print({{name.split(".")[2] for name in sys.modules if name.startswith("solitaire_env._families.")}} & {{"talon", "piles", "slots", "general"}})
+loaded = {{name.split(".")[2] for name in sys.modules if name.startswith("solitaire_env._families.")}}
+print(loaded & {{"talon", "piles", "slots", "general"}})
 """
     for rules, family in (("klondike", "talon"), ("yukon", "piles")):
         assert output_of(start_python("-c", script.format(rules))) == f"{{'{family}'}}\n"

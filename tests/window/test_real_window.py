@@ -104,7 +104,7 @@ def play_others():
 def play_named():
     from solitaire_env._window.app import pygame
 
-    app, session, do, over, moves_are = open_game(Game("klondike", 0), Settings(auto_complete=False))
+    _, session, do, over, moves_are = open_game(Game("klondike", 0), Settings(auto_complete=False))
     do(*over(Spot(STOCK)), until=pygame.mouse.get_focused)
     for typed, name in (("canf", "canfield"), ("scorpion", "scorpion")):
         do("key", "g", *typed, "Return", until=lambda name=name: session.rules.name == name)

@@ -7,10 +7,11 @@ from typing import Any
 from solitaire_agents._evaluation.entries import DECLARED, REFERENCE
 from solitaire_agents._evaluation.games import ENDINGS
 from solitaire_agents._evaluation.log import is_on_puzzles
+from solitaire_agents._evaluation.statistics import wilson_interval
 from solitaire_agents._evaluation.summary import Summary
 from solitaire_env import load_rules
 
-_FEW_AGENTS = 4
+_FEW_AGENTS, _FEW_GAMES = 4, 20
 _MOST_SPANS = 6
 _COSTS = {"mean_simulator_steps": "Simulator steps", "calls": "Calls", "cut_off": "Cut off"}
 _COSTS |= {"input_tokens": "Input tokens", "output_tokens": "Output tokens"}
@@ -36,15 +37,38 @@ def describe_starts(summary: Summary) -> str:
 
 
 def sections_of(summary: Summary, *, for_terminal: bool = False) -> Iterator[Section]:
-    """The main tables. A terminal also gets the comparisons, but of a benchmark only the scores."""
+    """The main tables. A terminal also gets the comparisons, but of a benchmark or many games only the first."""
     if is_on_puzzles(summary):
         yield from _puzzle_sections(summary)
         return
     if "benchmark" in summary:
         by_game = game_scores_table(summary, "named" if is_any_track(summary) else None)
         yield describe_benchmark(summary), [*scores_tables(summary), by_game, improvements_table(summary)]
-    for game in [] if for_terminal and "benchmark" in summary else games_shown(summary):
+    elif has_many_games(summary):
+        yield f"Wins in {len(summary['games']):,} games", [overview_table(summary)]
+    for game in [] if for_terminal and ("benchmark" in summary or has_many_games(summary)) else games_shown(summary):
         yield game["rules"]["title"], _for_terminal(game) if for_terminal else _for_print(game)
+
+
+def has_many_games(summary: Summary) -> bool:
+    return len(summary["games"]) > _FEW_GAMES
+
+
+def overview_table(summary: Summary) -> Table:
+    """Each agent's wins in each game, and in all of them together."""
+    games = [*summary["games"].values()]
+    names = [name for name in games[0]["agents"] if all(name in game["agents"] for game in games)]
+    counts = [[(game["agents"][name]["won"], game["agents"][name]["played"]) for name in names] for game in games]
+    counts.append([tuple(map(sum, zip(*column, strict=True))) for column in zip(*counts, strict=True)])
+    headings = [f"{name} (peeks)" if games[0]["agents"][name]["peeks"] else name for name in names]
+    titles = [*(game["rules"]["title"] for game in games), "All"]
+    rows = ([title, *itertools.starmap(_wins, row)] for title, row in zip(titles, counts, strict=True))
+    return [["Game", *headings], *rows]
+
+
+def _wins(won: int, played: int) -> str:
+    low, high = wilson_interval(won, played)
+    return f"{won:,}/{played:,} ({100 * low:.1f} to {high:.1%})"
 
 
 def _for_print(game: Mapping[str, Any]) -> list[Table]:

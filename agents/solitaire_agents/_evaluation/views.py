@@ -62,7 +62,8 @@ def remove_views(folder: Path) -> None:
 def _figure_files(summary: Summary) -> dict[tuple[str, str], bytes]:
     if is_on_puzzles(summary):
         return {}
-    shows = ("benchmark" in summary, "benchmark" in summary, tables.games_shown(summary), tables.curves_of(summary))
+    has_panels = tables.games_shown(summary) and not tables.has_many_games(summary)
+    shows = ("benchmark" in summary, "benchmark" in summary, has_panels, tables.curves_of(summary))
     names = [name for name, is_shown in zip(_FIGURES, shows, strict=True) if is_shown]
     try:
         from solitaire_agents._evaluation.figures import draw_figures

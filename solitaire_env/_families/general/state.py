@@ -64,7 +64,6 @@ PACKED_RULES, STATE = record_dtype(PackedRules), record_dtype(State)
 def check_rules(rules: Rules) -> None:
     if rules.reserve_is == "open" and not 1 <= rules.reserve <= MAX_OPEN:
         raise SolitaireError(f"an open reserve needs reserve to be from 1 to {MAX_OPEN} cards, not {rules.reserve}")
-    check_tableau_rules(rules)
     draws_rows, refills_from_reserve = rules.draw == "row", "reserve" in rules.refill
     faults = {
         'home = "runs" cannot go with takebacks': rules.home == "runs" and rules.takebacks,
@@ -80,6 +79,7 @@ def check_rules(rules: Rules) -> None:
     }
     for fault in filter(faults.get, faults):
         raise SolitaireError(fault)
+    check_tableau_rules(rules)
 
 
 @functools.lru_cache(maxsize=256)
