@@ -5,6 +5,7 @@ from solitaire_env._core.catalogue import game_called, suggest_games
 from solitaire_env._core.counting import check_deals_played
 from solitaire_env._core.deals import SPLITS
 from solitaire_env._core.rule_sets import is_list, load_games, names_rule_set
+from solitaire_env._core.rules import listed_name
 from solitaire_env._core.weights import Tensors, Weights, read_weights, write_weights
 from solitaire_env._jit.declare import compiles, entry, kernel, record_dtype
 from solitaire_env._jit.intrinsics import count_bits, record_at, scratch, trailing_zeros

@@ -70,7 +70,7 @@ def test_outside_the_families_only_a_states_common_fields_are_read():
             fields = re.findall(r'state(?:"\])?\["(\w+)"\]', text)
             if re.search("@(kernel|entry)", text) and "._jit." not in module:
                 fields += re.findall(r"(?<!\.)\bstate\.(\w+)", text)
-            assert set(fields) <= {"home", "redeals", "turning", "unseen"}, module
+            assert set(fields) <= {"home", "redeals", "turning", "unseen", "base"}, module
 
 
 def test_the_agents_share_only_plumbing_with_the_game_package():
@@ -98,7 +98,7 @@ def test_the_public_names():
         *("Game", "solve", "Solution", "hint", "Advice", "ValueNet", "SolitaireEnv", "SolitaireVectorEnv"),
         *("Simulator", "Successors", "PackedObservations", "Layout", "Field", "Action", "RulesSource", "Experience"),
         *("HINT_POSITIONS", "SOLVER_POSITIONS", "daily_deal", "microsoft_deal", "open_window", "read_position"),
-        *("generate_rules", "rule_set", "Puzzle", "puzzles"),
+        *("generate_rules", "rule_set", "Puzzle", "puzzles", "CATALOGUE"),
     }
     assert set(solitaire_agents.__all__) == {
         *("Agent", "load_agent", "train", "TrainConfig", "TrainProgress", "evaluate", "merge_reports", "verify_report"),

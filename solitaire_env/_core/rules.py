@@ -178,12 +178,6 @@ class Rules:
         return next((name for name in likeliest_first if _named(name) == self), None)
 
     @property
-    def _listed_as(self) -> str | None:
-        """As `built_in`, but also any game of the catalogue whose name and rules these have."""
-        name = self.built_in or game_called(self.name)
-        return name if name and _named(name) == self else None
-
-    @property
     def _copies(self) -> tuple[int, ...]:
         """How many of each suit the pack holds, and so how many foundations that suit has."""
         return tuple(self.decks * 4 // self.suits * (suit >= 4 - self.suits) for suit in range(4))
@@ -232,6 +226,12 @@ def load_rules(source: RulesSource) -> Rules:
             advice = f"{suggest_games(source)} Or give the path of a rules file."
             raise SolitaireError(f"unknown game {brief(source)}. {advice}")
     return _from_file(Path(source))
+
+
+def listed_name(rules: Rules) -> str | None:
+    """Their name in `GAMES`, or in the rest of the catalogue if they have that game's name as well as its rules."""
+    name = rules.built_in or game_called(rules.name)
+    return name if name and _named(name) == rules else None
 
 
 def generate_rules(number: int) -> Rules:

@@ -4,7 +4,7 @@ import itertools
 
 from solitaire_env._core.cards import FACE_DOWN
 from solitaire_env._core.moves import Step
-from solitaire_env._core.places import FOUNDATION, STOCK, WASTE
+from solitaire_env._core.places import FOUNDATION, RESERVE, STOCK, WASTE
 from solitaire_env._core.rules import Rules
 from solitaire_env._families.tableau import builds_on
 from solitaire_env._seam.board import Board
@@ -38,9 +38,9 @@ def prefers_click(board: Board, step: Step) -> bool:
 
 
 def finishing_move(board: Board) -> Step | None:
-    """With no stock or waste, and every pile face up and falling in rank, the lowest card can always go home."""
+    """With no stock, waste or stacked reserve, and every pile falling in rank, the lowest card can always go home."""
     stacks = {place: cards for place, cards in sorted(board.stacks().items()) if cards and place != FOUNDATION}
-    if board.unseen.any() or board.won or stacks.keys() & {STOCK, WASTE}:
+    if board.unseen.any() or board.won or stacks.keys() & {STOCK, WASTE, RESERVE}:
         return None
     if board.rules.home == "runs":
         steps = [step for step in board.legal_steps() if step.target == FOUNDATION]

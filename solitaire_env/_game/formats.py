@@ -10,7 +10,7 @@ from typing import Any
 
 from solitaire_env._core.cards import RANKS, SUITS
 from solitaire_env._core.catalogue import game_called
-from solitaire_env._core.rules import Rules
+from solitaire_env._core.rules import Rules, listed_name
 from solitaire_env._game.board_text import from_board_text, from_pack, is_pack
 from solitaire_env._game.solvitaire import SOLVITAIRE_PILES, from_solvitaire
 from solitaire_env._plumbing.errors import SolitaireError, brief, plain_name
@@ -64,6 +64,6 @@ def in_our_format(rules: Rules, position: Any, *, may_be_line: bool = True) -> A
 
 def check_game(rules: Rules, game: Any) -> None:
     is_its_own = isinstance(game, str) and plain_name(game) == plain_name(rules.name)
-    is_listed = isinstance(game, str) and not is_its_own and (game_called(game) or "") == rules._listed_as
+    is_listed = isinstance(game, str) and not is_its_own and (game_called(game) or "") == listed_name(rules)
     if game is not None and not (is_its_own or is_listed):
         raise SolitaireError(f"the position is for the game {brief(game)}, not for {rules.name}")

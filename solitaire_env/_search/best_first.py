@@ -19,6 +19,7 @@ from solitaire_env._jit.declare import Flag, Int32, Int64, entry, kernel, record
 from solitaire_env._jit.hashes import insert, is_earliest, prefetch_slot, random_below
 from solitaire_env._jit.intrinsics import clear, copy_record, scratch, scratch_like
 from solitaire_env._plumbing.arrays import Array
+from solitaire_env._seam.hint import rules_of_thumb
 from solitaire_env._seam.moves import forced_move, list_progress, play_move, search_key
 from solitaire_env._seam.required import list_moves, state_dtype
 from solitaire_env._seam.solver import (
@@ -33,7 +34,7 @@ from solitaire_env._seam.solver import (
     stock_move,
 )
 from solitaire_env._search.turn import advance
-from solitaire_env._search.value import appraise
+from solitaire_env._search.value import Net, appraise
 
 _TURNS_SHIFT, _MOST_TURNS = 24, 255  # more than a whole round of any stock
 
@@ -90,6 +91,7 @@ _NOISE = 0.6  # the most that a probe adds to a value
 _COST_OF_DRAW = 0.05  # taken from a value, so that a position is seldom searched before an earlier way to it
 _LIKENESSES = 1 << 16  # counters, which hashes share if they must
 _COST_OF_BROAD, _COST_OF_NARROW = 0.2, 0.3  # taken from a value, for each factor of e in the count of its likes
+_SHARE_OF_NET = 0.3  # of a family's net, in a blend with rules of thumb
 _NONE = -1
 
 
@@ -165,7 +167,7 @@ def run_search(
         if search.revisit > 0:
             search.revisit -= 1
             _restore(search, rules, nodes, snapshots, search.revisit, parent)
-            _push(search, nodes, search.revisit, _stage(parent, rules), appraise(parent, rules, net))
+            _push(search, nodes, search.revisit, _stage(parent, rules), _promise(parent, rules, net))
             continue
 
         node = _pop(search, nodes)
@@ -187,7 +189,7 @@ def run_search(
                     return FOUND_WIN
                 copy_record(search.recent[added & _RECENT - 1], child)
                 search.recent_drew[added & _RECENT - 1] = search.batch_drew[index]
-                stage, value = _stage(child, rules), appraise(child, rules, net)
+                stage, value = _stage(child, rules), _promise(child, rules, net)
                 value -= _COST_OF_DRAW * max(lateness(child, rules), 0)
                 if net.present:
                     value -= _crowding(search, child, rules)
@@ -197,6 +199,13 @@ def run_search(
                 if search.nodes < _DIVE_NODES and value > best_value:
                     best_value, search.stage = value, stage
     return SEARCHING
+
+
+@kernel
+def _promise(state: AnyState, rules: AnyRules, net: Net) -> float:
+    """A net that serves many games judges well, but is flat where a game looks won or lost. Rules of thumb are not."""
+    value = appraise(state, rules, net)
+    return _SHARE_OF_NET * value + rules_of_thumb(state, rules) if net.is_blended else value
 
 
 @kernel

@@ -225,8 +225,18 @@ def _net_for(rules: Rules, net: ValueNet | None) -> ValueNet:
 
 
 def solver_record(rules: Rules, net: ValueNet | None) -> Array:
-    """As `record_for`, but by default the solver does without a net that would guide it worse than rules of thumb."""
+    """As `record_for`. By default, a family's net is blended with rules of thumb, and some nets give way to those."""
+    if net is None and rules.piles and not has_own_net(rules):
+        return _blended(rules)
     return record_for(rules, net) if net is not None or suits_net(rules) else _no_net(rules)
+
+
+@functools.lru_cache(maxsize=32)
+def _blended(rules: Rules) -> Array:
+    record = blank_record(rules)
+    record[:] = record_for(rules, None)
+    record["is_blended"] = record["present"]
+    return record
 
 
 def describe_guide(rules: Rules, net: ValueNet | None, *, peek: bool) -> str:

@@ -37,7 +37,8 @@ class Net(Protocol):
     output_bias: Annotated[Array, np.float32, STAGES]
     present: Flag
     is_chooser: Flag
-    padding: Annotated[Array, np.int8, 30]  # so that a second net starts on a cache line too
+    is_blended: Flag  # whether the solver adds rules of thumb to it
+    padding: Annotated[Array, np.int8, 29]  # so that a second net starts on a cache line too
 
 
 class Activations(Protocol):

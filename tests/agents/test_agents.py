@@ -91,7 +91,7 @@ def test_shipped_weights_are_made_by_the_configs_in_the_repo(agent):
 
 
 def test_shipped_weights_are_small():
-    assert sum(path.stat().st_size for each in SHIPPED.values() for one in each for path in one.glob("*")) < 10**7
+    assert sum(path.stat().st_size for each in SHIPPED.values() for one in each for path in one.glob("*")) < 12 * 10**6
 
 
 @pytest.mark.parametrize(

@@ -12,10 +12,11 @@ from support.positions import built
     ("move", "cause"),
     [
         ("t0>t1", "8S does not build on 9C"),
-        ("t0>t1x3", "does not end in a face-up run of 3"),
+        ("t0>t1x3", "does not end in 3 face-up cards"),
         ("t0>t2", "takes only a King"),
         ("t0>f", "no foundation is ready for 8S"),
-        ("t0>fx2", "only from pile to pile"),
+        ("t0>fx2", "go home one at a time"),
+        ("w>t0x2", "only from pile to pile"),
         ("t0>t0", "the same"),
         ("t2>t0", "pile 2 is empty"),
         ("t0>t99", "no pile 99"),

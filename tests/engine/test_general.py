@@ -190,3 +190,14 @@ def test_both_trainers_and_every_agent_work(agent, tmp_path):
     summary = evaluate("Canfield", agents, 10, split="validation", mistakes=True, out=tmp_path / "report", **budgets)
     homes = {name: agent["mean_home"] for name, agent in summary["games"]["canfield"]["agents"].items()}
     assert homes["random"] < homes["hint"] and verify_report(tmp_path / "report") == 80
+
+
+@pytest.mark.parametrize(
+    ("game", "change"),
+    [
+        *(("freecell", {"takebacks": True}), ("yukon", {"draw": 3}), ("klondike", {"draw": "row", "passes": 1})),
+        *(("minerva", {"suits": 2}), ("single-rail", {"cells": 1}), ("klondike", {"wrap": True})),
+    ],
+)
+def test_it_takes_the_mixes_that_neither_quick_family_plays(game, change):
+    assert variant(game, **change).family == "general" != load_rules(game).family

@@ -70,12 +70,8 @@ def test_the_commands_take_microsofts_numbers(capsys, tmp_path):
 @pytest.mark.parametrize(
     ("game", "change", "cause"),
     [
-        ("freecell", {"takebacks": True}, "cells = 4 cannot go with takebacks = true"),
-        ("spider", {"passes": 2}, 'home = "runs" cannot go with passes = 2'),
-        ("yukon", {"draw": 3}, 'moves = "groups" cannot go with draw = 3'),
-        ("klondike", {"draw": "row"}, 'draw = "row" cannot go with passes = "unlimited"'),
-        ("minerva", {"suits": 2}, "suits = 2 cannot go with reserve = 11"),
-        ("single-rail", {"cells": 1}, 'cells = 1 .* 48 cards left over need draw = "row"'),
+        ("spider", {"passes": 2}, 'draw = "row" .* cannot go with more passes'),
+        ("spider", {"takebacks": True}, 'home = "runs" cannot go with takebacks'),
         ("freecell", {"cells_dealt": 5}, "cells_dealt = 5 is more than cells = 4"),
         ("spider", {"suits": 3}, "4, 2 or 1"),
     ],

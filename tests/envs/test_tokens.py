@@ -72,6 +72,8 @@ def test_following_on_gives_the_position():
                 expected[kind] = [[card] if card else [] for card in position.get(key, [])]
             for kind, key in ((STOCK, "stock"), (WASTE, "waste"), (RESERVE, "reserve")):
                 expected[kind] = [position[key]] if places_in(table, kind) else []
+            if rules.reserve_is == "open":
+                expected[RESERVE] = [[card] if card else [] for card in position["reserve"]]
             for kind, stacks in expected.items():
                 assert stacks_in(table, kind) == [[card[-2:] for card in stack] for stack in stacks]
 

@@ -95,7 +95,7 @@ def test_only_in_solvitaires_format_is_a_lower_case_suit_face_down():
         ({"stock": POSITION["stock"][1:]}, f"missing: {POSITION['stock'][0]}"),
         ({"stok": []}, "Did you mean 'stock'"),
         ({"waste": ["1S"]}, "waste, card 0: '1S' is not a card"),
-        ({"waste": ["#AS"]}, "only a card in a pile or a slot is marked face down"),
+        ({"waste": ["#AS"]}, "only a card in a pile, a slot or a hidden reserve is marked face down"),
         ({"tableau": POSITION["tableau"][1:]}, "has 6 piles, but Minerva has 7"),
         ({"tableau": [pile[::-1] for pile in POSITION["tableau"]]}, "pile 0 has a face-down card on top"),
         ({"foundations": {"C": [0, 0]}}, "one height per deck"),

@@ -1,6 +1,5 @@
 """`solitaire-play` in a real window under Xvfb, driven by a real mouse and keyboard."""
 
-import itertools
 import json
 import shutil
 import subprocess
@@ -108,8 +107,8 @@ def play_named():
     do(*over(Spot(STOCK)), until=pygame.mouse.get_focused)
     for typed, name in (("canf", "canfield"), ("scorpion", "scorpion")):
         do("key", "g", *typed, "Return", until=lambda name=name: session.rules.name == name)
-        solutions = ((deal, solve(Game(name, deal), 20_000)) for deal in itertools.count(2_000_000))
-        deal, line = next((deal, one.moves) for deal, one in solutions if 0 < len(one.moves) < 120)
+        lines = {deal: solve(Game(name, deal), 20_000).moves for deal in range(2_000_000, 2_000_020)}
+        line = lines[deal := min(filter(lines.get, lines), key=lambda deal: len(lines[deal]))]
         do("key", "d", *str(deal), "Return", until=lambda deal=deal: session.tabletop.start.deal == deal)
         for count, move in enumerate(line, start=1):
             board = session.tabletop.game._board

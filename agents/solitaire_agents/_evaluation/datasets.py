@@ -19,6 +19,7 @@ from solitaire_agents._evaluation.roles import runs_by_method
 from solitaire_agents._evaluation.starts import Start
 from solitaire_agents._versions import versions
 from solitaire_env import Rules, Simulator, SolitaireEnv, SolitaireError, load_rules
+from solitaire_env._for_agents import listed_name
 from solitaire_env._plumbing.errors import check_choice, check_keys, needs_extra, warn
 from solitaire_env._plumbing.files import PathLike, blame
 
@@ -121,7 +122,7 @@ def _only(what: str, given: str | None, known: Any) -> str:
 
 def _recoverable_env(rules: Rules, options: Mapping[str, Any], step_limit: int) -> gymnasium.Env[Any, Any]:
     """One whose spec holds all that it takes to make it again, even without a user's rules file."""
-    name = rules._listed_as
+    name = listed_name(rules)
     specs = (spec for spec in gymnasium.registry.values() if spec.namespace == "Solitaire" and spec.version == 0)
     built_in = [spec.id for spec in specs if spec.kwargs.get("rules", "") == name]
     given: dict[str, Any] = {} if built_in else {"rules": rules.to_dict()}

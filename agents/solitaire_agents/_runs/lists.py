@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from solitaire_env import TRAINING_DEALS, Game, Rules, Simulator, SolitaireError, load_rules, rule_set
-from solitaire_env._for_agents import SPLITS, is_list, load_games, names_rule_set
+from solitaire_env._for_agents import SPLITS, is_list, listed_name, load_games, names_rule_set
 from solitaire_env._plumbing.errors import brief, check_integer
 from solitaire_env._plumbing.files import blame, parse_json, read_entries
 
@@ -26,7 +26,7 @@ def check_games(what: str, games: Any) -> tuple[str, ...]:
 
 
 def _as_text(rules: Rules) -> str:
-    is_named = rules._listed_as == rules.name or (rules.name.startswith("generated-") and _is_generated(rules))
+    is_named = listed_name(rules) == rules.name or (rules.name.startswith("generated-") and _is_generated(rules))
     return rules.name if is_named else json.dumps(rules.to_dict())
 
 
