@@ -9,7 +9,7 @@ from solitaire_env._core.rules import SUITS_ON, Rules
 from solitaire_env._plumbing.errors import SolitaireError, check_keys
 
 _RESERVE_WIDTH = 1.2  # in columns
-_OPEN_WIDTH, _OPEN_HEIGHT = 0.6, 1.8  # of each card of an open reserve, in columns and in card widths
+_OPEN_WIDTH, _OPEN_HEIGHT = 0.54, 1.8  # of each card of an open reserve, in columns and in card widths
 
 
 def check_tableau_rules(rules: Rules) -> None:

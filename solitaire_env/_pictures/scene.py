@@ -156,7 +156,7 @@ def arrange(board: Board, size: Point, *, peek: bool = False, tops: Sequence[str
 
     def shown(mark: str) -> str:
         """A place is marked with a rank as if Aces were the base."""
-        return mark and RANKS[(RANKS.index(mark) + board.base) % 13]
+        return mark and RANKS[(RANKS.index(mark) + board.base) % 13].replace("T", "10")
 
     def fan(place: Place, x: float, y: float, room: float, caption: str, *, across: bool = False) -> None:
         """With no room, only the top card shows."""
