@@ -174,6 +174,12 @@ def test_the_solvers_wins_replay_and_it_proves_losses(game):
     assert all(wins(start.rules, start.position(), one.moves) for start, one in solutions if one.moves)
 
 
+def test_where_runs_go_home_the_last_card_of_an_open_reserve_still_comes_to_a_pile():
+    position = {"tableau": [[f"{rank}S" for rank in "KQJT98765432"], *[[]] * 9], "reserve": [None, "AS"]}
+    game = Game.from_position("three-blind-mice", position | {"foundations": {suit: [13] for suit in "CDH"}})
+    assert solve(game).moves == ["r1>t0", "t0>fx13"]
+
+
 @pytest.mark.parametrize("agent", ["ppo", "selfplay"])
 def test_both_trainers_and_every_agent_work(agent, tmp_path):
     config = {"game": "canfield", "agent": agent, "steps": 12_000, "validation_deals": 8, "workers": 1}

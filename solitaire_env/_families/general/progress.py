@@ -81,8 +81,9 @@ def useful_hosts(state: State, rules: PackedRules) -> int:
     """The cards of an open reserve, or at home, that are worth bringing to a pile now.
 
     Those are always at hand, so one can wait until a card from elsewhere needs it as a host, or as a way to one.
+    That fails where only runs go home, since every card must then come to a pile.
     """
-    if size_of(state, TALON) or not is_settled(state, rules):
+    if size_of(state, TALON) or rules.runs_go_home or not is_settled(state, rules):
         return ALL_CARDS
     at_hand, guests = bits_of(lanes_of(state.copies_home) > 0) if rules.takebacks else 0, 0
     for single in range(MAX_CELLS + rules.open_cards):
