@@ -91,7 +91,7 @@ _NOISE = 0.6  # the most that a probe adds to a value
 _COST_OF_DRAW = 0.05  # taken from a value, so that a position is seldom searched before an earlier way to it
 _LIKENESSES = 1 << 16  # counters, which hashes share if they must
 _COST_OF_BROAD, _COST_OF_NARROW = 0.2, 0.3  # taken from a value, for each factor of e in the count of its likes
-_SHARE_OF_NET = 0.3  # of a family's net, in a blend with rules of thumb
+_SHARE_OF_NET = 0.6  # of a family's net, in a blend with rules of thumb
 _NONE = -1
 
 
@@ -148,6 +148,7 @@ def run_search(
     """
     search, rules, net = searches[0], packed[0], nets[0]
     parent = scratch_like(snapshots[0])
+    dive_nodes = _DIVE_NODES * ((rules.cards // 52) ** 2 if net.is_blended else 1)  # both depth and breadth grow
     if search.nodes == 0:
         _play(snapshots[0], rules, NO_MOVE, search.options[:0])
         _is_kept(table, snapshots[0], rules, search_key(snapshots[0], rules))
@@ -196,7 +197,7 @@ def run_search(
                 if search.probe:
                     value += _NOISE * random_below(search.batch_keys[index], search.probe, 1024) / 1024
                 _push(search, nodes, added, stage, value)
-                if search.nodes < _DIVE_NODES and value > best_value:
+                if search.nodes < dive_nodes and value > best_value:
                     best_value, search.stage = value, stage
     return SEARCHING
 
