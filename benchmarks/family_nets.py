@@ -1,6 +1,6 @@
 """What the families' value nets gain over rules of thumb, on the same deals: python benchmarks/family_nets.py [SPLIT]
 
-It plays a rule set's games on deals of the same split, which is "test" unless told. Spiderette is in no list.
+It plays the catalogue's games that have no net of their own, and for slots a rule set. The split is "test" unless told.
 """
 
 import itertools
@@ -10,20 +10,18 @@ from concurrent.futures import ProcessPoolExecutor
 import numpy as np
 
 from solitaire_agents._evaluation.statistics import paired_counts, paired_interval
-from solitaire_env import Game, Rules, ValueNet, hint, load_rules, rule_set, solve
+from solitaire_env import CATALOGUE, GAMES, Game, Rules, ValueNet, hint, load_rules, rule_set, solve
 from solitaire_env._core.deals import SPLITS
 from solitaire_env._search.net import RulesOfThumb
 from timers import print_table
 
-DEALS, SOLVER_POSITIONS = 25, 200_000
-SPIDERETTE = load_rules(
-    {**load_rules("spider").to_dict(), "name": "spiderette", "decks": 1, "piles": load_rules("klondike").piles}
-)
+DEALS, HINT_POSITIONS, SOLVER_POSITIONS = 10, 2000, 100_000
 
 
 def hint_wins(game: Game, net: ValueNet | None) -> bool:
-    while advice := hint(game, net=net):
-        game.play(advice.move)
+    while advice := hint(game, positions=HINT_POSITIONS, net=net):
+        for move in advice.moves:
+            game.play(move)
     return game.won
 
 
@@ -49,10 +47,10 @@ def row(search: str, name: str, pairs: list[list[bool]]) -> list[str]:
 
 if __name__ == "__main__":
     split, rows = sys.argv[1] if sys.argv[1:] else "test", []
+    named = [load_rules(name) for name in CATALOGUE if name not in GAMES]
     with ProcessPoolExecutor() as pool:
-        for search, family in itertools.product(SEARCHES, ("talon", "piles", "slots")):
-            tasks = [(search, rules, SPLITS[split][:DEALS]) for rules in rule_set(split) if rules.family == family]
-            played = pool.map(pairs_of, *zip(*tasks, strict=True))
-            rows.append(row(search, f"{len(tasks)} {family} games", [*itertools.chain(*played)]))
-    rows += [row(search, "Spiderette", pairs_of(search, SPIDERETTE, SPLITS[split][:100])) for search in SEARCHES]
+        for search, family in itertools.product(SEARCHES, ("talon", "piles", "general", "slots")):
+            games = [rules for rules in (rule_set(split) if family == "slots" else named) if rules.family == family]
+            played = pool.map(pairs_of, itertools.repeat(search), games, itertools.repeat(SPLITS[split][:DEALS]))
+            rows.append(row(search, f"{len(games)} {family} games", [*itertools.chain(*played)]))
     print_table(["Search", "Deals", "Won by rules of thumb", "Won by default", "Gain (95% interval)"], rows)

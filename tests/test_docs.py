@@ -4,7 +4,8 @@ import pytest
 
 import solitaire_agents
 import solitaire_env
-from solitaire_env import GAMES, Game
+from solitaire_env import CATALOGUE, GAMES, Game
+from solitaire_env._envs.registry import id_of
 from support.helpers import ROOT, start_python
 
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -38,6 +39,11 @@ def test_links_lead_somewhere(page):
 def test_the_gallery_has_each_games_rules_as_they_are(name):
     gallery = " ".join((ROOT / "docs" / "reference" / "gallery.md").read_text(encoding="utf-8").split())
     assert f"(gallery/{name}.png) {Game(name, 0).describe().splitlines()[0]}" in gallery
+
+
+def test_the_catalogue_has_every_game_and_its_id():
+    page = (ROOT / "docs" / "reference" / "catalogue.md").read_text(encoding="utf-8")
+    assert [name for name in CATALOGUE if f"| {name}, {id_of(name)} |" not in page] == []
 
 
 def test_the_site_builds_with_every_public_name_and_loads_nothing_from_other_hosts(tmp_path):

@@ -9,11 +9,12 @@ from sb3_contrib import MaskablePPO
 
 from solitaire_agents import TrainConfig, evaluate, load_agent, train
 from solitaire_agents._commands import train as train_command
+from solitaire_agents._evaluation.views import as_text
 from solitaire_agents._policies.loader import SHIPPED_POLICIES
 from solitaire_agents._runs.config import validation_games
 from solitaire_agents._runs.run_folder import RunFolder
 from solitaire_agents.sb3 import TokensPolicy
-from solitaire_env import VALIDATION_DEALS, SolitaireError, ValueNet, generate_rules, load_rules, rule_set
+from solitaire_env import CATALOGUE, VALIDATION_DEALS, SolitaireError, ValueNet, generate_rules, load_rules, rule_set
 from solitaire_env._core.weights import read_weights
 from solitaire_env._search.net import FamilyNet, _with_rules
 from solitaire_env._search.selfplay_kernels import add_gradient
@@ -170,3 +171,10 @@ def test_self_play_learns_one_net_for_a_family(tmp_path):
         load_agent(tmp_path, "klondike")
     with pytest.raises(SolitaireError, match="give the rules to use it for"):
         ValueNet.load(tmp_path / "best.safetensors")
+
+
+def test_a_report_on_many_games_begins_with_one_table_of_them_all(tmp_path):
+    summary = evaluate(CATALOGUE[:21], ["eager"], 4, split="validation", out=tmp_path)
+    won = sum(game["agents"]["eager"]["won"] for game in summary["games"].values())
+    assert as_text(summary).splitlines()[-1].split()[:2] == ["All", f"{won}/84"]
+    assert f"{won}/84" in (tmp_path / "report.html").read_text() and not (tmp_path / "figures").exists()

@@ -5,7 +5,7 @@ import pickle
 import pytest
 
 from solitaire_agents import evaluate
-from solitaire_env import VALIDATION_DEALS, Game, SolitaireError, ValueNet, rule_set, solve
+from solitaire_env import VALIDATION_DEALS, Game, SolitaireError, ValueNet, load_rules, rule_set, solve
 from solitaire_env._search import net as nets
 from solitaire_env._search.net import RulesOfThumb, record_for
 from support.positions import variant
@@ -21,6 +21,15 @@ def test_it_guides_games_that_it_never_met_and_wins_more_than_rules_of_thumb(fam
 
     assert record_for(games[0], None).tobytes() == ValueNet.shipped(games[0])._record.tobytes()
     assert wins(ValueNet.shipped) > wins(RulesOfThumb)
+
+
+def test_the_general_family_has_one_too():
+    games, deals = [*map(load_rules, ("canfield", "gypsy", "scorpion", "whitehead"))], VALIDATION_DEALS[:60]
+    wins = [
+        sum((net(rules).play(deals).homes == rules.goal).sum() for rules in games)
+        for net in (ValueNet.shipped, RulesOfThumb)
+    ]
+    assert wins[0] > wins[1]
 
 
 def test_rules_of_thumb_stay_so_in_another_process():
