@@ -66,8 +66,8 @@ class EagerPolicy:
         "piles": ("t>t", "t>f", "t>e", "c>f", "c>e", "c>t", "t>c", "d>w"),
         "slots": ("s>w", "s>f", "d>f", "w>f", "s+s", "s+w", "s+d", "d>w", "d+w", "w>d"),
         "general": (
-            *("r>f", "t>f", "c>f", "w>f", "r>t", "t>t", "w>t", "c>t"),
-            *("r>e", "t>e", "w>e", "c>e", "d>w", "t>c", "w>d"),
+            *("c>t", "t>e", "c>f", "w>f", "t>t", "r>t", "w>t", "r>e"),
+            *("c>e", "w>e", "t>c", "t>f", "r>f", "d>w", "w>d"),
         ),
     }
     _SOURCES: ClassVar = {"tableau": "*", "stock": "d"}
