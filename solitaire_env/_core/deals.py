@@ -1,14 +1,10 @@
-"""Deal numbers, the three ranges that keep training and testing apart, and the shipped lists of winnable deals."""
+"""Deal numbers, and the three ranges that keep training and testing apart."""
 
 import datetime
-import functools
-from pathlib import Path
 from typing import Any
 
 from solitaire_env._core.cards import CARD_NAMES
-from solitaire_env._core.rules import Rules
-from solitaire_env._plumbing.errors import SolitaireError, check_integer
-from solitaire_env._plumbing.files import read_json
+from solitaire_env._plumbing.errors import check_integer
 
 LAST_DEAL = 2**63 - 1
 TEST_DEALS = range(1_000_000)
@@ -50,17 +46,3 @@ def microsoft_deal(number: int) -> dict[str, Any]:
         cards[index], cards[-1] = cards[-1], cards[index]
         dealt.append(cards.pop())
     return {"tableau": [dealt[pile::8] for pile in range(8)]}
-
-
-_FOLDER = Path(__file__).parent.parent / "data" / "winnable"
-
-
-@functools.cache
-def winnable_deals(rules: Rules) -> tuple[int, ...]:
-    name = rules.built_in
-    if name is None:
-        raise SolitaireError(
-            f"no winnable deals ship for {rules.name}. Find some with `solitaire-solve --game FILE --split train "
-            "--deals 1000 --save-winnable winnable.json`, and pass that file's list as `deals`."
-        )
-    return tuple(read_json(_FOLDER / f"{name}.json")["deals"])

@@ -18,7 +18,7 @@ import gymnasium
 import numpy as np
 
 from solitaire_env._core.counting import check_deals_played, count_steps
-from solitaire_env._core.deals import SPLITS, check_deal, winnable_deals
+from solitaire_env._core.deals import SPLITS, check_deal
 from solitaire_env._core.layout import Layout
 from solitaire_env._core.rules import Rules
 from solitaire_env._envs import env_kernels
@@ -39,6 +39,7 @@ from solitaire_env._plumbing.errors import (
     kernel_interrupts,
 )
 from solitaire_env._seam.board import Board
+from solitaire_env._search.winnable import winnable_deals
 
 
 class LiveGame(Game):

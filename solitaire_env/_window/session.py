@@ -11,12 +11,13 @@ from typing import Any, TypeVar
 
 import platformdirs
 
-from solitaire_env._core.deals import TRAINING_DEALS, check_deal, winnable_deals
+from solitaire_env._core.deals import TRAINING_DEALS, check_deal
 from solitaire_env._core.rules import Rules, load_rules
 from solitaire_env._game.game import Game
 from solitaire_env._plumbing.errors import AlreadyRead, SolitaireError, check_flag, check_format, check_keys
 from solitaire_env._plumbing.files import read_json, write_json
 from solitaire_env._search.hint import Advice, hint
+from solitaire_env._search.winnable import first_won
 from solitaire_env._window.tabletop import Settings, Tabletop
 
 STORE_FORMAT = 1
@@ -88,10 +89,12 @@ class Store:
 
 
 _SHORT_DEALS = range(TRAINING_DEALS.start, 10**9)  # numbers that a person can pass on
+_DEALS_TRIED = 200  # for one that can be won, while the player waits
 
 
 def random_deal(rules: Rules, settings: Settings) -> int:
-    return random.choice(winnable_deals(rules) if settings.winnable else _SHORT_DEALS)
+    deals = random.sample(_SHORT_DEALS, _DEALS_TRIED)
+    return first_won(rules, deals, 1)[0] if settings.winnable else deals[0]
 
 
 class Session:

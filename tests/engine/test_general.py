@@ -13,7 +13,7 @@ from solitaire_env._envs.registry import id_of
 from solitaire_env.wrappers import TextPlay
 from support import reference
 from support.families import wins
-from support.positions import built, general_rules, starts, variant
+from support.positions import built, general_rules, piles_rules, starts, variant
 
 
 def test_the_catalogue_is_as_it_was_fitted(peer_cases):
@@ -110,7 +110,7 @@ def test_an_empty_pile_says_what_it_takes():
         Game.from_position(rules, position).play("w>t0")
 
 
-@pytest.mark.parametrize("rules", general_rules(30), ids=lambda rules: rules.name)
+@pytest.mark.parametrize("rules", [*general_rules(30), *piles_rules(30)], ids=lambda rules: rules.name)
 def test_every_policy_finishes_on_progress_actions_which_are_legal_moves(rules):
     env, rng = SolitaireEnv(rules, actions="progress", step_limit=20_000), random.Random(0)
     for game, choose in zip(starts(rules, 1), (rng.choice, min, max, rng.choice), strict=True):

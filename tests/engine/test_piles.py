@@ -160,18 +160,6 @@ def test_spider_can_be_stuck_with_cards_in_the_stock():
     assert "draw" not in game.legal_moves() and solve(game).verdict == "lost"
 
 
-@pytest.mark.parametrize("rules", piles_rules(30), ids=lambda rules: rules.name)
-def test_every_policy_finishes_on_progress_actions_which_are_legal_moves(rules):
-    env, rng = SolitaireEnv(rules, actions="progress", step_limit=20_000), random.Random(0)
-    for game, choose in zip(starts(rules, 1), (rng.choice, min, max, rng.choice), strict=True):
-        env.reset(options={"position": game.position()})
-        while not env.ended:
-            action = choose(np.flatnonzero(env.action_masks()).tolist())
-            game.play(*env.moves_of(action))
-            assert not env.step(action)[3]
-        assert env.game.position() == game.position()
-
-
 @pytest.mark.parametrize("rules", PILES_GAMES.values(), ids=PILES_GAMES)
 def test_action_spaces_are_small_and_a_solvers_line_replays_in_them(rules):
     env = SolitaireEnv(rules, repeats=True, illegal="raise")

@@ -5,8 +5,17 @@ import gymnasium
 import numpy as np
 import pytest
 
-from solitaire_env import TEST_DEALS, TRAINING_DEALS, VALIDATION_DEALS, Game, SolitaireEnv, SolitaireError, load_rules
-from solitaire_env._core.deals import winnable_deals
+from solitaire_env import (
+    TEST_DEALS,
+    TRAINING_DEALS,
+    VALIDATION_DEALS,
+    Game,
+    SolitaireEnv,
+    SolitaireError,
+    load_rules,
+    solve,
+)
+from solitaire_env._search.winnable import winnable_deals
 from support.helpers import IDS, assert_same, random_actions
 from support.positions import built, one_move_from_winning, variant
 
@@ -124,7 +133,7 @@ def test_an_action_outside_the_space_is_refused(action):
         ({"peek": "yes"}, "peek must be true or false"),
         ({"deals": []}, "deals must name a split"),
         ({"deals": [-4]}, "deal number"),
-        ({"deals": "winnable", "rules": variant("klondike", draw=2)}, "no winnable deals ship"),
+        ({"deals": "winnable", "rules": "british-canister"}, "won none of 1,000 deals"),
         ({"rules": None}, "give the game as rules="),
     ],
 )
@@ -218,3 +227,9 @@ def test_an_episode_that_ends_short_of_max_episode_steps_gets_a_warning(recwarn)
         assert steps_until_truncated(max_episode_steps=5000) == 1640
     with pytest.warns(UserWarning, match="only step_limit=9 counts"):
         gymnasium.make_vec(IDS["klondike"], 2, max_episode_steps=5000, step_limit=9)
+
+
+def test_a_game_with_no_shipped_list_has_its_winnable_deals_found():
+    env = SolitaireEnv("trigon", deals="winnable")
+    for seed in range(10):
+        assert env.reset(seed=seed)[1]["deal"] in TRAINING_DEALS and solve(env.game).verdict == "won"

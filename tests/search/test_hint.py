@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from solitaire_env import GAMES, Game, SolitaireEnv, SolitaireVectorEnv, hint, load_rules, solve
-from solitaire_env._core.deals import winnable_deals
 from solitaire_env._search.hint import forget_plans
+from solitaire_env._search.winnable import winnable_deals
 from support.aces_up import ACES_UP
 from support.helpers import follow_hints
 from support.positions import (

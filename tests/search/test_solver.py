@@ -17,8 +17,8 @@ from solitaire_env import (
     read_position,
     solve,
 )
-from solitaire_env._core.deals import winnable_deals
 from solitaire_env._search.net_records import SHIPPED_NETS
+from solitaire_env._search.winnable import winnable_deals
 from support import reference
 from support.families import wins
 from support.helpers import start_python

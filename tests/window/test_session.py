@@ -4,7 +4,7 @@ import threading
 import pytest
 
 from solitaire_env import TRAINING_DEALS, Game, daily_deal, load_rules, solve
-from solitaire_env._core.deals import winnable_deals
+from solitaire_env._search.winnable import winnable_deals
 from solitaire_env._window import session as session_module
 from solitaire_env._window.session import Session, Store
 from solitaire_env._window.tabletop import Settings, Tabletop
@@ -26,11 +26,11 @@ def test_the_daily_deal_follows_the_utc_date():
 def test_the_winnable_switch_deals_only_games_that_the_solver_has_won():
     session = session_of(Game(RULES, 0))
     session.toggle("winnable")
-    for _ in range(5):
-        session.deal(RULES)
-        assert session.tabletop.game.deal in winnable_deals(RULES)
-    session.deal(variant("klondike", draw=2))
-    assert "no winnable deals ship" in session.message and session.rules == RULES
+    for rules in (load_rules("minerva"), load_rules("canfield")) * 3:
+        session.deal(rules)
+        assert session.rules == rules and solve(session.tabletop.game).verdict == "won"
+    session.deal(load_rules("british-canister"))
+    assert "won none of 200 deals" in session.message and session.rules == rules
 
 
 @pytest.mark.parametrize(

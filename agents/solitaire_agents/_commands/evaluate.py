@@ -14,9 +14,9 @@ from solitaire_agents._evaluation.summary import Summary
 from solitaire_agents._evaluation.tasks import CONCURRENCY
 from solitaire_agents._evaluation.verify import audit, merge_reports
 from solitaire_agents._evaluation.views import as_text
-from solitaire_agents._policies.loader import USUAL_AGENTS
+from solitaire_agents._policies.loader import GENERALIST, USUAL_AGENTS
 from solitaire_env import GAMES, HINT_POSITIONS, SOLVER_POSITIONS, SolitaireError
-from solitaire_env._for_agents import LEVELS, LISTED, PUZZLE_GAMES
+from solitaire_env._for_agents import LEVELS, LISTED, PUZZLE_GAMES, load_games
 
 _FIXED_BY_BENCHMARK = (
     *("game", "deals", "split", "deal_numbers", "positions"),
@@ -165,6 +165,8 @@ def _play(flags: Flags) -> Summary:
     if flags.deals is None and flags.positions is None and not flags.deal_numbers:
         options["deals"] = 100
     games = GAMES if flags.game == ("all",) else flags.game
+    if flags.agents == USUAL_AGENTS and not all(rules.built_in for rules in load_games(games)):
+        options["agents"] = [GENERALIST if agent == "ppo" else agent for agent in USUAL_AGENTS]
     with progress_bar() as show, _resumable(flags.out, "games"):
         if flags.benchmark is None:
             return evaluate(games, on_progress=show, **options)
