@@ -12,11 +12,11 @@ from pathlib import Path
 import gymnasium
 import numpy as np
 
-from solitaire_env import GAMES, Game, Simulator, SolitaireEnv, hint, solve
+from solitaire_env import CATALOGUE, GAMES, Game, Simulator, SolitaireEnv, hint, solve
+from solitaire_env._envs.registry import id_of
 from solitaire_env._jit.declare import entry
 from solitaire_env._seam.hint import list_features
 from solitaire_env._search.value import MAX_FEATURES
-from support.helpers import IDS
 
 RECORD = Path(__file__).with_name("pinned.json")
 SLOTS, STEPS = 12, 600
@@ -28,13 +28,13 @@ def choose(masks, rng):
     return (rng.random_sample(masks.shape) + leaning + 16 * masks).argmax(axis=1)
 
 
-def roll_out(game, **options):
-    envs = gymnasium.make_vec(IDS[game], SLOTS, **options)
+def roll_out(game, steps=STEPS, **options):
+    envs = gymnasium.make_vec(id_of(game), SLOTS, **options)
     digest, rng = hashlib.sha256(), np.random.RandomState(0)
     observations, info = envs.reset(seed=0)
     digest.update(repr((envs.single_observation_space.shape, str(observations.dtype))).encode())
     digest.update(envs.single_observation_space.high.tobytes())
-    for _ in range(STEPS):
+    for _ in range(steps):
         observations, rewards, terminated, truncated, info = envs.step(choose(info["action_mask"], rng))
         # Floats are rounded, since their last bit is no part of the promise.
         seen = np.rint(observations * 3120.0).astype("<i2") if observations.dtype.kind == "f" else observations
@@ -54,6 +54,12 @@ def roll_outs(game):
     mixes += [{**mix, "peek": True} for mix in mixes if mix["reward"] == "shaped"]
     mixes += [{"repeats": True}, {"step_limit": 50, "autoreset_mode": "SameStep", "deals": "winnable"}]
     return {" ".join(f"{key}={value}" for key, value in mix.items()): roll_out(game, **mix) for mix in mixes}
+
+
+def glimpse(game):
+    """For each of the catalogue's many ids, a short roll-out with each observation."""
+    mixes = (("moves", "features"), ("progress", "cards"), ("progress", "actions"), ("moves", "tokens"))
+    return " ".join(roll_out(game, 40, actions=actions, observation=seen)[:8] for actions, seen in mixes)
 
 
 def layouts(game):
@@ -125,4 +131,6 @@ if __name__ == "__main__":
     for name, (kind, measure) in itertools.product(GAMES, MEASURES.items()):
         if kind not in record.setdefault(name, {}):
             record[name][kind] = measure(name)
+    glimpses = record.setdefault("catalogue", {})
+    glimpses |= {name: glimpse(name) for name in CATALOGUE if name not in (*GAMES, *glimpses)}
     RECORD.write_text(json.dumps(record, indent=1) + "\n")

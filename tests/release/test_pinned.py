@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from release import public_names
-from release.pinned import MEASURES, RECORD, features_of
-from solitaire_env import GAMES, Game, load_rules
+from release.pinned import MEASURES, RECORD, features_of, glimpse
+from solitaire_env import CATALOGUE, GAMES, Game, load_rules
 from solitaire_env._search.net import record_for
 from solitaire_env._search.net_records import blank_record
 from solitaire_env._search.selfplay_kernels import add_gradient
@@ -15,6 +15,11 @@ from solitaire_env._search.selfplay_kernels import add_gradient
 @pytest.mark.parametrize("game", GAMES)
 def test_it_is_as_released(game, kind):
     assert MEASURES[kind](game) == json.loads(RECORD.read_text())[game][kind]
+
+
+@pytest.mark.parametrize("game", [game for game in CATALOGUE if game not in GAMES])
+def test_an_id_of_the_catalogue_is_as_released(game):
+    assert glimpse(game) == json.loads(RECORD.read_text())["catalogue"][game]
 
 
 def test_every_released_name_argument_and_flag_is_still_there():

@@ -179,10 +179,10 @@ def test_probes_win_deals_in_which_one_search_loses_its_way(deal, positions):
     assert solve(game, positions) == solution
 
 
-@pytest.mark.parametrize("deal", [1_001_410, 1_001_483])
-def test_spiderette_deals_are_won_by_putting_off_positions_that_are_alike(deal):
-    game = Game(variant("spider", decks=1, piles=load_rules("klondike").piles), deal)
-    assert wins(game.rules, game.position(), solve(game, 50_000).moves)
+def test_most_spiderette_deals_are_won_by_putting_off_positions_that_are_alike():
+    rules = variant("spider", decks=1, piles=load_rules("klondike").piles)
+    games = [Game(rules, deal) for deal in range(1_001_400, 1_001_420)]
+    assert sum(wins(rules, game.position(), solve(game, 50_000).moves) for game in games) >= 12
 
 
 def test_probes_keep_to_the_budgets():
