@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from solitaire_agents._evaluation.statistics import paired_counts, paired_interval
 from solitaire_env import GAMES, VALIDATION_DEALS, ValueNet
+from solitaire_env._plumbing.intervals import paired_counts, paired_interval
 from timers import print_table
 
 DEALS = VALIDATION_DEALS[:10_000]

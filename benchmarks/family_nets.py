@@ -9,9 +9,9 @@ from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 
-from solitaire_agents._evaluation.statistics import paired_counts, paired_interval
 from solitaire_env import CATALOGUE, GAMES, Game, Rules, ValueNet, hint, load_rules, rule_set, solve
 from solitaire_env._core.deals import SPLITS
+from solitaire_env._plumbing.intervals import paired_counts, paired_interval
 from solitaire_env._search.net import RulesOfThumb
 from timers import print_table
 

@@ -8,8 +8,8 @@ import sys
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
-from solitaire_agents._evaluation.statistics import wilson_interval
 from solitaire_env import GAMES, TEST_DEALS, Game, load_rules, solve
+from solitaire_env._plumbing.intervals import wilson_interval
 from timers import print_table
 
 # A share is from Blake and Gent, JAIR 85 (2026). A count is of random decks, from mchung94/solitaire-player.

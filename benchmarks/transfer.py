@@ -12,8 +12,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from solitaire_agents import evaluate, train
-from solitaire_agents._evaluation.statistics import wilson_interval
 from solitaire_env import load_rules
+from solitaire_env._plumbing.intervals import wilson_interval
 from timers import print_table
 
 GAMES, DEALS = ("double-rail", "spider", "pyramid"), 2000

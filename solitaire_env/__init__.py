@@ -20,6 +20,7 @@ from solitaire_env._game.game import Game, read_position
 from solitaire_env._plumbing.errors import SolitaireError
 from solitaire_env._puzzles.lists import puzzles
 from solitaire_env._puzzles.puzzle import Puzzle
+from solitaire_env._search.analysis import Option, analyse
 from solitaire_env._search.hint import HINT_POSITIONS, Advice, hint
 from solitaire_env._search.net import ValueNet
 from solitaire_env._search.net_trainer import Experience
@@ -41,6 +42,7 @@ __all__ = [
     "Field",
     "Game",
     "Layout",
+    "Option",
     "PackedObservations",
     "Puzzle",
     "Rules",
@@ -52,6 +54,7 @@ __all__ = [
     "Solution",
     "Successors",
     "ValueNet",
+    "analyse",
     "daily_deal",
     "generate_rules",
     "hint",

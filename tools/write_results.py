@@ -11,9 +11,9 @@ from typing import Any
 from marked import replace_cells
 from solitaire_agents._commands.shell import command
 from solitaire_agents._evaluation.log import Log, read_summary
-from solitaire_agents._evaluation.statistics import paired_counts, paired_interval, wilson_interval
 from solitaire_env import GAMES, HINT_POSITIONS, SOLVER_POSITIONS, SolitaireError, load_rules
 from solitaire_env._plumbing.arrays import Array
+from solitaire_env._plumbing.intervals import paired_counts, paired_interval, wilson_interval
 
 ROOT = Path(__file__).parent.parent
 PAGE = ROOT / "docs" / "reference" / "results.md"

@@ -208,6 +208,10 @@ def board_of(game: Game, peeker: str | None) -> Board:
     return game._board
 
 
+def count_unseen(game: Game) -> int:
+    return int(game._board.unseen.sum())
+
+
 def read_position(path: PathLike, rules: RulesSource | None = None) -> Position:
     """Read a position from a file in any format, which is told by its content.
 

@@ -9,7 +9,7 @@ from solitaire_env._core.card_table import CARD_COLUMNS, stacks_in
 from solitaire_env._core.moves import MAX_MOVES, Step, step_of, text_of
 from solitaire_env._core.places import Stacks
 from solitaire_env._core.rules import Rules
-from solitaire_env._core.state import SPELLING
+from solitaire_env._core.state import SPELLING, count_unseen
 from solitaire_env._jit.declare import entry
 from solitaire_env._jit.intrinsics import copy_record, scratch, scratch_like
 from solitaire_env._plumbing.arrays import Array
@@ -102,6 +102,10 @@ class Board:
     def play(self, move: int) -> None:
         _play(self.state, self.packed, move)
 
+    def play_line(self, moves: list[int], *, stops_at_reveal: bool) -> int:
+        """Returns how many were played."""
+        return _play_line(self.state, self.packed, np.array(moves, np.int64), stops_at_reveal)
+
     def after(self, move: int) -> Self:
         board = self.copy()
         board.play(move)
@@ -168,6 +172,16 @@ def _list_moves(states: Array, packed: Array, moves: Array) -> int:
 @entry
 def _play(states: Array, packed: Array, move: int) -> None:
     play_move(states[0], packed[0], move)
+
+
+@entry
+def _play_line(states: Array, packed: Array, moves: Array, stops_at_reveal: bool) -> int:
+    unseen = count_unseen(states[0])
+    for index in range(len(moves)):
+        play_move(states[0], packed[0], moves[index])
+        if stops_at_reveal and count_unseen(states[0]) < unseen:
+            return index + 1
+    return len(moves)
 
 
 @entry

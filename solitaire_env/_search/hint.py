@@ -35,10 +35,16 @@ class Settings(NamedTuple):
     every_move: bool  # or only the moves that an environment offers
 
 
+class Line(NamedTuple):
+    moves: list[int]
+    verdict: Verdict  # "won" if it is certain to win
+    is_final: bool  # whether it goes on to the end of the game. If not, it holds only until a move reveals a card
+
+
 class Plan(NamedTuple):
     settings: Settings
-    verdict: Verdict  # "won" if the plan is certain to win
-    is_final: bool  # whether it goes on to the end of the game, and not only of a turn
+    verdict: Verdict
+    is_final: bool
     line: list[int]
     written: list[str]
     keys: list[int]  # of the position before each move, and of the last one unless that shows a new card
@@ -46,8 +52,8 @@ class Plan(NamedTuple):
     advised: Board | None = None  # where it last gave some
 
     @classmethod
-    def along(cls, line: list[int], start: Board, settings: Settings, verdict: Verdict, *, is_final: bool) -> "Plan":
-        """A turn's line is cut after the first move that reveals a card."""
+    def along(cls, found: Line, start: Board, settings: Settings) -> "Plan":
+        line, verdict, is_final = found
         board, keys, unseen = start.copy(), [start.key(peek=settings.peek)], start.unseen.sum()
         for move in line:
             board.play(move)
@@ -78,7 +84,7 @@ class Plan(NamedTuple):
         moved = board.after(line[0])
         if moved.key(peek=peek) != key or moved.settled_key() != board.after(move).settled_key():
             return self  # play went elsewhere, or the order of the piles matters
-        return Plan.along(line, board, self.settings, self.verdict, is_final=self.is_final)
+        return Plan.along(Line(line, self.verdict, self.is_final), board, self.settings)
 
 
 _latest: collections.OrderedDict[tuple[Settings, int], Plan] = collections.OrderedDict()  # by where its advice leads
@@ -162,7 +168,9 @@ def hint(game: Game, peek: bool = False, positions: int | None = None, *, net: V
     elif game.deal is None:
         plan = plan_leading_to(key, settings)
     if plan is None or plan.settings != settings or key not in plan.steps:
-        plan = _plan_whole_game(board, settings, positions) if peek else _plan_fairly(board, settings)
+        start = board if peek else board.resampled(0)
+        line = _whole_line(start, settings, positions) if peek else fair_line(start, settings)
+        plan = Plan.along(line, start, settings)
     for keeper in keepers:
         keeper._plans[peek] = plan._replace(advised=board.copy())
     remember_plan(plan, key)
@@ -178,19 +186,18 @@ def usable_positions(rules: Rules, positions: int, net: ValueNet | None) -> int:
     return bisect.bisect_left(range(positions), MAX_NODES, key=lambda fewer: split_budget(rules, fewer)[0])
 
 
-def _plan_fairly(board: Board, settings: Settings) -> Plan:
-    # The search gets a guess at the unseen cards that owes nothing to their real places, so it cannot peek.
-    guess = board.resampled(0)
+def fair_line(guess: Board, settings: Settings) -> Line:
+    """Give it `board.resampled(0)`, whose unseen cards owe nothing to their real places, so that it cannot peek."""
     if np.count_nonzero(guess.unseen) <= 1:
-        return _plan_whole_game(guess, settings, min(settings.positions * _ENDGAME_TURNS, MAX_POSITIONS))
-    if reranker := reranker_for(board.rules, settings.net):
+        return _whole_line(guess, settings, min(settings.positions * _ENDGAME_TURNS, MAX_POSITIONS))
+    if reranker := reranker_for(guess.rules, settings.net):
         line = guess.copy().play_progress(plan_reranked_turn(guess, reranker, settings.positions))
     else:
         line = _play_turn(guess.copy(), settings.net, settings.positions)
-    return Plan.along(line, guess, settings, "unknown", is_final=not line)
+    return Line(line, "unknown", is_final=not line)
 
 
-def _plan_whole_game(board: Board, settings: Settings, positions: int) -> Plan:
+def _whole_line(board: Board, settings: Settings, positions: int) -> Line:
     """A win if the solver finds one, or else the best-ranked turns to the end, so that one solve serves the game."""
     guide = solver_record(board.rules, settings.net)
     verdict, line, _ = solve_board(board, guide, positions, every_move=settings.every_move)
@@ -201,7 +208,7 @@ def _plan_whole_game(board: Board, settings: Settings, positions: int) -> Plan:
         while turn := _play_turn(ranked, settings.net, min(positions, USUAL_NODES)):
             line += turn
         verdict = "won" if ranked.won else verdict
-    return Plan.along(line, board, settings, verdict, is_final=True)
+    return Line(line, verdict, is_final=True)
 
 
 def _play_turn(board: Board, net: ValueNet | None, positions: int) -> list[int]:

@@ -12,11 +12,11 @@ from solitaire_agents import BENCHMARK, Lookahead, _benchmark, benchmark, load_a
 from solitaire_agents._commands import evaluate as evaluate_command
 from solitaire_agents._commands import train as train_command
 from solitaire_agents._evaluation import entries as entry_rules
-from solitaire_agents._evaluation.statistics import wilson_interval
 from solitaire_agents._policies.loader import SHIPPED_POLICIES
 from solitaire_agents._runs.run_folder import RunFolder
 from solitaire_env import Simulator, SolitaireError
 from solitaire_env._core.weights import read_weights, write_weights
+from solitaire_env._plumbing.intervals import wilson_interval
 from support.helpers import ROOT, start_python, wait_until
 from support.user_methods import BY_GAME, FixedOrder, cut_references, entry
 from support.user_methods import FEW_DEALS as DEALS

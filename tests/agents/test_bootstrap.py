@@ -4,8 +4,8 @@ from scipy import stats
 
 from solitaire_agents._evaluation import statistics
 from solitaire_agents._evaluation.scores import read_entry, score_entries, written_entry
-from solitaire_agents._evaluation.statistics import paired_interval, wilson_interval
 from solitaire_agents._evaluation.summary import of_methods
+from solitaire_env._plumbing.intervals import paired_interval, wilson_interval
 
 GAMES = [f"game {number}" for number in range(10)]
 

@@ -2,13 +2,8 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest
 
-from solitaire_agents._evaluation.statistics import (
-    deal_margins,
-    exact_paired_p,
-    paired_counts,
-    paired_interval,
-    wilson_interval,
-)
+from solitaire_agents._evaluation.statistics import deal_margins, exact_paired_p
+from solitaire_env._plumbing.intervals import paired_counts, paired_interval, wilson_interval
 
 
 @pytest.mark.parametrize(("won", "played"), [(0, 1), (0, 100), (1, 100), (81, 263), (819, 1000), (50, 50)])

@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Literal
 
 from solitaire_agents._commands.shell import command, progress_bar, read_flags, refuse_flags
@@ -10,17 +11,19 @@ from solitaire_agents._evaluation.benchmark import benchmark
 from solitaire_agents._evaluation.datasets import export_dataset
 from solitaire_agents._evaluation.evaluate import evaluate, evaluate_puzzles
 from solitaire_agents._evaluation.games import AgentError
+from solitaire_agents._evaluation.log import SETTINGS
+from solitaire_agents._evaluation.run import add_handover
 from solitaire_agents._evaluation.summary import Summary
 from solitaire_agents._evaluation.tasks import CONCURRENCY
 from solitaire_agents._evaluation.verify import audit, merge_reports
 from solitaire_agents._evaluation.views import as_text
 from solitaire_agents._policies.loader import GENERALIST, USUAL_AGENTS
 from solitaire_env import GAMES, HINT_POSITIONS, SOLVER_POSITIONS, SolitaireError
-from solitaire_env._for_agents import LEVELS, LISTED, PUZZLE_GAMES, load_games
+from solitaire_env._for_agents import LEVELS, LISTED, PUZZLE_GAMES, QUICK_POSITIONS, load_games
 
 _FIXED_BY_BENCHMARK = (
     *("game", "deals", "split", "deal_numbers", "positions"),
-    *("solver_positions", "mistakes", "max_steps", "max_bad_replies"),
+    *("solver_positions", "mistakes", "handover", "max_steps", "max_bad_replies"),
 )
 _FOR_BENCHMARK = ("train", "seeds")
 _FOR_PUZZLES = ("kind", "level", "count")
@@ -71,6 +74,8 @@ class Flags:
     """The solver's budget for each deal."""
     mistakes: bool = False
     """Find where each game that the solver wins was thrown away. This adds the solver to the agents."""
+    handover: bool = False
+    """Have the fair hint take each game over, to show where wins go. Given with only --out, it adds to that report."""
     max_steps: int | None = None
     """Cut each game short after so many actions, moves or replies."""
     max_bad_replies: int | None = None
@@ -131,10 +136,18 @@ def main(arguments: list[str]) -> None:
         raise SolitaireError("--merge needs --out, a folder for the joined report")
     if flags.puzzles:
         print(as_text(_ask_puzzles(flags, arguments)))
+    elif flags.handover and flags.out and _is_only_handover(flags):
+        with progress_bar() as show, _resumable(flags.out, "games"):
+            print(as_text(add_handover(flags.out, QUICK_POSITIONS, show, flags.workers, flags.ray)))
     else:
         print(as_text(merge_reports(flags.merge, flags.out) if flags.merge and flags.out else _play(flags)))
     if flags.out is not None:
         print(f"\nThe report is {flags.out}/report.html")
+
+
+def _is_only_handover(flags: Flags) -> bool:
+    says_no_more = flags == Flags(handover=True, out=flags.out, workers=flags.workers, ray=flags.ray)
+    return says_no_more and Path(str(flags.out), SETTINGS).exists()
 
 
 def _is_given(flag: str, arguments: list[str]) -> bool:

@@ -13,15 +13,17 @@ from typing import Any, Literal
 
 import tyro
 
-from solitaire_agents._commands.shell import command, progress_bar, read_flags
+from solitaire_agents._commands.shell import command, progress_bar, read_flags, refuse_flags
 from solitaire_agents._evaluation.starts import Start, deal_range, microsoft_start, starts_of
 from solitaire_agents._evaluation.statistics import describe_rate
+from solitaire_agents._evaluation.views import aligned
 from solitaire_agents._workers import open_workers
-from solitaire_env import SOLVER_POSITIONS, Game, Rules, SolitaireError, ValueNet, hint, load_rules, solve
+from solitaire_env import SOLVER_POSITIONS, Game, Rules, SolitaireError, ValueNet, analyse, hint, load_rules, solve
 from solitaire_env._plumbing.errors import brief
 from solitaire_env._plumbing.files import check_writable, read_entries, write_atomically
 
 SOLUTION_FORMAT = 1
+_FOR_SOLVING = ("positions", "seconds", "megabytes", "save_winnable", "workers", "ray")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -51,6 +53,8 @@ class Flags:
     """Print a line of JSON for each deal, with its winning moves."""
     board: bool = False
     """Instead of solving, print the board text that PySolFC and fc-solve use."""
+    analyse: bool = False
+    """Instead of solving, say how often the fair hint wins after each move. The position may have ?? cards."""
     save_winnable: str | None = None
     """Write the deals that were won to this JSON file."""
     workers: int | None = None
@@ -96,11 +100,29 @@ def main(arguments: list[str]) -> None:
     if flags.board:
         for start in starts:
             print(start.game(rules).board_text(), end="\n" if count > 1 else "")
+    elif flags.analyse:
+        refuse_flags(arguments, _FOR_SOLVING, "--analyse plays the fair hint's games")
+        for start in starts:
+            _analyse(rules, start, net, as_json=flags.json)
     elif count > 1 or flags.deals is not None or ":" in (flags.microsoft or ""):
         _solve_many(rules, budget, starts, count, flags, arguments)
     else:
         result = _solve((rules, budget), next(iter(starts)))
         print(json.dumps(result) if flags.json else f"{_describe(result, flags)}\n{' '.join(result['moves'])}".strip())
+
+
+def _analyse(rules: Rules, start: Start, net: ValueNet | None, *, as_json: bool) -> None:
+    options = analyse(start.game(rules), net=net)
+    if as_json:
+        named = {"format": SOLUTION_FORMAT, "game": rules.name, **start.keys()}
+        print(json.dumps(named | {"options": [*map(dataclasses.asdict, options)]}), flush=True)
+        return
+    table = [["Move", "The hint wins", "95% interval", "Behind the first", "95% interval", "Playouts"]]
+    for each in options:
+        wins = [f"{each.win_rate:.1%}", "{:.1%} to {:.1%}".format(*each.interval)]
+        behind = [f"{each.behind:+.1%}", "{:+.1%} to {:+.1%}".format(*each.behind_interval)]
+        table.append([each.move, *wins, *behind, f"{each.playouts:,}"])
+    print(f"{rules.name} {start}", *(aligned(table) if options else ["There is no legal move."]), sep="\n", flush=True)
 
 
 def _microsoft_numbers(text: str) -> range:

@@ -18,6 +18,7 @@ from solitaire_env._for_agents import (
     LEVELS,
     LISTED,
     PUZZLE_GAMES,
+    QUICK_POSITIONS,
     SPLITS,
     check_deals_played,
     edition_of,
@@ -47,6 +48,7 @@ def evaluate(
     hint_positions: int = HINT_POSITIONS,
     solver_positions: int = SOLVER_POSITIONS,
     mistakes: bool = False,
+    handover: bool = False,
     max_steps: int | None = None,
     max_bad_replies: int | None = None,
     concurrency: int = CONCURRENCY,
@@ -72,6 +74,8 @@ def evaluate(
         hint_positions: The fair hint's budget for each turn.
         solver_positions: The solver's budget for each deal.
         mistakes: Find where each game that the solver wins was thrown away. This adds the solver to the agents.
+        handover: Have the fair hint take each game over at several points, to show where an agent's wins go. It has
+            512 positions a turn, or `hint_positions` if that is fewer.
         max_steps: Cut each game short after so many actions, moves or replies, in place of its own step limit.
         max_bad_replies: End a game after so many bad replies or illegal actions in a row. It is 3 for a text agent
             unless told, and otherwise there is no such limit.
@@ -90,6 +94,9 @@ def evaluate(
     roles, options = roles_of(games, agents, with_solver=mistakes), checked_options(seed, concurrency)
     starts = _deals_to_play(deals, split, deal_numbers, positions) or _positions_to_play(positions, games)
     task = GamesTask(games, roles, starts, loading=loading, limits=limits, mistakes=mistakes, **options)
+    if check_flag("handover", handover):
+        meter.refuse_help("the hint")
+        task.settings["handover"] = min(int(hint_positions), QUICK_POSITIONS)
     with meter.uncounted():  # which allows a counted run its validation deals
         check_deals_played([start for start, _ in task.settings.get("deals", [])])
     return run_task(task, out, reuse, on_progress, workers, ray)

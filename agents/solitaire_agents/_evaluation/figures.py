@@ -39,6 +39,7 @@ _LONGEST_LABEL = 40
 def draw_figures(summary: Summary, names: Sequence[str]) -> Iterator[tuple[str, str, bytes]]:
     """Each figure's name, and each kind of file with its contents."""
     drawers = {"scores": _scores, "profiles": _profiles, "win-rates": _win_rates, "curves": _curves}
+    drawers["handover"] = _handover
     for name in names:
         with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
             warnings.simplefilter("ignore")  # a name may hold characters that the font lacks
@@ -154,4 +155,29 @@ def _curves(summary: Summary) -> Figure:
         axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     figure.supylabel("Won: training (lines), validation (dots)", fontsize=9)
     _add_legend(figure, styles, "outside upper center", min(len(styles), 3))
+    return figure
+
+
+def _handover(summary: Summary) -> Figure:
+    games = summary["games"].values()
+    styles = _styles(summary, (name for game in games for name in game["agents"]))
+    figure = Figure(figsize=(9, 0.5 + 2.8 * len(games)), layout="constrained")
+    for (left, right), game in zip(figure.subplots(len(games), 2, squeeze=False), games, strict=True):
+        for place, (name, agent) in enumerate(game["agents"].items()):
+            points, colour = agent["handover"], styles[name]["color"]
+            at, falls = np.array([point["at"] for point in points]), [point["fall"] for point in points[1:]]
+            left.plot(at, [point["win_rate"] for point in points], marker="o", markersize=3, **styles[name])
+            middles = at[:-1] + at[1] * (0.2 + 0.6 * (place + 0.5) / len(game["agents"]))
+            low, high = 100 * np.transpose([fall["interval"] for fall in falls])
+            right.vlines(middles, low, high, color=colour, linewidth=4, alpha=0.45)
+            right.plot(middles, [100 * fall["difference"] for fall in falls], "o", markersize=3, color=colour)
+        measure = "hidden cards revealed" if agent["handover_by"] == "reveals" else "cards home"
+        left.set(title=_label(game["rules"]["title"]), xlabel=f"The hint takes over: {measure}", ylabel="Won")
+        left.set_ylim(bottom=0)
+        left.yaxis.set_major_formatter(PercentFormatter(1))
+        right.set(title="With paired 95% intervals", xlabel=f"Part of the game: {measure}", ylabel="Points lost")
+        right.axhline(0, color="0.4", linewidth=0.8)
+        for axes in (left, right):
+            axes.set_xticks(at, [f"{each:.0%}" for each in at])
+    _add_legend(figure, styles, "outside upper center", min(len(styles), 4))
     return figure

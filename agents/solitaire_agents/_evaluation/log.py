@@ -3,6 +3,7 @@
 settings.json    what is being played; a different evaluation is refused the folder
 games.jsonl      the log, which for puzzles is answers.jsonl. Lines are appended as they come, and put in order later
 mistakes.jsonl   a line for each lost game that the solver won
+handovers.jsonl  a line for each game, with the hint's games from several points of it
 transcripts/     a file for each of a text agent's games
 counted-runs/    the runs that the benchmark trained
 summary.json     the figures, also shown by report.html, table.csv, table.md, table.tex and figures/
@@ -39,9 +40,10 @@ from solitaire_env._plumbing.files import (
 )
 
 SETTINGS, SUMMARY = "settings.json", "summary.json"
-GAMES, ANSWERS, MISTAKES = "games.jsonl", "answers.jsonl", "mistakes.jsonl"
+GAMES, ANSWERS, MISTAKES, HANDOVERS = "games.jsonl", "answers.jsonl", "mistakes.jsonl", "handovers.jsonl"
 TRANSCRIPTS, COUNTED_RUNS = "transcripts", "counted-runs"
 _SCHEMAS: dict[str, type] = {GAMES: schemas.PlayedGame, ANSWERS: schemas.Answer, MISTAKES: schemas.Mistake}
+_SCHEMAS[HANDOVERS] = schemas.Handover
 _SUMMED = ("illegal", "simulator_steps", "calls", "cut_off", "input_tokens", "output_tokens")
 _COUNTED = ("home", "ending", "verdict", "stopped_by")
 _MISSING, _LOST, _WON = range(3)
@@ -143,10 +145,11 @@ def held(folder: Path, *, for_puzzles: bool = False) -> Iterator[Any]:
 
 
 class Tally:
-    """The sums of one group's samples, and a byte for each."""
+    """The sums of one group's samples, and two bytes for each."""
 
     def __init__(self) -> None:
         self._outcomes = bytearray()  # by place in the order of play
+        self._homes = bytearray()
         self.sums = collections.Counter[str]()
         self.counts = collections.Counter[tuple[str, Any]]()  # by key and value
 
@@ -158,8 +161,9 @@ class Tally:
 
     def add(self, place: int, record: Record) -> None:
         is_won = record.get("won", record.get("score")) == 1
-        self._outcomes.extend(bytes(max(0, place + 1 - len(self._outcomes))))
-        self._outcomes[place] = _WON if is_won else _LOST
+        for column, value in ((self._outcomes, _WON if is_won else _LOST), (self._homes, record.get("home", 0))):
+            column.extend(bytes(max(0, place + 1 - len(column))))
+            column[place] = value
         self.counts.update((key, record[key]) for key in _COUNTED if key in record)
         self.sums.update({key: record[key] for key in _SUMMED if key in record})
         self.sums.update(played=1, won=is_won, moves=len(record["moves"]))
@@ -169,6 +173,10 @@ class Tally:
     @property
     def won(self) -> Array:
         return np.array(self._outcomes) == _WON
+
+    @property
+    def homes(self) -> Array:
+        return np.array(self._homes, int)
 
 
 class Log:
@@ -204,7 +212,7 @@ class Log:
         return self
 
     def records(self, file: str | None = None, group: Group | None = None) -> Iterator[Record]:
-        """The lines of the log or of `MISTAKES`, or those of one group."""
+        """The lines of the log or of another file, or those of one group."""
         if (path := self.folder / (file or self.file)).exists():
             yield from (one for one in read_records(path, _SCHEMAS[path.name]) if group in (None, group_of(one)))
 
@@ -279,7 +287,7 @@ class Log:
             for place in np.flatnonzero(self.tallies.get((game, "solver"), tally).won & ~tally.won).tolist()
         ]
 
-    def check_whole(self) -> None:
+    def check_games(self) -> None:
         """Refuse a report that lacks any sample or mistake, or has one twice."""
         for (game, agent), tally in self.tallies.items():
             if tally.sums["played"] < self.size:
@@ -290,3 +298,8 @@ class Log:
             raise SolitaireError(f"{self.folder}: {name_of(self._repeat)} is in {self.file} twice")
         if sorted(map(self.place_of, self.records(MISTAKES))) != self.thrown_away():
             raise SolitaireError(f"{self.folder}: {MISTAKES} lacks one line for each lost game that the solver won")
+
+    def check_whole(self) -> None:
+        self.check_games()
+        if "handover" in self.settings and sorted(map(self.place_of, self.records(HANDOVERS))) != [*range(self.count)]:
+            raise SolitaireError(f"{self.folder}: {HANDOVERS} lacks one line for each game")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from solitaire_agents._evaluation.games import SOLVER
 from solitaire_agents._evaluation.log import MISTAKES, Log, Record
-from solitaire_agents._evaluation.starts import Start
+from solitaire_agents._evaluation.starts import Start, replayed
 from solitaire_agents._stored.schemas import LINE_FORMAT
 from solitaire_agents._workers import Workers
 from solitaire_env import Game, Rules, load_rules, solve
@@ -43,10 +43,7 @@ def _find_mistake(positions: int, lost: LostGame) -> Record:
     start, moves = Start.of_record(lost.record), lost.record["moves"]
 
     def after(count: int) -> Game:
-        game = start.game(lost.rules)
-        for move in moves[:count]:
-            game.play(move)
-        return game
+        return replayed(start.game(lost.rules), moves[:count])
 
     winnable, line = 0, lost.winning_line
     not_won: dict[int, str | None] = {len(moves) + 1: None}  # the verdicts, by the count of moves

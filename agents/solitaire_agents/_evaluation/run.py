@@ -9,15 +9,26 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from solitaire_agents._evaluation.log import MISTAKES, Log, held, is_on_puzzles, labels_in, name_of, same_play
+from solitaire_agents._evaluation.handover import hand_over
+from solitaire_agents._evaluation.log import (
+    HANDOVERS,
+    MISTAKES,
+    Log,
+    held,
+    is_on_puzzles,
+    labels_in,
+    name_of,
+    same_play,
+)
 from solitaire_agents._evaluation.mistakes import find_mistakes
 from solitaire_agents._evaluation.scores import with_scores
 from solitaire_agents._evaluation.starts import in_order
 from solitaire_agents._evaluation.summary import Summary, summarise
 from solitaire_agents._evaluation.tasks import GamesTask, Task
 from solitaire_agents._evaluation.views import remove_views, write_report
+from solitaire_agents._stored.schemas import REPORT_FORMAT
 from solitaire_agents._workers import Workers, open_workers
-from solitaire_env import SolitaireError
+from solitaire_env import SolitaireError, __version__
 from solitaire_env._plumbing.errors import brief, check_choice
 from solitaire_env._plumbing.files import PathLike
 
@@ -65,8 +76,33 @@ def run_task(
         if isinstance(task, GamesTask) and task.settings["mistakes"]:
             for done in find_mistakes(log, task.loading["solver_positions"], pool):
                 show(done, "finding mistakes")
-        summary = with_scores(summarise(log), log)
+        summary = _finish(log, pool, show)
         return write_report(folder, summary) if out else summary
+
+
+def add_handover(report: PathLike, positions: int, show: OnProgress, workers: int | None, ray: str | None) -> Summary:
+    """This needs only a report's games, and not the agents that played them."""
+    with held(Path(report)) as settings, open_workers(workers, ray) as pool:
+        log = Log(report, settings | {"format": REPORT_FORMAT, "handover": positions}).load()
+        log.check_games()
+        _drop_stale_handovers(log)
+        log.begin()
+        return write_report(log.folder, _finish(log, pool, show))
+
+
+def _finish(log: Log, pool: Workers, show: OnProgress) -> Summary:
+    for done in hand_over(log, pool) if "handover" in log.settings else ():
+        show(done, "handing over to the hint")
+    return with_scores(summarise(log), log)
+
+
+def _drop_stale_handovers(log: Log) -> None:
+    """Those of a game that must be played again, and any by another hint than the one that is to go on."""
+    if (log.folder / HANDOVERS).exists():
+        hint = (log.settings.get("handover"), __version__)
+        held_lines = filter(log.holds, log.records(HANDOVERS))
+        kept = (line for line in held_lines if hint[0] is None or hint == (line["positions"], line["release"]))
+        log.write_in_order(HANDOVERS, kept)
 
 
 def _take_over(task: Task, log: Log, earlier: Any, reuse: str, pool: Workers) -> None:
@@ -82,6 +118,7 @@ def _take_over(task: Task, log: Log, earlier: Any, reuse: str, pool: Workers) ->
     log.load().put_in_order()
     if settings.get("mistakes"):  # a game that must be played again may go otherwise
         log.write_in_order(MISTAKES, filter(log.holds, log.records(MISTAKES)))
+    _drop_stale_handovers(log)
     if reuse == "all":
         how = "without checking that the agents still play them"
         notes += [f"{log.count:,} earlier {log.noun} were reused {how}."] if log.count else []
@@ -143,7 +180,8 @@ def difference_in_play(stored: Mapping[str, Any], wanted: Mapping[str, Any]) -> 
             labels.get("training", {}).update(recipe=None)  # the weights say all that matters
             labels.get("text", {}).update(seals=None)
         kept.get("benchmark", {}).update(references=None, entries=None)
-        return kept | {"deals": in_order(kept.get("deals", [])), "format": None, "versions": None, "notes": None}
+        ignored = dict.fromkeys(("format", "versions", "notes", "handover"))
+        return kept | ignored | {"deals": in_order(kept.get("deals", []))}
 
     return first_difference(essence(stored), essence(wanted))
 

@@ -57,6 +57,13 @@ class Start(NamedTuple):
         return cls(record["index"], AlreadyRead(position) if isinstance(position, Mapping) else position)
 
 
+def replayed(start: Game, moves: Iterable[str]) -> Game:
+    game = start.copy()
+    for move in moves:
+        game.play(move)
+    return game
+
+
 def microsoft_start(rules: Rules, number: int) -> Start:
     """One of Microsoft's deals, as a position with that number for its index."""
     position = microsoft_deal(number)

@@ -1,28 +1,19 @@
-"""Intervals and tests for win rates, and statistics over runs and games after Agarwal and others (2021).
+"""Tests that compare two agents, and statistics over runs and games after Agarwal and others (2021).
 
 In the bootstrap, `wins` is a bool array of (runs, deals) for one game, and `scores` is of (..., games, runs).
 """
 
-import functools
 import math
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from solitaire_env._plumbing.arrays import Array
+from solitaire_env._plumbing.intervals import wilson_interval
 
 RESAMPLES = 2000
 THRESHOLDS = np.arange(51) / 50  # of a performance profile
-_Z_95 = 1.959963984540054
-
-
-@functools.cache
-def wilson_interval(won: int, played: int) -> tuple[float, float]:
-    """The 95% Wilson score interval of a win rate."""
-    from scipy.stats import binomtest  # which takes a second to import
-
-    low, high = binomtest(won, played).proportion_ci(method="wilson")
-    return float(low), float(high)
+_Z_95, _Z_POWER = 1.959963984540054, 0.8416212335729143  # the second is for a power of 80%
 
 
 def deal_margins(by_deal: Array, lowest: float = 0) -> Array:
@@ -46,40 +37,29 @@ def describe_rate(won: int, played: int) -> str:
     return f"{won:,} of {played:,} ({won / played:.1%}, 95% interval {low:.1%} to {high:.1%})"
 
 
-def paired_counts(first: Array, second: Array) -> list[int]:
-    """From whether two agents won each deal: how many both won, the first only, the second only, and neither."""
-    return [int(count) for count in np.bincount(first * 2 + second, minlength=4)[::-1]]
-
-
-def paired_interval(both: int, first_only: int, second_only: int, neither: int) -> tuple[float, float]:
-    """The 95% interval of the first agent's win rate less the second's, on the same deals.
-
-    This is Newcombe's method 10 (Statistics in Medicine 17, 1998), which holds up at rates near 0 and 1.
-    """
-    played = both + first_only + second_only + neither
-    first, second = both + first_only, both + second_only
-    margins = first * (played - first) * second * (played - second)
-    association: float = both * neither - first_only * second_only
-    if association > 0:
-        association = max(association - played / 2, 0)
-    correlation = association / math.sqrt(margins) if margins else 0.0
-
-    def combined(one: float, other: float) -> float:
-        return math.sqrt(max(0.0, one**2 - 2 * correlation * one * other + other**2))
-
-    (first_low, first_high), (second_low, second_high) = wilson_interval(first, played), wilson_interval(second, played)
-    first_rate, second_rate = first / played, second / played
-    return (
-        first_rate - second_rate - combined(first_rate - first_low, second_high - second_rate),
-        first_rate - second_rate + combined(first_high - first_rate, second_rate - second_low),
-    )
-
-
 def exact_paired_p(first_only: int, second_only: int) -> float:
     """The two-sided p-value of McNemar's exact test: are the deals that only one agent won split evenly?"""
     from scipy.stats import binomtest
 
     return float(binomtest(first_only, first_only + second_only).pvalue) if first_only != second_only else 1.0
+
+
+def mean_interval(differences: Array, most: float) -> list[float]:
+    """Student's 95% interval of the mean of paired differences, none of which can be larger than `most`."""
+    from scipy.stats import t
+
+    count, mean = len(differences), differences.mean()
+    margin = t.ppf(0.975, count - 1) * differences.std(ddof=1) / math.sqrt(count) if count > 1 else math.inf
+    return np.clip([mean - margin, mean + margin], -most, most).tolist()
+
+
+def deals_needed(differences: Array) -> int | None:
+    """About how many would tell two agents apart four times in five, if their true difference is the one seen here."""
+    if not differences.sum():
+        return None
+    needed = (_Z_95 + _Z_POWER) ** 2 * (differences.astype(float) ** 2).mean() / differences.mean() ** 2
+    needed = max(needed, 2 * len(differences))  # which is about what an interval that ends at zero needs
+    return int(float(f"{needed:.2g}"))
 
 
 def new_generator() -> np.random.RandomState:

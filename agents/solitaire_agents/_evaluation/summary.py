@@ -11,16 +11,27 @@ import numpy as np
 
 from solitaire_agents._evaluation import statistics as stats
 from solitaire_agents._evaluation.games import ENDINGS, SOLVER
-from solitaire_agents._evaluation.log import MISTAKES, Log, PuzzleNumber, Record, Tally, is_on_puzzles
+from solitaire_agents._evaluation.log import (
+    HANDOVERS,
+    MISTAKES,
+    Log,
+    PuzzleNumber,
+    Record,
+    Tally,
+    group_of,
+    is_on_puzzles,
+)
 from solitaire_agents._evaluation.roles import runs_by_method
 from solitaire_agents._evaluation.tasks import puzzles_of
 from solitaire_agents._policies.agent import TOKEN_KEYS, total_tokens
 from solitaire_agents._runs.curves import across_runs
 from solitaire_agents._stored.schemas import Labels
+from solitaire_env import load_rules
 from solitaire_env._for_agents import best_blind_answer
 from solitaire_env._plumbing.arrays import Array
+from solitaire_env._plumbing.intervals import paired_counts, paired_interval, wilson_interval
 
-_WORST_MISTAKES = 6
+_WORST_MISTAKES, _COSTLIEST_DECISIONS = 6, 4
 
 Summary = dict[str, Any]  # as `SummaryFile` describes it
 Figures = dict[str, Any]
@@ -30,7 +41,11 @@ def summarise(log: Log) -> Summary:
     """The settings, with the results filled in."""
     if is_on_puzzles(log.settings):
         return {**log.settings, **_on_puzzles(log)}
-    return {**log.settings, "games": {game: _of_game(game, log) for game in log.settings["games"]}}
+    games = {game: _of_game(game, log) for game in log.settings["games"]}
+    handovers = log.records(HANDOVERS) if "handover" in log.settings else ()
+    for (game, agent), lines in itertools.groupby(handovers, group_of):
+        games[game]["agents"][agent] |= _handover(lines)
+    return {**log.settings, "games": games}
 
 
 def _of_game(game: str, log: Log) -> Figures:
@@ -39,7 +54,8 @@ def _of_game(game: str, log: Log) -> Figures:
     agents = {name: _of_agent(described["agents"][name], played[name], played.get(SOLVER)) for name in played}
     alone = {name: agent for name, agent in agents.items() if "method" not in agent}
     wins = {name: tally.won for name, tally in played.items()}
-    pairs = [_pair(*names, wins) for names in itertools.combinations(alone, 2)]
+    goal = load_rules(described["rules"]).goal
+    pairs = [_pair(*names, played, goal) for names in itertools.combinations(alone, 2)]
     figures = {"rules": described["rules"], "agents": agents, "pairs": pairs, "seeds": _spread_across_seeds(alone)}
     if log.settings["mistakes"]:
         figures["mistakes"] = _mistakes(record for record in log.records(MISTAKES) if record["game"] == game)
@@ -47,7 +63,7 @@ def _of_game(game: str, log: Log) -> Figures:
 
 
 def _rate(won: int, played: int) -> Figures:
-    return {"played": played, "won": won, "win_rate": won / played, "interval": [*stats.wilson_interval(won, played)]}
+    return {"played": played, "won": won, "win_rate": won / played, "interval": [*wilson_interval(won, played)]}
 
 
 def _of_agent(labels: Labels, tally: Tally, solver: Tally | None) -> Figures:
@@ -82,17 +98,44 @@ def _of_agent(labels: Labels, tally: Tally, solver: Tally | None) -> Figures:
     return figures
 
 
-def _pair(first: str, second: str, wins: Mapping[str, Array]) -> Figures:
-    both, first_only, second_only, neither = stats.paired_counts(wins[first], wins[second])
+def _pair(first: str, second: str, played: Mapping[str, Tally], goal: int) -> Figures:
+    one, other = played[first], played[second]
+    in_wins, homes = _paired(one.won, other.won), one.homes - other.homes
+    in_homes: Figures = {"difference": float(homes.mean()), "interval": stats.mean_interval(homes, goal)}
+    for figures, differences in ((in_wins, one.won.astype(int) - other.won), (in_homes, homes)):
+        if figures["interval"][0] <= 0 <= figures["interval"][1]:
+            figures["deals_needed"] = stats.deals_needed(differences)
+    return {"first": first, "second": second, **in_wins, "home": in_homes}
+
+
+def _paired(first: Array, second: Array) -> Figures:
+    """From whether each won each deal."""
+    both, first_only, second_only, neither = paired_counts(first, second)
     return {
-        "first": first,
-        "second": second,
         "first_only": first_only,
         "second_only": second_only,
-        "difference": (first_only - second_only) / len(wins[first]),
-        "interval": list(stats.paired_interval(both, first_only, second_only, neither)),
+        "difference": (first_only - second_only) / len(first),
+        "interval": list(paired_interval(both, first_only, second_only, neither)),
         "p_value": stats.exact_paired_p(first_only, second_only),
     }
+
+
+def _handover(lines: Iterable[Record]) -> Figures:
+    """The wins from each point, with the `fall` since the one before; and the costliest decisions that hold up."""
+    wins, measures, decisions = [], collections.Counter[str](), list[Figures]()
+    for line in lines:
+        wins.append([takeover["won"] for takeover in line["takeovers"]])
+        measures[line["by"]] += 1
+        if (decision := line["decision"]) and (interval := paired_interval(*decision["wins"]))[0] > 0:
+            _, hint_only, played_only, _ = decision["wins"]
+            cost = {"behind": (hint_only - played_only) / sum(decision["wins"]), "behind_interval": [*interval]}
+            decisions.append({key: line[key] for key in ("deal", "index") if key in line} | decision | cost)
+            decisions = heapq.nlargest(_COSTLIEST_DECISIONS, decisions, lambda each: each["behind"])
+    columns = np.transpose(wins)
+    points = [{"at": n / (len(columns) - 1), **_rate(int(won.sum()), len(won))} for n, won in enumerate(columns)]
+    for point, (before, after) in zip(points[1:], itertools.pairwise(columns), strict=True):
+        point["fall"] = _paired(before, after)
+    return {"handover": points, "handover_by": measures.most_common(1)[0][0], "decisions": decisions}
 
 
 def _spread_across_seeds(agents: Mapping[str, Any]) -> list[Figures]:
@@ -183,7 +226,7 @@ def _on_puzzles(log: Log) -> Figures:
 
 
 def _solved(solved: int, puzzles: int) -> Figures:
-    return {"solved": solved, "solved_interval": list(stats.wilson_interval(solved, puzzles))}
+    return {"solved": solved, "solved_interval": list(wilson_interval(solved, puzzles))}
 
 
 def _of_answers(answers: Sequence[Record]) -> Figures:

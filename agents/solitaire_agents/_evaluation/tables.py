@@ -7,15 +7,16 @@ from typing import Any
 from solitaire_agents._evaluation.entries import DECLARED, REFERENCE
 from solitaire_agents._evaluation.games import ENDINGS
 from solitaire_agents._evaluation.log import is_on_puzzles
-from solitaire_agents._evaluation.statistics import wilson_interval
 from solitaire_agents._evaluation.summary import Summary
 from solitaire_env import load_rules
+from solitaire_env._plumbing.intervals import wilson_interval
 
 _FEW_AGENTS, _FEW_GAMES = 4, 20
 _MOST_SPANS = 6
 _COSTS = {"mean_simulator_steps": "Simulator steps", "calls": "Calls", "cut_off": "Cut off"}
 _COSTS |= {"input_tokens": "Input tokens", "output_tokens": "Output tokens"}
 _PUZZLE_COUNTS = {"unplayed": "No move played", "gave_up": "Gave up", **_COSTS}
+_ORDINALS = ("first", "second", "third", "fourth", "last")
 _PAIRS = ("pairs", "method_pairs")
 _Score = tuple[float, Sequence[float]]  # with its interval
 
@@ -50,6 +51,13 @@ def sections_of(summary: Summary, *, for_terminal: bool = False) -> Iterator[Sec
         yield game["rules"]["title"], _for_terminal(game) if for_terminal else _for_print(game)
 
 
+def remarks_of(summary: Summary) -> list[str]:
+    """The sentences that follow the tables."""
+    games = games_shown(summary) if "handover" in summary and not has_many_games(summary) else []
+    verdicts = [f"{game['rules']['title']}: {verdict}" for game in games for verdict in handover_verdicts(game)]
+    return [*verdicts, *(f"Note: {note}" for note in summary["notes"])]
+
+
 def has_many_games(summary: Summary) -> bool:
     return len(summary["games"]) > _FEW_GAMES
 
@@ -72,8 +80,8 @@ def _wins(won: int, played: int) -> str:
 
 
 def _for_print(game: Mapping[str, Any]) -> list[Table]:
-    budgets = ["Budget", *(agent["budget"] for agent in game["agents"].values())]
-    return [[[*row, budget] for row, budget in zip(results_table(game), budgets, strict=True)], methods_table(game)]
+    results = _with_column(results_table(game), "Budget", [agent["budget"] for agent in game["agents"].values()])
+    return [results, methods_table(game), handover_table(game)]
 
 
 def _for_terminal(game: Mapping[str, Any]) -> list[Table]:
@@ -81,12 +89,17 @@ def _for_terminal(game: Mapping[str, Any]) -> list[Table]:
     is_crowded = len(game["agents"]) > _FEW_AGENTS
     listed = [results_table(game), methods_table(game), *([] if is_crowded else [endings_table(game)])]
     compared = _with_neighbours_only(game) if is_crowded else game
-    return [*listed, pairs_table(compared), method_pairs_table(compared), seeds_table(game)]
+    comparisons = [pairs_table(compared), home_pairs_table(compared), method_pairs_table(compared)]
+    return [*listed, *comparisons, seeds_table(game), handover_table(game)]
 
 
 def _with_counts(table: Table, game: Mapping[str, Any], heading: str, key: str) -> Table:
     """A table of agents with a column for a figure that only some have, if any does."""
     cells = [f"{agent[key]:,.0f}" if key in agent else "" for agent in game["agents"].values()]
+    return _with_column(table, heading, cells)
+
+
+def _with_column(table: Table, heading: str, cells: Sequence[str]) -> Table:
     return [[*row, cell] for row, cell in zip(table, [heading, *cells], strict=True)] if any(cells) else table
 
 
@@ -103,8 +116,7 @@ def results_table(game: Mapping[str, Any]) -> Table:
         table.append([name, "peeks" if agent["peeks"] else "fair", *wins, *means])
     for key, heading in _COSTS.items():
         table = _with_counts(table, game, heading, key)
-    made = ["Made", *(agent["made"] for agent in game["agents"].values())]
-    return [[*row, cell] for row, cell in zip(table, made, strict=True)]
+    return _with_column(table, "Made", [agent["made"] for agent in game["agents"].values()])
 
 
 def endings_table(game: Mapping[str, Any]) -> Table:
@@ -126,7 +138,51 @@ def pairs_table(game: Mapping[str, Any]) -> Table:
         counts = [f"{pair['first_only']:,}", f"{pair['second_only']:,}", f"{pair['difference']:+.1%}"]
         p_value = "< 0.0001" if pair["p_value"] < 1e-4 else f"{pair['p_value']:.4f}"
         table.append([pair["first"], pair["second"], *counts, _interval(pair, "+"), p_value])
+    return _with_deals_needed(table, game["pairs"])
+
+
+def home_pairs_table(game: Mapping[str, Any]) -> Table:
+    table = [["First", "Second", "Difference in cards home", "95% interval"]]
+    for pair in game["pairs"]:
+        difference, (low, high) = pair["home"]["difference"], pair["home"]["interval"]
+        table.append([pair["first"], pair["second"], f"{difference:+.1f}", f"{low:+.1f} to {high:+.1f}"])
+    return _with_deals_needed(table, [pair["home"] for pair in game["pairs"]])
+
+
+def _with_deals_needed(table: Table, pairs: Sequence[Mapping[str, Any]]) -> Table:
+    needed = (pair.get("deals_needed", 0) for pair in pairs)
+    cells = ["no difference seen" if deals is None else f"about {deals:,}" if deals else "" for deals in needed]
+    return _with_column(table, "Deals needed to tell", cells)
+
+
+def handover_table(game: Mapping[str, Any]) -> Table:
+    agents = {name: agent["handover"] for name, agent in game["agents"].items() if "handover" in agent}
+    table = [["The hint takes over at", *agents]]
+    for points in zip(*agents.values(), strict=True):
+        table.append([f"{points[0]['at']:.0%}", *(_wins(point["won"], point["played"]) for point in points)])
     return table
+
+
+def handover_verdicts(game: Mapping[str, Any]) -> Iterator[str]:
+    """For each agent, a sentence on where its wins go. It names a part only if that fall is beyond luck in any part."""
+    for name, agent in game["agents"].items():
+        if not (points := agent.get("handover")):
+            continue
+        falls = [point["fall"] for point in points[1:]]
+        clear = [n for n, fall in enumerate(falls) if fall["difference"] > 0 and fall["p_value"] * len(falls) < 0.05]
+        if not clear:
+            rates = f"{points[0]['win_rate']:.1%} from the deal, and {name} wins {points[-1]['win_rate']:.1%}"
+            yield f"In no one part of the game does {name} clearly lose wins: the hint wins {rates}."
+            continue
+        part = max(clear, key=lambda n: falls[n]["difference"])
+        before, after, (low, high) = points[part], points[part + 1], falls[part]["interval"]
+        measure = "the reveals" if agent["handover_by"] == "reveals" else "the cards going home"
+        where = f"in the {_ORDINALS[part]} fifth of {measure}" + (", or after it" if after["at"] == 1 else "")
+        yield (
+            f"{name} loses most {where}. With the hint to finish its games, it wins {before['win_rate']:.1%} before "
+            f"that and {after['win_rate']:.1%} after: a fall of {100 * falls[part]['difference']:.1f} points "
+            f"(95% interval {100 * low:.1f} to {100 * high:.1f})."
+        )
 
 
 def seeds_table(game: Mapping[str, Any]) -> Table:

@@ -10,7 +10,9 @@ from typing import Any
 from solitaire_agents._evaluation import entries
 from solitaire_agents._evaluation.conversations import read_transcript, transcript_name
 from solitaire_agents._evaluation.games import SOLVER, ending_of
+from solitaire_agents._evaluation.handover import handover_points
 from solitaire_agents._evaluation.log import (
+    HANDOVERS,
     MISTAKES,
     SUMMARY,
     TRANSCRIPTS,
@@ -26,7 +28,7 @@ from solitaire_agents._evaluation.log import (
 )
 from solitaire_agents._evaluation.run import difference_in_play, first_difference, other_servers, release_of
 from solitaire_agents._evaluation.scores import with_scores
-from solitaire_agents._evaluation.starts import in_order, split_of
+from solitaire_agents._evaluation.starts import in_order, replayed, split_of
 from solitaire_agents._evaluation.summary import Summary, summarise
 from solitaire_agents._evaluation.tasks import borrowed_names, describe_positions, plain_answer, puzzles_of
 from solitaire_agents._evaluation.views import write_report
@@ -34,7 +36,7 @@ from solitaire_agents._policies.agent import TOKEN_KEYS
 from solitaire_agents._policies.loader import BUILT_IN_AGENTS
 from solitaire_agents._stored.schemas import REPORT_FORMAT, Labels, PuzzleSettings, Settings
 from solitaire_agents._workers import open_workers
-from solitaire_env import Game, Puzzle, Rules, SolitaireError, __version__, load_rules
+from solitaire_env import Puzzle, Rules, SolitaireError, __version__, load_rules
 from solitaire_env._for_agents import EDITION, KINDS, LEVELS, LISTED, PUZZLE_GAMES, CutOff, judge
 from solitaire_env._plumbing.errors import brief, check_integer, warn
 from solitaire_env._plumbing.files import PathLike, blame, write_atomically
@@ -158,6 +160,7 @@ def _game_checks(log: Log) -> Iterator[_Check]:
     rules = {name: load_rules(game["rules"]) for name, game in log.settings["games"].items()}
     mistakes, labels = {log.place_of(mistake): mistake for mistake in log.records(MISTAKES)}, labels_in(log.settings)
     starts: dict[int, str] = {}
+    handovers = log.records(HANDOVERS) if (budget := log.settings.get("handover")) else iter(())
     for record in log.records():
         name, own = name_of(record), rules[record["game"]]
         if "start" in record and starts.setdefault(record["index"], start := json.dumps(record["start"])) != start:
@@ -165,6 +168,10 @@ def _game_checks(log: Log) -> Iterator[_Check]:
         yield name, functools.partial(_check_game, log.folder, own, labels[group_of(record)], record)
         if mistake := mistakes.get(log.place_of(record)):
             yield f"the mistake in {name}", functools.partial(_check_mistake, own, record, mistake)
+        if line := next(handovers, None):
+            if log.place_of(line) != log.place_of(record):
+                raise SolitaireError(f"{log.folder}: {HANDOVERS} lacks one line for each game, in their order")
+            yield f"the handover of {name}", functools.partial(_check_handover, own, record, budget, line)
     if starts and describe_positions([starts[index] for index in sorted(starts)]) != log.settings["positions"]:
         raise SolitaireError(f"{log.folder}: the games do not start from the positions that the settings record")
 
@@ -186,7 +193,7 @@ def _check_game(folder: Path, rules: Rules, labels: Labels, record: Record) -> N
         counts = dict.fromkeys(("cut_off", *TOKEN_KEYS)) | read_transcript(path, *played).counts()
         with blame("by its transcript"):
             _check_same(record, transcript=transcript_name(*played), **counts)
-    game = _replayed(sample_of(record).game(rules), record["moves"])
+    game = replayed(sample_of(record).game(rules), record["moves"])
     _check_same(record, won=game.won, home=game.home, ending=ending_of(game, record["ending"] == "out_of_actions"))
     if "verdict" in record and (record["verdict"] == "won") != game.won:
         raise SolitaireError(f"its verdict, {record['verdict']!r}, does not go with its moves")
@@ -194,20 +201,29 @@ def _check_game(folder: Path, rules: Rules, labels: Labels, record: Record) -> N
 
 def _check_mistake(rules: Rules, record: Record, mistake: Record) -> None:
     number = check_integer("move_number", mistake["move_number"], 0, len(record["moves"]))
-    before = _replayed(sample_of(record).game(rules), record["moves"][:number])
+    before = replayed(sample_of(record).game(rules), record["moves"][:number])
     _check_same(mistake, position=before.position(), played=[*record["moves"], None][number], home=record["home"])
-    if [mistake["solver_move"]] != mistake["moves"][:1] or not _replayed(before, mistake["moves"]).won:
+    if [mistake["solver_move"]] != mistake["moves"][:1] or not replayed(before, mistake["moves"]).won:
         raise SolitaireError("the solver's line does not win")
 
 
-def _replayed(game: Game, moves: Sequence[str]) -> Game:
-    for move in moves:
-        game.play(move)
-    return game
+def _check_handover(rules: Rules, record: Record, positions: int, line: Record) -> None:
+    start, moves = sample_of(record).game(rules), record["moves"]
+    by, points = handover_points(start, moves)
+    _check_same(line, by=by, positions=positions)
+    for takeover, number in itertools.zip_longest(line["takeovers"], points):
+        end = replayed(start, moves if number is None else moves[:number] + takeover["moves"])
+        _check_same(takeover, move_number=len(moves) if number is None else number, won=end.won, home=end.home)
+    if decision := line["decision"]:
+        number = check_integer("move_number", decision["move_number"], 0, len(moves) - 1)
+        before = replayed(start, moves[:number])
+        _check_same(decision, position=before.position(), played=moves[number])
+        before.play(decision["hint_move"])
+        check_integer("its decision's playouts", sum(decision["wins"]), 1)
 
 
-def _check_same(record: Record, **replayed: Any) -> None:
-    for key, value in replayed.items():
+def _check_same(record: Record, **expected: Any) -> None:
+    for key, value in expected.items():
         if record.get(key) != value:
             raise SolitaireError(f"it records {key} = {brief(record.get(key))}, but replays to {brief(value)}")
 
@@ -233,12 +249,13 @@ def merge_reports(reports: Sequence[PathLike], out: PathLike) -> Summary:
             raise SolitaireError(f"{log.folder} is a benchmark's or played positions, and so cannot be merged")
         log.load().check_whole()
     merged = Log(out, _joined_settings(logs))
+    has_handover = "handover" in merged.settings
     with held(merged.folder) as earlier:
         if earlier is not None and (difference := difference_in_play(earlier, merged.settings)):
             raise SolitaireError(f"{out} holds another evaluation ({difference}): choose another --out")
         if earlier is None:
             merged.begin()
-        for file in (merged.file, MISTAKES) if merged.settings["mistakes"] else (merged.file,):
+        for file in (merged.file, *[MISTAKES] * merged.settings["mistakes"], *[HANDOVERS] * has_handover):
             merged.write_in_order(file, (record for log in (*logs, merged) for record in log.records(file)))
         for log in logs:
             for path in log.folder.glob(f"{TRANSCRIPTS}/*/*.json"):
@@ -252,6 +269,7 @@ def _joined_settings(logs: Sequence[Log]) -> Any:
     first, notes = logs[0].settings, [note for log in logs for note in log.settings["notes"]]
     for log in logs:
         difference = difference_in_play(log.settings | {"deals": first["deals"]}, first)
+        difference = difference or first_difference(log.settings.get("handover"), first.get("handover"), "handover")
         own, firsts = [(release_of(settings), settings["format"]) for settings in (log.settings, first)]
         if difference := difference or first_difference(own, firsts, "the version of solitaire-env and its format"):
             raise SolitaireError(f"{log.folder} does not match {logs[0].folder}: {difference}")

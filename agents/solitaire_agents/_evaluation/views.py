@@ -17,7 +17,7 @@ from solitaire_agents._evaluation import tables
 from solitaire_agents._evaluation.games import ENDINGS
 from solitaire_agents._evaluation.log import SUMMARY, is_on_puzzles
 from solitaire_agents._evaluation.summary import Summary
-from solitaire_agents._evaluation.tables import Table, describe_starts, sections_of
+from solitaire_agents._evaluation.tables import Table, describe_starts, remarks_of, sections_of
 from solitaire_agents._policies.agent import TOKEN_KEYS
 from solitaire_agents._stored.schemas import SummaryFile, checked
 from solitaire_env import Game, Rules, load_rules
@@ -25,7 +25,7 @@ from solitaire_env._plumbing.errors import MissingExtraError, needs_extra, warn
 from solitaire_env._plumbing.files import write_atomically, write_json
 
 _FILES = ("table.csv", "table.md", "table.tex", "report.html")
-_FIGURES = ("scores", "profiles", "win-rates", "curves")
+_FIGURES = ("scores", "profiles", "win-rates", "curves", "handover")
 _HOME_BINS = 13
 _WORDY_COLUMNS = ("Budget", "Made", "Observation", "Training budget", "Search", "Which is")
 _LATEX_WORDS = {"\\": "backslash", "~": "asciitilde", "^": "asciicircum", "<": "less", ">": "greater", "|": "bar"}
@@ -63,7 +63,8 @@ def _figure_files(summary: Summary) -> dict[tuple[str, str], bytes]:
     if is_on_puzzles(summary):
         return {}
     has_panels = tables.games_shown(summary) and not tables.has_many_games(summary)
-    shows = ("benchmark" in summary, "benchmark" in summary, has_panels, tables.curves_of(summary))
+    is_scored, has_handover = "benchmark" in summary, has_panels and "handover" in summary
+    shows = (is_scored, is_scored, has_panels, tables.curves_of(summary), has_handover)
     names = [name for name, is_shown in zip(_FIGURES, shows, strict=True) if is_shown]
     try:
         from solitaire_agents._evaluation.figures import draw_figures
@@ -78,8 +79,8 @@ def as_text(summary: Summary) -> str:
     parts = []
     for heading, listed in sections_of(summary, for_terminal=True):
         parts.append(_harmless(f"{heading}, {describe_starts(summary)}"))
-        parts += ["\n".join(_aligned(table)) for table in listed if len(table) > 1]
-    return "\n\n".join([*parts, *(f"Note: {_harmless(note)}" for note in summary["notes"])])
+        parts += ["\n".join(aligned(table)) for table in listed if len(table) > 1]
+    return "\n\n".join([*parts, *map(_harmless, remarks_of(summary))])
 
 
 def _harmless(text: str) -> str:
@@ -87,7 +88,7 @@ def _harmless(text: str) -> str:
     return re.sub("[\x00-\x1f\x7f-\x9f]", lambda found: repr(found[0])[1:-1], text)
 
 
-def _aligned(table: Table) -> Iterator[str]:
+def aligned(table: Table) -> Iterator[str]:
     table = [list(map(_harmless, row)) for row in table]
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     for row in (table[0], ["-" * width for width in widths], *table[1:]):
@@ -114,7 +115,7 @@ def _as_markdown(summary: Summary) -> str:
     for title, listed in sections_of(summary):
         parts.append(f"**{_markdown_text(title)}**, {describe_starts(summary)}\n")
         parts += [markdown_table(table) for table in listed if len(table) > 1]
-    return "\n".join([*parts, *(f"Note: {_markdown_text(note)}\n" for note in summary["notes"])])
+    return "\n".join([*parts, *(f"{_markdown_text(remark)}\n" for remark in remarks_of(summary))])
 
 
 def _as_latex(summary: Summary) -> str:
@@ -129,7 +130,7 @@ def _as_latex(summary: Summary) -> str:
             columns = "".join("l" if _is_words(table, column) else "r" for column in range(len(table[0])))
             lines += ["", f"% {_harmless(title)}, {describe_starts(summary)}", rf"\begin{{tabular}}{{{columns}}}"]
             lines += [r"\toprule", line(table[0]), r"\midrule", *map(line, table[1:]), r"\bottomrule", r"\end{tabular}"]
-    return "\n".join([*lines, *(f"% Note: {_harmless(note)}" for note in summary["notes"]), ""])
+    return "\n".join([*lines, *(f"% {_harmless(remark)}" for remark in remarks_of(summary)), ""])
 
 
 def _as_csv(summary: Summary) -> str:

@@ -188,6 +188,7 @@ class Settings(_Report):
     deals: NotRequired[Annotated[list[Annotated[list[int], Len(2, 2)]], Len(1)]]
     positions: NotRequired[Positions]
     mistakes: bool
+    handover: NotRequired[Positive]  # the hint's budget
     games: Annotated[dict[str, GameSettings], Len(1)]
     benchmark: NotRequired[BenchmarkSettings]
 
@@ -217,6 +218,7 @@ class SummaryFile(_Report, total=False):
     deals: list[list[int]]
     positions: Positions
     mistakes: bool
+    handover: int
     games: dict[str, Table] | list[str]
     benchmark: Table
     scores: dict[str, Table]
@@ -235,7 +237,6 @@ class Line(_Open):
 
     game: str
     agent: str
-    moves: list[str]
     deal: NotRequired[Count]
     start: NotRequired[Table | str]
     index: NotRequired[Count]
@@ -249,9 +250,10 @@ class _Costs(_Open, total=False):
 class PlayedGame(Line, _Costs):
     """A line of `games.jsonl`."""
 
+    moves: list[str]
     won: bool
     ending: Literal["won", "stuck", "out_of_actions", "out_of_steps"]
-    home: Count
+    home: Annotated[int, Interval(ge=0, le=255)]
     illegal: Count
     seconds: Seconds
     simulator_steps: NotRequired[Count]
@@ -265,6 +267,7 @@ class PlayedGame(Line, _Costs):
 class Answer(Line, _Costs):
     """A line of `answers.jsonl`."""
 
+    moves: list[str]
     kind: str
     level: int
     number: Count
@@ -278,12 +281,38 @@ class Answer(Line, _Costs):
 class Mistake(Line):
     """A line of `mistakes.jsonl`. Its `moves` are the solver's."""
 
+    moves: list[str]
     home: Count
     move_number: Count
     position: Table
     played: str | None
     solver_move: str
     after: Literal["lost", "unknown"] | None
+
+
+class Takeover(_Closed):
+    move_number: Count
+    won: bool
+    home: Count
+    moves: list[str]  # the hint's
+
+
+class Decision(_Closed):
+    move_number: Count
+    position: Table
+    hint_move: str
+    played: str
+    wins: Annotated[list[Count], Len(4, 4)]  # playouts won after both, the hint's only, the other only, and neither
+
+
+class Handover(Line):
+    """A line of `handovers.jsonl`."""
+
+    release: str  # whose hint it was
+    positions: Positive
+    by: Literal["reveals", "home"]
+    takeovers: Annotated[list[Takeover], Len(6, 6)]
+    decision: Decision | None
 
 
 class Reply(_Costs):
