@@ -58,11 +58,10 @@ def _on_any_track(name: str, *, is_trained: bool = False) -> Recipe:
     return Recipe([*training, scoring], report, ("any",), name)
 
 
-def _counted(name: str, function: str) -> Recipe:
-    report = f"reports/reference/{name}"
-    return Recipe(
-        [f"python evaluate.py --benchmark learning --train --agents {function} --out {report}"], report, ("learning",)
-    )
+def _counted(name: str, function: str, track: str = "learning") -> Recipe:
+    report, seeds = f"reports/reference/{name}", " --seeds 1" * (track == "open")
+    line = f"python evaluate.py --benchmark {track} --train{seeds} --agents {function} --out {report}"
+    return Recipe([line], report, (track,))
 
 
 _BASELINES = ("random-progress", "eager", "greedy", "linear")
@@ -72,6 +71,8 @@ RECIPES = {
     "ppo-tokens": _trained("ppo-tokens", "--ppo.policy tokens", seeds="0 1 2"),
     "starter": _counted("starter", "examples.masked_ppo:learn"),
     "q-learning": _counted("q-learning", "examples.q_learning:learn"),
+    "self-play-1min": _counted("self-play-1min", "examples.self_play:a_minute", "open"),
+    "self-play-10min": _counted("self-play-10min", "examples.self_play:ten_minutes", "open"),
     **{name: _built_in(name, "learning", "open") for name in _BASELINES},
     **{name: _built_in(name, "open") for name in ("random", "ppo", "hint")},
     **{f"any/{name}": _on_any_track(name) for name in _BASELINES},
@@ -105,8 +106,8 @@ def ship(name: str, recipe: Recipe) -> None:
 def write_leaderboards() -> None:
     stored = read_json(REFERENCES)
     for track in (track for track in _benchmark.TRACKS if stored[track]):
-        solver_wins = _benchmark.protocol_of(track).solver_wins
-        scored, _ = score_track([*map(read_entry, stored[track].values())], track)
+        solver_wins = (protocol := _benchmark.protocol_of(track)).solver_wins
+        scored, _ = score_track([*map(read_entry, stored[track].values())], protocol)
         scores = {name: each.figures for name, each in zip(stored[track], scored, strict=True)}
         summary: dict[str, Any] = {"benchmark": {"track": track, "solver_wins": solver_wins}, "references": {}}
         summary["scores"], summary["games"] = scores, {game: _curves_in(game, scores) for game in solver_wins}

@@ -2,9 +2,12 @@
 
 import dataclasses
 import functools
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from solitaire_env._for_agents import SPLITS
+from solitaire_env._plumbing.errors import check_choice
 from solitaire_env._plumbing.files import read_json
 
 VERSION = 1
@@ -26,7 +29,7 @@ class BenchmarkTask:
         game: Its name.
         env_id: For `gymnasium.make` and `make_vec`.
         solver_wins: How many of those deals the solver won when the benchmark was fixed. A score is wins over this.
-        steps: The budget for each run, simulator steps included.
+        steps: The budget for each run, simulator steps included. The open track has no limit.
     """
 
     game: str
@@ -60,24 +63,48 @@ BENCHMARK = tuple(
 @dataclasses.dataclass(frozen=True)
 class Protocol:
     name: str
-    deals: int  # the first test deals of each game
+    track: str
+    deals: int  # the split's first, in each game
     tasks: tuple[BenchmarkTask, ...]  # an entry trains a run on each, for each seed
     solver_wins: dict[str, int]  # by game, in the order of play
     lists: dict[str, list[str]]  # of Solitaire-Any: its "test", "named" and "seen" games, which are scored apart
+    split: str = "test"
+    is_trial: bool = False
 
     @property
     def steps(self) -> int:
         return self.tasks[0].steps
 
+    @property
+    def deal_numbers(self) -> range:
+        return SPLITS[self.split][: self.deals]
+
+    @property
+    def fewest_seeds(self) -> int:
+        return FEWEST_SEEDS if self.track in FROM_SCRATCH and not self.is_trial else 1
+
     def games_of(self, task: BenchmarkTask) -> list[str]:
         """Those that a run on this task plays."""
-        return [*self.solver_wins] if self.lists else [task.game]
+        return [*self.solver_wins] if self.track == "any" else [task.game]
+
+    def as_trial(self, split: str, solver_wins: dict[str, int]) -> "Protocol":
+        """With the same rules for training, but other deals or games."""
+        tasks = tuple(task for task in self.tasks if self.track == "any" or task.game in solver_wins)
+        return Protocol(self.name, self.track, self.deals, tasks, solver_wins, {}, split, is_trial=True)
 
 
 def protocol_of(track: str) -> Protocol:
     if track == "any":
         return solitaire_any()
-    return Protocol("Solitaire-1M", DEALS, BENCHMARK, {task.game: task.solver_wins for task in BENCHMARK}, {})
+    return Protocol("Solitaire-1M", track, DEALS, BENCHMARK, {task.game: task.solver_wins for task in BENCHMARK}, {})
+
+
+def protocol_in(settings: Mapping[str, Any]) -> Protocol:
+    """A report's, from its settings or its summary."""
+    benchmark = settings["benchmark"]
+    protocol = protocol_of(benchmark["track"])
+    split = check_choice("split", settings.get("split"), SPLITS)
+    return protocol.as_trial(split, benchmark["solver_wins"]) if "trial" in benchmark else protocol
 
 
 @functools.cache
@@ -86,4 +113,5 @@ def solitaire_any() -> Protocol:
     lists = stored["solver_wins"]
     task = BenchmarkTask("any", "solitaire_env:Solitaire/Any-v0", sum(lists["test"].values()), 10_000_000)
     solver_wins = {game: won for games in lists.values() for game, won in games.items()}
-    return Protocol("Solitaire-Any", stored["deals"], (task,), solver_wins, {name: [*lists[name]] for name in lists})
+    names = {name: [*games] for name, games in lists.items()}
+    return Protocol("Solitaire-Any", "any", stored["deals"], (task,), solver_wins, names)

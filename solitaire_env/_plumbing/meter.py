@@ -1,7 +1,6 @@
 """The meter of a counted training run. It counts steps, and refuses help, in this process and in those that it starts.
 
-Each step appends a byte to a file, so the sizes of the files are the count. Each thread has a file of its own, since on
-Windows two appends to one file may overlap.
+Each thread keeps its count in a file of its own, which it overwrites in place.
 """
 
 import contextlib
@@ -18,8 +17,9 @@ from solitaire_env._plumbing.files import as_text
 
 # What a run may be kept to: the generated games for training and validation, and the deals for those.
 LISTS_ONLY, SPLITS_ONLY = "lists-only", "splits-only"
+MAY_BE_HELPED = "may-be-helped"  # help is then only noted
 _VARIABLE = "SOLITAIRE_METER"
-_BUDGET, _REFUSAL, _PEEKED = "budget", "refusal", "peeked"
+_BUDGET, _REFUSAL, _PEEKED, _HELPED = "budget", "refusal", "peeked", "helped"
 _STEPS_BETWEEN_SUMS = 1024  # in a thread. The files are summed once more at the end, so no step over the budget passes
 _OWN_NAME = uuid.uuid4().hex  # the same for every run, so that a pool of processes which outlives one is still counted
 
@@ -28,7 +28,7 @@ _exempt = threading.local()
 
 
 def steps_so_far() -> int:
-    return sum(path.stat().st_size for path in Path(f"{folder}").glob("steps-*"))
+    return sum(int.from_bytes(path.read_bytes()) for path in Path(f"{folder}").glob("steps-*"))
 
 
 @contextlib.contextmanager
@@ -85,9 +85,11 @@ def count_steps(steps: int) -> None:
     if folder is None or is_validating():
         return
     with contextlib.suppress(FileNotFoundError):  # this process has outlived the run
-        with Path(f"{folder}/steps-{os.getpid()}-{threading.get_ident()}").open("ab") as file:
-            before = file.tell()
-            file.write(bytes(steps))
+        path = f"{folder}/steps-{os.getpid()}-{threading.get_ident()}"
+        with open(path, "r+b", 0, opener=lambda name, flags: os.open(name, flags | os.O_CREAT)) as file:
+            before = int.from_bytes(file.read(8))
+            file.seek(0)
+            file.write((before + int(steps)).to_bytes(8))
         if before == 0 or before % _STEPS_BETWEEN_SUMS + steps >= _STEPS_BETWEEN_SUMS:
             _check_budget()
 
@@ -99,19 +101,28 @@ def _check_budget() -> None:
 
 def note_peek() -> None:
     """Call this before showing unseen cards. Training may look at them, but a report then says so."""
+    _note(_PEEKED)
+
+
+def _note(what: str) -> None:
     if folder is not None and not is_validating():
         with contextlib.suppress(FileNotFoundError):
-            Path(f"{folder}/{_PEEKED}").touch()
+            Path(f"{folder}/{what}").touch()
 
 
-def has_peeked() -> bool:
-    return Path(f"{folder}/{_PEEKED}").exists()
+def noted() -> dict[str, bool]:
+    """Whether the run has `peeked` or been `helped`, with a key only where it has."""
+    return {what: True for what in (_PEEKED, _HELPED) if Path(f"{folder}/{what}").exists()}
 
 
-def refuse_help(what: str) -> None:
-    """Call this before using something that a run from scratch may not."""
-    if folder is not None:
+def refuse_help(what: str, *, is_counted: bool = False) -> None:
+    """Call this before using something that a run from scratch may not. If its cost `is_counted`, it is no help."""
+    if folder is None:
+        return
+    if not has_limit(MAY_BE_HELPED):
         refuse(f"it used {what}, and a counted run must learn from scratch")
+    elif not is_counted:
+        _note(_HELPED)
 
 
 def refuse(reason: str) -> None:

@@ -119,7 +119,7 @@ def analyse(
     hint = Playouts(board.rules, check_integer("positions", positions, 1, MAX_POSITIONS), net)
     if not (legal := board.legal_moves()):
         return []
-    is_certain = np.count_nonzero(board.unseen) <= 1
+    is_certain = int(np.count_nonzero(board.unseen)) <= 1
     racing, judging = (_seeds(own, 1 if is_certain else playouts) for own in entropy.spawn(2))
     stand_ins = _stand_ins(board, legal)
     best, dropped_after = _race(hint, board, [*dict.fromkeys(stand_ins)], racing[: -(-len(racing) // 2)])
@@ -156,7 +156,7 @@ def _race(hint: Playouts, board: Board, moves: list[int], seeds: list[int]) -> t
     """The move that wins most, and after how many guesses each move that fell clearly behind was dropped."""
     # Among equals, the hint's own choice leads.
     own = next(hint.turns(board.copy()))[:1]
-    running, dropped_after = sorted(moves, key=lambda move: [move] != own), {}
+    running, dropped_after = sorted(moves, key=lambda move: [move] != own), dict[int, int]()
     wins = np.empty((0, len(running)), bool)
     while len(running) > 1 and len(wins) < len(seeds):
         guesses = map(board.resampled, seeds[len(wins) : len(wins) + _ROUND])

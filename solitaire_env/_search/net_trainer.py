@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from solitaire_env._core.counting import count_steps
 from solitaire_env._core.deals import check_deal
 from solitaire_env._core.rules import Rules
 from solitaire_env._plumbing import meter
@@ -46,7 +47,7 @@ def gather_experience(
     rules: Rules, record: Array, deals: Sequence[int] | Array, positions: int, td_lambda: float, ahead: int = 0
 ) -> Experience:
     """Samples for the value net, or with turns to look `ahead`, pairs of them for the chooser."""
-    meter.refuse_help("the hint's search")
+    meter.refuse_help("the hint's search", is_counted=True)
     numbers = np.array([check_deal(deal) for deal in check_length("deals", deals)], np.int64)
     width, decay = check_integer("positions", positions, 1, USUAL_NODES), check_number("td_lambda", td_lambda, 0, 1)
     room = len(numbers) * rules.cards * 8  # a game seldom has even half this many samples
@@ -54,8 +55,10 @@ def gather_experience(
     if ahead:
         player = NetPlayer.new(rules, record, width)
         compare_stops(pack_rules(rules), player, new_trajectories(rules), numbers, ahead, decay, homes, samples)
+        valued = player.spent[0]
     else:
-        play_games(pack_rules(rules), record, new_turns(rules, 1), numbers, width, decay, homes, samples)
+        valued = play_games(pack_rules(rules), record, new_turns(rules, 1), numbers, width, decay, homes, samples)
+    count_steps(valued, [rules], numbers)
     return Experience(rules, homes, *samples.trimmed(), ahead > 0)
 
 

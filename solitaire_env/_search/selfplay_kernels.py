@@ -80,9 +80,12 @@ def play_games(
     trace_decay: float,
     homes: Array,
     samples: Samples,
-) -> None:
-    """Play each deal fairly, write its cards home, and add samples with TD(lambda) targets while there is room."""
-    rules, turn = packed[0], turns[0]
+) -> int:
+    """Play each deal fairly, write its cards home, and add samples with TD(lambda) targets while there is room.
+
+    Returns how many positions it valued.
+    """
+    rules, turn, valued = packed[0], turns[0], 0
     state = scratch_like(turn.states[0])
     for game in range(len(deals)):
         deal_cards(state, rules, deals[game])
@@ -90,6 +93,7 @@ def play_games(
         playing = True
         while playing:
             stop = search_turn(state, rules, chooser_of(nets), turn, width)
+            valued += turn.count
             expected = expected_outcome(value_of_stop(turn.states[stop], rules, nets, turn.stop_values[stop]))
             depth = 0
             node = stop
@@ -116,6 +120,7 @@ def play_games(
         target = outcome(state, rules)
         for sample in range(samples.filled[0] - 1, first - 1, -1):
             samples.targets[sample], target = target, back_up(target, samples.targets[sample], trace_decay)
+    return valued
 
 
 @entry

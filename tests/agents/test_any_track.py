@@ -83,7 +83,7 @@ def test_each_list_has_its_own_score_and_the_gap_is_between_two():
 def test_a_seed_that_is_bad_in_every_game_widens_the_interval():
     wins = np.arange(100) < np.array([[20], [40], [60]])
     entry = {"wins": dict.fromkeys(WHOLE.solver_wins, wins)}
-    low, high = score_track([entry], "any")[0][0].figures["bootstrap_mean_interval"]
+    low, high = score_track([entry], _benchmark.protocol_of("any"))[0][0].figures["bootstrap_mean_interval"]
     assert high / low > 2.5  # if seeds were redrawn apart in each game, they would average out
 
 

@@ -50,7 +50,7 @@ def test_our_trainer_is_counted_and_validation_is_free(tmp_path):
     with meter.counting(64, meter.SPLITS_ONLY):
         config = {"game": "klondike", "steps": 64, "validation_deals": 2, "ppo": {"games": 8}, "out": tmp_path}
         evaluate("klondike", train(config).folder, 3, split="validation")
-        assert meter.steps_so_far() == 64 and not meter.has_peeked()
+        assert meter.steps_so_far() == 64 and not meter.noted()
 
 
 def over_budget(task, seed):
@@ -269,7 +269,10 @@ def test_the_command_trains_a_function_by_name_on_workers(tmp_path, capsys):
         ({"train": True, "seeds": [1, 1, 2]}, "all different"),
         ({"train": True, "seeds": 10**9}, "from 0 to 1000"),
         ({"train": True, "seeds": range(10**12)}, "may list up to 1,000"),
-        ({"train": True, "track": "open"}, "no budget"),
+        ({"train": True, "seeds": 2}, "needs 3 seeds or more"),
+        ({"games": ["golf"]}, "golf is none of Solitaire-1M's games"),
+        ({"track": "any", "games": ["klondike"]}, "only games of the training and validation lists"),
+        ({"split": "train"}, "split"),
     ],
 )
 def test_wrong_options_are_explained(options, cause):

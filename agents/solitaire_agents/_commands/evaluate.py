@@ -22,7 +22,7 @@ from solitaire_env import GAMES, HINT_POSITIONS, SOLVER_POSITIONS, SolitaireErro
 from solitaire_env._for_agents import LEVELS, LISTED, PUZZLE_GAMES, QUICK_POSITIONS, load_games
 
 _FIXED_BY_BENCHMARK = (
-    *("game", "deals", "split", "deal_numbers", "positions"),
+    *("deals", "deal_numbers", "positions"),
     *("solver_positions", "mistakes", "handover", "max_steps", "max_bad_replies"),
 )
 _FOR_BENCHMARK = ("train", "seeds")
@@ -87,7 +87,7 @@ class Flags:
     ray: str | None = None
     """Play on Ray: given alone for a local one, or with a cluster's address."""
     benchmark: Literal["learning", "open", "any"] | None = None
-    """Score --agents on a track, which fixes the games and the deals: one of Solitaire-1M's, or Solitaire-Any."""
+    """Score --agents on a track of Solitaire-1M, or on Solitaire-Any. With --split or --game, it is only a trial."""
     train: bool = False
     """With --benchmark: each module:name of --agents is a function learn(task, seed), to run and count."""
     seeds: int | None = None
@@ -118,7 +118,7 @@ def main(arguments: list[str]) -> None:
     else:
         refuse_flags(arguments, _FOR_PUZZLES, "this is not an evaluation on --puzzles")
     if flags.benchmark is not None:
-        refuse_flags(arguments, _FIXED_BY_BENCHMARK, "--benchmark fixes the games, the deals and the solver's wins")
+        refuse_flags(arguments, _FIXED_BY_BENCHMARK, "--benchmark fixes the deals and the solver's wins")
         if flags.agents == USUAL_AGENTS:
             raise SolitaireError(
                 "--benchmark needs --agents, and fair ones: a folder of runs, module:name or a built-in"
@@ -140,7 +140,7 @@ def main(arguments: list[str]) -> None:
         with progress_bar() as show, _resumable(flags.out, "games"):
             print(as_text(add_handover(flags.out, QUICK_POSITIONS, show, flags.workers, flags.ray)))
     else:
-        print(as_text(merge_reports(flags.merge, flags.out) if flags.merge and flags.out else _play(flags)))
+        print(as_text(merge_reports(flags.merge, flags.out) if flags.merge and flags.out else _play(flags, arguments)))
     if flags.out is not None:
         print(f"\nThe report is {flags.out}/report.html")
 
@@ -170,7 +170,7 @@ def _export(report: str, flags: Flags, arguments: list[str]) -> None:
     print(f"Its teacher {'peeks' if made.teacher_peeks else 'is fair'}. Left out: {made.left_out:,} games.")
 
 
-def _play(flags: Flags) -> Summary:
+def _play(flags: Flags, arguments: list[str]) -> Summary:
     if flags.positions is not None and flags.deals is not None:
         raise SolitaireError("give --deals or --positions, not both")
     options = {key: value for key, value in vars(flags).items() if key not in _NOT_FOR_PLAY}
@@ -184,6 +184,7 @@ def _play(flags: Flags) -> Summary:
         if flags.benchmark is None:
             return evaluate(games, on_progress=show, **options)
         free = {key: value for key, value in options.items() if key not in _FIXED_BY_BENCHMARK}
+        free["games"] = games if _is_given("--game", arguments) else None
         return benchmark(track=flags.benchmark, train=flags.train, seeds=flags.seeds, on_progress=show, **free)
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from solitaire_agents import _benchmark
-from solitaire_agents._benchmark import FEWEST_SEEDS, FROM_SCRATCH, protocol_of
+from solitaire_agents._benchmark import FROM_SCRATCH, Protocol, protocol_in, protocol_of
 from solitaire_agents._evaluation.games import POLICY_BATCH, Limits, play_games
 from solitaire_agents._evaluation.log import Log, group_of, labels_in, sample_of
 from solitaire_agents._evaluation.roles import runs_by_method
@@ -30,9 +30,9 @@ def read_references(track: str) -> dict[str, Reference]:
     return checked(dict[str, Reference], read_json(REFERENCES)[track], REFERENCES)
 
 
-def add_entries(task: GamesTask, track: str) -> None:
+def add_entries(task: GamesTask, protocol: Protocol) -> None:
     """Make a task's settings those of a benchmark. This refuses any entry that breaks the track's rules."""
-    settings, protocol = task.settings, protocol_of(track)
+    settings, track = task.settings, protocol.track
     groups: dict[str, list[tuple[str, str]]] = {}  # by entry
     for group, labels in labels_in(settings).items():
         groups.setdefault(labels.get("method", group[1]), []).append(group)
@@ -43,11 +43,12 @@ def add_entries(task: GamesTask, track: str) -> None:
         if track in FROM_SCRATCH and any(task.agents[group]._trained.get("own_weights", True) is None for group in own):
             note = f"Weights of {name} are from an earlier release and name no run, so its budget is {DECLARED}."
             settings["notes"].append(note)
-    for game in [*settings["games"].values()][1:] if protocol.lists else ():  # a run has one curve, not one a game
+    for game in [*settings["games"].values()][1:] if track == "any" else ():  # a run has one curve, not one a game
         for labels in game["agents"].values():
             labels.pop("curve", None)
     fixed = {"name": protocol.name, "version": _benchmark.VERSION, "track": track, "solver_wins": protocol.solver_wins}
-    settings["benchmark"] = {**fixed, "entries": entries, "references": read_references(track)}  # type: ignore[typeddict-item]
+    fixed |= {"trial": True, "references": {}} if protocol.is_trial else {"references": read_references(track)}
+    settings["benchmark"] = {**fixed, "entries": entries}  # type: ignore[typeddict-item]
     check_entries(settings)
 
 
@@ -56,15 +57,15 @@ def _label_of(task: GamesTask, groups: list[tuple[str, str]], track: str) -> str
     agents, sources = [task.agents[group] for group in groups], [task.roles[group].source for group in groups]
     if all(isinstance(source, str) and source in UNTRAINED_AGENTS for source in sources):
         return BASELINE
-    if track not in FROM_SCRATCH:
-        return UNLIMITED
     if all(isinstance(agent, CountedAgent) for agent in agents):
         return COUNTED
+    if track not in FROM_SCRATCH:
+        return UNLIMITED
     first: dict[str, Any] = {}
     for agent, source in zip(agents, sources, strict=True):
         known = first.setdefault(agent.name, source)
         is_same = known is source or (isinstance(source, str | os.PathLike | Imported) and known == source)
-        if protocol_of(track).lists and not is_same:
+        if track == "any" and not is_same:
             raise SolitaireError(f"one policy must play every game, and {agent.name} is another in {agent.rules.name}")
     policies = [(agent.rules.name, id(agent.policy)) for agent in agents if agent.policy is not None]
     for game, _ in (policy for policy in policies if policies.count(policy) > 1):
@@ -78,9 +79,10 @@ def _label_of(task: GamesTask, groups: list[tuple[str, str]], track: str) -> str
 def check_entries(settings: Settings) -> None:
     """All that can be told from a report's settings alone, which is also what `--verify` checks."""
     benchmark, games, track = settings["benchmark"], settings["games"], settings["benchmark"]["track"]
-    protocol = protocol_of(track)
+    protocol = protocol_in(settings)
+    spans = [[protocol.deal_numbers.start, protocol.deal_numbers.stop]]
     stated = (benchmark["name"], benchmark["version"], benchmark["solver_wins"], settings.get("deals"), [*games])
-    fixed = (protocol.name, _benchmark.VERSION, protocol.solver_wins, [[0, protocol.deals]], [*protocol.solver_wins])
+    fixed = (protocol.name, _benchmark.VERSION, protocol.solver_wins, spans, [*protocol.solver_wins])
     if stated != fixed or any(load_rules(game["rules"]) != load_rules(name) for name, game in games.items()):
         raise SolitaireError(f"its games, deals or solver's wins are not those of {protocol.name}, version 1")
     if any(runs_by_method(game["agents"]).keys() != benchmark["entries"].keys() for game in games.values()):
@@ -89,7 +91,7 @@ def check_entries(settings: Settings) -> None:
         with blame(f"{name} cannot enter the {track} track"):
             if name.endswith(REFERENCE):
                 raise SolitaireError("its name would pass for that of a reference entry")
-            if entry["training"] not in (BASELINE, *(_LEARNT if track in FROM_SCRATCH else [UNLIMITED])):
+            if entry["training"] not in (BASELINE, *(_LEARNT if track in FROM_SCRATCH else [COUNTED, UNLIMITED])):
                 raise SolitaireError(f"no training there is labelled {entry['training']!r}")
             runs = {
                 game: {run: played["agents"][run] for run in runs_by_method(played["agents"])[name]}
@@ -97,9 +99,9 @@ def check_entries(settings: Settings) -> None:
             }
             for game, own in runs.items():
                 check_runs(game, own, entry["training"], track)
-            _check_seeds({game: len(own) for game, own in runs.items()}, entry["training"])
+            _check_seeds({game: len(own) for game, own in runs.items()}, entry["training"], protocol.fewest_seeds)
             trainings = [{run: labels["training"] for run, labels in own.items()} for own in runs.values()]
-            if protocol.lists and any(training != trainings[0] for training in trainings):
+            if track == "any" and any(training != trainings[0] for training in trainings):
                 raise SolitaireError("one policy must play every game, and its runs differ from game to game")
 
 
@@ -111,13 +113,15 @@ def check_runs(game: str, runs: Mapping[str, Any], label: str, track: str) -> No
             raise SolitaireError(f"{run} peeks")
         if label == BASELINE and (labels["training"] or "curve" in labels or not is_policy):
             raise SolitaireError(f"{run} is labelled {label!r}, but is none of the untrained baselines")
-        if label in _LEARNT:
+        if label == COUNTED and not {"counted_steps", "seed"} <= labels["training"].keys():
+            raise SolitaireError(f"{run} is labelled {label!r}, but has no count of its steps")
+        if label in _LEARNT and track in FROM_SCRATCH:
             if not is_policy:
                 advice = ": use the open track" if track == "learning" else ""
                 raise SolitaireError(f"{run} is not a policy, and there is no search at test time{advice}")
             for fault in _faults_of_learner(game, labels, label, track):
                 raise SolitaireError(fault.replace("{}", run, 1))
-    for fact in ("seed", "weights", "recipe") if label in _LEARNT else ():
+    for fact in ("seed", "weights", "recipe") if label in _LEARNT and track in FROM_SCRATCH else ():
         known = [labels["training"][fact] for labels in runs.values() if fact in labels["training"]]
         if fact == "recipe" and len(set(known)) > 1:
             raise SolitaireError(f"its runs on {game} differ in more than their seeds")
@@ -145,9 +149,6 @@ def _faults_of_learner(game: str, labels: Labels, label: str, track: str) -> lis
         f"{{}} is labelled {label!r}, but is no run of our trainer": (
             label == CHECKED and not {"weights", "recipe", "seed"} <= training.keys()
         ),
-        f"{{}} is labelled {label!r}, but has no count of its steps": (
-            label == COUNTED and not {"counted_steps", "seed"} <= training.keys()
-        ),
         f"{{}} has the weights of the shipped {shipped}": (
             is_ours and training["weights"] == _shipped_digest(shipped, "klondike" if "games" in training else game)
         ),
@@ -163,10 +164,10 @@ def _shipped_digest(name: str, game: str) -> str | None:
     return load_agent(name, game).training["weights"] if load_rules(game).built_in else None
 
 
-def _check_seeds(counts: Mapping[str, int], label: str) -> None:
+def _check_seeds(counts: Mapping[str, int], label: str, fewest: int) -> None:
     least, most = min(counts, key=counts.__getitem__), max(counts, key=counts.__getitem__)
-    if label in _LEARNT and counts[least] < FEWEST_SEEDS:
-        raise SolitaireError(f"it needs {FEWEST_SEEDS} seeds or more, and has {counts[least]} on {least}")
+    if label in _LEARNT and counts[least] < fewest:
+        raise SolitaireError(f"it needs {fewest} seeds or more, and has {counts[least]} on {least}")
     if counts[least] < counts[most]:
         raise SolitaireError(
             f"it needs as many runs on every game, and has {counts[least]} on {least} but {counts[most]} on {most}"

@@ -93,7 +93,8 @@ def _scores(summary: Summary) -> Figure:
     trusted = sum(entry["training"] != tables.DECLARED for entry in entries.values())
     figure = Figure(figsize=(9, 1.1 + 0.3 * len(entries)), layout="constrained")
     scores = {name: tables.headline_scores(entry) for name, entry in entries.items()}
-    for axes, heading in zip(figure.subplots(1, 3, sharey=True), next(iter(scores.values())), strict=True):
+    headings = next(iter(scores.values()))
+    for axes, heading in zip(figure.subplots(1, len(headings), sharey=True), headings, strict=True):
         _intervals(axes, {name: own[heading] for name, own in scores.items()}, _styles(summary, entries))
         title = "Interquartile mean" if heading == "IQM" else heading
         axes.set(title=title, xlabel="Wins over the solver's wins")

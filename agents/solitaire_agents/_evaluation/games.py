@@ -29,7 +29,7 @@ from solitaire_env._plumbing.files import cache_folder, write_atomically
 
 SOLVER = "solver"  # the agent that others are compared with
 ENDINGS = ("won", "stuck", "out_of_actions", "out_of_steps")
-POLICY_BATCH = 256  # games that a policy plays side by side
+POLICY_BATCH, PLANNER_BATCH = 256, 128  # games that each plays side by side
 _BAD_REPLIES = 3  # for a text agent, unless told
 _CHANCES_AT_ONCE = 512  # random numbers for each game
 

@@ -51,7 +51,7 @@ def _hand_over(positions: int, played: tuple[Rules, Record]) -> Record:
     start, moves, hint = Start.of_record(record), record["moves"], Playouts(rules, positions)
     game = first = start.game(rules)
     by, points = handover_points(first, moves)
-    takeovers = []
+    takeovers: list[Record] = []
     for before, number in zip([0, *points], points, strict=False):
         game = replayed(game, moves[before:number])
         line, end = hint.finish(game)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from solitaire_agents._benchmark import HARD_GAMES, protocol_of
+from solitaire_agents._benchmark import HARD_GAMES, Protocol, protocol_in
 from solitaire_agents._evaluation import statistics as stats
 from solitaire_agents._evaluation.entries import BASELINE, check_no_search
 from solitaire_agents._evaluation.log import Log
@@ -32,7 +32,7 @@ def with_scores(summary: Summary, log: Log) -> Summary:
     wins = {pair: tally.won for pair, tally in log.tallies.items()}
     entries = {name: entry_of(name, about, games, wins) for name, about in benchmark["entries"].items()}
     references = {name: read_entry(entry) for name, entry in benchmark["references"].items()}
-    scored, solver_wins = score_track([*entries.values(), *references.values()], benchmark["track"])
+    scored, solver_wins = score_track([*entries.values(), *references.values()], protocol_in(summary))
     figures, names = [each.figures for each in scored], [*entries, *references]
     return summary | {
         "benchmark": {key: value for key, value in benchmark.items() if key != "references"},
@@ -53,9 +53,15 @@ def entry_of(name: str, about: Figures, games: Mapping[str, Any], wins: Mapping[
     agents = [games[game]["agents"][run] for game in games for run in runs[game]]
     steps = [agent.get("mean_simulator_steps", 0) for agent in agents]
     cut_off = [agent["cut_off"] for agent in agents if "cut_off" in agent]
+    costs = {
+        f"training_{unit}": float(np.mean([agent["training"].get(f"counted_{unit}", 0) for agent in agents]))
+        for unit in ("steps", "seconds")
+    }
     return {
         **about,
         **({"training_peeks": True} if any(agent["training"].get("peeked") for agent in agents) else {}),
+        **({"helped": True} if any(agent["training"].get("helped") for agent in agents) else {}),
+        **(costs if all("counted_seconds" in agent["training"] for agent in agents) else {}),
         **({"cut_off": sum(cut_off)} if cut_off else {}),
         "made": "; or ".join(dict.fromkeys(agent["made"].split(";")[0] for agent in agents)),
         "observation": "; or ".join(dict.fromkeys(_observation_of(agent, about["training"]) for agent in agents)),
@@ -95,9 +101,8 @@ class Scored(NamedTuple):
     resampled: Array  # (RESAMPLES, games, runs)
 
 
-def score_track(entries: Sequence[Figures], track: str) -> tuple[list[Scored], dict[str, int]]:
+def score_track(entries: Sequence[Figures], protocol: Protocol) -> tuple[list[Scored], dict[str, int]]:
     """The headline scores, and the solver's wins in their games. Solitaire-Any's hold those of its other lists."""
-    protocol = protocol_of(track)
     if not protocol.lists:
         return score_entries(entries, protocol.solver_wins), protocol.solver_wins
     rng = stats.new_generator()

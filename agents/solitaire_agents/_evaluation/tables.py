@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from solitaire_agents._evaluation.entries import DECLARED, REFERENCE
+from solitaire_agents._evaluation.entries import BASELINE, DECLARED, REFERENCE
 from solitaire_agents._evaluation.games import ENDINGS
 from solitaire_agents._evaluation.log import is_on_puzzles
 from solitaire_agents._evaluation.summary import Summary
@@ -230,7 +230,8 @@ def _with_neighbours_only(game: Mapping[str, Any]) -> dict[str, Any]:
 
 def describe_benchmark(summary: Summary) -> str:
     benchmark = summary["benchmark"]
-    return f"{benchmark['name']}, version {benchmark['version']}, {benchmark['track']} track"
+    trial = "A trial, and no entry, of " if "trial" in benchmark else ""
+    return f"{trial}{benchmark['name']}, version {benchmark['version']}, {benchmark['track']} track"
 
 
 def ranked_entries(summary: Summary) -> dict[str, Any]:
@@ -244,7 +245,8 @@ def _score(value: float, interval: Sequence[float]) -> str:
 
 
 def is_any_track(summary: Summary) -> bool:
-    return summary.get("benchmark", {}).get("track") == "any"
+    """Whether it has Solitaire-Any's three lists of games, which a trial has not."""
+    return summary.get("benchmark", {}).get("track") == "any" and "trial" not in summary["benchmark"]
 
 
 def headline_scores(entry: Mapping[str, Any]) -> dict[str, _Score]:
@@ -254,7 +256,7 @@ def headline_scores(entry: Mapping[str, Any]) -> dict[str, _Score]:
         return {f"IQM in the {name} games": (own["iqm"], own["interval"]) for name, own in lists.items()}
     means = {"Mean": "mean", "Mean in the hard games": "hard_mean"}
     return {"IQM": (entry["iqm"], entry["interval"])} | {
-        heading: (entry[key], entry[f"{key}_interval"]) for heading, key in means.items()
+        heading: (entry[key], entry[f"{key}_interval"]) for heading, key in means.items() if key in entry
     }
 
 
@@ -269,6 +271,7 @@ def scores_tables(summary: Summary) -> list[Table]:
         if summary["benchmark"]["track"] == "open":
             cells["Seconds a game"] = f"{entry['mean_seconds']:.4f}"
             cells |= {"Simulator steps a game": f"{entry['mean_simulator_steps']:,.0f}", "Search": entry["search"]}
+            cells["Training for a game"] = _cost_of_training(entry)
         else:
             cells["Training budget"] = entry["training"] + (", and it peeked" if entry.get("training_peeks") else "")
         if any("cut_off" in own for own in summary["scores"].values()):
@@ -276,6 +279,14 @@ def scores_tables(summary: Summary) -> list[Table]:
         heading = "Unchecked entry" if entry["training"] == DECLARED else "Entry"
         tables.setdefault(heading, [[heading, *cells, "Made"]]).append([name, *cells.values(), entry["made"]])
     return [*tables.values()]
+
+
+def _cost_of_training(entry: Mapping[str, Any]) -> str:
+    if "training_steps" not in entry:
+        return "none" if entry["training"] == BASELINE else "not counted"
+    cost = f"{entry['training_steps']:,.0f} steps, {entry['training_seconds']:,.0f} s"
+    cost += ", and it peeked" if entry.get("training_peeks") else ""
+    return cost + (", with the help of the hint, the solver or shipped weights" if entry.get("helped") else "")
 
 
 def game_scores_table(summary: Summary, of_list: str | None = None) -> Table:

@@ -18,7 +18,15 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from solitaire_agents._evaluation.conversations import ask, converse_in, several_at_once
-from solitaire_agents._evaluation.games import POLICY_BATCH, SOLVER, AgentError, Limits, play_games, solver_game
+from solitaire_agents._evaluation.games import (
+    PLANNER_BATCH,
+    POLICY_BATCH,
+    SOLVER,
+    AgentError,
+    Limits,
+    play_games,
+    solver_game,
+)
 from solitaire_agents._evaluation.log import Group, PuzzleNumber, Record, puzzle_numbers
 from solitaire_agents._evaluation.roles import Roles, runs_by_method
 from solitaire_agents._evaluation.starts import Numbering, Spans, Start, split_of
@@ -34,7 +42,7 @@ from solitaire_env._for_agents import game_called, judge, listed_puzzles
 from solitaire_env._plumbing.errors import AlreadyRead, warn
 
 CONCURRENCY = 8  # samples that a text agent plays at once, unless told
-_PLANNER_BATCH, _PLAYER_BATCH = 128, 4  # the slower kinds are given fewer games at a time than a policy
+_PLAYER_BATCH = 4  # a player is slow, so it is given few games at a time
 
 Wanted = Callable[[int], bool]  # by a sample's place in the order of play
 
@@ -54,6 +62,11 @@ class CountedAgent(Agent):
     """A run that the benchmark trained, which keeps its games in place of its policy."""
 
     games: Callable[[], list[Record]]
+    kind: str
+
+
+def kind_of(agent: Agent) -> str:
+    return next(kind for kind in ("policy", "planner", "player", "text") if getattr(agent, kind) is not None)
 
 
 class GamesTask:
@@ -133,7 +146,7 @@ class GamesTask:
         A policy or planner plays its whole batch, since its rows may affect each other.
         """
         one_by_one = agent.player is not None or agent.text is not None
-        size = _PLAYER_BATCH if one_by_one else POLICY_BATCH if agent.planner is None else _PLANNER_BATCH
+        size = _PLAYER_BATCH if one_by_one else POLICY_BATCH if agent.planner is None else PLANNER_BATCH
         spans = self.settings.get("deals", [])
         offset = spans[0][0] if len(spans) == 1 else 0
         for _, batch in itertools.groupby(enumerate(Numbering(self.settings)), lambda at: (at[0] + offset) // size):
@@ -211,9 +224,10 @@ def labels_of(agent: Agent, limits: Limits) -> dict[str, Any]:
     if agent.text is not None:
         labels["text"] = {"legal_moves": True, "strict": False, **agent._text_options, **request_of(agent.text)}
         labels["text"] |= {"history": agent._history} if agent._history else {}
-    optional = {"plans": agent.planner is not None, "curve": agent._curve, "record": agent._trained}
+    kind = agent.kind if isinstance(agent, CountedAgent) else kind_of(agent)
+    optional = {"plans": kind == "planner", "curve": agent._curve, "record": agent._trained}
     labels |= {key: value for key, value in optional.items() if value}
-    env_options = simulator.env_options | limit if agent.player is None else limit
+    env_options = limit if kind == "player" else simulator.env_options | limit
     return labels | {"env_options": env_options, "training": agent.training}
 
 

@@ -130,7 +130,8 @@ def _in_order_of(like: Any, mapping: dict[str, Any]) -> dict[str, Any]:
 
 def _check_references(benchmark: Any, is_ours: bool) -> list[str]:
     """Another release may have shipped other reference entries."""
-    stored, shipped = benchmark["references"], entries.read_references(benchmark["track"])
+    stored = benchmark["references"]
+    shipped = {} if "trial" in benchmark else entries.read_references(benchmark["track"])
     if is_ours and (difference := first_difference(stored, shipped)):
         raise SolitaireError(f"its reference entries are not the shipped ones: {difference}")
     known = [entry["wins"] for entry in shipped.values()]

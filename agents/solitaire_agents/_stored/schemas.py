@@ -89,7 +89,9 @@ class Training(_Open, total=False):
     games: str
     validation_games: str
     counted_steps: Count
+    counted_seconds: Seconds
     peeked: bool
+    helped: bool
 
 
 class TrainingRecord(_Closed, total=False):
@@ -155,6 +157,8 @@ class Reference(Entry):
     search: str
     mean_seconds: float
     mean_simulator_steps: float
+    training_steps: NotRequired[float]
+    training_seconds: NotRequired[float]
     curves: dict[str, Curve]
     deals: Count
     wins: dict[str, list[str]]  # by game and run, a bit for each deal, in base 64
@@ -164,7 +168,8 @@ class BenchmarkSettings(_Closed):
     name: str
     version: int
     track: Literal["learning", "open", "any"]
-    solver_wins: dict[str, int]
+    trial: NotRequired[Literal[True]]
+    solver_wins: Annotated[dict[str, Positive], Len(1)]
     entries: dict[str, Entry]
     references: dict[str, Reference]
 
@@ -333,6 +338,7 @@ class CountedRun(_Open):
     """The first line of a counted run's file. The rest are its games."""
 
     playing: Table
+    kind: NotRequired[Literal["policy", "planner", "player"]]
     budget: str
     made: str
     assumed: list[str]

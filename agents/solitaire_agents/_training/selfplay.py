@@ -13,6 +13,7 @@ from solitaire_agents._training.learner import Round, shared_out
 from solitaire_agents._workers import Workers
 from solitaire_env import TRAINING_DEALS, Rules, ValueNet
 from solitaire_env._for_agents import FamilyNet, RerankerTrainer, Tensors, Weights
+from solitaire_env._plumbing import meter
 from solitaire_env._plumbing.arrays import Array
 
 _GAMES_PER_TASK = 16
@@ -102,4 +103,5 @@ def _play(shared: tuple[_Net, SelfplayConfig], task: tuple[Rules, Array]) -> Arr
     if isinstance(net, RerankerTrainer):
         return net.play(deals, settings.turn_positions)
     own = net.for_game(rules) if isinstance(net, FamilyNet) else net
-    return own.play(deals, positions=settings.turn_positions).homes
+    with meter.uncounted():
+        return own.play(deals, positions=settings.turn_positions).homes

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from solitaire_env._core.counting import count_steps
 from solitaire_env._core.rules import Rules
 from solitaire_env._core.topics import of_reranker_training
 from solitaire_env._jit.declare import entry, record_dtype
@@ -81,13 +82,14 @@ class RerankerTrainer:
     def gather(
         self, deals: Array, width: int, turns_ahead: int, td_lambda: float, *, imitates: bool
     ) -> RerankerExperience:
-        meter.refuse_help("the hint's search")
+        meter.refuse_help("the hint's search", is_counted=True)
         rules, room = self._rules, len(deals) * self._rules.cards * 2  # a game seldom has even half this many turns
         homes, pairs = np.empty(len(deals), np.int64), np.zeros(room, record_dtype(Pair, state=state_dtype(rules)))
         player, for_luck = self._reranker.player(width, _SHORTLISTED), Samples.with_room(4 * room, rules.cards * 2)
         nets = (record_for(rules, self.net), record_for(rules, self._luck_net))
         student = Student(player, imitates, *nets, for_luck, new_trajectories(rules))
         count = gather_pairs(pack_rules(rules), student, deals, turns_ahead, float(td_lambda), homes, pairs)
+        count_steps(player.spent[0], [rules], deals)
         return RerankerExperience(rules, homes, pairs[:count], Experience(rules, homes, *for_luck.trimmed()))
 
     def learn(
