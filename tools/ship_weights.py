@@ -8,9 +8,9 @@ import dataclasses
 import numpy as np
 
 from solitaire_agents._commands.shell import command
-from solitaire_agents._policies.loader import GENERALIST, SHIPPED_POLICIES
 from solitaire_agents._runs.config import TrainConfig, recipe_of
 from solitaire_agents._runs.run_folder import RunFolder
+from solitaire_agents._runs.trained_policies import GENERALIST, SHIPPED_POLICIES
 from solitaire_env import Rules, SolitaireError
 from solitaire_env._core.weights import WEIGHTS_FORMAT, write_weights
 from solitaire_env._plumbing.files import read_json, write_json
@@ -61,11 +61,13 @@ def ship(folder: RunFolder) -> None:
     path = (SHIPPED_FAMILY_NETS if is_family_net else _FOLDERS[config.agent]) / f"{name}.safetensors"
     path.parent.mkdir(parents=True, exist_ok=True)
     write_weights(path, dataclasses.replace(weights, tensors=halved))
+    stated = ("validation_deals", "validations", "games", "validation_games")
+    whole = {key: getattr(config, key) for key in stated if getattr(config, key) is not None}
     game = {} if config.games else {"game": name}
     record = {
         "format": WEIGHTS_FORMAT,
         "command": f"python train.py --config configs/{config.agent}/{name}.toml",
-        "config": {**game, "seed": config.seed, "steps": config.steps, **recipe_of(config)},
+        "config": {**game, "seed": config.seed, "steps": config.steps, **recipe_of(config), **whole},
         "training_seconds": round(checkpoint[2].seconds),
         "training_threads": config.ppo.threads if config.agent == "ppo" else config.workers,
         "validation": weights.details["validation"],

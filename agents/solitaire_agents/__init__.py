@@ -12,6 +12,7 @@ from solitaire_agents._policies.lookahead import Lookahead
 from solitaire_agents._runs.config import TrainConfig
 from solitaire_agents._runs.sections import ChooserConfig, PpoConfig, RerankerConfig, SelfplayConfig
 from solitaire_agents._training.loop import TrainProgress, train
+from solitaire_agents._training.to_torch import torch_policy
 
 __all__ = [
     "BENCHMARK",
@@ -37,6 +38,7 @@ __all__ = [
     "export_dataset",
     "load_agent",
     "merge_reports",
+    "torch_policy",
     "train",
     "verify_report",
 ]

@@ -37,6 +37,7 @@ from solitaire_env._plumbing.errors import (
     check_integer,
     check_length,
     kernel_interrupts,
+    warn,
 )
 from solitaire_env._seam.board import Board
 from solitaire_env._search.winnable import winnable_deals
@@ -137,6 +138,10 @@ class Results(NamedTuple):
         return Results(*rows, self.deals[indices], self.homes[indices], games)
 
 
+_WATCHED_STEPS = 500
+_told_of_mask: list[bool] = []  # once in a process is enough
+
+
 class BaseBatch(abc.ABC):
     """So many episodes side by side. A new one takes the index of the one that it follows."""
 
@@ -150,6 +155,7 @@ class BaseBatch(abc.ABC):
         self._resize(check_integer("the number of environments", size, 1, MOST_LISTED))
         self.threads = check_integer("threads", threads, 1, 1024)
         self.started = False
+        self.is_watching, self._watched, self._illegal = True, 0, 0
         self.offers = np.zeros((self.size, self.action_count + 1), np.int64)
         self._distinct_games = frozenset(self.games)
         self._live: dict[int, LiveGame] = {}  # kept, since `hint` remembers its plan with the game
@@ -245,7 +251,21 @@ class BaseBatch(abc.ABC):
                 raise self.illegal_action(index, int(chosen[index]))
         if meter.folder:
             self.count_step()
-        return self.run(chosen)
+        results = self.run(chosen)
+        if self.is_watching:
+            self.watch(self.size, int(results.flags[env_kernels.ILLEGAL].sum()))
+        return results
+
+    def watch(self, steps: int, illegal: int) -> None:
+        """Count the first steps only, which is when a learner that ignores the mask wastes most."""
+        self._watched, self._illegal = self._watched + steps, self._illegal + illegal
+        self.is_watching = self._watched < _WATCHED_STEPS
+        if not self.is_watching and 2 * self._illegal > self._watched and not _told_of_mask:
+            _told_of_mask.append(True)
+            warn(
+                f"{self._illegal:,} of this environment's first {self._watched:,} actions were illegal, and moved "
+                'nothing. Choose only among those that info["action_mask"] allows, as MaskablePPO does.'
+            )
 
     def count_step(self) -> None:
         count_steps(self.size, self._distinct_games, self._of_each("deal"), peeks=self.options.peek)

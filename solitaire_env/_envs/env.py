@@ -223,6 +223,8 @@ class SolitaireEnv(BaseEnv):
             observation = observation.reshape(batch.observation_space.shape)
         if self.render_mode == "human":
             self.render()
+        if batch.is_watching and action >= 0:
+            batch.watch(1, illegal)
         if truncated:
             self._warn_of_longer_time_limit()
         info = {"action_mask": mask, "deal": deal, "home": home, "illegal": illegal, "is_success": won}

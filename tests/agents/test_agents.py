@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from solitaire_agents import evaluate, load_agent
-from solitaire_agents._policies.loader import SHIPPED_POLICIES
 from solitaire_agents._runs.config import load_config, recipe_of
+from solitaire_agents._runs.trained_policies import SHIPPED_POLICIES
 from solitaire_agents._stored.migrations import FIRST_RECIPE
 from solitaire_env import GAMES, Game, SolitaireEnv, SolitaireError
 from solitaire_env._search.net_records import SHIPPED_CHOOSERS, SHIPPED_FAMILY_NETS, SHIPPED_NETS, SHIPPED_RERANKERS

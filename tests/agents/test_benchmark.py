@@ -12,8 +12,8 @@ from solitaire_agents import BENCHMARK, Lookahead, _benchmark, benchmark, load_a
 from solitaire_agents._commands import evaluate as evaluate_command
 from solitaire_agents._commands import train as train_command
 from solitaire_agents._evaluation import entries as entry_rules
-from solitaire_agents._policies.loader import SHIPPED_POLICIES
 from solitaire_agents._runs.run_folder import RunFolder
+from solitaire_agents._runs.trained_policies import SHIPPED_POLICIES
 from solitaire_env import Simulator, SolitaireError
 from solitaire_env._core.weights import read_weights, write_weights
 from solitaire_env._plumbing.intervals import wilson_interval

@@ -10,9 +10,9 @@ from sb3_contrib import MaskablePPO
 from solitaire_agents import TrainConfig, evaluate, load_agent, train
 from solitaire_agents._commands import train as train_command
 from solitaire_agents._evaluation.views import as_text
-from solitaire_agents._policies.loader import SHIPPED_POLICIES
 from solitaire_agents._runs.config import validation_games
 from solitaire_agents._runs.run_folder import RunFolder
+from solitaire_agents._runs.trained_policies import SHIPPED_POLICIES
 from solitaire_agents.sb3 import TokensPolicy
 from solitaire_env import CATALOGUE, VALIDATION_DEALS, SolitaireError, ValueNet, generate_rules, load_rules, rule_set
 from solitaire_env._core.weights import read_weights

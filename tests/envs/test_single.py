@@ -1,5 +1,6 @@
 import copy
 import pickle
+import warnings
 
 import gymnasium
 import numpy as np
@@ -233,3 +234,21 @@ def test_a_game_with_no_shipped_list_has_its_winnable_deals_found():
     env = SolitaireEnv("trigon", deals="winnable")
     for seed in range(10):
         assert env.reset(seed=seed)[1]["deal"] in TRAINING_DEALS and solve(env.game).verdict == "won"
+
+
+@pytest.mark.parametrize("games", [None, 50])
+def test_a_learner_that_ignores_the_mask_is_told_once(games, monkeypatch):
+    def play(choose):
+        env = gymnasium.make_vec(IDS["klondike"], games) if games else gymnasium.make(IDS["klondike"])
+        info = env.reset(seed=0)[1]
+        for _ in range(600):
+            info = env.step(choose(info["action_mask"]))[4]
+
+    monkeypatch.setattr("solitaire_env._envs.base_batch._told_of_mask", [])
+    rng = np.random.default_rng(0)
+    with warnings.catch_warnings(record=True, action="always") as given:
+        play(lambda masks: random_actions(masks, rng))
+        assert not given
+        for _ in range(2):
+            play(lambda masks: rng.integers(masks.shape[-1], size=games))
+    assert len(given) == 1 and "first 500 actions were illegal" in str(given[0].message)

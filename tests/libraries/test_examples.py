@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from solitaire_agents import train
 from solitaire_env import SolitaireEnv
 from solitaire_env.wrappers import TextPlay
 from support.helpers import ROOT, output_of, start_python, wait_until
@@ -27,18 +28,25 @@ EXPECTED = {
     "masked_ppo": r"Trained for 98304 steps.\ngreedy won .*\npolicy won [1-9]\d+ of 100",
     "tokens_ppo": r"Trained for 32768 steps.\neager won .*\npolicy won [1-9]\d+ of 100",
     "q_learning": r"Trained for 98304 steps.\neager won .*\npolicy won [1-9]\d+ of 100",
+    "jax_ppo": r"The difference is \+[\d.]+% \(95% interval \+",
+    "fine_tune": r"tuned won ([1-9]\d+) of 1000 .*\nonnx won \1 of",
+    "sweep": r"ppo.learning_rate.* won [1-9]\d+ of 2000",
     "value_learning": r"lookahead won \d+ of 50 .*\n(.*\n)+one step less lookahead",
 }
 SHORTER = {"masked_ppo": ["double-minerva", 100_000, 100], "value_learning": ["single-rail", 0.3, 50]}
 SHORTER |= {"tokens_ppo": ["yukon", 30_000, 100], "q_learning": ["klondike", 100_000, 100]}
 SHORTER |= {"chat_model": [SMALL_MODEL, 2, 3], "trl_grpo": [SMALL_MODEL, 2]}
+SHORTER |= {"sweep": ["klondike", 2, 20_000]}
 SERVER = ROOT / "examples" / "openenv_server.py"
+ENTRY = ROOT / "examples" / "self_play.py"  # which is no script, and which `tests/agents/test_trials.py` runs
 
 
-@pytest.mark.parametrize("path", sorted({*(ROOT / "examples").glob("*.py")} - {SERVER}), ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    "path", sorted({*(ROOT / "examples").glob("*.py")} - {SERVER, ENTRY}), ids=lambda path: path.stem
+)
 def test_the_example_runs(path, tmp_path):
     is_strict = re.search(r'illegal(=|": )"raise"[,})]', path.read_text()) or "0 illegal" in EXPECTED[path.stem]
-    assert is_strict or path.stem in ("chat_model", "trl_grpo", "inspect_task")
+    assert is_strict or path.stem in ("chat_model", "trl_grpo", "inspect_task", "sweep")
     variables = {"HOME": str(tmp_path), "HF_HOME": MODELS, "RAY_ADDRESS": "local"}
     output = output_of(start_python(path, *SHORTER.get(path.stem, []), cwd=tmp_path, **variables))
     assert re.search(EXPECTED[path.stem], output), output
@@ -71,3 +79,25 @@ def test_the_openenv_server_plays_as_text_play_does_and_nonsense_costs_most(tmp_
     finally:
         server.kill()
         server.communicate()
+
+
+def test_the_notebook_runs_and_draws_the_pictures_that_it_shows(tmp_path):
+    import nbclient
+    import nbformat
+
+    def pictures(notebook):
+        outputs = (output.get("data", {}) for cell in notebook.cells for output in cell.get("outputs", []))
+        return [kind for data in outputs for kind in data if kind.startswith("image/")]
+
+    notebook = nbformat.read(ROOT / "examples" / "getting_started.ipynb", 4)
+    shown = pictures(notebook)
+    nbclient.execute(notebook, cwd=tmp_path)  # whose kernel listens on loopback
+    assert pictures(notebook) == shown and len(shown) == 4
+
+
+def test_a_config_from_hydra_trains(tmp_path):
+    from omegaconf import OmegaConf
+
+    config = {"games": ["golf", "tripeaks"], "validation_games": ["golf"], "deals": [2_000_000, 2_000_001]}
+    config |= {"steps": 64, "validation_deals": 2, "out": "${folder}", "ppo": {"games": 8}}
+    assert train(OmegaConf.create({"folder": str(tmp_path), "train": config}).train).steps == 64

@@ -17,7 +17,8 @@ from solitaire_agents._evaluation.summary import Summary
 from solitaire_agents._evaluation.tasks import CONCURRENCY
 from solitaire_agents._evaluation.verify import audit, merge_reports
 from solitaire_agents._evaluation.views import as_text
-from solitaire_agents._policies.loader import GENERALIST, USUAL_AGENTS
+from solitaire_agents._policies.loader import USUAL_AGENTS
+from solitaire_agents._runs.trained_policies import GENERALIST
 from solitaire_env import GAMES, HINT_POSITIONS, SOLVER_POSITIONS, SolitaireError
 from solitaire_env._for_agents import LEVELS, LISTED, PUZZLE_GAMES, QUICK_POSITIONS, load_games
 

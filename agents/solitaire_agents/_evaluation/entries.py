@@ -14,7 +14,8 @@ from solitaire_agents._evaluation.log import Log, group_of, labels_in, sample_of
 from solitaire_agents._evaluation.roles import runs_by_method
 from solitaire_agents._evaluation.tasks import CountedAgent, GamesTask
 from solitaire_agents._policies.imported import Imported
-from solitaire_agents._policies.loader import GENERALIST, UNTRAINED_AGENTS, load_agent
+from solitaire_agents._policies.loader import UNTRAINED_AGENTS, load_agent
+from solitaire_agents._runs.trained_policies import GENERALIST
 from solitaire_agents._stored.schemas import Labels, Reference, Settings, checked
 from solitaire_env import SolitaireError, load_rules
 from solitaire_env._plumbing.files import blame, read_json

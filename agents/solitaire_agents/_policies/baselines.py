@@ -10,7 +10,7 @@ from solitaire_env import Action, Game, Rules, Simulator, ValueNet, hint, solve
 from solitaire_env._plumbing.arrays import Array
 
 # Rounding varies with a row's place in its batch, and must not be what decides between two equal actions.
-_TIE = 1e-4
+TIE = 1e-4
 
 
 class WeightedPolicy(abc.ABC):
@@ -32,7 +32,7 @@ class WeightedPolicy(abc.ABC):
         logits = self.logits(observations, masks.astype(bool, copy=False))
         behind = logits - logits.max(axis=1, keepdims=True)
         if not self.samples:
-            return (behind > -_TIE).argmax(axis=1)
+            return (behind > -TIE).argmax(axis=1)
         chances = self._rng.random(len(masks)) if chances is None else chances
         so_far = np.exp(behind).cumsum(axis=1)
         return (so_far > chances[:, None] * so_far[:, -1:]).argmax(axis=1)

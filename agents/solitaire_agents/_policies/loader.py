@@ -3,7 +3,6 @@
 import dataclasses
 import os
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 from solitaire_agents._policies.agent import Agent, Planner, Player, TextAgent
@@ -14,6 +13,7 @@ from solitaire_agents._policies.provenance import with_labels_of_run, with_label
 from solitaire_agents._policies.sb3_model import Sb3Policy, is_sb3_model
 from solitaire_agents._runs.curves import curve_of, read_metrics
 from solitaire_agents._runs.run_folder import RunFolder, are_for
+from solitaire_agents._runs.trained_policies import GENERALIST, shipped_path
 from solitaire_env import (
     HINT_POSITIONS,
     SOLVER_POSITIONS,
@@ -36,9 +36,7 @@ from solitaire_env._plumbing.errors import brief, check_flag, check_integer, che
 from solitaire_env._plumbing.files import PathLike, blame, read_json
 
 USUAL_AGENTS = ("random", "greedy", "ppo", "hint", "solver")
-GENERALIST = "generalist"
 BUILT_IN_AGENTS = (*USUAL_AGENTS, "random-progress", "eager", "linear", GENERALIST)
-SHIPPED_POLICIES = Path(__file__).parent.parent / "data" / "ppo"
 UNTRAINED_AGENTS: dict[str, Callable[[Rules], Any]] = {
     "random": lambda rules: RandomPolicy(),
     "random-progress": lambda rules: RandomPolicy(actions="progress"),
@@ -113,12 +111,8 @@ def _built_in(name: str, rules: Rules, sample: bool, positions: int) -> Agent:
 
 
 def shipped_policy(name: str, rules: Rules, *, sample: bool = False) -> Agent:
-    if (stem := GENERALIST if name == GENERALIST else rules.built_in) is None:
-        raise SolitaireError(
-            f"no ppo agent ships for {rules.name}: use {GENERALIST}, or train one and give its folder as the agent"
-        )
-    weights = read_weights(SHIPPED_POLICIES / f"{stem}.safetensors")
-    record = read_json(SHIPPED_POLICIES / f"{stem}.json")
+    path = shipped_path(name, rules)
+    weights, record = read_weights(path), read_json(path.with_suffix(".json"))
     weights.details["shipped"] = True
     weights.details["imitation"] = imitation = record["config"]["ppo.imitation"]
     weights.details["reinforced"] = record["validation"]["steps"] > imitation * record["config"]["steps"]
@@ -165,6 +159,9 @@ def _from_object(name: str, thing: Any, rules: Rules, sample: bool) -> Agent:
             raise SolitaireError(f"{name} is a class, and making one without arguments raised {error!r}") from error
     metrics = getattr(thing, "metrics", None)
     curve = curve_of(read_metrics(metrics)) if isinstance(metrics, str | os.PathLike) and _is_curve(metrics) else {}
+    if hasattr(thing, "_playing_weights"):  # a `TorchPolicy`, which this module must not import
+        agent = _from_weights(name, thing._playing_weights(), rules, sample, HINT_POSITIONS)
+        return dataclasses.replace(agent, made="from torch_policy, and perhaps trained further", _curve=curve)
     if is_sb3_model(thing) and not isinstance(thing, Player | Planner):
         thing = Sb3Policy(thing, rules, sample=sample)
     described: dict[str, Any] = {"name": name, "rules": rules, "made": str(getattr(thing, "made", "not stated"))}

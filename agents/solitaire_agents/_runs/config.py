@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import hashlib
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, MutableSequence
 from pathlib import Path
 from typing import Any, Literal
 
@@ -192,6 +192,7 @@ def load_config(source: ConfigSource, defaults: TrainConfig | None = None) -> Tr
             if not table:
                 raise SolitaireError("it holds no settings")
             return load_config(table, defaults)
+    source = _nested(source) if isinstance(source, Mapping) else source
     check_keys("the config", source, ["format", *_names(TrainConfig)])
     check_format("the config", source, CONFIG_FORMAT)
     given = {key: value for key, value in source.items() if key != "format"}
@@ -203,6 +204,20 @@ def load_config(source: ConfigSource, defaults: TrainConfig | None = None) -> Tr
     if "minutes" in given:
         given.setdefault("steps", None)
     return dataclasses.replace(defaults, **given)
+
+
+def _nested(table: Mapping[Any, Any]) -> dict[Any, Any]:
+    """With a key such as "ppo.width" in its section, as sweeps and shipped records write it, and with plain lists."""
+    nested: dict[Any, Any] = {}
+    for key, value in sorted(table.items(), key=lambda item: "." in str(item[0])):
+        section, dot, name = str(key).partition(".")
+        if dot and section in SECTIONS:
+            own = nested.get(section, {})
+            check_keys(f"[{section}]", own, None)
+            nested[section] = {**own, name: value}
+        else:
+            nested[key] = list(value) if isinstance(value, MutableSequence) else value
+    return nested
 
 
 def states_budget(config: TrainConfig) -> bool:

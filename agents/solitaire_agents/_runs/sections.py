@@ -61,13 +61,14 @@ class PpoConfig:
         pooling: How the critic sums the actions' rows: weighted by the policy, or as a plain sum. The mlp has no rows.
         imitation: The share of the budget spent first on fitting the policy to the fair hint's games.
         teacher: A self-play run to guide that hint, in place of the shipped net.
-        start_from: The weights to begin with, in place of random ones: generalist, a run's folder or a weights file.
+        start_from: The weights to begin with: ppo, generalist, a run's folder or a weights file. Settings that are left
+            out then suit those, and in their own game the learning rate is a tenth of what theirs was.
         threads: Torch's threads. Another count gives other weights.
     """
 
     policy: Literal["scorer", "tokens", "mlp"] = unstated("scorer")
-    actions: Literal["progress", "moves"] = "progress"
-    reward: Literal["shaped", "cards", "win"] = "shaped"
+    actions: Literal["progress", "moves"] = unstated("progress")
+    reward: Literal["shaped", "cards", "win"] = unstated("shaped")
     width: int = unstated(64)
     games: int = unstated(256)
     rollout_steps: int = unstated(32)

@@ -15,7 +15,6 @@ from typing import Any
 import numpy as np
 
 from solitaire_agents._locks import sole_writer
-from solitaire_agents._policies.loader import GENERALIST, SHIPPED_POLICIES
 from solitaire_agents._runs.config import (
     ConfigSource,
     TrainConfig,
@@ -26,35 +25,28 @@ from solitaire_agents._runs.config import (
 )
 from solitaire_agents._runs.lists import read_positions, without_files
 from solitaire_agents._runs.run_folder import Counters, Metrics, RunFolder, signed
-from solitaire_agents._runs.sections import PpoConfig
+from solitaire_agents._runs.trained_policies import GENERALIST, going_on_from, policy_weights, settings_of
 from solitaire_agents._training.learner import Learner
 from solitaire_agents._training.selfplay import SelfplayLearner
 from solitaire_agents._workers import open_workers
 from solitaire_env import VALIDATION_DEALS, Rules, SolitaireError
-from solitaire_env._for_agents import Tensors, read_weights
-from solitaire_env._plumbing import meter
+from solitaire_env._for_agents import Tensors
 from solitaire_env._plumbing.files import blame
 
 _SHRINK = 0.6
 _HEADS = ("mlp_extractor.score.", "value_net.")
 
 
-def first_weights(source: str, settings: PpoConfig, rules: Rules) -> Tensors:
+def _suited_to_first_weights(config: TrainConfig, rules: Rules) -> TrainConfig:
     with blame("ppo.start_from"):
-        if source == GENERALIST:
-            meter.refuse_help("shipped weights")
-            weights = read_weights(SHIPPED_POLICIES / f"{GENERALIST}.safetensors")
-        else:
-            weights = RunFolder(source).playing_weights() if Path(source).is_dir() else read_weights(source)
-        if weights.agent != "ppo":
-            raise SolitaireError(f"{source} holds a value net, and not a policy")
-        if (policy := weights.details.get("policy")) != settings.policy:
-            raise SolitaireError(f"{source} is a {policy} policy, so set ppo.policy to that")
-        if policy != "tokens" and weights.rules != rules:
-            raise SolitaireError(f"{source} is for {weights.rules.name}, and only a tokens policy can change its game")
-        if (width := weights.tensors["value_net.weight"].shape[1]) != settings.width:
-            raise SolitaireError(f"{source} has a width of {width}, so set ppo.width to that")
-    return _shrunk(weights.tensors) if source == GENERALIST else weights.tensors
+        weights = policy_weights(source := str(config.ppo.start_from), rules)
+        is_same_game = "games" not in weights.details and config.games is None and weights.rules == rules
+        settings, theirs = going_on_from(weights, config.ppo, is_same_game=is_same_game), settings_of(weights)
+        if theirs.policy != settings.policy:
+            raise SolitaireError(f"{source} is a {theirs.policy} policy, so set ppo.policy to that")
+        if theirs.width != settings.width:
+            raise SolitaireError(f"{source} has a width of {theirs.width}, so set ppo.width to that")
+    return dataclasses.replace(config, ppo=settings)
 
 
 def _shrunk(tensors: Tensors) -> Tensors:
@@ -164,6 +156,8 @@ def _resolve(source: ConfigSource) -> tuple[TrainConfig, Rules, RunFolder]:
         if not has_budget:
             config = dataclasses.replace(config, steps=stored.steps, minutes=stored.minutes)
     rules = training_games(config)[0]
+    if config.agent == "ppo" and config.ppo.start_from is not None and not folder.exists():
+        config = _suited_to_first_weights(config, rules)
     if config.deals is not None:
         config = dataclasses.replace(config, deals=tuple(read_positions(config.deals, rules)))
     lists = {name: getattr(config, name) for name in ("games", "validation_games")}
@@ -197,18 +191,26 @@ class _Run:
         if checkpoint := folder.read_checkpoint():
             weights, optimiser_state, self._counters = checkpoint
             learner.restore(weights, optimiser_state)
-        elif config.agent == "ppo" and config.ppo.start_from is not None:
-            learner.restore(first_weights(config.ppo.start_from, config.ppo, rules), {})
         self._goal = rules.goal if config.games is None else 1  # where goals differ, cards home come as shares
         self._history = folder.read_history(self._counters.steps)
         self._best = folder.best_validation()
         folder.write_description(config, rules)
+        if not checkpoint and config.agent == "ppo" and config.ppo.start_from is not None:
+            self._start_from(config.ppo.start_from)
         self._log = charts.TensorBoardLog(folder.path / "tensorboard", self._counters.steps)
         self._recent_homes: collections.deque[float] = collections.deque(maxlen=_RECENT_GAMES)
         self._losses: dict[str, float] = {}
         self._unlogged_homes: list[float] = []
         learner.validate(VALIDATION_DEALS[:1])  # most compiling then happens off the clock
         self._last_tick = self._last_checkpoint = time.monotonic()
+
+    def _start_from(self, source: str) -> None:
+        """Those weights are the first best, so that only better ones replace them."""
+        tensors = policy_weights(source, self._rules).tensors
+        self._learner.restore(tensors, {})
+        self._validate()
+        if source == GENERALIST:
+            self._learner.restore(_shrunk(tensors), {})
 
     @property
     def done(self) -> float:
