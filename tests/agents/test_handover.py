@@ -27,9 +27,6 @@ class FirstMove:
     def choose(self, game):
         return game.legal_moves()[0]
 
-    def __repr__(self):
-        return "first"
-
 
 class Talker:
     def reply(self, messages):

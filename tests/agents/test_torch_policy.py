@@ -37,7 +37,8 @@ def test_it_picks_the_agents_actions_and_has_the_trainers_critic(source, game, m
         masks = info["action_mask"]
         logits, values = module(torch.tensor(observations), torch.tensor(masks))
         assert np.array_equal(logits.isneginf(), masks == 0)
-        assert np.array_equal(actions := logits.argmax(dim=1).numpy(), agent.policy(observations, masks))
+        actions = logits.argmax(dim=1).numpy()
+        assert np.array_equal(actions, agent.policy(observations, masks))
         trainers = module.network.values(module.network.pack(observations, masks)) / module._settings.reward_scale
         assert torch.allclose(values, trainers, atol=1e-4)
         observations, _, _, _, info = envs.step(actions)

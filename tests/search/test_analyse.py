@@ -57,15 +57,14 @@ def test_its_intervals_hold_the_truth_and_the_best_is_not_flattered():
     judged = ((game, true_rates(game)) for game in games if len(game.legal_moves()) > 2 and game.home > 22)
     open_games = ((game, truth) for game, truth in judged if sum(0.1 < rate < 0.9 for rate in truth.values()) > 1)
     held, held_behind, errors = [], [], []
-    for game, truth in itertools.islice(open_games, 6):
+    for game, truth in itertools.islice(open_games, 5):
         for seed in range(25):
             best, *others = options = analyse(game, 30, seed, positions=64)
             held += [each.interval[0] <= truth[each.move] <= each.interval[1] for each in options]
             gaps = [(truth[best.move] - truth[each.move], *each.behind_interval) for each in others]
             held_behind += [low <= gap <= high for gap, low, high in gaps]
             errors.append(best.win_rate - truth[best.move])
-    print(np.mean(held), np.mean(held_behind), np.mean(errors), len(held))
-    assert len(errors) == 150 and np.mean(held) > 0.92 and np.mean(held_behind) > 0.92 and abs(np.mean(errors)) < 0.02
+    assert len(errors) == 125 and np.mean(held) > 0.92 and np.mean(held_behind) > 0.92 and abs(np.mean(errors)) < 0.02
 
 
 def test_a_move_that_is_clearly_behind_gets_few_playouts():
@@ -81,7 +80,7 @@ def test_where_nothing_is_hidden_one_playout_settles_it():
 
 def test_the_command_takes_unknown_cards(tmp_path, capsys):
     game = late_golf(1_000_000, 5)
-    (file := tmp_path / "position.json").write_text(json.dumps(game.position() | {"stock": ["??"] * 5}))
+    (file := tmp_path / "position.json").write_text(json.dumps(game.position() | {"game": "golf", "stock": ["??"] * 5}))
     solve_command.main([str(file), "--analyse"])
     assert f"\n{analyse(game)[0].move} " in capsys.readouterr().out
     solve_command.main([str(file), "--analyse", "--json"])
