@@ -42,9 +42,10 @@ class Playouts:
         return start.write_line(move for turn in self.turns(end) for move in turn), end
 
     def compare(self, game: Game, moves: Sequence[str], playouts: int, seed: int) -> Array:
-        """Whether it wins after each of these moves, on each of so many guesses: bool (playouts, moves)."""
+        """Whether it wins after each of these moves, on each guess: bool (guesses, moves)."""
         board = board_of(game, None).resampled(0)
-        legal, seeds = [legal_move(board, move)[0] for move in moves], _seeds(np.random.SeedSequence(seed), playouts)
+        legal = [legal_move(board, move)[0] for move in moves]
+        seeds = _seeds(board, np.random.SeedSequence(seed), playouts)
         return np.array([self.wins(guess, legal) for guess in map(board.resampled, seeds)])
 
     def wins(self, guess: Board, moves: Iterable[int]) -> list[bool]:
@@ -119,8 +120,8 @@ def analyse(
     hint = Playouts(board.rules, check_integer("positions", positions, 1, MAX_POSITIONS), net)
     if not (legal := board.legal_moves()):
         return []
-    is_certain = int(np.count_nonzero(board.unseen)) <= 1
-    racing, judging = (_seeds(own, 1 if is_certain else playouts) for own in entropy.spawn(2))
+    is_certain = _is_certain(board)
+    racing, judging = (_seeds(board, own, playouts) for own in entropy.spawn(2))
     stand_ins = _stand_ins(board, legal)
     best, dropped_after = _race(hint, board, [*dict.fromkeys(stand_ins)], racing[: -(-len(racing) // 2)])
     wins: dict[int, list[bool]] = {move: [] for move in stand_ins}
@@ -136,8 +137,13 @@ def analyse(
     return [options[n] for n in order]
 
 
-def _seeds(entropy: np.random.SeedSequence, count: int) -> list[int]:
-    return entropy.generate_state(count, np.uint64).view(np.int64).tolist()
+def _is_certain(board: Board) -> bool:
+    return int(np.count_nonzero(board.unseen)) <= 1
+
+
+def _seeds(board: Board, entropy: np.random.SeedSequence, count: int) -> list[int]:
+    """For so many guesses, or for the only one that there is."""
+    return entropy.generate_state(1 if _is_certain(board) else count, np.uint64).view(np.int64).tolist()
 
 
 def _stand_ins(board: Board, moves: Sequence[int]) -> list[int]:

@@ -18,6 +18,7 @@ from solitaire_env import (
     SolitaireEnv,
     SolitaireVectorEnv,
     ValueNet,
+    analyse,
     hint,
     load_rules,
     puzzles,
@@ -63,6 +64,7 @@ def _use_searches(name: str) -> None:
     game = Game.from_position(name, Game(name, TRAINING_DEALS[0]).position()).resample(0)
     game.play(game.legal_moves()[0])
     hint(game)
+    analyse(game, 1, positions=1)
     for deal in _DEALS:
         solve(Game(name, deal), 30_000)
     net = ValueNet.untrained(name).with_new_chooser()

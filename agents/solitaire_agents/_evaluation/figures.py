@@ -175,7 +175,8 @@ def _handover(summary: Summary) -> Figure:
         measure = "hidden cards revealed" if agent["handover_by"] == "reveals" else "cards home"
         left.set(title=_label(game["rules"]["title"]), xlabel=f"The hint takes over: {measure}", ylabel="Won")
         left.set_ylim(bottom=0)
-        left.yaxis.set_major_formatter(PercentFormatter(1))
+        left.locator_params(axis="y", nbins=5, steps=[1, 2, 5, 10])
+        left.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
         right.set(title="With paired 95% intervals", xlabel=f"Part of the game: {measure}", ylabel="Points lost")
         right.axhline(0, color="0.4", linewidth=0.8)
         for axes in (left, right):

@@ -19,7 +19,7 @@ from solitaire_env._plumbing.intervals import paired_counts
 
 PARTS = 5
 # A decision gets a few playouts, and if the hint's move leads by enough there, many new ones, which alone are kept.
-_FEW_PLAYOUTS, _LEAD, _MANY_PLAYOUTS = 12, 3, 100
+_FEW_PLAYOUTS, _LEAD, _MANY_PLAYOUTS = 12, 0.25, 100
 
 
 def hand_over(log: Log, pool: Workers) -> Iterator[float]:
@@ -80,7 +80,8 @@ def _costly_decision(hint: Playouts, first: Game, moves: list[str], won_from: in
     rivals = hint.finish(game)[0][:1] + moves[won_from : won_from + 1]
     if len(set(rivals)) < 2:
         return None
-    if np.subtract(*hint.compare(game, rivals, _FEW_PLAYOUTS, seed=0).sum(axis=0)) < _LEAD:
+    few = hint.compare(game, rivals, _FEW_PLAYOUTS, seed=0)
+    if np.subtract(*few.sum(axis=0)) < _LEAD * len(few):
         return None
     wins = paired_counts(*hint.compare(game, rivals, _MANY_PLAYOUTS, seed=1).T)
     named = {"move_number": won_from, "position": game.position(), "hint_move": rivals[0], "played": rivals[1]}

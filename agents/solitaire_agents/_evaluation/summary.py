@@ -126,9 +126,7 @@ def _handover(lines: Iterable[Record]) -> Figures:
     for line in lines:
         wins.append([takeover["won"] for takeover in line["takeovers"]])
         measures[line["by"]] += 1
-        if (decision := line["decision"]) and (interval := paired_interval(*decision["wins"]))[0] > 0:
-            _, hint_only, played_only, _ = decision["wins"]
-            cost = {"behind": (hint_only - played_only) / sum(decision["wins"]), "behind_interval": [*interval]}
+        if (decision := line["decision"]) and (cost := _cost_of(*decision["wins"]))["behind_interval"][0] > 0:
             decisions.append({key: line[key] for key in ("deal", "index") if key in line} | decision | cost)
             decisions = heapq.nlargest(_COSTLIEST_DECISIONS, decisions, lambda each: each["behind"])
     columns = np.transpose(wins)
@@ -136,6 +134,14 @@ def _handover(lines: Iterable[Record]) -> Figures:
     for point, (before, after) in zip(points[1:], itertools.pairwise(columns), strict=True):
         point["fall"] = _paired(before, after)
     return {"handover": points, "handover_by": measures.most_common(1)[0][0], "decisions": decisions}
+
+
+def _cost_of(both: int, hint_only: int, played_only: int, neither: int) -> Figures:
+    """A decision has a single playout where nothing is left to chance."""
+    playouts = both + hint_only + played_only + neither
+    behind = (hint_only - played_only) / playouts
+    interval = paired_interval(both, hint_only, played_only, neither) if playouts > 1 else (behind, behind)
+    return {"behind": behind, "behind_interval": [*interval]}
 
 
 def _spread_across_seeds(agents: Mapping[str, Any]) -> list[Figures]:
