@@ -88,7 +88,7 @@ def test_a_run_keeps_its_rules_and_resumes_only_on_those(tmp_path, capsys):
         ({"games": "golf", "family": "talon"}, "none of the games is of the talon family"),
         ({"games": "validation"}, "no game is left to validate on"),
         ({"validation_games": "golf"}, "so give games too"),
-        ({"game": "golf", "ppo": {"start_from": "generalist"}}, "is a tokens policy, so set ppo.policy"),
+        ({"game": "golf", "ppo": {"start_from": "generalist", "policy": "mlp"}}, "so set ppo.policy"),
         ({"games": "golf", "ppo": {"start_from": "generalist", "width": 8}}, "so set ppo.width"),
         ({"games": "golf", "ppo": {"start_from": "nowhere"}}, "ppo.start_from: there is no weights file"),
     ],

@@ -27,8 +27,8 @@ from solitaire_env._plumbing.files import write_atomically, write_json
 _FILES = ("table.csv", "table.md", "table.tex", "report.html")
 _FIGURES = ("scores", "profiles", "win-rates", "curves", "handover")
 _HOME_BINS = 13
-_WORDY_COLUMNS = ("Budget", "Made", "Observation", "Training budget", "Training for a game", "Search")
-_WORDY_COLUMNS += ("Which is", "Rules")
+_WORDY_COLUMNS = {"Budget", "Made", "Observation", "Training budget", "Training for a game", "Search"}
+_WORDY_COLUMNS |= {"Which is", "Rules"}
 _LATEX_WORDS = {"\\": "backslash", "~": "asciitilde", "^": "asciicircum", "<": "less", ">": "greater", "|": "bar"}
 _LATEX_ESCAPES = str.maketrans(
     {sign: rf"\text{word}{{}}" for sign, word in _LATEX_WORDS.items()}

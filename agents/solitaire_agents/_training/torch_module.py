@@ -11,7 +11,7 @@ from solitaire_agents._policies.baselines import TIE
 from solitaire_agents._policies.ppo_policy import PpoPolicy
 from solitaire_agents._runs.trained_policies import settings_of
 from solitaire_agents._tokens.checks import checked_tables
-from solitaire_agents._training.networks import ActionScorer, StockMlp
+from solitaire_agents._training.networks import ActionScorer, Network, StockMlp
 from solitaire_env import Rules, Simulator, SolitaireError
 from solitaire_env._for_agents import Weights
 
@@ -23,7 +23,7 @@ class TorchPolicy(nn.Module):
         self.env_options = dict(PpoPolicy(self._weights).env_options)  # which also checks the weights
         simulator = Simulator(rules, **self.env_options)
         self._rows, self._shape = simulator.layout.observation.get("actions"), simulator.observation_space.shape
-        kind = StockMlp if self._settings.policy == "mlp" else ActionScorer
+        kind: type[Network] = StockMlp if self._settings.policy == "mlp" else ActionScorer
         with torch.random.fork_rng(devices=[]):
             spaces = (simulator.observation_space, simulator.action_space)
             self.network = kind(*spaces, lambda _: 0, action_rows=self._rows, settings=self._settings)
