@@ -98,13 +98,13 @@ def test_the_public_names():
         *("Game", "solve", "Solution", "hint", "Advice", "ValueNet", "SolitaireEnv", "SolitaireVectorEnv"),
         *("Simulator", "Successors", "PackedObservations", "Layout", "Field", "Action", "RulesSource", "Experience"),
         *("HINT_POSITIONS", "SOLVER_POSITIONS", "daily_deal", "microsoft_deal", "open_window", "read_position"),
-        *("generate_rules", "rule_set", "Puzzle", "puzzles", "CATALOGUE"),
+        *("generate_rules", "rule_set", "Puzzle", "puzzles", "CATALOGUE", "analyse", "Option"),
     }
     assert set(solitaire_agents.__all__) == {
         *("Agent", "load_agent", "train", "TrainConfig", "TrainProgress", "evaluate", "merge_reports", "verify_report"),
         *("Policy", "Planner", "Player", "Lookahead", "PpoConfig", "SelfplayConfig", "ChooserConfig"),
         *("BENCHMARK", "BenchmarkTask", "benchmark", "TextAgent", "export_dataset", "ExportedDataset", "GiveUp"),
-        *("ChatModel", "evaluate_puzzles", "RerankerConfig"),
+        *("ChatModel", "evaluate_puzzles", "RerankerConfig", "torch_policy"),
     }
     modules = {"solitaire_env.sb3", "solitaire_env.wrappers", "solitaire_agents.sb3"}
     assert {module for module in SOURCES if "._" not in module} == modules

@@ -7,7 +7,6 @@ import pytest
 from solitaire_agents import evaluate, load_agent
 from solitaire_agents._runs.config import load_config, recipe_of
 from solitaire_agents._runs.trained_policies import SHIPPED_POLICIES
-from solitaire_agents._stored.migrations import FIRST_RECIPE
 from solitaire_env import GAMES, Game, SolitaireEnv, SolitaireError
 from solitaire_env._search.net_records import SHIPPED_CHOOSERS, SHIPPED_FAMILY_NETS, SHIPPED_NETS, SHIPPED_RERANKERS
 from support.exhaustive import count_progress_moves
@@ -83,10 +82,10 @@ def test_shipped_weights_are_made_by_the_configs_in_the_repo(agent):
     records = {path.stem: json.loads(path.read_text()) for one in SHIPPED[agent] for path in one.glob("*.json")}
     assert configs.keys() == records.keys() and (configs.keys() >= set(GAMES) or agent in ("chooser", "reranker"))
     for name, config in configs.items():
-        implied = {f"ppo.{key}": value for key, value in FIRST_RECIPE.items() if agent == "ppo"}
-        game = {} if config.games else {"game": name}
-        expected = {**game, "seed": config.seed, "steps": config.steps, **recipe_of(config)}
-        assert implied | records[name]["config"] == expected
+        recorded = load_config(records[name]["config"])
+        assert recipe_of(recorded) == recipe_of(config) and recorded.game == config.game == (config.game and name)
+        for key in ("seed", "steps", "validation_deals", "validations"):
+            assert getattr(recorded, key) == getattr(config, key)
         assert records[name]["training_seconds"] > 0
 
 
