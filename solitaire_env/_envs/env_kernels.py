@@ -8,8 +8,8 @@ from solitaire_env._core.moves import move_of
 from solitaire_env._core.state import is_won
 from solitaire_env._core.topics import of_environment
 from solitaire_env._envs.episode import NO_DEAL, Episode, Setup
-from solitaire_env._envs.transitions import OBSERVERS, SPACES, find_action, finish_step, named, score_of, write_mask
-from solitaire_env._jit.declare import entry, kernel
+from solitaire_env._envs.transitions import OBSERVERS, SPACES, find_action, finish_step, score_of, write_mask
+from solitaire_env._jit.declare import entry, kernel, named
 from solitaire_env._jit.hashes import random_below
 from solitaire_env._jit.intrinsics import clear_record, copy_record, prefetch
 from solitaire_env._plumbing.arrays import Array

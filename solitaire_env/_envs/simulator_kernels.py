@@ -14,11 +14,10 @@ from solitaire_env._envs.transitions import (
     SPACES,
     find_action,
     finish_step,
-    named,
     score_of,
     write_mask,
 )
-from solitaire_env._jit.declare import entry, kernel
+from solitaire_env._jit.declare import entry, kernel, named
 from solitaire_env._jit.hashes import extend
 from solitaire_env._jit.intrinsics import copy_record, scratch, scratch_like
 from solitaire_env._plumbing.arrays import Array

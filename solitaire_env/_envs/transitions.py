@@ -1,13 +1,12 @@
 """An episode's rules, which environments and the simulator share: what is on offer, what it earns, and what is seen."""
 
-from collections.abc import Callable
 from typing import Any
 
 from solitaire_env._core.moves import action_of
 from solitaire_env._core.state import AnyState, is_won
 from solitaire_env._envs.episode import CARDS_REWARD, SHAPED_REWARD, Episode, Setup
 from solitaire_env._envs.tokens import observe_tokens
-from solitaire_env._jit.declare import Function, kernel
+from solitaire_env._jit.declare import kernel
 from solitaire_env._jit.intrinsics import clear
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._seam.environment import (
@@ -23,16 +22,6 @@ from solitaire_env._seam.moves import play_move, play_progress
 from solitaire_env._seam.required import list_cards
 
 STEP_COST = 0.02  # in cards, under the shaped reward
-
-
-def named(*options: str) -> Callable[[Function], Function]:
-    """Tell apart, for the cache, the copies of a kernel that are compiled for different options."""
-
-    def rename(function: Function) -> Function:
-        function.__name__ = function.__qualname__ = "_".join([function.__name__, *options])
-        return function
-
-    return rename
 
 
 @kernel

@@ -45,6 +45,16 @@ def compiles(what: str, seconds: int) -> Callable[[Function], Function]:
     return label
 
 
+def named(*options: str) -> Callable[[Function], Function]:
+    """Tell apart, for the cache, the copies of a kernel that are compiled for different options."""
+
+    def rename(function: Function) -> Function:
+        function.__name__ = function.__qualname__ = "_".join([function.__name__, *options])
+        return function
+
+    return rename
+
+
 def intrinsic(definition: Callable[..., Any]) -> Callable[..., Any]:
     """Define an operation in LLVM's terms. Kernels call it without the first argument."""
     return numba.extending.intrinsic(definition)
