@@ -12,6 +12,7 @@ from solitaire_env._core.places import AT_HOME, KIND_OF, LANE_PILES, Place, Stac
 from solitaire_env._core.state import MAX_CARDS
 from solitaire_env._jit.declare import kernel, record_dtype
 from solitaire_env._jit.intrinsics import record_at
+from solitaire_env._jit.lanes import Lanes, as_int8, interleaved, lane_numbers, lanes_at, least, where, write_lanes
 from solitaire_env._plumbing.arrays import Array
 
 NO_LIMIT = _MOST = 127
@@ -60,6 +61,46 @@ def write_card(table: Array, row: int, card: int, known_if_down: bool, place: in
 def write_redeals_left(table: Array, rows: int, redeals: int) -> None:
     for row in range(rows):
         record_at(_ROW, table, row * CARD_COLUMNS).redeals_left = redeals
+
+
+# A faster way to write the table, which has no loop over a place's cards for the CPU to guess the end of.
+STACK = 16  # the cards that are written at once
+
+
+class Columns(Protocol):
+    """Whatever is written past a place's last card is overwritten by the next place's."""
+
+    card: Annotated[Array, np.int8, MAX_CARDS + STACK]  # with FACE_DOWN added if it is, or -1 if it is unseen
+    place: Annotated[Array, np.int8, MAX_CARDS + STACK]
+    pile: Annotated[Array, np.int8, MAX_CARDS + STACK]
+    depth: Annotated[Array, np.int8, MAX_CARDS + STACK]
+
+
+COLUMNS = record_dtype(Columns)
+
+
+@kernel
+def write_stack(
+    columns: Columns, row: int, cards: Lanes, known_if_down: bool, place: int, pile: int, depth: int
+) -> None:
+    """As `write_card`, for STACK cards as int8 lanes, of which the first is at that depth."""
+    zeros = as_int8(lane_numbers(STACK) * 0)
+    write_lanes(columns.card, row, where(cards > (_MOST if known_if_down else FACE_DOWN - 1), -1, cards))
+    write_lanes(columns.place, row, zeros + place)
+    write_lanes(columns.pile, row, zeros + pile)
+    write_lanes(columns.depth, row, least(lane_numbers(STACK) + depth, _MOST))
+
+
+@kernel
+def write_columns(table: Array, columns: Columns, rows: int, redeals: int) -> None:
+    for start in range(0, rows, STACK):
+        row = min(start, rows - STACK)
+        cards = lanes_at(columns.card, row, STACK)
+        rank, suit = where(cards < 0, 0, (cards >> 2 & 15) + 1), where(cards < 0, 0, (cards & 3) + 1)
+        place, pile = lanes_at(columns.place, row, STACK), lanes_at(columns.pile, row, STACK)
+        depth, face_up = lanes_at(columns.depth, row, STACK), as_int8(cards & FACE_DOWN == 0)
+        whole = interleaved((rank, suit, place, pile, depth, face_up, cards * 0 + redeals))
+        write_lanes(table, row * CARD_COLUMNS, whole)
 
 
 @kernel

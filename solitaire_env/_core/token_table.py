@@ -61,6 +61,7 @@ class TokenPlan(Protocol):
     base_row: Int16  # or 0 if foundations always start with Aces
     draw: Int16
     foundations: Int16
+    moves_are_single: Int16  # in the action space "moves", so that none needs spelling out
     row_of_place: Annotated[Array, np.int16, PLACES]  # or of the first foundation, or 0 if the game has no such place
     row_of_code: Annotated[Array, np.int16, IN_A_SLOT + 1]  # the first place with each code of the card table
     fixed_rows: Annotated[Array, np.int16, MAX_FIXED_ROWS * TOKEN_COLUMNS]

@@ -135,6 +135,7 @@ class Blueprint:
         setup["rows_start"], setup["rows_end"] = self.action_rows.start, self.action_rows.stop
         if self.options.observation == "tokens":
             setup["tokens"] = plan_tokens(self.rules, list_places(self.rules))
+            setup["tokens"]["moves_are_single"] = self.options.actions == "moves"
         return setup
 
     def new_episodes(self, count: int) -> Array:

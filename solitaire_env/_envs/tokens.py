@@ -4,7 +4,7 @@ from typing import Annotated, Protocol
 
 import numpy as np
 
-from solitaire_env._core.card_table import CARD_TABLE, card_row
+from solitaire_env._core.card_table import CARD_COLUMNS, CARD_TABLE, card_row
 from solitaire_env._core.cards import rank_of, suit_of
 from solitaire_env._core.moves import DRAW, action_of, is_pair, move_of, source_of, target_of, turns_stock
 from solitaire_env._core.places import ANY_PILE, AT_HOME, FOUNDATION, IN_A_CELL, IN_TABLEAU, REMOVED, STOCK, WASTE
@@ -32,6 +32,7 @@ from solitaire_env._core.token_table import (
 from solitaire_env._envs.episode import Episode, Setup
 from solitaire_env._jit.declare import kernel, record_dtype, vectorised
 from solitaire_env._jit.intrinsics import copy_record, record_at, scratch, scratch_like
+from solitaire_env._jit.lanes import lanes_at, rearranger, write_lanes
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._seam.moves import as_written, base_of, spell_progress
 from solitaire_env._seam.required import list_cards, shift_cards
@@ -45,6 +46,7 @@ class _Stacks(Protocol):
 
 
 _STACKS = record_dtype(_Stacks)
+_as_token = rearranger([-1, 2, -1, 0, 1, 5, 4, -1])  # a card table's place, rank, suit, face_up and depth
 
 
 @kernel
@@ -86,24 +88,30 @@ def _write_cards(episode: Episode, setup: Setup, table: Array, stacks: _Stacks) 
     _token(table, REDEALS_LEFT).value = card_row(cards, 0).redeals_left
     for row in range(plan.first_card):
         stacks.top[row] = row
-    for index in range(setup.rules.cards - 1, -1, -1):  # so that each place's bottom card comes first
-        card, row = card_row(cards, index), plan.first_card + index
-        token, place = _token(table, row), plan.row_of_code[card.place] + card.pile
-        token.type, token.kind, token.rank, token.suit = CARD_ROW, card.place, card.rank, card.suit
-        token.face_up, token.depth, token.place = card.face_up, card.depth, place
-        token.on = stacks.on[row] = stacks.top[place]
-        _token(table, place).value += 1
-        if place != plan.row_of_place[REMOVED]:  # removed cards are in no order
-            stacks.top[place] = row
+    first_card, removed, place, count = plan.first_card, plan.row_of_place[REMOVED], 0, 0
+    for index in range(setup.rules.cards - 1, -1, -1):  # each place's cards come together, and so its bottom one first
+        card, row = card_row(cards, index), first_card + index
+        before, place = place, plan.row_of_code[card.place] + card.pile
+        is_stacked = int(place == before)  # as a number, since the CPU would often guess a branch wrong
+        count, on = count * is_stacked + 1, place + (row + 1 - place) * is_stacked * int(place != removed)
+        write_lanes(table, row * TOKEN_COLUMNS, _as_token(lanes_at(cards, index * CARD_COLUMNS, 8)))
+        token = _token(table, row)
+        token.type, token.place, token.on, stacks.on[row] = CARD_ROW, place, on, on
+        _token(table, place).value, stacks.top[place] = count, row
+    stacks.top[removed] = removed  # those cards are in no order
 
 
 @kernel
 def _write_move(episode: Episode, setup: Setup, table: Array, start: _Stacks, move: int, action: Token) -> None:
     """Follow the single moves of a progress move as far as the one that it is named for."""
     plan, state, spelling = setup.tokens, scratch_like(episode.state), scratch(SPELLING)
-    copy_record(state, episode.state)
-    spell_progress(state, setup.rules, move, spelling)
-    action.value = min(spelling.length, MOST_VALUE)
+    if not plan.moves_are_single:
+        copy_record(state, episode.state)
+        spell_progress(state, setup.rules, move, spelling)
+        action.value, move = min(spelling.length, MOST_VALUE), spelling.moves[0] if spelling.length == 1 else move
+    if action.value == 1:
+        _write_single(plan, table, start, as_written(episode.state, move), action)
+        return
     stacks, main = scratch(_STACKS), 0
     copy_record(stacks, start)
     copy_record(state, episode.state)
@@ -111,8 +119,11 @@ def _write_move(episode: Episode, setup: Setup, table: Array, start: _Stacks, mo
         _follow(plan, table, stacks, as_written(state, spelling.moves[main]))
         shift_cards(state, setup.rules, spelling.moves[main])
         main += 1
+    _write_single(plan, table, stacks, as_written(state, spelling.moves[main]), action)
 
-    written = as_written(state, spelling.moves[main])
+
+@kernel
+def _write_single(plan: TokenPlan, table: Array, stacks: _Stacks, written: int, action: Token) -> None:
     source, lead, target = _ends_of(plan, table, stacks, written)
     action.source, action.target, landing = lead, stacks.top[target], _token(table, target).kind
     if is_pair(written):

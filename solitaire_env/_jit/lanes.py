@@ -312,18 +312,17 @@ def rearranger(order: Sequence[int]) -> Callable[[Lanes], Lanes]:
 
 @intrinsic
 def interleaved(typing_context: Any, columns: Any) -> Any:
-    """A table, row after row, from a tuple of its four columns."""
+    """A table, row after row, from a tuple of its columns."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        first, second, third, fourth = cgutils.unpack_tuple(builder, args[0])
-        rows = columns.dtype.count
-        left, right = (
-            shuffled(builder, first, range(2 * rows), second),
-            shuffled(builder, third, range(2 * rows), fourth),
-        )
-        return shuffled(builder, left, [column * rows + row for row in range(rows) for column in range(4)], right)
+        parts, rows = cgutils.unpack_tuple(builder, args[0]), columns.dtype.count
+        while len(parts) > 1:  # a shuffle takes two parts of one length
+            pairs = zip(parts[::2], [*parts[1::2], None], strict=False)
+            parts = [shuffled(builder, left, range(2 * left.type.count), right) for left, right in pairs]
+        order = [column * rows + row for row in range(rows) for column in range(columns.count)]
+        return shuffled(builder, parts[0], order)
 
-    return LanesType(columns.dtype.dtype, 4 * columns.dtype.count)(columns), generate
+    return LanesType(columns.dtype.dtype, columns.count * columns.dtype.count)(columns), generate
 
 
 @intrinsic

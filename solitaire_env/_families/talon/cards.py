@@ -3,7 +3,7 @@
 import itertools
 from collections import Counter
 
-from solitaire_env._core.card_table import NO_LIMIT, write_card, write_redeals_left
+from solitaire_env._core.card_table import COLUMNS, NO_LIMIT, STACK, write_columns, write_stack
 from solitaire_env._core.cards import FACE_DOWN
 from solitaire_env._core.layout import Hidden
 from solitaire_env._core.places import (
@@ -24,6 +24,7 @@ from solitaire_env._core.state import NO_PILE, list_unseen
 from solitaire_env._families.tableau import tableau_places
 from solitaire_env._families.talon.moves import gather_run
 from solitaire_env._families.talon.state import (
+    CLUBS,
     STATE,
     UNLIMITED,
     PackedRules,
@@ -32,16 +33,16 @@ from solitaire_env._families.talon.state import (
     foundation_height,
     lowest,
     pack_rules,
-    reserve_card,
     stock_is_known,
     stock_size,
-    waste_card,
-    without_lowest,
 )
 from solitaire_env._jit.declare import entry, kernel
 from solitaire_env._jit.hashes import shuffle
-from solitaire_env._jit.intrinsics import clear, clear_record, scratch
+from solitaire_env._jit.intrinsics import clear, clear_record, count_bits, scratch
+from solitaire_env._jit.lanes import Lanes, as_int8, as_int64, lane_numbers, lanes_before, rearranger
 from solitaire_env._plumbing.arrays import Array
+
+_reversed = rearranger(range(STACK)[::-1])
 
 
 def list_places(rules: Rules) -> list[Place]:
@@ -50,28 +51,42 @@ def list_places(rules: Rules) -> list[Place]:
 
 @kernel
 def list_cards(state: State, rules: PackedRules, peek: bool, table: Array) -> None:
-    write_redeals_left(table, rules.cards, NO_LIMIT if rules.passes == UNLIMITED else rules.passes - 1 - state.redeals)
-    row = 0
+    columns, row, steps = scratch(COLUMNS), 0, as_int8(lane_numbers(STACK))
     for pile in range(rules.piles):
-        run, depth = state.run[pile], 0
-        while run:
-            row = write_card(table, row, lowest(run), True, IN_TABLEAU, pile, depth)
-            run, depth = without_lowest(run), depth + 1
-        for beneath in range(state.buried[pile]):
-            row = write_card(table, row, buried_card(state, pile, beneath), peek, IN_TABLEAU, pile, depth + beneath)
-    for depth in range(state.reserve_size):
-        row = write_card(table, row, reserve_card(state, depth), True, IN_RESERVE, 0, depth)
-    for depth in range(stock_size(state)):
-        card = state.cards[state.waste_size + depth] + FACE_DOWN
-        row = write_card(table, row, card, peek or stock_is_known(state), IN_STOCK, 0, depth)
-    for depth in range(state.waste_size):
-        row = write_card(table, row, waste_card(state, depth), True, IN_WASTE, 0, depth)
+        length, end = count_bits(state.run[pile]), state.buried_start[pile] + state.buried[pile]
+        write_stack(columns, row, _cards_of_run(state.run[pile]), True, IN_TABLEAU, pile, 0)
+        for depth in range(0, state.buried[pile] + 1, STACK):
+            cards = lanes_before(state.cards, end - depth, STACK)
+            write_stack(columns, row + length + depth, cards, peek, IN_TABLEAU, pile, length + depth)
+        row += length + state.buried[pile]
+    for depth in range(0, state.reserve_size, STACK):
+        cards = lanes_before(state.cards, state.reserve_start + state.reserve_size - depth, STACK)
+        write_stack(columns, row + depth, cards, True, IN_RESERVE, 0, depth)
+    row += state.reserve_size
+    for depth in range(0, stock_size(state), STACK):
+        cards = _reversed(lanes_before(state.cards, state.waste_size + depth + STACK, STACK)) | FACE_DOWN
+        write_stack(columns, row + depth, cards, peek or stock_is_known(state), IN_STOCK, 0, depth)
+    row += stock_size(state)
+    for depth in range(0, state.waste_size, STACK):
+        cards = lanes_before(state.cards, state.waste_size - depth, STACK)
+        write_stack(columns, row + depth, cards, True, IN_WASTE, 0, depth)
+    row += state.waste_size
     for suit in range(4):
         for deck in range(rules.decks):
             height = foundation_height(state, suit, deck)
-            for depth in range(height):
-                card = (height - 1 - depth) * 4 + suit
-                row = write_card(table, row, card, True, AT_HOME, suit * rules.decks + deck, depth)
+            write_stack(columns, row, 4 * (height - 1 - steps) + suit, True, AT_HOME, suit * rules.decks + deck, 0)
+            row += height
+    redeals = NO_LIMIT if rules.passes == UNLIMITED else rules.passes - 1 - state.redeals
+    write_columns(table, columns, rules.cards, redeals)
+
+
+@kernel
+def _cards_of_run(run: int) -> Lanes:
+    """Top first. A run has one card of each of its ranks, so one bit in each four."""
+    first, steps = lowest(run) & 60, 4 * lane_numbers(STACK)
+    bits = run >> first
+    suits = (bits >> 1 | bits >> 3) & CLUBS | (bits >> 1 | bits >> 2) & CLUBS << 1
+    return as_int8(steps) + first + (as_int8(suits >> as_int64(steps)) & 3)
 
 
 @kernel
