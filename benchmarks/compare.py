@@ -14,6 +14,7 @@ import tarfile
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import speed
 from solitaire_agents import evaluate
@@ -24,6 +25,7 @@ ROOT = Path(__file__).parent.parent
 TURNS, SLOW_TURNS, FEW_TURNS = 15, 5, 3
 HEADLINE_GAMES = ("Double Minerva", "Double Rail")
 SOLVE_AND_HINT = "from solitaire_env import *; game = Game('double-rail', 2_000_001); solve(game); hint(game)"
+TOKENS = {"policy": "tokens"}
 later = functools.partial
 
 
@@ -52,11 +54,12 @@ def evaluating(game: str, agent: str, deals: int) -> speed.Measure:
     return per_second(lambda: evaluate(game, agent, deals, split="validation"))
 
 
-def training(game: str, agent: str) -> speed.Measure:
+def training(game: str, agent: str, steps: int = 80_000, **config: Any) -> speed.Measure:
     def measure() -> float:
         rounds = []
-        speed.train_for_timing(rounds.append, game=game, agent=agent, steps=80_000, workers=1)
-        return rounds[-2].steps / rounds[-2].seconds  # the last round may be cut short
+        speed.train_for_timing(rounds.append, game=game, agent=agent, steps=steps, **{"workers": 1} | config)
+        first, last = rounds[0], rounds[-2]  # the first loads a worker's kernels, and the very last may be cut short
+        return (last.steps - first.steps) / (last.seconds - first.seconds)
 
     measure()
     return measure
@@ -90,6 +93,7 @@ def steps_of(env_id: str) -> dict[str, Callable[[], speed.Measure]]:
         "Vector env, progress actions": later(speed.vector, env_id, 1024, actions="progress"),
         "Vector env, cards observation": later(speed.vector, env_id, 1024, observation="cards"),
         "Vector env, actions observation": later(speed.vector, env_id, 1024, observation="actions"),
+        "Vector env, tokens observation": later(speed.vector, env_id, 1024, observation="tokens"),
         "Successors": later(speed.successors, env_id),
         "One env": later(speed.single, env_id),
     }
@@ -104,6 +108,8 @@ def measures_of(game: str) -> dict[str, tuple[Callable[[], speed.Measure], int]]
         "Evaluating `hint`": (later(evaluating, game, "hint", 3), TURNS),
         "Evaluating `ppo`": (later(evaluating, game, "ppo", 512), TURNS),
         "Training PPO": (later(training, game, "ppo"), SLOW_TURNS),
+        "Training the scorer on two workers": (later(training, game, "ppo", 200_000, workers=2), FEW_TURNS),
+        "Training tokens on two workers": (later(training, game, "ppo", 50_000, workers=2, ppo=TOKENS), FEW_TURNS),
         "Training by self-play": (later(training, game, "selfplay"), SLOW_TURNS),
         "First step, warm cache": (later(starting, speed.first_step(env_id), cold=False), TURNS),
         "First step ever": (later(starting, speed.first_step(env_id), cold=True), FEW_TURNS),

@@ -8,8 +8,9 @@ from solitaire_env._core.rule_sets import is_list, load_games, names_rule_set
 from solitaire_env._core.rules import listed_name
 from solitaire_env._core.weights import Tensors, Weights, read_weights, write_weights
 from solitaire_env._game.game import count_unseen
-from solitaire_env._jit.declare import compiles, entry, kernel, record_dtype
+from solitaire_env._jit.declare import compiles, entry, kernel, named, record_dtype
 from solitaire_env._jit.intrinsics import count_bits, record_at, scratch, trailing_zeros
+from solitaire_env._jit.lanes import as_float32, lane_numbers, lanes_at, write_lanes
 from solitaire_env._puzzles.blind import best_blind_answer
 from solitaire_env._puzzles.levels import KINDS, LEVELS, PUZZLE_GAMES
 from solitaire_env._puzzles.lists import EDITION, LISTED, edition_of, listed_puzzles

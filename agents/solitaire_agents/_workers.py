@@ -27,7 +27,7 @@ Result = TypeVar("Result")
 
 _TASKS_AHEAD = 8  # for each worker: enough that a slow task holds up nobody, few enough to keep memory flat
 _MOST_ON_WINDOWS = 61  # processes in a pool
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -85,7 +85,7 @@ def _process_workers(count: int) -> Iterator[Workers]:
     count = min(count, _MOST_ON_WINDOWS) if sys.platform == "win32" else count
     lifeline, our_end = context.Pipe(duplex=False)
     pool = ProcessPoolExecutor(count, context, initializer=_start_worker, initargs=(lifeline,))
-    added = {name: value for name, value in _ONE_THREAD.items() if name not in os.environ}
+    added = {name: value for name, value in ONE_THREAD.items() if name not in os.environ}
     os.environ.update(added)
     try:
         yield Workers(count, functools.partial(_submit_uninterrupted, pool))

@@ -12,6 +12,7 @@ from solitaire_agents._evaluation.views import as_text
 from solitaire_agents._runs.config import load_config
 from solitaire_agents._training import selfplay
 from solitaire_agents._training.ppo import PpoLearner
+from solitaire_agents._training.team import Team
 from solitaire_env import GAMES, SolitaireError, load_rules
 from support.reports import games_of
 from support.user_methods import RUNS, FixedOrder
@@ -141,7 +142,7 @@ def test_a_built_in_name_wins_over_a_run_of_that_name(tmp_path, monkeypatch):
 
 def test_training_keeps_to_a_list_of_deals(tmp_path, monkeypatch):
     deals, met = [2_000_000, 2_000_007], []
-    learner = PpoLearner(load_rules("klondike"), load_config(TINY | {"deals": deals}))
+    learner = PpoLearner(load_rules("klondike"), load_config(TINY | {"deals": deals}), Team())
     learner.learn(0, 0)
     assert {learner._games.envs.game(index).deal for index in range(32)} == set(deals)
 

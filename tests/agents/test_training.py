@@ -10,12 +10,13 @@ import torch
 from scipy.stats import entropy
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from solitaire_agents import TrainConfig, evaluate, load_agent, train
+from solitaire_agents import PpoConfig, TrainConfig, evaluate, load_agent, train
 from solitaire_agents._policies.ppo_policy import POLICY_OBSERVATIONS, PpoPolicy
 from solitaire_agents._runs.config import load_config
 from solitaire_agents._runs.run_folder import RunFolder
-from solitaire_agents._training import imitation
 from solitaire_agents._training.ppo import PpoLearner
+from solitaire_agents._training.rollouts import lambda_returns
+from solitaire_agents._training.team import Team
 from solitaire_env import Simulator, SolitaireError, load_rules
 from solitaire_env._core.weights import read_weights
 from support.helpers import ROOT, assert_same, output_of, start_python, wait_until
@@ -70,7 +71,7 @@ def test_a_run_folder_is_whole_and_plays_on_a_users_own_rules(agent, tmp_path):
     assert evaluate(rules, [result.folder], 3)["games"]["mine"]["agents"][str(result.folder)]["played"] == 3
 
 
-@pytest.mark.parametrize("agent", ["ppo", "selfplay", "chooser", "reranker"])
+@pytest.mark.parametrize("agent", ["selfplay", "chooser", "reranker"])
 def test_a_seed_gives_the_same_weights_from_any_number_of_workers(agent, tmp_path):
     for name, changes in {"one": {}, "two": {"workers": 2}, "other": {"seed": 1}}.items():
         train(small(agent, tmp_path / name, **changes))
@@ -81,7 +82,7 @@ def test_a_seed_gives_the_same_weights_from_any_number_of_workers(agent, tmp_pat
 
 def test_runs_with_neighbouring_seeds_see_different_deals(tmp_path):
     def deals(seed):
-        learner = PpoLearner(load_rules("klondike"), load_config(small("ppo", tmp_path, seed=seed)))
+        learner = PpoLearner(load_rules("klondike"), load_config(small("ppo", tmp_path, seed=seed)), Team())
         learner.learn(0, 0)
         return {learner._games.envs.game(index).deal for index in range(SMALL_PPO["games"])}
 
@@ -91,11 +92,11 @@ def test_runs_with_neighbouring_seeds_see_different_deals(tmp_path):
 @pytest.mark.parametrize("policy", ["scorer", "tokens", "mlp"])
 def test_numpy_plays_the_policy_that_torch_trained(policy, tmp_path):
     config = load_config(small("ppo", tmp_path, ppo=SMALL_PPO | {"policy": policy}))
-    learner = PpoLearner(load_rules("klondike"), config)
+    learner = PpoLearner(load_rules("klondike"), config, Team())
     learner.learn(0, 0)
     observations, masks = learner._games._observations, learner._games.envs.action_masks()
-    seen = learner._model.policy.pack(observations, masks)
-    theirs = learner._model.policy.judge(seen)[0].exp()
+    seen = learner._network.pack(observations, masks)
+    theirs = learner._network.judge(seen)[0].exp()
     ours = torch.as_tensor(PpoPolicy(learner.weights()).logits(observations, masks)).softmax(dim=1)
     assert np.allclose(seen.by_action(ours.numpy()), theirs.detach(), atol=1e-5)
 
@@ -105,10 +106,10 @@ def test_numpy_plays_the_policy_that_torch_trained(policy, tmp_path):
 def test_rollouts_sample_from_the_policy_that_the_update_sees(policy, tmp_path):
     config = load_config(small("ppo", tmp_path, ppo=SMALL_PPO | {"policy": policy, "actions": "moves"}))
     learner, simulator = (
-        PpoLearner(load_rules("freecell"), config),
+        PpoLearner(load_rules("freecell"), config, Team()),
         Simulator("freecell", observation=POLICY_OBSERVATIONS[policy]),
     )
-    network, states = learner._model.policy, simulator.start([2_000_000, 2_000_001] * 4000)
+    network, states = learner._network, simulator.start([2_000_000, 2_000_001] * 4000)
     for weights in network.parameters():
         weights.normal_(0, 0.1 if policy == "tokens" else 0.25)
     observations, masks = simulator.observe(states), simulator.masks(states)
@@ -118,11 +119,19 @@ def test_rollouts_sample_from_the_policy_that_the_update_sees(policy, tmp_path):
     actions, choices, values, log_probs = network.sample(seen)
     for game in range(2):
         assert np.allclose(np.bincount(actions[game::2], minlength=masks.shape[1]) / 4000, odds[game], atol=0.03)
-        assert np.allclose(log_probs[game::2].exp(), odds[game, actions[game::2]], atol=1e-4)
+        assert np.allclose(np.exp(log_probs[game::2]), odds[game, actions[game::2]], atol=1e-4)
     some = np.array([7, 2, 3])
-    again = network.evaluate_actions(seen.chosen(some)[0], torch.as_tensor(choices[some]))
+    joined = seen.joined([network.pack(observations, masks, games) for games in (some[:1], some[1:])])
+    again = network.evaluate_actions(joined, torch.as_tensor(choices[some]))
     for ours, expected in zip(again, (values[some], log_probs[some], entropy(odds[some % 2], axis=1)), strict=True):
         assert np.allclose(ours, expected, atol=1e-3)
+
+
+def test_a_step_that_was_not_judged_takes_its_value_from_the_next():
+    settings, rewards = PpoConfig(discount=0.5, gae_lambda=0.25), np.array([[1.0, 1], [2, 2], [4, 4]])
+    ended, values = np.array([[0, 0], [0, 1], [0, 0]], bool), np.array([[0, 0], [np.nan] * 2, [16, 16], [8, 8]])
+    returns = lambda_returns(rewards, ended, values, settings)
+    assert returns.T.tolist() == [[1 + (0.75 * 10 + 0.25 * 9) / 2, 2 + (0.75 * 16 + 0.25 * 8) / 2, 8], [2, 2, 8]]
 
 
 @pytest.mark.parametrize("agent", ["ppo", "selfplay", "chooser", "reranker"])
@@ -240,12 +249,12 @@ def test_a_resumed_run_keeps_its_budget_even_with_a_cut_off_curve(form, tmp_path
 
 @pytest.mark.parametrize("policy", ["scorer", "mlp"])
 def test_training_seeds_no_gpu_and_sends_it_no_float64(policy, tmp_path, monkeypatch):
-    seeded, fitted, fit = [], [], imitation._fit
+    seeded, sent, from_numpy = [], set(), torch.from_numpy
     for device, name in ((torch.cuda, "manual_seed_all"), (torch.mps, "manual_seed")):
         monkeypatch.setattr(device, name, seeded.append)
-    monkeypatch.setattr(imitation, "_fit", lambda *given: fitted.extend(given[-2:]) or fit(*given))
+    monkeypatch.setattr(torch, "from_numpy", lambda array: sent.add(array.dtype.name) or from_numpy(array))
     train(small("ppo", tmp_path, steps=2048, ppo=SMALL_PPO | {"policy": policy, "imitation": 0.3}))
-    assert not seeded and {tensor.dtype for tensor in fitted} == {torch.float32}
+    assert not seeded and "float32" in sent and "float64" not in sent
 
 
 def test_training_and_its_caller_leave_each_others_generators_alone(tmp_path):

@@ -9,7 +9,8 @@ import gymnasium
 import numpy as np
 
 from solitaire_agents._commands.shell import command, progress_bar, read_flags
-from solitaire_agents._tokens.graph import graph_of
+from solitaire_agents._policies.loader import load_agent
+from solitaire_agents._tokens.bags import Bags, spread_bags
 from solitaire_agents._workers import open_workers
 from solitaire_env import (
     TRAINING_DEALS,
@@ -97,9 +98,10 @@ def _use_environments(name: str) -> None:
             simulator.observe_packed(states)
             simulator.rate_actions(states)
         if (actions, observation) == ("progress", "tokens"):
-            packed = simulator.observe_packed(states)
-            graph = graph_of(packed.summaries, np.bincount(packed.parents, minlength=len(states)), packed.rows)
-            graph.states.transposed(len(states))
+            simulator.observe_packed(states)
+            load_agent("generalist", name)
+            for width in (16, 32, 64):  # those of the default network
+                spread_bags(np.empty((0, width), np.float32), Bags.with_room(0, 0), 0)
         if observation == "tokens":
             gymnasium.make("Solitaire/Any-v0", games=name, actions=actions).unwrapped.reset(seed=0)
     _ = env.game.stuck

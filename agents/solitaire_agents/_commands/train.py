@@ -2,6 +2,7 @@
 
 import argparse
 import dataclasses
+import os
 import shlex
 from pathlib import Path
 
@@ -11,11 +12,12 @@ from solitaire_agents._evaluation.statistics import describe_rate
 from solitaire_agents._ray import LOCAL_RAY
 from solitaire_agents._runs.config import TrainConfig, load_config
 from solitaire_agents._runs.run_folder import RunFolder
-from solitaire_agents._training.loop import TrainProgress, train
+from solitaire_agents._training.loop import TrainProgress, train_in
 from solitaire_agents._training.suite import configs_for, train_all
 from solitaire_env import SolitaireError
 from solitaire_env._plumbing.errors import check_choice
 
+_TORCHRUN = "TORCHELASTIC_RUN_ID"
 _DESCRIPTION = """Train an agent. `--config FILE` reads these settings from a TOML file, which flags then override.
 
 `--benchmark --seeds 0 1 2 --out FOLDER` trains an entry for Solitaire-1M's learning track: a run of ppo for each game
@@ -30,14 +32,25 @@ def main(arguments: list[str]) -> None:
         return
     refuse_flags(arguments, ["seeds"], "one run has one --seed, and only --benchmark trains several")
     refuse_flags(arguments, ["track"], "only --benchmark has tracks")
-    config = _read_config(arguments)
+    config, team = _read_config(arguments), None
+    if _TORCHRUN in os.environ:
+        if config.agent != "ppo" or config.workers is not None:
+            raise SolitaireError("torchrun starts the workers of ppo, so leave out --agent and --workers")
+        from solitaire_agents._training.ppo_team import lead_or_follow_torchrun
+
+        if (team := lead_or_follow_torchrun()) is None:
+            return
+    elif config.agent == "ppo" and config.workers is None:
+        from solitaire_agents._training.ppo_team import with_every_core
+
+        config = with_every_core(config)
     with progress_bar() as show:
 
         def on_progress(now: TrainProgress) -> None:
             show(now.done, f"{now.win_rate:.1%} of recent training games won, {now.games:,} games, {now.steps:,} steps")
 
         try:
-            result = train(config, on_progress)
+            result = train_in(team, config, on_progress)
         except (KeyboardInterrupt, OSError) as stop:
             stop.add_note("The same command with --resume goes on from the last checkpoint.")
             raise

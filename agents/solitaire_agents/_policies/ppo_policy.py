@@ -1,16 +1,14 @@
 """Playing a trained PPO policy with NumPy alone, so that evaluation needs no torch."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-import scipy.sparse
 
 from solitaire_agents._policies.baselines import WeightedPolicy
-from solitaire_agents._policies.packed_rows import Packed
-from solitaire_agents._tokens.bags import Bags
+from solitaire_agents._policies.packed_rows import Features, Packed
+from solitaire_agents._tokens.bags import sum_bags
 from solitaire_agents._tokens.checks import checked_tables
-from solitaire_agents._tokens.graph import graph_of
+from solitaire_agents._tokens.graph import Graph
 from solitaire_agents._tokens.layers import Operations, embedding_shapes, encode, matrix_shapes
 from solitaire_env import TRAINING_DEALS, Simulator, SolitaireError
 from solitaire_env._for_agents import Weights
@@ -43,13 +41,14 @@ class PpoPolicy(WeightedPolicy):
         }
         try:
             states = simulator.start(TRAINING_DEALS[:1])
-            self.logits(simulator.observe(states), simulator.masks(states))
+            self.logits(simulator.observe(states), simulator.masks(states), fewest_actions=1)
         except (KeyError, ValueError):
             raise SolitaireError(
                 f"the weights do not fit the {observation!r} observation of {weights.rules.name}"
             ) from None
 
-    def logits(self, observations: Array, masks: Array) -> Array:
+    def logits(self, observations: Array, masks: Array, fewest_actions: int = 2) -> Array:
+        """The network is asked only where so many actions are legal."""
         if self._is_shipped:
             meter.refuse_help("shipped weights")
         if not self._any_game and observations.shape[1:] != self._high.shape:
@@ -62,12 +61,13 @@ class PpoPolicy(WeightedPolicy):
         if self._kind == "mlp":
             hidden = np.tanh(self._layer("policy_net.2", np.tanh(self._layer("policy_net.0", observations))))
             return np.where(masks, self._layer("action_net", hidden), -np.inf)
-        seen = Packed.of(observations, masks, self._rows)
-        owners = np.repeat(np.arange(len(masks)), seen.counts)
-        summaries, rows = self._encode_features(seen) if self._rows else _encode_tokens(self._weights, seen)
+        logits = np.where(masks, np.float32(0), np.float32(-np.inf))
+        choosing = np.flatnonzero(np.count_nonzero(masks, axis=1) >= fewest_actions)
+        seen = Packed.of(observations, masks, self._rows, choosing)
+        owners = seen.owners()
+        summaries, rows = self._encode_features(seen.inputs) if self._rows else self._encode_tokens(seen.inputs)
         hidden = _relu(self._layer("hidden", _relu(rows + self._layer("context", summaries)[owners])))
-        logits = np.full(masks.shape, -np.inf, np.float32)
-        logits[owners, seen.actions] = self._layer("score", hidden)[:, 0]
+        logits[choosing[owners], seen.actions] = self._layer("score", hidden)[:, 0]
         return logits
 
     def _layer(self, name: str, inputs: Array) -> Array:
@@ -75,24 +75,18 @@ class PpoPolicy(WeightedPolicy):
         outputs += self._weights[f"{name}.bias"]
         return outputs
 
-    def _encode_features(self, seen: Packed) -> tuple[Array, Array]:
+    def _encode_features(self, seen: Features) -> tuple[Array, Array]:
         start, width = seen.summaries.shape[1], seen.rows.shape[1]
         high = self._high[: start + width].astype(np.float32)
         return _relu(self._layer("summary", seen.summaries / high[:start])), self._layer(
             "row", seen.rows / high[start:]
         )
 
-
-def _encode_tokens(stored: Mapping[str, Array], seen: Packed) -> tuple[Array, Array]:
-    width = len(stored["hidden.bias"])
-    weights = {name: stored[f"embeddings.{name}"].reshape(shape) for name, shape in embedding_shapes(width).items()}
-    weights |= {name: stored[f"matrices.{name}.weight"].reshape(shape) for name, shape in matrix_shapes(width).items()}
-    return encode(weights, graph_of(seen.summaries, seen.counts, seen.rows), Operations(_sum_bags, _relu))
-
-
-def _sum_bags(vectors: Array, bags: Bags) -> Array:
-    ones, shape = np.ones(len(bags.members), np.float32), (len(bags.ends) - 1, len(vectors))
-    return scipy.sparse.csr_array((ones, bags.members, bags.ends), shape) @ vectors
+    def _encode_tokens(self, graph: Graph) -> tuple[Array, Array]:
+        stored, width = self._weights, len(self._weights["hidden.bias"])
+        weights = {name: stored[f"embeddings.{name}"].reshape(shape) for name, shape in embedding_shapes(width).items()}
+        weights |= {key: stored[f"matrices.{key}.weight"].reshape(shape) for key, shape in matrix_shapes(width).items()}
+        return encode(weights, graph, Operations(sum_bags, _relu))
 
 
 def _relu(values: Array) -> Array:

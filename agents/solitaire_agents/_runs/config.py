@@ -58,8 +58,9 @@ class TrainConfig:
         out: The run's folder. By default runs/GAME-AGENT-SEED.
         resume: Go on from the folder's last checkpoint, or start the run if there is none.
         device: For ppo: cpu, cuda, cuda:1, mps, or auto for a CUDA GPU where there is one.
-        workers: For selfplay, chooser and reranker: threads that play. By default, every core.
-        ray: For those too: play on Ray, given alone for a local one, or with a cluster's address.
+        workers: Processes for ppo, or threads for the others. By default, every core that helps; but from Python, ppo
+            has one.
+        ray: For selfplay, chooser and reranker: play on Ray, given alone for a local one, or with a cluster's address.
         validation_deals: Validation deals played to pick the best checkpoint. With games, they are shared out among
             the validation games.
         validations: How many times in the run those are played.

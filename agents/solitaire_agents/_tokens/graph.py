@@ -6,7 +6,8 @@ names a suit, and so the network treats the suits alike.
 """
 
 import math
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -90,30 +91,38 @@ class Graph(NamedTuple):
     action_facts: Bags  # for each action
     ends: Bags  # for each action, ENDS bags of nodes
 
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        nodes = np.cumsum([0, *(part.states.count for part in parts)])
+        tables = np.cumsum([0, *(part.state_facts.count for part in parts)])
+        shifts = {"states": tables, "links": nodes, "pools": nodes, "ends": nodes}
+        columns = zip(cls._fields, zip(*parts, strict=True), strict=True)
+        return cls(*(Bags.joined(bags, shifts.get(name, 0 * nodes)) for name, bags in columns))
 
-def graph_of(tables: Array, counts: Array, actions: Array) -> Graph:
-    """`tables` lack their actions' rows. `actions` has those that are wanted, of which each table has its count."""
-    tables, actions = np.ascontiguousarray(tables, np.int16), np.ascontiguousarray(actions, np.int16)
-    count, rows = tables.shape[:2]
+
+def graph_of(tables: Array, masks: Array, games: Array) -> Graph:
+    """Of those games' tables, with the actions that their masks allow."""
+    tables, masks = np.ascontiguousarray(tables, np.int16), np.ascontiguousarray(masks, bool)
+    count, rows, actions = len(games), tables.shape[1] - masks.shape[1], np.count_nonzero(masks)
     graph = Graph(
         Bags.with_room(count * rows, count * rows * _MOST_CARD_FACTS),
         Bags.with_room(count * rows, count * rows),
         Bags.with_room(count * rows * LINKS, count * rows * _MOST_LINKS),
         Bags.with_room(count, count * (ALL_KEYS + 2 * _KINDS + 14 + MOST_COPIES)),
         Bags.with_room(count * POOLS, count * rows),
-        Bags.with_room(len(actions), len(actions) * 5),
-        Bags.with_room(len(actions) * ENDS, len(actions) * 4),
+        Bags.with_room(actions, actions * 5),
+        Bags.with_room(actions * ENDS, actions * 4),
     )
-    _fill(tables.reshape(count, rows * tables.shape[2]), counts.astype(np.int64), actions.ravel(), graph)
+    _fill(tables.reshape(len(tables), math.prod(tables.shape[1:])), masks, games.astype(np.int64), graph)
     return Graph(*(bags.trimmed() for bags in graph))
 
 
 @entry
 @of_tokens_policy
-def _fill(tables: Array, counts: Array, actions: Array, graph: Graph) -> None:
-    survey, nodes, row = scratch(SURVEY), 0, 0
-    for index in range(len(tables)):
-        table = tables[index]
+def _fill(tables: Array, masks: Array, games: Array, graph: Graph) -> None:
+    survey, nodes, first_action = scratch(SURVEY), 0, tables.shape[1] - masks.shape[1] * token_table.TOKEN_COLUMNS
+    for index in range(len(games)):
+        table, actions = tables[games[index]][:first_action], tables[games[index]][first_action:]
         nodes = take_survey(table, survey, nodes)
         first_foundation, foundations = _add_state(table, survey, graph.state_facts)
         _add_pools(survey, graph.pools)
@@ -125,9 +134,9 @@ def _fill(tables: Array, counts: Array, actions: Array, graph: Graph) -> None:
                 _add_pile(survey, number, graph.card_facts, graph.links)
                 _add_related(survey, number, graph.card_facts, graph.links)
                 close(graph.card_facts)
-        for _ in range(counts[index]):
-            _add_action(table, survey, token_at(actions, row), graph.action_facts, graph.ends)
-            row += 1
+        for action in range(masks.shape[1]):
+            if masks[games[index], action]:
+                _add_action(table, survey, token_at(actions, action), graph.action_facts, graph.ends)
 
 
 @kernel

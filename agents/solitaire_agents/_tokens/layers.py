@@ -44,9 +44,12 @@ def encode(weights: Mapping[str, Any], graph: Graph, operations: Operations) -> 
         return sum_bags(vectors, bags).reshape(-1, weights[name].shape[1]) @ weights[name].T
 
     states = sum_bags(weights["state_facts"], graph.state_facts)
-    cards = relu(sum_bags(weights["card_facts"], graph.card_facts) + sum_bags(states, graph.states))
+    cards = sum_bags(weights["card_facts"], graph.card_facts)
+    cards += sum_bags(states, graph.states)
+    cards = relu(cards)
     # A card shows its neighbours only half of its units, which halves the cost.
     messages = heard("messages", cards[:, : cards.shape[1] // 2], graph.links)
-    cards = cards + relu(messages + cards @ weights["own"].T)
+    messages += cards @ weights["own"].T
+    cards = cards + relu(messages)
     summaries = relu(_POOL_SCALE * heard("pools", cards, graph.pools) + states @ weights["state"].T)
     return summaries, heard("ends", cards, graph.ends) + sum_bags(weights["action_facts"], graph.action_facts)

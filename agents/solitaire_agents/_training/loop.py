@@ -10,7 +10,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -32,6 +32,9 @@ from solitaire_agents._workers import open_workers
 from solitaire_env import VALIDATION_DEALS, Rules, SolitaireError
 from solitaire_env._for_agents import Tensors
 from solitaire_env._plumbing.files import blame
+
+if TYPE_CHECKING:
+    from solitaire_agents._training.team import Team
 
 _SHRINK = 0.6
 _HEADS = ("mlp_extractor.score.", "value_net.")
@@ -133,9 +136,16 @@ def train(config: ConfigSource, on_progress: Callable[[TrainProgress], bool | No
     Raises:
         SolitaireError: For a bad setting, or a folder that is in use or holds something else.
     """
-    config, rules, folder = _resolve(config)
+    return train_in(None, config, on_progress)
+
+
+def train_in(
+    team: "Team | None", source: ConfigSource, on_progress: Callable[[TrainProgress], bool | None] | None
+) -> TrainProgress:
+    """`team` is that of a run under torchrun."""
+    config, rules, folder = _resolve(source)
     folder.check_usable(config, rules)
-    with _open_learner(rules, config) as learner, sole_writer(folder.path), deferred_signals() as signals:
+    with _open_learner(rules, config, team) as learner, sole_writer(folder.path), deferred_signals() as signals:
         folder.check_usable(config, rules)  # another run may have come and gone while the learner loaded
         run = _Run(config, rules, folder, learner)
         while run.done < 1 and not signals:
@@ -171,14 +181,14 @@ def folder_of(config: TrainConfig) -> Path:
 
 
 @contextlib.contextmanager
-def _open_learner(rules: Rules, config: TrainConfig) -> Iterator[Learner]:
+def _open_learner(rules: Rules, config: TrainConfig, team: "Team | None") -> Iterator[Learner]:
     if config.agent != "ppo":
         with open_workers(config.workers, config.ray, threads=True) as workers:
             yield SelfplayLearner(rules, config, workers)
     else:
-        from solitaire_agents._training.ppo import open_ppo_learner
+        from solitaire_agents._training.ppo_team import open_leader
 
-        with open_ppo_learner(rules, config) as learner:
+        with open_leader(rules, config, team) as learner:
             yield learner
 
 

@@ -10,8 +10,8 @@ from torch import Tensor, nn
 
 from solitaire_agents._policies.packed_rows import Packed, Whole
 from solitaire_agents._runs.sections import PpoConfig
-from solitaire_agents._tokens.bags import Bags
-from solitaire_agents._tokens.graph import RANDOM_FACTS, graph_of
+from solitaire_agents._tokens.bags import Bags, spread_bags, sum_bags
+from solitaire_agents._tokens.graph import RANDOM_FACTS
 from solitaire_agents._tokens.layers import Operations, embedding_shapes, encode, matrix_shapes
 from solitaire_agents._training.muon import MuonAndAdam
 from solitaire_env import Field
@@ -38,7 +38,7 @@ class FeaturesEncoder(nn.Module):
         self.critic = nn.Linear(2 * width, width)
 
     def forward(self, seen: Packed, owners: Tensor) -> tuple[Tensor, Tensor]:
-        summaries, rows = (torch.from_numpy(part).to(owners.device).float() for part in (seen.summaries, seen.rows))
+        summaries, rows = (torch.from_numpy(part).to(owners.device).float() for part in seen.inputs)
         # Scales and biases go where there is least to apply them to.
         summary = nn.functional.linear(summaries, self.summary.weight * self.summary_scale, self.summary.bias).relu_()
         context = nn.functional.linear(summary, self.context.weight, self.context.bias + self.row.bias)
@@ -63,9 +63,8 @@ class TokensEncoder(nn.Module):
 
     def forward(self, seen: Packed, owners: Tensor) -> tuple[Tensor, Tensor]:
         weights = {**self.embeddings, **{name: layer.weight for name, layer in self.matrices.items()}}
-        graph = graph_of(seen.summaries, seen.counts, seen.rows)
-        sum_bags = _SumOfBags.apply if owners.is_cpu else _sum_bags
-        summaries, rows = encode(weights, graph, Operations(sum_bags, torch.relu_))
+        summing = _SumOfBags.apply if owners.is_cpu else _sum_bags_on_gpu
+        summaries, rows = encode(weights, seen.inputs, Operations(summing, torch.relu_))
         return summaries, rows + self.context(summaries).index_select(0, owners)
 
 
@@ -75,14 +74,14 @@ class _SumOfBags(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, vectors: Tensor, bags: Bags) -> Tensor:
         context.bags, context.rows = bags, len(vectors)
-        return _sum_bags(vectors.detach(), bags)
+        return torch.from_numpy(sum_bags(vectors.detach().numpy(), bags))
 
     @staticmethod
     def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, None]:
-        return _sum_bags(gradients[0], context.bags.transposed(context.rows)), None
+        return torch.from_numpy(spread_bags(gradients[0].numpy(), context.bags, context.rows)), None
 
 
-def _sum_bags(vectors: Tensor, bags: Bags) -> Tensor:
+def _sum_bags_on_gpu(vectors: Tensor, bags: Bags) -> Tensor:
     members, ends = (torch.from_numpy(part).to(vectors.device) for part in (bags.members, bags.ends))
     return nn.functional.embedding_bag(members, vectors.contiguous(), ends, mode="sum", include_last_offset=True)
 
@@ -102,19 +101,20 @@ class Network(MaskableActorCriticPolicy):
             self.optimizer = torch.optim.Adam(parameters, **options)  # type: ignore[arg-type]
 
     @abc.abstractmethod
-    def pack(self, observations: Array, masks: Array) -> Any:
-        """A `Whole` or a `Packed`."""
+    def pack(self, observations: Array, masks: Array, games: Array | None = None) -> Any:
+        """A `Whole` or a `Packed`, of these games or all."""
 
     @abc.abstractmethod
     def judge(self, seen: Any) -> tuple[Tensor, Tensor]:
         """The actions' log-probabilities, in the form of `seen.by_action`, and each observation's value."""
 
     @abc.abstractmethod
-    def sample(self, seen: Any) -> tuple[Array, Array, Tensor, Tensor]:
+    def sample(self, seen: Any) -> tuple[Array, Array, Array, Array]:
         """Actions; the same choices as `evaluate_actions` takes them; the values; and their log-probabilities."""
 
-    def values(self, seen: Any) -> Tensor:
-        return self.judge(seen)[1]
+    @torch.no_grad()
+    def values(self, seen: Any) -> Array:
+        return self.judge(seen)[1].cpu().numpy()
 
     def _tensor(self, values: Array) -> Tensor:
         return torch.from_numpy(values).to(self.value_net.weight.device)
@@ -123,22 +123,23 @@ class Network(MaskableActorCriticPolicy):
 class StockMlp(Network):
     """SB3's MlpPolicy, layer for layer."""
 
-    def pack(self, observations: Array, masks: Array) -> Whole:
-        return Whole(observations, masks.view(bool))
+    def pack(self, observations: Array, masks: Array, games: Array | None = None) -> Whole:
+        chosen = slice(None) if games is None else games
+        return Whole(observations[chosen], masks.view(bool)[chosen])
 
     def judge(self, seen: Whole) -> tuple[Tensor, Tensor]:
         actor, critic = self.mlp_extractor(self._tensor(seen.observations))
         logits = self.action_net(actor).where(self._tensor(seen.masks), -1e8)
         return logits.log_softmax(dim=1), self.value_net(critic)[:, 0]
 
-    def sample(self, seen: Whole) -> tuple[Array, Array, Tensor, Tensor]:
+    def sample(self, seen: Whole) -> tuple[Array, Array, Array, Array]:
         log_odds, values = self.judge(seen)
         running = log_odds.exp().cumsum(dim=1)
         chances = torch.rand(len(values), 1).to(values.device)  # by the CPU's generator, which alone is the run's own
         drawn = running[:, -1:] * (1 - chances)  # above 0, so never an illegal first action
         picked = torch.searchsorted(running, drawn)
         actions = picked[:, 0].cpu().numpy()
-        return actions, actions, values, log_odds.gather(1, picked)[:, 0]
+        return actions, actions, values.cpu().numpy(), log_odds.gather(1, picked)[:, 0].cpu().numpy()
 
     def evaluate_actions(self, obs: Any, actions: Tensor, action_masks: Any = None) -> tuple[Tensor, Tensor, Tensor]:
         log_odds, values = self.judge(obs)
@@ -156,12 +157,12 @@ class ActionScorer(Network):
             self.mlp_extractor = FeaturesEncoder(self._action_rows, self.observation_space.high, width)  # type: ignore[assignment,attr-defined]
         self.value_net = nn.Linear(width, 1)
 
-    def pack(self, observations: Array, masks: Array) -> Packed:
-        return Packed.of(observations, masks.view(bool), self._action_rows)
+    def pack(self, observations: Array, masks: Array, games: Array | None = None) -> Packed:
+        return Packed.of(observations, masks.view(bool), self._action_rows, games)
 
     def judge(self, seen: Packed) -> tuple[Tensor, Tensor]:
         layers: Any = self.mlp_extractor
-        owners = self._owners(seen)
+        owners = self._tensor(seen.owners())
         summaries, rows = layers(seen, owners)
         hidden = layers.hidden(rows.relu_()).relu_()
         log_odds = _log_softmax(layers.score(hidden)[:, 0], owners, len(summaries))
@@ -170,22 +171,18 @@ class ActionScorer(Network):
         offered = torch.zeros_like(summaries).index_add_(0, owners, weighted)
         return log_odds, self.value_net(layers.critic(torch.cat([summaries, offered], dim=1)).relu_())[:, 0]
 
-    def sample(self, seen: Packed) -> tuple[Array, Array, Tensor, Tensor]:
-        log_odds, values = self.judge(seen)
+    def sample(self, seen: Packed) -> tuple[Array, Array, Array, Array]:
+        log_odds, values = (each.cpu().numpy() for each in self.judge(seen))
         # Each observation's probabilities sum to 1, so its rows share the last 1 of the running total up to its end.
-        running, first = np.cumsum(log_odds.exp().cpu().numpy(), dtype=np.float64), seen.starts()
+        running, first = np.cumsum(np.exp(log_odds), dtype=np.float64), seen.starts()
         last = first + seen.counts - 1
         picked = np.searchsorted(running, running[last] - np.random.random(len(last))).clip(first, last)
-        return seen.actions[picked], picked - first, values, log_odds.index_select(0, self._tensor(picked))
+        return seen.actions[picked], picked - first, values, log_odds[picked]
 
     def evaluate_actions(self, obs: Any, actions: Tensor, action_masks: Any = None) -> tuple[Tensor, Tensor, Tensor]:
         log_odds, values = self.judge(obs)
-        entropy = torch.zeros_like(values).index_add_(0, self._owners(obs), log_odds.exp() * log_odds, alpha=-1)
+        entropy = torch.zeros_like(values).index_add_(0, self._tensor(obs.owners()), -log_odds.exp() * log_odds)
         return values, log_odds.index_select(0, self._tensor(obs.starts()) + actions), entropy
-
-    def _owners(self, seen: Packed) -> Tensor:
-        """Each row's observation."""
-        return self._tensor(np.repeat(np.arange(len(seen.counts)), seen.counts))
 
 
 def _log_softmax(logits: Tensor, owners: Tensor, count: int) -> Tensor:

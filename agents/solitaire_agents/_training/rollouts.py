@@ -1,78 +1,114 @@
-"""Filling MaskablePPO's buffer from the native vector environment, without SB3's dict of info for each game."""
+"""Rollouts from the native vector environment, without SB3's dict of info for each game.
 
-from collections.abc import Iterator
-from typing import Any
+A minibatch is one or more whole pieces, each of which is one step of many games. So it holds as many different games as
+it can, and whatever the network made of the observations to choose actions is used again as it is.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.buffers import MaskableRolloutBufferSamples
-from stable_baselines3.common.buffers import RolloutBuffer
 
+from solitaire_agents._runs.sections import PpoConfig
 from solitaire_agents._training.networks import Network
 from solitaire_env._plumbing.arrays import Array
 
-
-def minibatches(steps: int, size: int) -> Iterator[Array]:
-    """Shuffled, without a last minibatch of one step, whose advantage has no spread to be normalised by."""
-    order = np.random.permutation(steps)
-    return (order[start : start + size] for start in range(0, max(steps - 1, 1), size))
+_FORCED_EVERY = 4  # the critic sees one in so many of the steps that offer no choice
 
 
-class Rollout(RolloutBuffer):
-    """It keeps observations and masks together, as the network packs them."""
+class Piece(NamedTuple):
+    step: int
+    games: Array
+    seen: Any  # as the network packs them
 
-    seen: Any
 
-    def reset(self) -> None:
-        self.obs_shape = (0,)
-        super().reset()
+def minibatches(pieces: Sequence[Piece], count: int) -> Iterator[tuple[Any, tuple[Array, Array]]]:
+    """In a random order: what the network reads, and an index for tables that have a row for each step."""
+    for places in np.array_split(np.random.permutation(len(pieces)), count):
+        steps, games, seen = zip(*(pieces[place] for place in places), strict=True)
+        index = np.repeat(steps, [*map(len, games)]), np.concatenate(games)
+        yield seen[0].joined(seen) if len(seen) > 1 else seen[0], index
 
-    def get(self, batch_size: int | None = None) -> Any:
-        columns = (self.actions, self.values, self.log_probs, self.advantages, self.returns)
-        for batch in minibatches(self.returns.size, batch_size or self.returns.size):
-            figures = (self.to_torch(column.ravel()[batch], copy=False) for column in columns)
-            yield MaskableRolloutBufferSamples._make([self.seen.chosen(batch)[0], *figures, None])
+
+def lambda_returns(rewards: Array, ended: Array, values: Array, settings: PpoConfig) -> Array:
+    """`values` has one more step. Where one is NaN, that step's reward and the next value stand in for it."""
+    returns, value, onward = np.empty_like(rewards), values[-1], values[-1]
+    for step in reversed(range(len(rewards))):
+        discount = settings.discount * ~ended[step]
+        returns[step] = rewards[step] + discount * onward
+        value = np.where(np.isnan(values[step]), rewards[step] + discount * value, values[step])
+        onward = value + settings.gae_lambda * (returns[step] - value)
+    return returns
+
+
+class Rollout:
+    """All that MaskablePPO's update reads of its buffer. The tables have a row for each step."""
+
+    def __init__(self, pieces: list[Piece], count: int, tables: Sequence[Array], device: torch.device) -> None:
+        choices, values, log_probs, returns = tables
+        is_judged, advantages = ~np.isnan(values), returns - values
+        self.values, self.returns = values[is_judged], returns[is_judged]
+        # Over the whole rollout, since a worker's part of a minibatch may be small.
+        advantages = (advantages - np.nanmean(advantages)) / (np.nanstd(advantages) + 1e-8)
+        self._tables = np.stack([choices, values, log_probs, advantages, returns], dtype=np.float32)
+        self._pieces, self._count, self._device = pieces, count, device
+
+    def get(self, batch_size: int) -> Iterator[MaskableRolloutBufferSamples]:
+        for seen, index in minibatches(self._pieces, self._count):
+            figures = torch.from_numpy(self._tables[:, *index]).to(self._device)
+            yield MaskableRolloutBufferSamples._make([seen, *figures, None])
 
 
 class Collector:
-    """Games that go on from one rollout to the next."""
+    """Games that go on from one rollout to the next. They are all of the run's, or a worker's share."""
 
-    def __init__(self, envs: Any, seed: int, reward_scale: float) -> None:
-        self.envs, self._reward_scale = envs, reward_scale
+    def __init__(self, envs: Any, seed: int, settings: PpoConfig) -> None:
+        self.envs, self._settings = envs, settings
         self._goals = np.array([rules.goal for rules in envs.games]) if hasattr(envs, "games") else None
         self._observations, self._info = envs.reset(seed=seed)
-        self.starts = np.ones(envs.num_envs, bool)  # which games have just been dealt
+        self._everyone = np.arange(envs.num_envs)
 
     @torch.no_grad()
-    def collect(self, model: MaskablePPO, steps: int) -> list[float]:
-        """Fill the model's buffer, and return the cards home in each game that ended."""
-        network, buffer, seen, homes = model.policy, model.rollout_buffer, [], list[float]()
-        assert isinstance(network, Network) and isinstance(buffer, Rollout)
-        buffer.buffer_size = steps
-        buffer.reset()
-        for _ in range(steps):
-            seen.append(self.look(network))
-            actions, choices, values, log_probs = network.sample(seen[-1])
-            starts = self.starts
-            rewards, truncated = self.step(actions, homes)
-            if truncated.any():  # such a game would have gone on, so its value stands in for the rest
-                last = np.stack(self._info["final_obs"][truncated]), self._info["final_info"]["action_mask"][truncated]
-                rewards[truncated] += model.gamma * network.values(network.pack(*last)).cpu().numpy()
-            buffer.add(np.empty(0), choices, rewards, starts, values, log_probs)
-        buffer.compute_returns_and_advantage(network.values(self.look(network)), self.starts)
-        buffer.seen = seen[0].joined(seen)
-        return homes
+    def collect(self, network: Network, steps: int, homes: list[float]) -> Rollout:
+        """It adds to `homes` for each game that ends."""
+        settings, pieces, outcomes = self._settings, list[Piece](), []
+        choices, values, log_probs = np.full((3, steps + 1, self.envs.num_envs), np.nan, np.float32)
+        for step in range(steps):
+            masks = self._info["action_mask"]
+            actions = masks.argmax(axis=1)
+            is_judged = (np.count_nonzero(masks, axis=1) > 1) | ((self._everyone + step) % _FORCED_EVERY == 0)
+            for piece in self.look(network, step, settings.batch_size, is_judged):
+                at = step, piece.games
+                actions[piece.games], choices[at], values[at], log_probs[at] = network.sample(piece.seen)
+                pieces.append(piece)
+            outcomes.append(self.step(network, actions, homes))
+        values[-1] = self.values(network)
+        rewards, ended = map(np.array, zip(*outcomes, strict=True))
+        tables = choices[:-1], values[:-1], log_probs[:-1], lambda_returns(rewards, ended, values, settings)
+        count = -(-steps * settings.games // settings.batch_size)
+        return Rollout(pieces, count, tables, network.value_net.weight.device)
 
-    def look(self, network: Network) -> Any:
-        return network.pack(self._observations, self._info["action_mask"])
+    def look(self, network: Network, step: int, batch_size: int, is_wanted: Array | None = None) -> Iterator[Piece]:
+        """In as many pieces as it takes for all the workers' together to fit a minibatch. None of them is empty."""
+        wanted = self._everyone if is_wanted is None else np.flatnonzero(is_wanted)
+        for games in np.array_split(wanted, -(-self._settings.games // batch_size)):
+            games = games if len(games) else self._everyone[:1]
+            yield Piece(step, games, network.pack(self._observations, self._info["action_mask"], games))
 
-    def step(self, actions: Array, homes: list[float]) -> tuple[Array, Array]:
-        """Return the scaled rewards and which games were cut short, and add to `homes` for each game that ends."""
+    def values(self, network: Network) -> Array:
+        return network.values(network.pack(self._observations, self._info["action_mask"], self._everyone))
+
+    def step(self, network: Network, actions: Array, homes: list[float]) -> tuple[Array, Array]:
+        """Return the scaled rewards and which games ended, and add to `homes` for each of those."""
         self._observations, rewards, terminated, truncated, self._info = self.envs.step(actions)
-        self.starts = terminated | truncated
-        if self.starts.any():
+        rewards, ended = rewards * self._settings.reward_scale, terminated | truncated
+        if ended.any():
             last = self._info["final_info"]
             counted = last["home"] if self._goals is None else last["home"] / self._goals[last["game"]]
-            homes += counted[self.starts].tolist()
-        return rewards * self._reward_scale, truncated
+            homes += counted[ended].tolist()
+        if truncated.any():  # such a game would have gone on, so its value stands in for the rest
+            observations, masks = np.stack(self._info["final_obs"][truncated]), last["action_mask"][truncated]
+            rewards[truncated] += self._settings.discount * network.values(network.pack(observations, masks))
+        return rewards, ended
