@@ -127,11 +127,11 @@ def test_rollouts_sample_from_the_policy_that_the_update_sees(policy, tmp_path):
         assert np.allclose(ours, expected, atol=1e-3)
 
 
-def test_a_step_that_was_not_judged_takes_its_value_from_the_next():
-    settings, rewards = PpoConfig(discount=0.5, gae_lambda=0.25), np.array([[1.0, 1], [2, 2], [4, 4]])
-    ended, values = np.array([[0, 0], [0, 1], [0, 0]], bool), np.array([[0, 0], [np.nan] * 2, [16, 16], [8, 8]])
+def test_returns_blend_values_with_later_returns_and_stop_at_a_games_end():
+    settings, rewards = PpoConfig(discount=0.5, gae_lambda=0.25), np.array([[1.0, 1], [2, 2]])
+    ended, values = np.array([[0, 1], [0, 0]], bool), np.array([[0, 0], [16, 16], [8, 8]])
     returns = lambda_returns(rewards, ended, values, settings)
-    assert returns.T.tolist() == [[1 + (0.75 * 10 + 0.25 * 9) / 2, 2 + (0.75 * 16 + 0.25 * 8) / 2, 8], [2, 2, 8]]
+    assert returns.T.tolist() == [[1 + (0.75 * 16 + 0.25 * 6) / 2, 6], [1, 6]]
 
 
 @pytest.mark.parametrize("agent", ["ppo", "selfplay", "chooser", "reranker"])

@@ -15,8 +15,6 @@ from solitaire_agents._runs.sections import PpoConfig
 from solitaire_agents._training.networks import Network
 from solitaire_env._plumbing.arrays import Array
 
-_FORCED_EVERY = 4  # the critic sees one in so many of the steps that offer no choice
-
 
 class Piece(NamedTuple):
     step: int
@@ -33,13 +31,11 @@ def minibatches(pieces: Sequence[Piece], count: int) -> Iterator[tuple[Any, tupl
 
 
 def lambda_returns(rewards: Array, ended: Array, values: Array, settings: PpoConfig) -> Array:
-    """`values` has one more step. Where one is NaN, that step's reward and the next value stand in for it."""
-    returns, value, onward = np.empty_like(rewards), values[-1], values[-1]
+    """`values` has one more step than the others."""
+    returns, onward = np.empty_like(rewards), values[-1]
     for step in reversed(range(len(rewards))):
-        discount = settings.discount * ~ended[step]
-        returns[step] = rewards[step] + discount * onward
-        value = np.where(np.isnan(values[step]), rewards[step] + discount * value, values[step])
-        onward = value + settings.gae_lambda * (returns[step] - value)
+        returns[step] = rewards[step] + settings.discount * onward * ~ended[step]
+        onward = values[step] + settings.gae_lambda * (returns[step] - values[step])
     return returns
 
 
@@ -48,10 +44,9 @@ class Rollout:
 
     def __init__(self, pieces: list[Piece], count: int, tables: Sequence[Array], device: torch.device) -> None:
         choices, values, log_probs, returns = tables
-        is_judged, advantages = ~np.isnan(values), returns - values
-        self.values, self.returns = values[is_judged], returns[is_judged]
+        self.values, self.returns, advantages = values, returns, returns - values
         # Over the whole rollout, since a worker's part of a minibatch may be small.
-        advantages = (advantages - np.nanmean(advantages)) / (np.nanstd(advantages) + 1e-8)
+        advantages = (advantages - advantages.mean()) / (advantages.std() + 1e-8)
         self._tables = np.stack([choices, values, log_probs, advantages, returns], dtype=np.float32)
         self._pieces, self._count, self._device = pieces, count, device
 
@@ -68,18 +63,15 @@ class Collector:
         self.envs, self._settings = envs, settings
         self._goals = np.array([rules.goal for rules in envs.games]) if hasattr(envs, "games") else None
         self._observations, self._info = envs.reset(seed=seed)
-        self._everyone = np.arange(envs.num_envs)
 
     @torch.no_grad()
     def collect(self, network: Network, steps: int, homes: list[float]) -> Rollout:
         """It adds to `homes` for each game that ends."""
         settings, pieces, outcomes = self._settings, list[Piece](), []
-        choices, values, log_probs = np.full((3, steps + 1, self.envs.num_envs), np.nan, np.float32)
+        choices, values, log_probs = np.zeros((3, steps + 1, self.envs.num_envs), np.float32)
         for step in range(steps):
-            masks = self._info["action_mask"]
-            actions = masks.argmax(axis=1)
-            is_judged = (np.count_nonzero(masks, axis=1) > 1) | ((self._everyone + step) % _FORCED_EVERY == 0)
-            for piece in self.look(network, step, settings.batch_size, is_judged):
+            actions = np.empty(self.envs.num_envs, np.int64)
+            for piece in self.look(network, step, settings.batch_size):
                 at = step, piece.games
                 actions[piece.games], choices[at], values[at], log_probs[at] = network.sample(piece.seen)
                 pieces.append(piece)
@@ -90,15 +82,14 @@ class Collector:
         count = -(-steps * settings.games // settings.batch_size)
         return Rollout(pieces, count, tables, network.value_net.weight.device)
 
-    def look(self, network: Network, step: int, batch_size: int, is_wanted: Array | None = None) -> Iterator[Piece]:
-        """In as many pieces as it takes for all the workers' together to fit a minibatch. None of them is empty."""
-        wanted = self._everyone if is_wanted is None else np.flatnonzero(is_wanted)
-        for games in np.array_split(wanted, -(-self._settings.games // batch_size)):
-            games = games if len(games) else self._everyone[:1]
+    def look(self, network: Network, step: int, batch_size: int) -> Iterator[Piece]:
+        """In as many pieces as it takes for all the workers' together to fit a minibatch."""
+        for games in np.array_split(np.arange(self.envs.num_envs), -(-self._settings.games // batch_size)):
+            games = games if len(games) else np.arange(1)  # every worker must have something for every minibatch
             yield Piece(step, games, network.pack(self._observations, self._info["action_mask"], games))
 
     def values(self, network: Network) -> Array:
-        return network.values(network.pack(self._observations, self._info["action_mask"], self._everyone))
+        return network.values(network.pack(self._observations, self._info["action_mask"]))
 
     def step(self, network: Network, actions: Array, homes: list[float]) -> tuple[Array, Array]:
         """Return the scaled rewards and which games ended, and add to `homes` for each of those."""

@@ -15,6 +15,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -35,19 +36,27 @@ class WorkerDiedError(SolitaireError):
         super().__init__("a worker process died: it ran out of memory or was killed. The last checkpoint is whole")
 
 
+def _joined_group(store: Any, rank: int, size: int, is_local: bool) -> Any:
+    """Call this in a thread of its own, whose scheduling gloo's threads then inherit."""
+    # Its socket thread spins on a lock, and so wastes milliseconds whenever it has preempted the thread that holds it.
+    with contextlib.suppress(AttributeError, OSError):  # only Linux has this policy
+        os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+    gloo: Any = distributed.ProcessGroupGloo
+    if not is_local:
+        return gloo(store, rank, size, distributed.default_pg_timeout)
+    options = gloo._Options()  # by default it would listen on the address that the host's name has
+    options._devices, options._timeout = [gloo.create_device(hostname="127.0.0.1")], _PATIENCE
+    return gloo(store, rank, size, options)
+
+
 class Team:
     """Every member must make the same calls, in the same order. Without a store, it is this process alone."""
 
     def __init__(self, store: Any = None, rank: int = 0, size: int = 1, *, is_local: bool = True) -> None:
         self.rank, self.size = rank, size
-        self._group: Any = None
-        gloo: Any = distributed.ProcessGroupGloo if size > 1 else None
-        if gloo and is_local:
-            options = gloo._Options()  # by default it would listen on the address that the host's name has
-            options._devices, options._timeout = [gloo.create_device(hostname="127.0.0.1")], _PATIENCE
-            self._group = gloo(store, rank, size, options)
-        elif gloo:
-            self._group = gloo(store, rank, size, distributed.default_pg_timeout)
+        if size > 1:
+            with ThreadPoolExecutor(1) as apart:
+                self._group = apart.submit(_joined_group, store, rank, size, is_local).result()
 
     def share_of(self, count: int) -> int:
         return len(range(self.rank, count, self.size))
