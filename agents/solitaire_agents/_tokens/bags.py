@@ -45,15 +45,15 @@ class Bags(NamedTuple):
 
 @kernel
 def add(bags: Bags, member: int) -> None:
-    bags.members[bags.sizes[1]] = member
-    bags.sizes[1] += 1
+    size = bags.sizes[1]
+    bags.members[size], bags.sizes[1] = member, size + 1
 
 
 @kernel
 def close(bags: Bags) -> None:
     """End the bag that is being filled."""
-    bags.sizes[0] += 1
-    bags.ends[bags.sizes[0]] = bags.sizes[1]
+    count = bags.sizes[0] + 1
+    bags.ends[count], bags.sizes[0] = bags.sizes[1], count
 
 
 def sum_bags(vectors: Array, bags: Bags) -> Array:
