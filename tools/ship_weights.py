@@ -69,7 +69,7 @@ def ship(folder: RunFolder) -> None:
         "command": f"python train.py --config configs/{config.agent}/{name}.toml",
         "config": {**game, "seed": config.seed, "steps": config.steps, **recipe_of(config), **whole},
         "training_seconds": round(checkpoint[2].seconds),
-        "training_threads": config.ppo.threads if config.agent == "ppo" else config.workers,
+        "training_threads": config.ppo.threads * (config.workers or 1) if config.agent == "ppo" else config.workers,
         "validation": weights.details["validation"],
         "versions": read_json(folder.path / "run.json")["versions"],
     }
