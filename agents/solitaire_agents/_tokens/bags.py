@@ -40,7 +40,7 @@ class Bags(NamedTuple):
         starts = np.cumsum([0, *(len(part.members) for part in parts)]).tolist()
         ends = [parts[0].ends[:1], *(part.ends[1:] + start for part, start in zip(parts, starts, strict=False))]
         members = [part.members + shift for part, shift in zip(parts, shifts.tolist(), strict=False)]
-        return cls(np.concatenate(ends), np.concatenate(members), sum(part.sizes for part in parts))
+        return cls(np.concatenate(ends), np.concatenate(members), np.sum([part.sizes for part in parts], axis=0))
 
 
 @kernel

@@ -103,7 +103,7 @@ class Graph(NamedTuple):
 def graph_of(tables: Array, masks: Array, games: Array) -> Graph:
     """Of those games' tables, with the actions that their masks allow."""
     tables, masks = np.ascontiguousarray(tables, np.int16), np.ascontiguousarray(masks, bool)
-    count, rows, actions = len(games), tables.shape[1] - masks.shape[1], np.count_nonzero(masks)
+    count, rows, actions = len(games), tables.shape[1] - masks.shape[1], int(np.count_nonzero(masks))
     graph = Graph(
         Bags.with_room(count * rows, count * rows * _MOST_CARD_FACTS),
         Bags.with_room(count * rows, count * rows),
