@@ -40,7 +40,7 @@ def test_it_picks_the_agents_actions_and_has_the_trainers_critic(source, game, m
         actions = logits.argmax(dim=1).numpy()
         assert np.array_equal(actions, agent.policy(observations, masks))
         trainers = module.network.values(module.network.pack(observations, masks)) / module._settings.reward_scale
-        assert torch.allclose(values, trainers, atol=1e-4)
+        assert np.allclose(values.detach(), trainers, atol=1e-4)
         observations, _, _, _, info = envs.step(actions)
     (values.sum() - torch.distributions.Categorical(logits=logits).entropy().sum()).backward()
     assert all(weights.grad.isfinite().all() for weights in module.parameters())
