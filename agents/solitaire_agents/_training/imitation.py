@@ -40,15 +40,18 @@ class Teacher:
 
     def _play(self, network: Network, steps: int, homes: list[float]) -> tuple[list[Piece], Array, Array]:
         """The hint's odds for each action, and returns, so that PPO starts with a critic that knows the rewards."""
-        pieces, targets, values, outcomes = list[Piece](), [], [], []
+        pieces, targets, outcomes = list[Piece](), [], []
+        values = np.empty((steps + 1, self._games.envs.num_envs), np.float32)
         for step in range(steps):
             pieces += self._games.look(network, step, self._batch_size)
             ratings = self._rate_actions()
             targets.append(scipy.special.softmax(ratings / _TEMPERATURE, axis=1))
-            values.append(self._games.values(network))
             outcomes.append(self._games.step(network, ratings.argmax(axis=1), homes))
+        for piece in pieces:
+            values[piece.step, piece.games] = network.values(piece.seen)
+        values[-1] = self._games.values(network)
         rewards, ended = map(np.array, zip(*outcomes, strict=True))
-        returns = lambda_returns(rewards, ended, np.array([*values, self._games.values(network)]), self._settings)
+        returns = lambda_returns(rewards, ended, values, self._settings)
         return pieces, np.array(targets, np.float32), returns.astype(np.float32)  # MPS has no float64
 
     def _rate_actions(self) -> Array:
