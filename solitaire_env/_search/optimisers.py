@@ -10,8 +10,9 @@ from solitaire_env._plumbing.arrays import Array
 
 MUON_RATE = 5  # over Adam's
 _MOMENTUM = 0.9
-_LINEAR, _CUBIC, _QUINTIC = 3.4445, -4.7750, 2.0315  # of the Newton-Schulz iteration
-_ITERATIONS = 5
+# Newton-Schulz steps. Each is the odd quintic that stays closest to 1 over what the last one left (Amsel and others,
+# 2025), so three bring every singular value above 0.007 of the norm to between 0.6 and 1.4.
+_STEPS = ((8.1369, -23.4038, 16.972), (3.7683, -2.7615, 0.5243), (2.9256, -2.1516, 0.458))
 
 
 @entry
@@ -37,7 +38,13 @@ def with_momentum(gradient: Any, momentum: Any) -> Any:
 def orthogonalised(matrices: Any) -> Any:
     """For a batch of matrices that are no taller than they are wide, as an array or a tensor."""
     matrices = matrices / ((matrices * matrices).sum((-2, -1))[..., None, None] ** 0.5 + 1e-7)
-    for _ in range(_ITERATIONS):
+    for linear, cubic, quintic in _STEPS:
         gram = matrices @ matrices.mT
-        matrices = _LINEAR * matrices + (_CUBIC * gram + _QUINTIC * gram @ gram) @ matrices
+        polynomial = gram @ gram
+        gram *= cubic / quintic
+        polynomial += gram
+        change = polynomial @ matrices
+        change *= quintic
+        matrices *= linear
+        matrices += change
     return matrices

@@ -21,7 +21,6 @@ from typing import Any
 
 import torch
 from torch import Tensor, distributed
-from torch.nn.utils import parameters_to_vector, vector_to_parameters
 
 from solitaire_agents._workers import ONE_THREAD
 from solitaire_env import SolitaireError
@@ -70,16 +69,21 @@ class Team:
 
     def average_gradients(self, parameters: Sequence[Tensor]) -> None:
         """From now on, a backward pass leaves every member with their mean gradient. It must reach every parameter."""
-        arrivals = itertools.count(1)
+        if self.size == 1:
+            return
+        arrivals, sizes = itertools.count(1), [each.numel() for each in parameters]
+        means = parameters[0].new_empty(sum(sizes))
+        parts = [part.view_as(each) for part, each in zip(means.split(sizes), parameters, strict=True)]
 
-        def on_arrival(parameter: Tensor) -> None:
+        def on_arrival(_: Tensor) -> None:
             if next(arrivals) % len(parameters) == 0:
                 gradients: list[Any] = [each.grad for each in parameters]
-                flat = parameters_to_vector(gradients).cpu()
-                self._add_up(flat)
-                vector_to_parameters(flat.div_(self.size).to(parameter.device), gradients)
+                self._add_up(sums := torch.cat([gradient.ravel() for gradient in gradients]).cpu())
+                means.copy_(sums.div_(self.size))
+                for parameter, part in zip(parameters, parts, strict=True):
+                    parameter.grad = part
 
-        for parameter in parameters if self.size > 1 else ():
+        for parameter in parameters:
             parameter.register_post_accumulate_grad_hook(on_arrival)
 
     def exchange(self, own: Any = None) -> list[Any]:
