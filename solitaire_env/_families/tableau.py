@@ -1,9 +1,9 @@
 """What the families with a tableau and foundations share: their keys, their places, and which card builds on which."""
 
+import functools
 import itertools
 from collections import Counter
 
-from solitaire_env._core.cards import FACE_DOWN
 from solitaire_env._core.places import CELL, FOUNDATION, OPEN, RESERVE, STOCK, Place, Stacks
 from solitaire_env._core.rules import SUITS_ON, Rules
 from solitaire_env._plumbing.errors import SolitaireError, check_keys
@@ -52,20 +52,23 @@ def builds_on(rules: Rules, card: int, host: int) -> bool:
     return rank == host // 4 and bool(SUITS_ON[str(rules.build)][host % 4] >> card % 4 & 1)
 
 
+@functools.lru_cache(maxsize=32)
+def _disorder_of(rules: Rules) -> tuple[set[tuple[int, int]], Counter[int]]:
+    """The pairs of face-up cards that are out of order, lower first, and how many may be dealt at each height."""
+    pairs = {(beneath, card) for beneath in range(52) for card in range(52) if not builds_on(rules, card, beneath)}
+    return pairs, Counter(height for pile in rules.piles for height, beneath in enumerate(pile[:-1]) if beneath == "U")
+
+
 def doubt_position(rules: Rules, stacks: Stacks) -> str:
     """A card is out of order if it lies on a face-up card that it does not build on.
 
     No move puts a card there, so the deal or a drawn row did. Unless groups move, it is still at the height where it
     was dealt. Piles are not told apart, since other programs reorder them.
     """
-    found = [
-        height
-        for pile in range(len(rules.piles))
-        for height, (beneath, card) in enumerate(itertools.pairwise(stacks[pile]))
-        if max(beneath, card) < FACE_DOWN and not builds_on(rules, card, beneath)
-    ]
-    dealt = [height for pile in rules.piles for height, beneath in enumerate(pile[:-1]) if beneath == "U"]
-    unexplained = len(found) - len(dealt) if rules.moves == "groups" else (Counter(found) - Counter(dealt)).total()
+    out_of_order, dealt = _disorder_of(rules)
+    piles = (itertools.pairwise(stacks[pile]) for pile in range(len(rules.piles)))
+    found = Counter([height for pairs in piles for height, pair in enumerate(pairs) if pair in out_of_order])
+    unexplained = found.total() - dealt.total() if rules.moves == "groups" else (found - dealt).total()
     drawn = max(rules.stock - len(stacks[STOCK]), 0) if rules.draw == "row" else 0
     if unexplained <= drawn:
         return ""

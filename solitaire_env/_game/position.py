@@ -1,11 +1,10 @@
 """Positions as JSON data, to and from a `Board`. A position has a key for each kind of place that its game has."""
 
+import contextlib
 import functools
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from typing import Any
-
-import numpy as np
 
 from solitaire_env._core.cards import (
     CARD_NAMES,
@@ -173,6 +172,8 @@ def _read_stack(where: str, kind: Kind, names: Any) -> list[int]:
 def _read_cards(where: str, kind: Kind, names: Any) -> list[int]:
     if not isinstance(names, list | tuple):
         raise SolitaireError(f"{where} must be a list of cards, not {brief(names)}")
+    with contextlib.suppress(KeyError, TypeError):  # plain names are the usual case, and are read much faster
+        return [CARD_NUMBERS[name] for name in names]
     cards = []
     for index, name in enumerate(names):
         try:
@@ -184,8 +185,6 @@ def _read_cards(where: str, kind: Kind, names: Any) -> list[int]:
 
 def _read_card(kind: Kind, name: Any) -> int:
     text = name.strip() if isinstance(name, str) else ""
-    if text in CARD_NUMBERS:
-        return CARD_NUMBERS[text]
     if text.removeprefix("#") == UNKNOWN:
         if not kind.hides_cards and STOCK not in kind.numbers:
             raise SolitaireError(f"only the stock and face-down cards can be {UNKNOWN}")
@@ -220,15 +219,21 @@ def _known_cards(stacks: Stacks) -> list[int]:
     return [card % FACE_DOWN for cards in stacks.values() for card in cards if card != UNSEEN]
 
 
+@functools.lru_cache(maxsize=256)
+def _pack_of(rules: Rules) -> list[int]:
+    return [card for card in range(52) for _ in range(rules._copies[card % 4])]
+
+
 def _missing_cards(rules: Rules, stacks: Stacks) -> list[int]:
-    shortfall = np.tile(rules._copies, 13) - np.bincount(np.array(_known_cards(stacks), int), minlength=52)
-    return np.repeat(np.arange(52), shortfall.clip(0)).tolist()
+    return list((Counter(_pack_of(rules)) - Counter(_known_cards(stacks))).elements())
 
 
 def _check_pack(rules: Rules, stacks: Stacks) -> list[int]:
     """Returns the cards that are unknown."""
-    counts, copies = Counter(_known_cards(stacks)), rules._copies
-    absent, unknown = _missing_cards(rules, stacks), _count_unknown(stacks)
+    known, unknown = _known_cards(stacks), _count_unknown(stacks)
+    if not unknown and sorted(known) == _pack_of(rules):
+        return []
+    counts, copies, absent = Counter(known), rules._copies, _missing_cards(rules, stacks)
     missing = [CARD_NAMES[card] for card in dict.fromkeys(absent) if not unknown]
     extra = [f"{CARD_NAMES[card]} ({counts[card]} times)" for card in range(52) if counts[card] > copies[card % 4]]
     faults = [f"{fault}: {', '.join(names)}" for fault, names in (("missing", missing), ("too often", extra)) if names]

@@ -6,7 +6,6 @@ from solitaire_env._core.state import AnyRules, AnyState
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._seam.board import Board
 from solitaire_env._seam.dispatch import optional, optional_kernel
-from solitaire_env._seam.moves import exact_key
 from solitaire_env._seam.required import list_moves, list_places
 
 
@@ -70,12 +69,6 @@ def lateness(state: AnyState, rules: AnyRules) -> int:
 def stock_move(state: AnyState, rules: AnyRules) -> int:
     """The draw or redeal that is legal, or NO_MOVE."""
     return NO_MOVE
-
-
-@optional_kernel
-def line_key(state: AnyState, rules: AnyRules) -> int:
-    """The same for positions of one game only if the same progress moves can follow. It peeks."""
-    return exact_key(state, rules, True)
 
 
 @optional

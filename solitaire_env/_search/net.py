@@ -255,6 +255,7 @@ def _shipped_net(rules: Rules) -> ValueNet:
     return ValueNet.shipped(rules) if is_shipped else RulesOfThumb(rules)
 
 
+@functools.lru_cache(maxsize=256)
 def has_own_net(rules: Rules) -> bool:
     return (SHIPPED_NETS / f"{rules.built_in}.safetensors").exists()
 

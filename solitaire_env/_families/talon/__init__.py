@@ -20,7 +20,7 @@ from solitaire_env._families.talon.actions import (
 from solitaire_env._families.talon.cards import deal_cards, lay_out, list_cards, list_places, shuffle_unseen
 from solitaire_env._families.talon.deadlock import prove_lost
 from solitaire_env._families.talon.features import count_features, list_features
-from solitaire_env._families.talon.keys import exact_key, line_key, remember_position, search_key, settled_key
+from solitaire_env._families.talon.keys import exact_key, remember_position, search_key, settled_key
 from solitaire_env._families.talon.moves import as_written, list_moves, shift_cards, turn_up
 from solitaire_env._families.talon.observe_actions import action_fields, observe_actions
 from solitaire_env._families.talon.observe_features import feature_fields, observe_features

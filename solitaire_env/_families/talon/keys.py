@@ -89,12 +89,6 @@ def settled_key(state: State, rules: PackedRules) -> int:
 
 
 @kernel
-def line_key(state: State, rules: PackedRules) -> int:
-    """Where runs move, progress moves name no target pile, and so don't care how the cards are arranged."""
-    return settled_key(state, rules) if rules.runs_move else exact_key(state, rules, True)
-
-
-@kernel
 def search_key(state: State, rules: PackedRules) -> int:
     """`progress_key`, and also the same all along a cycle of draws and redeals."""
     size = state.waste_size
