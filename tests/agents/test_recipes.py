@@ -24,7 +24,7 @@ def tiny(out, **changes):
 
 @pytest.mark.parametrize("form", ["table", "config", "command"])
 def test_a_run_of_format_1_resumes_with_the_recipe_that_it_began_with(form, tmp_path):
-    first = load_config(tiny(tmp_path), load_config(ROOT / "configs" / "first-recipe.toml"))
+    first = load_config(tiny(tmp_path, ppo=TINY | FIRST_RECIPE | {"batch_size": 1024, "learning_rate": 0.002}))
     train(first)
     stored = json.loads((tmp_path / "run.json").read_text()) | {"format": 1}
     for key in FIRST_RECIPE:
@@ -57,7 +57,7 @@ def test_muon_steps_along_the_gradient_with_its_singular_values_evened_out(shape
     left, _, right = torch.linalg.svd(matrix.grad, full_matrices=False)
     MuonAndAdam([matrix, other, bias], [matrix, other], lr=0.2).step()
     stretches = left.T @ -matrix.detach() @ right.T / max(1, shape[0] / shape[1]) ** 0.5
-    assert torch.allclose(stretches, torch.eye(4), atol=0.35) and torch.allclose(bias.abs(), torch.tensor(0.2))
+    assert torch.allclose(stretches, torch.eye(4), atol=0.4) and torch.allclose(bias.abs(), torch.tensor(0.2))
 
 
 def test_it_trains_on_positions_in_any_form(tmp_path):

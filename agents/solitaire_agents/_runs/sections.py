@@ -33,7 +33,7 @@ _MOST_GAMES = 100_000  # side by side
 _POLICY_DEFAULTS: dict[str, dict[str, Any]] = {
     "scorer": {},
     "tokens": {"batch_size": 256, "epochs": 1, "learning_rate": 0.002},
-    "mlp": {},
+    "mlp": {"batch_size": 1024, "learning_rate": 0.003},
 }
 
 
@@ -72,9 +72,9 @@ class PpoConfig:
     width: int = unstated(64)
     games: int = unstated(256)
     rollout_steps: int = unstated(32)
-    batch_size: int = unstated(1024)
+    batch_size: int = unstated(2048)
     epochs: int = unstated(2)
-    learning_rate: float = unstated(0.003)
+    learning_rate: float = unstated(0.007)
     discount: float = unstated(0.997)
     gae_lambda: float = unstated(0.9)
     entropy: float = unstated(0.04)
