@@ -50,7 +50,7 @@ def _cells(folder: Path, game: str) -> dict[str, dict[int, str]]:
     cells = defaultdict[str, dict[int, str]](dict)
     for name, agent in agents.items():
         column = list(BUDGETS).index(name)
-        cells["wins"][column] = _share(agent["won"]) + (" †" if "imitat" in agent["made"] else "")
+        cells["wins"][column] = _share(agent["won"])
         for table, (key, form) in MEANS.items():
             cells[table][column] = format(agent[key], form)
         if name in TRAINED:

@@ -52,7 +52,7 @@ def test_a_report_holds_games_that_replay_and_figures_that_follow(report):
 
 
 def test_the_solver_never_recommends_the_move_that_was_played(tmp_path):
-    evaluate("double-rail", "ppo", deal_numbers=[1_000_011], mistakes=True, out=tmp_path)
+    evaluate("double-rail", "eager", deal_numbers=[1_000_002], mistakes=True, solver_positions=3000, out=tmp_path)
     (mistake,) = lines_of(tmp_path / "mistakes.jsonl")
     assert mistake["solver_move"] != mistake["played"] and verify_report(tmp_path) == 2
 
@@ -150,7 +150,7 @@ def test_every_table_says_how_each_agent_was_made(report):
     tables = [(report / name).read_text() for name in ("table.csv", "table.md", "report.html")]
     for table in (*tables, as_text(json.loads((report / "summary.json").read_text()))):
         assert "PPO from scratch" in table and "no training" in table
-    assert load_agent("ppo", "double-rail").made.startswith("imitated the hint, then PPO")
+    assert load_agent("ppo", "double-rail").made.startswith("PPO from scratch")
 
 
 def test_a_table_that_cannot_be_written_never_stops_an_evaluation(tmp_path):

@@ -33,7 +33,7 @@ from solitaire_env._for_agents import (
     value_layers,
 )
 from solitaire_env._plumbing.errors import brief, check_flag, check_integer, check_keys, did_you_mean, warn
-from solitaire_env._plumbing.files import PathLike, blame, read_json
+from solitaire_env._plumbing.files import PathLike, blame
 
 USUAL_AGENTS = ("random", "greedy", "ppo", "hint", "solver")
 BUILT_IN_AGENTS = (*USUAL_AGENTS, "random-progress", "eager", "linear", GENERALIST)
@@ -111,11 +111,8 @@ def _built_in(name: str, rules: Rules, sample: bool, positions: int) -> Agent:
 
 
 def shipped_policy(name: str, rules: Rules, *, sample: bool = False) -> Agent:
-    path = shipped_path(name, rules)
-    weights, record = read_weights(path), read_json(path.with_suffix(".json"))
+    weights = read_weights(shipped_path(name, rules))
     weights.details["shipped"] = True
-    weights.details["imitation"] = imitation = record["config"]["ppo.imitation"]
-    weights.details["reinforced"] = record["validation"]["steps"] > imitation * record["config"]["steps"]
     return with_labels_of_weights(_from_weights(name, weights, rules, sample, HINT_POSITIONS), weights)
 
 
