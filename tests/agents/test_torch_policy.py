@@ -80,7 +80,7 @@ def test_a_module_refuses_another_games_observations(mlp):
     with pytest.raises(SolitaireError, match="is for golf"):
         torch_policy(mlp, "tripeaks")
     with pytest.raises(SolitaireError, match="reads batches of observations of shape"):
-        torch_policy("ppo", "golf")(torch.zeros(1, 5), torch.ones(1, 8))
+        torch_policy(mlp, "golf")(torch.zeros(1, 5), torch.ones(1, 8))
 
 
 @pytest.mark.parametrize("game", ["double-rail", "yukon"])
