@@ -138,7 +138,7 @@ def part(*keys, **changes):
         ("policy", relabelled("no training", made="a fixed order of actions"), "no untrained baseline plays"),
         ("policy", relabelled("no training", "open"), "no untrained baseline plays"),
         ("ppo", relabelled("no training"), "is none of the untrained baselines"),
-        ("ppo", relabelled("as declared"), r"trained for \d\d,\d+,\d+ steps"),
+        ("ppo", relabelled("as declared"), r"trained for 36,\d+,\d+ steps"),
         ("ppo", relabelled("as declared", record={"imitated": True}), "learnt from the hint"),
         ("ppo", relabelled("as declared", record=None), "has the weights of the shipped ppo"),
         ("declared", relabelled("checked against its record"), "is no run of our trainer"),
@@ -209,7 +209,7 @@ def but(game, runs):
         ("learning", but("yukon", [BY_GAME["yukon"][0]] * 3), "the same object"),
         ("learning", "hint", "is not a policy"),
         ("learning", but("yukon", [Lookahead(len, {"actions": "progress"})] * 3), "is not a policy"),
-        ("learning", "ppo", r"trained for \d\d,\d+,\d+ steps, and the budget is 1,000,000"),
+        ("learning", "ppo", r"trained for 36,\d+,\d+ steps, and the budget is 1,000,000"),
         ("learning", but("double-minerva", [Searching(seed) for seed in range(3)]), "simulator steps while playing"),
         ("closed", "eager", "track cannot be"),
     ],
@@ -257,7 +257,7 @@ def test_weights_answer_for_their_own_steps_and_recipe(runs, tmp_path):
     run, best = copied / "double-minerva" / "0", copied / "double-minerva" / "0" / "best.safetensors"
     config = json.loads((run / "run.json").read_text())["config"]
     shutil.copy(SHIPPED_POLICIES / "double-minerva.safetensors", best)
-    with pytest.raises(SolitaireError, match=r"trained for \d\d,\d+,\d+ steps"):
+    with pytest.raises(SolitaireError, match=r"trained for 36,\d+,\d+ steps"):
         benchmark(copied)
     with pytest.warns(UserWarning, match="its weights came from another run"):
         assert "seed" not in load_agent(run, "double-minerva").training
