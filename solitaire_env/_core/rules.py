@@ -171,7 +171,7 @@ class Rules:
         """How many cards a deal leaves in the stock."""
         return self.cards - sum(len(place.dealt) for place in load_family(self.family).list_places(self))
 
-    @property
+    @functools.cached_property
     def built_in(self) -> str | None:
         """The name of the one of `GAMES` that plays by these rules, or None."""
         likeliest_first = sorted(GAMES, key=lambda name: name != self.name)  # since each loads its family

@@ -46,7 +46,7 @@ class Board:
     def copy(self) -> Self:
         # Copying as bytes is many times faster than NumPy's copy, field by field.
         board = object.__new__(type(self))
-        board.__dict__ = {**vars(self), "state": np.frombuffer(bytearray(self.state.data), state_dtype(self.rules))}
+        board.__dict__ = {**vars(self), "state": np.frombuffer(bytearray(self.state.tobytes()), self.state.dtype)}
         return board
 
     def resampled(self, seed: int) -> Self:
@@ -111,11 +111,10 @@ class Board:
         board.play(move)
         return board
 
-    def play_progress(self, moves: Iterable[int]) -> list[int]:
+    def play_progress(self, moves: list[int] | Array) -> list[int]:
         """Play a line of progress moves, and return the single moves that they stood for."""
-        line = np.fromiter(moves, np.int64)
-        singles = np.empty(len(line) * SPELLING["moves"].shape[0], np.int32)
-        return singles[: _play_progress(self.state, self.packed, line, singles)].tolist()
+        singles = np.empty(len(moves) * SPELLING["moves"].shape[0], np.int32)
+        return singles[: _play_progress(self.state, self.packed, np.array(moves, np.int64), singles)].tolist()
 
     def steps_of(self, moves: Iterable[int]) -> list[Step]:
         """How these alternatives, each a legal move here, are written."""

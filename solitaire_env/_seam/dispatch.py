@@ -11,10 +11,13 @@ from solitaire_env._jit.hooks import hook
 
 
 def _forwarded(declaration: Function, *default: Function) -> Function:
+    @functools.cache
+    def supplied_by(family: str) -> Any:
+        return getattr(load_family(family), declaration.__name__, *default)
+
     @functools.wraps(declaration)
     def call(first: Any, *others: Any) -> Any:
-        family = load_family(getattr(first, "rules", first).family)
-        return getattr(family, declaration.__name__, *default)(first, *others)
+        return supplied_by(getattr(first, "rules", first).family)(first, *others)
 
     return typing.cast(Function, call)
 

@@ -1,5 +1,7 @@
 """Optional, for the solver: what makes it quicker, and its lines shorter. The defaults search every move."""
 
+import functools
+
 from solitaire_env._core.moves import NO_MOVE
 from solitaire_env._core.rules import Rules
 from solitaire_env._core.state import AnyRules, AnyState
@@ -83,6 +85,7 @@ def prove_lost(board: Board, budget: int) -> tuple[bool, int]:
     return False, 0
 
 
+@functools.lru_cache(maxsize=256)
 @optional
 def suits_net(rules: Rules) -> bool:
     """Whether a net from self-play guides the solver better than `rules_of_thumb` do.

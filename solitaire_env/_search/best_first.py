@@ -120,19 +120,19 @@ class Search(Protocol):
     buckets: Annotated[Array, np.int32, _STAGES, _BUCKETS]
     likes: Annotated[Array, np.int32, _LIKENESSES]  # how many positions have had each likeness
     options: Annotated[Array, np.int64, MAX_MOVES]
-    recent: Annotated[Array, "state", _RECENT]  # by node number
+    recent: Annotated[Array, "state", _RECENT]  # by node number. A batch is played into the next places
     recent_drew: Annotated[Array, np.int8, _RECENT]
-    batch: Annotated[Array, "state", _BATCH]
     batch_keys: Annotated[Array, np.int64, _BATCH]
-    batch_drew: Annotated[Array, np.int8, _BATCH]
 
 
 NODE = record_dtype(Node)
 
 
 def new_search(rules: Rules, budget: int, every_move: bool, probe: int) -> Array:
-    search = np.empty(1, record_dtype(Search, state=state_dtype(rules)))
-    search.view(np.uint8)[: search.dtype.fields["buckets"][1]] = 0
+    dtype = record_dtype(Search, state=state_dtype(rules))
+    memory = np.empty(dtype.itemsize, np.uint8)
+    memory[: dtype.fields["buckets"][1]] = 0  # type: ignore[index]
+    search = np.frombuffer(memory, dtype)
     search["budget"], search["every_move"], search["probe"] = budget, every_move, probe
     return search
 
@@ -176,20 +176,24 @@ def run_search(
         best_value = -np.inf
         for start in range(0, options, _BATCH):
             moves = search.options[start : min(start + _BATCH, options)]
+            first = search.nodes
             _play_batch(search, rules, table, parent, moves)
             for index in range(len(moves)):
-                if not _is_kept(table, search.batch[index], rules, search.batch_keys[index]):
+                place = first + index & _RECENT - 1
+                child = search.recent[place]
+                if not _is_kept(table, child, rules, search.batch_keys[index]):
                     continue
                 if search.nodes == search.budget:
                     return OUT_OF_POSITIONS
-                added, child = search.nodes, search.batch[index]
+                added = search.nodes
                 search.nodes += 1
                 nodes[added].parent, nodes[added].move = node, moves[index]
                 nodes[added].snapshot = min(nodes[node].snapshot, 0) - 1
                 if is_won(child, rules):
                     return FOUND_WIN
-                copy_record(search.recent[added & _RECENT - 1], child)
-                search.recent_drew[added & _RECENT - 1] = search.batch_drew[index]
+                if added != first + index:
+                    copy_record(search.recent[added & _RECENT - 1], child)
+                    search.recent_drew[added & _RECENT - 1] = search.recent_drew[place]
                 stage, value = _stage(child, rules), _promise(child, rules, net)
                 value -= _COST_OF_DRAW * max(lateness(child, rules), 0)
                 if net.present:
@@ -237,9 +241,10 @@ def _list_options(search: Search, rules: AnyRules, table: Array, state: AnyState
 @kernel
 def _play_batch(search: Search, rules: AnyRules, table: Array, parent: AnyState, moves: Array) -> None:
     for index in range(len(moves)):
-        child = search.batch[index]
+        place = search.nodes + index & _RECENT - 1
+        child = search.recent[place]
         copy_record(child, parent)
-        search.batch_drew[index] = _play(child, rules, moves[index], moves[:0])[1]
+        search.recent_drew[place] = _play(child, rules, moves[index], moves[:0])[1]
         search.batch_keys[index] = search_key(child, rules)
         prefetch_slot(table, search.batch_keys[index])
 
@@ -263,7 +268,7 @@ def _play(state: AnyState, rules: AnyRules, move: int, played: Array) -> tuple[i
 def _restore(search: Search, rules: AnyRules, nodes: Array, snapshots: Array, node: int, state: AnyState) -> bool:
     """Rebuild a node's position. Returns whether it is known to have come about by a draw or redeal alone."""
     just_drew = False
-    if 0 < node >= search.nodes - _RECENT:
+    if 0 < node >= search.nodes + _BATCH - _RECENT:
         copy_record(state, search.recent[node & _RECENT - 1])
         just_drew = search.recent_drew[node & _RECENT - 1] != 0
     else:

@@ -133,7 +133,7 @@ class _Tree:
         self._net = net
         self._search = best_first.new_search(board.rules, positions, every_move, probe)
         self._budget = positions
-        self._nodes = np.empty(min(positions, 4 * MAX_MOVES), best_first.NODE)
+        self._nodes = np.empty(min(positions, 2 * MAX_MOVES), best_first.NODE)
         self._table = empty_table(len(self._nodes))
         self._snapshots = np.empty(1024, state_dtype(board.rules))
         self._snapshots[0] = self._start.state[0]
@@ -185,6 +185,7 @@ class _Tree:
     def winning_moves(self) -> Array:
         """The progress moves from the start to the last node, forced ones included."""
         tree = (self._start.state, self._start.packed, self._nodes, self.stored - 1)
-        line = np.empty(best_first.list_line(*tree, np.empty(0, np.int64)), np.int64)
-        best_first.list_line(*tree, line)
-        return line
+        line = np.empty(MAX_MOVES, np.int64)
+        while (count := best_first.list_line(*tree, line)) > len(line):
+            line = np.empty(count, np.int64)
+        return line[:count]

@@ -2,8 +2,6 @@
 
 import itertools
 
-import numpy as np
-
 from solitaire_env._core.card_table import write_card, write_redeals_left
 from solitaire_env._core.cards import FACE_DOWN, NO_CARD
 from solitaire_env._core.layout import Hidden
@@ -132,12 +130,14 @@ def line_up_turning(state: State, rules: PackedRules) -> None:
 
 def lay_out(rules: Rules, stacks: Stacks, states: Array) -> None:
     state, piles = states[0], [stacks[pile] for pile in range(len(rules.piles))]
-    state["cards"][: sum(map(len, piles))] = list(itertools.chain(*piles))
+    state["cards"][: sum(map(len, piles))] = bytearray(itertools.chain(*piles))
     state["cards"][MAX_CARDS - len(stacks[STOCK]) : MAX_CARDS] = stacks[STOCK][::-1]
     state["stock_size"] = len(stacks[STOCK])
-    state["starts"][1 : len(piles) + 1] = np.cumsum([len(pile) for pile in piles])
-    state["cells"] = [next(iter(stacks[CELL + cell]), NO_CARD) for cell in range(MAX_CELLS)]
-    state["copies_home"][:52], state["home"] = np.bincount(stacks[FOUNDATION], minlength=52), len(stacks[FOUNDATION])
+    state["starts"][1 : len(piles) + 1] = list(itertools.accumulate(map(len, piles)))
+    state["cells"][:] = [next(iter(stacks[CELL + cell]), NO_CARD) for cell in range(MAX_CELLS)]
+    state["home"] = len(stacks[FOUNDATION])
+    for card in stacks[FOUNDATION]:
+        state["copies_home"][card] += 1
     _finish_layout(states, pack_rules(rules))
 
 
