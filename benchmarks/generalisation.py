@@ -11,7 +11,6 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from solitaire_agents import evaluate, train
-from solitaire_agents._runs.config import load_config
 from solitaire_env import TRAINING_DEALS
 from timers import print_table
 
@@ -22,7 +21,6 @@ COUNTS = {"10": 10, "100": 100, "1,000": 1000, "unlimited": None}
 def trained(count: int | None) -> list[Path]:
     """Every seed meets the same deals. Each run keeps its last weights, so no other deal helps to pick them."""
     config = {"game": GAME, "steps": STEPS, "validations": 1, "validation_deals": 1, "resume": True}
-    config["ppo"] = load_config(Path(__file__).parent.parent / "configs" / "first-recipe.toml").ppo
     config["deals"] = count and TRAINING_DEALS[:count]
     return [train(config | {"seed": seed, "out": f"runs/generalisation/{count}/{seed}"}).folder for seed in SEEDS]
 

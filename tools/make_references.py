@@ -66,7 +66,7 @@ def _counted(name: str, function: str, track: str = "learning") -> Recipe:
 
 _BASELINES = ("random-progress", "eager", "greedy", "linear")
 RECIPES = {
-    "ppo-mlp": _trained("ppo-mlp", "--config configs/first-recipe.toml --ppo.policy mlp"),
+    "ppo-mlp": _trained("ppo-mlp", "--ppo.policy mlp"),
     "ppo-scorer": _trained("ppo-scorer", "--ppo.policy scorer"),
     "ppo-tokens": _trained("ppo-tokens", "--ppo.policy tokens", seeds="0 1 2"),
     "starter": _counted("starter", "examples.masked_ppo:learn"),
