@@ -21,7 +21,7 @@ from solitaire_env import GAMES, Rules, load_rules, rule_set
 from solitaire_env._core.rule_sets import RULE_SETS
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._plumbing.files import read_json, write_atomically
-from solitaire_env._search.net import RulesOfThumb, has_own_net
+from solitaire_env._search.net import RulesOfThumb
 
 DEALS = 100
 BASELINES = ("eager", "greedy", "linear")
@@ -44,7 +44,7 @@ def solved_deals(rules: Rules) -> int:
     """The solver is guided as it was when the protocol was frozen: in generated games, by rules of thumb."""
     solver = load_agent("solver", rules)
     assert isinstance(solver.player, HintPlayer)
-    net = None if has_own_net(rules) else RulesOfThumb(rules)
+    net = None if rules.built_in else RulesOfThumb(rules)
     solver = dataclasses.replace(solver, player=dataclasses.replace(solver.player, net=net))
     return evaluate(rules, solver, DEALS, workers=None)["games"][rules.name]["agents"]["solver"]["won"]
 

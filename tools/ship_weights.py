@@ -22,6 +22,7 @@ from solitaire_env._search.net_records import (
     SHIPPED_RERANKERS,
     changed_rows,
     first_embedding,
+    shipped_name,
     under_prefix,
 )
 from solitaire_env._search.reranker.records import as_shipped
@@ -79,7 +80,7 @@ def ship(folder: RunFolder) -> None:
 
 def _name_for(config: TrainConfig, rules: Rules) -> str | None:
     if config.games is None:
-        return rules.built_in
+        return shipped_name(rules)
     if config.agent == "ppo":
         return GENERALIST if config.games == ("train",) else None
     return config.family if {*config.games} <= {"train", "catalogue"} else None

@@ -24,7 +24,7 @@ from solitaire_env._puzzles.puzzle import Puzzle
 from solitaire_env._seam.board import Board
 from solitaire_env._seam.moves import play_move
 from solitaire_env._seam.required import list_moves
-from solitaire_env._search.net import RulesOfThumb, has_own_net, solver_record
+from solitaire_env._search.net import RulesOfThumb, solver_record
 from solitaire_env._search.solver import solve_board
 
 _LONGEST_TRY = 1000  # moves
@@ -122,7 +122,7 @@ def _is_easy_to_guess(rules: Rules, moves: list[str], solved: Counter[str], most
 
 def _solve(board: Board, positions: int) -> tuple[str, list[int]]:
     """Small tables need no family's net, and their puzzles should not change when one is trained again."""
-    net = None if has_own_net(board.rules) else RulesOfThumb(board.rules)
+    net = None if board.rules.built_in else RulesOfThumb(board.rules)
     return solve_board(board, solver_record(board.rules, net), positions)[:2]
 
 

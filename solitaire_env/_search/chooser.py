@@ -20,7 +20,7 @@ from solitaire_env._jit.intrinsics import copy_record, scratch
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._search.rollouts import RECORDED_RIVALS, Trajectory, gain_of_rival, record_trajectory
 from solitaire_env._search.selfplay_kernels import Samples, add_sample, backward, has_room, next_row
-from solitaire_env._search.turn import NEVER, best_of, finish_turn, goes_on, new_turns, search_turn
+from solitaire_env._search.turn import NEVER, best_of, finish_turn, goes_on, search_turn, spare_turn
 from solitaire_env._search.value import (
     ACTIVATIONS,
     WON,
@@ -54,8 +54,8 @@ class NetPlayer(NamedTuple):
     spent: Array
 
     @classmethod
-    def new(cls, rules: Rules, nets: Array, width: int) -> Self:
-        return cls(nets, width, new_turns(rules, 1), np.zeros(1, np.int64))
+    def new(cls, rules: Rules, nets: Array, width: int, *, for_rollouts: bool = False) -> Self:
+        return cls(nets, width, spare_turn(rules, for_rollouts=for_rollouts), np.zeros(1, np.int64))
 
 
 @kernel

@@ -4,7 +4,6 @@ A plan may begin with a take-back or some rearranging, which a fresh search woul
 each plan is followed to its end. A `Game` keeps its own plan, and a new one finds the plan that led to its position.
 """
 
-import bisect
 import collections
 import dataclasses
 import threading
@@ -18,11 +17,10 @@ from solitaire_env._game.game import Game, board_of
 from solitaire_env._plumbing import meter
 from solitaire_env._plumbing.errors import check_flag, check_integer, kernel_interrupts
 from solitaire_env._seam.board import Board
-from solitaire_env._seam.hint import split_budget
 from solitaire_env._search.lookahead import SURE_OUTCOMES, plan_reranked_turn, plan_turn
 from solitaire_env._search.net import ValueNet, record_for, reranker_for, solver_record
 from solitaire_env._search.solver import MAX_POSITIONS, SOLVER_POSITIONS, Verdict, solve_board
-from solitaire_env._search.turn import MAX_NODES, USUAL_NODES
+from solitaire_env._search.turn import USUAL_NODES
 
 _REMEMBERED = 4096  # of the latest hints
 
@@ -176,14 +174,6 @@ def hint(game: Game, peek: bool = False, positions: int | None = None, *, net: V
     remember_plan(plan, key)
     moves = plan.written[plan.steps[key] :]
     return Advice(moves[0], plan.verdict == "won", plan.verdict == "lost", moves) if moves else None
-
-
-def usable_positions(rules: Rules, positions: int, net: ValueNet | None) -> int:
-    """How much of a budget a fair turn can use. With no look-ahead, that ends where its tree is full."""
-    width, lookahead = split_budget(rules, positions)
-    if lookahead or width <= MAX_NODES or reranker_for(rules, net):
-        return positions
-    return bisect.bisect_left(range(positions), MAX_NODES, key=lambda fewer: split_budget(rules, fewer)[0])
 
 
 def fair_line(guess: Board, settings: Settings) -> Line:

@@ -6,6 +6,7 @@ from typing import Annotated, NamedTuple, Protocol
 import numpy as np
 
 from solitaire_env._core.moves import MAX_MOVES
+from solitaire_env._core.rules import Rules
 from solitaire_env._core.state import AnyRules, AnyState
 from solitaire_env._core.topics import of_hint, of_reranker
 from solitaire_env._jit.declare import entry, kernel, record_dtype
@@ -61,18 +62,23 @@ _RACE = record_dtype(_Race)
 
 def plan_turn(board: Board, nets: Array, positions: int, sure: float) -> Array:
     """The progress moves of the best turn. There is no race if the expected outcome is above `sure`."""
-    (width, budget), line = split_budget(board.rules, positions), np.empty(MAX_MOVES, np.int64)
-    player, racer = (NetPlayer.new(board.rules, nets, each) for each in (min(width, MAX_NODES), _TURN_POSITIONS))
+    (width, budget), line = _split(board.rules, positions), np.empty(MAX_MOVES, np.int64)
+    player = NetPlayer.new(board.rules, nets, width)
+    racer = NetPlayer.new(board.rules, nets, _TURN_POSITIONS, for_rollouts=True)
     return line[: _plan_by_nets(board.state, board.packed, player, racer, budget, sure, line)]
 
 
 def plan_reranked_turn(board: Board, reranker: Reranker, positions: int) -> Array:
-    """Where a family puts its whole budget into the search, the race gets what a full tree leaves over."""
-    (width, lookahead), line = split_budget(board.rules, positions), np.empty(MAX_MOVES, np.int64)
-    player = reranker.player(min(width, MAX_NODES), max(1, math.isqrt(positions) // 4))
-    racer = reranker.player(_TURN_POSITIONS, _TURN_SHORTLISTED)
-    budget = positions // 4 if lookahead else max(0, width - MAX_NODES)
-    return line[: _plan_by_reranker(board.state, board.packed, player, racer, budget, line)]
+    (width, budget), line = _split(board.rules, positions), np.empty(MAX_MOVES, np.int64)
+    player = reranker.player(width, max(1, math.isqrt(positions) // 4))
+    racer = reranker.player(_TURN_POSITIONS, _TURN_SHORTLISTED, for_rollouts=True)
+    return line[: _plan_by_reranker(board.state, board.packed, player, racer, min(budget, positions // 4), line)]
+
+
+def _split(rules: Rules, positions: int) -> tuple[int, int]:
+    """As `split_budget`, but the race also gets whatever a full tree leaves over."""
+    width, budget = split_budget(rules, positions)
+    return min(width, MAX_NODES), max(budget, width - MAX_NODES)
 
 
 @entry

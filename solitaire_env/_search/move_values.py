@@ -14,14 +14,14 @@ from solitaire_env._seam.hint import draws_are_free
 from solitaire_env._seam.moves import forced_move, search_key, shift_progress
 from solitaire_env._seam.required import pack_rules
 from solitaire_env._search.net import ValueNet, record_for
-from solitaire_env._search.turn import NEVER, USUAL_NODES, advance, new_turns, search_turn
+from solitaire_env._search.turn import NEVER, USUAL_NODES, advance, search_turn, spare_turn
 from solitaire_env._search.value import WON, appraise, appraise_both_ways
 
 
 def rate_moves(rules: Rules, net: ValueNet | None, positions: int, states: Array, offers: Array, ends: Array) -> Array:
     """A value for each offer of progress moves. State n's are `offers[ends[n]:ends[n + 1]]`."""
     values, width = np.empty(len(offers), np.float32), check_integer("positions", positions, 1, USUAL_NODES)
-    searching = (pack_rules(rules), record_for(rules, net), new_turns(rules, 1), width)
+    searching = (pack_rules(rules), record_for(rules, net), spare_turn(rules), width)
     _rate_moves(states, *searching, offers, ends, values)
     return values
 

@@ -17,18 +17,20 @@ from solitaire_env._seam.hint import count_features
 from solitaire_env._seam.solver import suits_net
 from solitaire_env._search.net_records import (
     CHOOSER,
+    FOR_CARDS,
     LAYERS,
     RERANKER,
     SHIPPED_FAMILY_NETS,
-    SHIPPED_NETS,
     blank_record,
     copy_layers,
     correction_offset,
     count_extra_rows,
     fact_rows,
+    is_vegas,
     layers_for_game,
     shipped_family_layers,
     shipped_layers,
+    shipped_name,
     untrained_family_layers,
     untrained_layers,
 )
@@ -63,6 +65,7 @@ class ValueNet:
             raise SolitaireError(f"{self.rules.title} has no features for a value net")
         self._record = blank_record(self.rules, 1 + any(name.startswith(CHOOSER) for name in layers))
         self._record["present"], self._record["is_chooser"][1:] = True, True
+        self._record["plays_for_cards"] = FOR_CARDS in layers
         has_reranker = any(name.startswith(RERANKER) for name in layers)
         self._reranker = Reranker(self.rules, self._record) if has_reranker else None
         copy_layers(layers, self.layers)
@@ -87,34 +90,36 @@ class ValueNet:
 
     @classmethod
     def shipped(cls, rules: RulesSource) -> Self:
-        """A copy of the net that ships for a game: its own if it is built in, and otherwise its family's.
+        """A copy of the net that ships for a game: its own if it is built in or is Vegas, and otherwise its family's.
 
         Raises:
             SolitaireError: If there is neither.
         """
         meter.refuse_help("shipped weights")
         rules = load_rules(rules)
-        layers = shipped_layers(str(rules.built_in)) if has_own_net(rules) else shipped_family_layers(rules)
+        layers = shipped_layers(name) if (name := shipped_name(rules)) else shipped_family_layers(rules)
         if layers is None:
             raise SolitaireError(f"no value net ships for {rules.name}: train one by self-play")
         return cls(rules, layers | (shipped_reranker(rules) if has_shipped_reranker(rules) else {}))
 
     @classmethod
     def untrained(cls, rules: RulesSource, seed: int = 0) -> Self:
-        """A net for this game, with small weights drawn from this seed."""
+        """A net for this game, with small weights drawn from this seed. In Vegas it plays for cards home."""
         rules, rng = load_rules(rules), np.random.default_rng(check_integer("seed", seed, 0))
-        return cls(rules, untrained_layers(rules, rng))
+        return cls(rules, untrained_layers(rules, rng) | _aim(for_cards=is_vegas(rules)))
 
     @property
     def layers(self) -> dict[str, Array]:
         """Its float32 weights by name. They are views, which `learn` changes."""
         prefixes = enumerate(("", CHOOSER)[: len(self._record)])
         layers = {prefix + name: self._record[name][index] for index, prefix in prefixes for name in LAYERS}
+        layers |= _aim(for_cards=self._record["plays_for_cards"][0])
         return layers | (self._reranker.layers if self._reranker else {})
 
     def with_new_chooser(self) -> Self:
         """A copy whose chooser starts as the value net, for `compare` and `learn` to improve. It has no reranker."""
-        return type(self)(self.rules, {key + name: self.layers[name] for key in ("", CHOOSER) for name in LAYERS})
+        layers = {key + name: self.layers[name] for key in ("", CHOOSER) for name in LAYERS}
+        return type(self)(self.rules, layers | _aim(for_cards=FOR_CARDS in self.layers))
 
     def play(self, deals: Sequence[int] | Array, *, positions: int = 128, td_lambda: float = 0.85) -> Experience:
         """Play deals as the fair hint would with this net, without look-ahead or reranker. Threads may do so at once.
@@ -187,6 +192,10 @@ class ValueNet:
         return fit(self._record, experience, optimiser, rate, shuffled_batches(count, size, seed)) / max(count, 1)
 
 
+def _aim(*, for_cards: bool) -> dict[str, Array]:
+    return {FOR_CARDS: np.ones(1, np.float32)} if for_cards else {}
+
+
 class RulesOfThumb(ValueNet):
     """Given in place of a net, it has a search go by rules of thumb, although a net ships for the game."""
 
@@ -226,15 +235,15 @@ def _net_for(rules: Rules, net: ValueNet | None) -> ValueNet:
 
 def solver_record(rules: Rules, net: ValueNet | None) -> Array:
     """As `record_for`. By default, a family's net is blended with rules of thumb, and some nets give way to those."""
-    if net is None and rules.piles and not has_own_net(rules):
+    if net is None and rules.piles and not rules.built_in:
         return _blended(rules)
     return record_for(rules, net) if net is not None or suits_net(rules) else _no_net(rules)
 
 
 @functools.lru_cache(maxsize=32)
 def _blended(rules: Rules) -> Array:
-    record = blank_record(rules)
-    record[:] = record_for(rules, None)
+    layers = shipped_family_layers(rules)
+    record = blank_record(rules) if layers is None else ValueNet(rules, layers)._record
     record["is_blended"] = record["present"]
     return record
 
@@ -251,13 +260,8 @@ _no_net = functools.lru_cache(maxsize=32)(blank_record)
 
 @functools.lru_cache(maxsize=32)
 def _shipped_net(rules: Rules) -> ValueNet:
-    is_shipped = has_own_net(rules) or (SHIPPED_FAMILY_NETS / f"{rules.family}.safetensors").exists()
+    is_shipped = shipped_name(rules) or (SHIPPED_FAMILY_NETS / f"{rules.family}.safetensors").exists()
     return ValueNet.shipped(rules) if is_shipped else RulesOfThumb(rules)
-
-
-@functools.lru_cache(maxsize=256)
-def has_own_net(rules: Rules) -> bool:
-    return (SHIPPED_NETS / f"{rules.built_in}.safetensors").exists()
 
 
 class FamilyNet:

@@ -10,13 +10,14 @@ exactly one, and each correction to its feature. That leaves an ordinary net for
 trained net depends on every number here.
 """
 
+import functools
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from solitaire_env._core.rules import CHOICES, REFILLS, Rules
+from solitaire_env._core.rules import CHOICES, REFILLS, Rules, load_rules
 from solitaire_env._core.weights import read_weights
 from solitaire_env._jit.declare import record_dtype
 from solitaire_env._plumbing.arrays import Array
@@ -84,6 +85,7 @@ def layers_for_game(family_layers: Mapping[str, Array], rules: Rules) -> dict[st
 
 LAYERS = ("embedding", "hidden", "hidden_bias", "output", "output_bias")
 CHOOSER, RERANKER = "chooser.", "reranker."  # before the names of their layers
+FOR_CARDS = "plays_for_cards"  # a layer of one number, which only such a net has
 SHIPPED_NETS = Path(__file__).parent.parent / "data" / "nets"
 SHIPPED_CHOOSERS = SHIPPED_NETS.parent / "choosers"
 SHIPPED_RERANKERS = SHIPPED_NETS.parent / "rerankers"
@@ -108,6 +110,17 @@ def copy_layers(given: Mapping[str, Array], own: Mapping[str, Array]) -> None:
         if name not in given or np.shape(given[name]) != weights.shape:
             raise SolitaireError(f"a value net needs a layer {name!r} of shape {weights.shape}")
         weights[:] = given[name]
+
+
+def is_vegas(rules: Rules) -> bool:
+    """It pays for each card that goes home, and nothing more for a win. So a new net for it plays for cards."""
+    return rules == load_rules("vegas")
+
+
+@functools.lru_cache(maxsize=256)
+def shipped_name(rules: Rules) -> str | None:
+    """The name under which nets of its own ship for a game, if any do."""
+    return "vegas" if is_vegas(rules) else rules.built_in
 
 
 def shipped_layers(game: str) -> dict[str, Array]:

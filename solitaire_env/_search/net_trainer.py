@@ -18,7 +18,7 @@ from solitaire_env._search.net_records import LAYERS, blank_records
 from solitaire_env._search.optimisers import adam_step
 from solitaire_env._search.rollouts import new_trajectories
 from solitaire_env._search.selfplay_kernels import Samples, add_gradient, play_games
-from solitaire_env._search.turn import USUAL_NODES, new_turns
+from solitaire_env._search.turn import USUAL_NODES, spare_turn
 
 
 @dataclasses.dataclass(frozen=True)
@@ -57,7 +57,7 @@ def gather_experience(
         compare_stops(pack_rules(rules), player, new_trajectories(rules), numbers, ahead, decay, homes, samples)
         valued = player.spent[0]
     else:
-        valued = play_games(pack_rules(rules), record, new_turns(rules, 1), numbers, width, decay, homes, samples)
+        valued = play_games(pack_rules(rules), record, spare_turn(rules), numbers, width, decay, homes, samples)
     count_steps(valued, [rules], numbers)
     return Experience(rules, homes, *samples.trimmed(), ahead > 0)
 

@@ -38,7 +38,7 @@ def with_momentum(gradient: Any, momentum: Any) -> Any:
 def orthogonalised(matrices: Any) -> Any:
     """For a batch of matrices that are no taller than they are wide, as an array or a tensor."""
     matrices = matrices / ((matrices * matrices).sum((-2, -1))[..., None, None] ** 0.5 + 1e-7)
-    for linear, cubic, quintic in _STEPS:
+    for linear, cubic, quintic in _STEPS:  # in place, since new matrices cost about as much as these small products
         gram = matrices @ matrices.mT
         polynomial = gram @ gram
         gram *= cubic / quintic

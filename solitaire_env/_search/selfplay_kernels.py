@@ -117,7 +117,7 @@ def play_games(
             finish_turn(state, rules)
 
         homes[game] = state.home
-        target = outcome(state, rules)
+        target = outcome(state, rules, nets[0])
         for sample in range(samples.filled[0] - 1, first - 1, -1):
             samples.targets[sample], target = target, back_up(target, samples.targets[sample], trace_decay)
     return valued

@@ -4,7 +4,9 @@ A turn stops just before a draw or a turn-up, or failing that, where the game ha
 reads an unseen card until `finish_turn` reveals it.
 """
 
-from typing import Annotated, Protocol
+import functools
+import threading
+from typing import Annotated, Any, Protocol
 
 import numpy as np
 
@@ -41,9 +43,9 @@ def advance(state: AnyState, rules: AnyRules, move: int, peek: bool, played: Arr
     return count
 
 
-MAX_NODES = 4096
+MAX_NODES = 65_536
 USUAL_NODES = 512  # a narrower search may still go this far, to finish an expansion or to find a stop
-_BUCKETS = 256
+_BLOCK = 32  # of nodes, whose best is noted so that a wide search need not look at each
 NEVER = -1e9
 _NO_NODE = -1
 
@@ -56,17 +58,25 @@ class Turn(Protocol):
     fallback_value: Annotated[float, np.float64]
     states: Annotated[Array, "state", MAX_NODES]
     keys: Annotated[Array, np.int64, MAX_NODES]
-    buckets: Annotated[Array, np.int16, _BUCKETS]  # by key, the latest node plus one
-    next_in_bucket: Annotated[Array, np.int16, MAX_NODES]
+    bucket_count: Int64  # in use, since a narrow search has no time to clear them all
+    buckets: Annotated[Array, np.int32, MAX_NODES // 2]  # by key, the latest node plus one
+    next_in_bucket: Annotated[Array, np.int32, MAX_NODES]
     parents: Annotated[Array, np.int64, MAX_NODES]
     moves: Annotated[Array, np.int64, MAX_NODES]
     stop_values: Annotated[Array, np.float64, MAX_NODES]  # NEVER where the turn may not stop
     open_values: Annotated[Array, np.float64, MAX_NODES]  # NEVER where there is nothing to expand
+    block_values: Annotated[Array, np.float64, MAX_NODES // _BLOCK]  # the highest of those in each block
     options: Annotated[Array, np.int64, MAX_MOVES]
 
 
-def new_turns(rules: Rules, count: int) -> Array:
-    return np.empty(count, record_dtype(Turn, state=state_dtype(rules)))
+def spare_turn(rules: Rules, *, for_rollouts: bool = False) -> Array:
+    """One `Turn`. Each thread has two, which it uses again and again, since fresh memory costs more than most turns."""
+    return _spare_turn(state_dtype(rules), threading.get_ident(), for_rollouts)
+
+
+@functools.lru_cache(maxsize=64)
+def _spare_turn(state: np.dtype[Any], thread: int, for_rollouts: bool) -> Array:
+    return np.empty(1, record_dtype(Turn, state=state))
 
 
 @kernel
@@ -76,14 +86,16 @@ def search_turn(state: AnyState, rules: AnyRules, net: Net, turn: Turn, width: i
     root = turn.states[0]
     copy_record(root, state)
     advance(root, rules, NO_MOVE, False, nowhere)
-    turn.count, turn.fallback, turn.fallback_value = 0, _NO_NODE, NEVER
-    clear(turn.buckets)
+    enough, most = max(width, 2), max(width, USUAL_NODES)
+    turn.count, turn.fallback, turn.fallback_value, turn.bucket_count = 0, _NO_NODE, NEVER, most // 2
+    clear(turn.buckets[: turn.bucket_count])
     if _add_node(turn, rules, net, _NO_NODE, NO_MOVE) or draws_are_free(root, rules):
         return 0
 
-    node, enough, most = best_of(turn.open_values, turn.count), max(width, 2), max(width, USUAL_NODES)
-    while turn.open_values[node] > NEVER and turn.count < (most if turn.fallback == _NO_NODE else enough):
-        turn.open_values[node] = NEVER
+    while turn.count < (most if turn.fallback == _NO_NODE else enough):
+        node = _close_best(turn)
+        if node == _NO_NODE:
+            break
         parent = turn.states[node]
         options = list_progress(parent, rules, turn.options)
         if options == 0:
@@ -96,7 +108,6 @@ def search_turn(state: AnyState, rules: AnyRules, net: Net, turn: Turn, width: i
                 advance(turn.states[turn.count], rules, move, False, nowhere)
                 if _add_node(turn, rules, net, node, move):
                     return turn.count - 1
-        node = best_of(turn.open_values, turn.count)
     stop = best_of(turn.stop_values, turn.count)
     if turn.stop_values[stop] == NEVER:  # children spoke for every stop, and none of them is one
         stop = max(turn.fallback, 0)
@@ -111,7 +122,7 @@ def _add_node(turn: Turn, rules: AnyRules, net: Net, parent: int, move: int) -> 
     node = turn.count
     state = turn.states[node]
     key = stop_key(state, rules)
-    bucket = key & _BUCKETS - 1
+    bucket = (key & 0xFFFF) * turn.bucket_count >> 16
     other = turn.buckets[bucket] - 1
     while other != _NO_NODE:
         if turn.keys[other] == key:
@@ -126,12 +137,26 @@ def _add_node(turn: Turn, rules: AnyRules, net: Net, parent: int, move: int) -> 
         open_value = value = WON if won else appraise(state, rules, net)
         if not state.turning and not won and not has_advanced(state, rules, turn.states[0]):
             value = NEVER
-    turn.open_values[node] = open_value if not state.turning else NEVER
-    turn.stop_values[node] = value
+    turn.open_values[node], turn.stop_values[node] = open_value if not state.turning else NEVER, value
+    block = node // _BLOCK
+    turn.block_values[block] = max(turn.block_values[block] if node % _BLOCK else NEVER, turn.open_values[node])
     if value > turn.fallback_value:
         turn.fallback, turn.fallback_value = node, value
     turn.count += 1
     return won
+
+
+@kernel
+def _close_best(turn: Turn) -> int:
+    """The open node with the highest value, which is then open no longer, or _NO_NODE."""
+    block = best_of(turn.block_values, (turn.count - 1) // _BLOCK + 1)
+    if turn.block_values[block] == NEVER:
+        return _NO_NODE
+    values = turn.open_values[block * _BLOCK : min((block + 1) * _BLOCK, turn.count)]
+    best = best_of(values, len(values))
+    values[best] = NEVER
+    turn.block_values[block] = values[best_of(values, len(values))]
+    return block * _BLOCK + best
 
 
 @kernel

@@ -38,7 +38,8 @@ class Net(Protocol):
     present: Flag
     is_chooser: Flag
     is_blended: Flag  # whether the solver adds rules of thumb to it
-    padding: Annotated[Array, np.int8, 29]  # so that a second net starts on a cache line too
+    plays_for_cards: Flag  # whether a win is worth no more than its cards
+    padding: Annotated[Array, np.int8, 28]  # so that a second net starts on a cache line too
 
 
 class Activations(Protocol):
@@ -145,14 +146,15 @@ def dead_end_value(chosen_at: float) -> float:
 
 
 @kernel
-def outcome(state: AnyState, rules: AnyRules) -> float:
-    """What a game that ends here is worth, from 0 to 1."""
-    return WIN_SHARE * is_won(state, rules) + (1 - WIN_SHARE) * partial_credit(state, rules)
+def outcome(state: AnyState, rules: AnyRules, net: Net) -> float:
+    """What a game that ends here is worth to this net, from 0 to 1."""
+    win_share = 0.0 if net.plays_for_cards else WIN_SHARE
+    return win_share * is_won(state, rules) + (1 - win_share) * partial_credit(state, rules)
 
 
 @kernel
 def appraise_dead_end(state: AnyState, rules: AnyRules, net: Net) -> float:
-    share = max(outcome(state, rules), 1e-4)
+    share = max(outcome(state, rules, net), 1e-4)
     # Rules of thumb have no scale in common with outcomes, so under them any dead end ranks last.
     return math.log(share / (1 - share)) + (_LAST if net.is_chooser else 0 if net.present else -10)
 

@@ -4,10 +4,9 @@ import json
 
 import pytest
 
-from solitaire_agents import evaluate, load_agent, verify_report
+from solitaire_agents import evaluate, verify_report
 from solitaire_env import SolitaireError
 from support.helpers import ROOT, output_of, start_python
-from support.positions import variant
 from support.reports import games_of
 
 MINE = """
@@ -86,16 +85,3 @@ def test_two_different_versions_of_one_game_are_refused(tmp_path):
     with pytest.raises(SolitaireError, match="two different versions of mine's game"):
         play(Player(0), tmp_path / "one")
     assert len(games_of(tmp_path / "one")) == 800
-
-
-def test_a_budget_that_a_game_cannot_use_is_reported_so(tmp_path):
-    def budget(game, positions):
-        return load_agent("hint", game, hint_positions=positions).budget
-
-    without_reranker = variant("spider-1suit", piles=("DU",) * 4 + ("U",) * 4)
-    assert budget("yukon", 100_000) == budget("spider-2suits", 100_000) == "100,000 positions a turn"
-    assert budget(without_reranker, 16_387) == "16,387 positions a turn"
-    assert budget(without_reranker, 100_000) == "100,000 positions a turn, but only 16,384 while cards are hidden"
-
-    evaluate(without_reranker, "hint", 1, split="validation", hint_positions=20_000, out=tmp_path, workers=1)
-    assert "but only 16,384" in (tmp_path / "report.html").read_text()

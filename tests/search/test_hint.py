@@ -1,5 +1,6 @@
 import importlib
 import random
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -73,7 +74,9 @@ def test_with_no_winning_line_the_hint_is_the_best_ranked_move():
     assert (advice.move, advice.wins) == ("t1>f", False)
 
 
-@pytest.mark.parametrize("name", [*GAMES, *general_rules(16), *ACES_UP], ids=lambda rules: load_rules(rules).name)
+@pytest.mark.parametrize(
+    "name", [*GAMES, "vegas", *general_rules(16), *ACES_UP], ids=lambda rules: load_rules(rules).name
+)
 def test_a_fair_hint_is_the_same_wherever_the_unseen_cards_lie(name):
     game = Game(name, 11)
     for step in range(100):
@@ -85,6 +88,14 @@ def test_a_fair_hint_is_the_same_wherever_the_unseen_cards_lie(name):
         if advice is None:
             break
         game.play(advice.move)
+
+
+def test_threads_get_the_hints_that_one_thread_does():
+    def moves(deal):
+        return follow_hints(Game(("single-rail", "double-rail")[deal % 2], deal), positions=2000)
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(moves, range(12))) == list(map(moves, range(12)))
 
 
 def test_a_fair_hint_promises_a_win_only_once_every_card_is_known():

@@ -29,7 +29,6 @@ from solitaire_env._for_agents import (
     Weights,
     describe_guide,
     read_weights,
-    usable_positions,
     value_layers,
 )
 from solitaire_env._plumbing.errors import brief, check_flag, check_integer, check_keys, did_you_mean, warn
@@ -123,8 +122,6 @@ def _check_rules(name: str, trained_on: Rules, rules: Rules) -> None:
 
 def _hint_agent(name: str, rules: Rules, player: HintPlayer) -> Agent:
     budget = f"{player.positions:,} positions a {'deal' if player.peek else 'turn'}"
-    if not player.peek and (usable := usable_positions(rules, player.positions, player.net)) < player.positions:
-        budget += f", but only {usable:,} while cards are hidden"
     made = f"search, guided by {describe_guide(rules, player.net, peek=player.peek)}"
     return Agent(name=name, rules=rules, player=player, peeks=player.peek, budget=budget, made=made, _trusted=True)
 

@@ -5,11 +5,10 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from solitaire_env._core.rules import SUITS_ON, Rules
+from solitaire_env._core.rules import Rules
 from solitaire_env._core.weights import read_weights
 from solitaire_env._jit.declare import record_dtype
 from solitaire_env._plumbing.arrays import Array
-from solitaire_env._plumbing.errors import SolitaireError
 from solitaire_env._seam.hint import STAGE_ROWS, count_features
 from solitaire_env._search.net_records import (
     RERANKER,
@@ -18,13 +17,14 @@ from solitaire_env._search.net_records import (
     blank_records,
     changed_rows,
     filled_in,
+    shipped_name,
     under_prefix,
     with_prefix,
 )
 from solitaire_env._search.reranker.graph import FACT_ROWS, RANDOM_FACTS, kin_of
 from solitaire_env._search.reranker.network import PASS, Network
 from solitaire_env._search.reranker.shortlist import SHORTLIST, RerankingPlayer
-from solitaire_env._search.turn import new_turns
+from solitaire_env._search.turn import spare_turn
 
 NETWORK_LAYERS = ("embedding", "rounds", "head", "head_bias", "output", "output_bias")
 
@@ -33,11 +33,9 @@ class Reranker:
     """`nets` are the value net and any chooser. The network starts as zeros."""
 
     def __init__(self, rules: Rules, nets: Array) -> None:
-        if rules.build is None:
-            raise SolitaireError(f"a reranker is for a game that builds on piles, and {rules.title} has none")
         self._rules, self._nets = rules, nets
         self.networks = blank_records(record_dtype(Network, rows=FACT_ROWS + count_features(rules)))
-        self.networks["kin"] = kin_of(SUITS_ON[rules.build])
+        self.networks["kin"] = kin_of(rules)
 
     @property
     def layers(self) -> dict[str, Array]:
@@ -52,9 +50,10 @@ class Reranker:
         scouts[:], scouts["is_chooser"] = self._nets, True
         return scouts
 
-    def player(self, width: int, shortlisted: int) -> RerankingPlayer:
-        """With new working space, so each thread needs its own."""
-        space = (new_turns(self._rules, 1), np.empty(1, SHORTLIST), np.empty(1, PASS), np.zeros(1, np.int64))
+    def player(self, width: int, shortlisted: int, *, for_rollouts: bool = False) -> RerankingPlayer:
+        """With working space, so each thread needs its own."""
+        turn = spare_turn(self._rules, for_rollouts=for_rollouts)
+        space = (turn, np.empty(1, SHORTLIST), np.empty(1, PASS), np.zeros(1, np.int64))
         return RerankingPlayer(self.networks, self._scouts, width, shortlisted, *space)
 
 
@@ -75,12 +74,12 @@ def as_shipped(rules: Rules, layers: Mapping[str, Array]) -> dict[str, Array]:
 
 
 def has_shipped_reranker(rules: Rules) -> bool:
-    return (SHIPPED_RERANKERS / f"{rules.built_in}.safetensors").exists()
+    return (SHIPPED_RERANKERS / f"{shipped_name(rules)}.safetensors").exists()
 
 
 def shipped_reranker(rules: Rules) -> dict[str, Array]:
     """Its layers."""
-    stored = read_weights(SHIPPED_RERANKERS / f"{rules.built_in}.safetensors").tensors
+    stored = read_weights(SHIPPED_RERANKERS / f"{shipped_name(rules)}.safetensors").tensors
     return with_prefix(RERANKER, filled_in(under_prefix(RERANKER, stored), _first_embedding(rules)))
 
 

@@ -93,7 +93,7 @@ def _play_out(player: RerankingPlayer, state: AnyState, rules: AnyRules) -> floa
         player.spent[0] += turn.count
         playing = goes_on(state, rules, turn)
         finish_turn(state, rules)
-    return outcome(state, rules)
+    return outcome(state, rules, player.scouts[0])
 
 
 @kernel
