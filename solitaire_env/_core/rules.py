@@ -148,6 +148,10 @@ class Rules:
                 object.__setattr__(self, "first_card", CARD_NAMES[parse_card(self.first_card)])
         load_family(self.family).check_rules(self)
 
+    def __hash__(self) -> int:
+        """Of only the keys that most often differ, since rules are looked up in caches many times for each game."""
+        return hash((self.decks, self.piles, self.layout, self.build, self.cells, self.draw, self.passes))
+
     @functools.cached_property
     def family(self) -> str:
         """The kind of game: "talon" builds on piles from a waste, "piles" has no waste, and "slots" clears a layout.

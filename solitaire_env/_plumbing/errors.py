@@ -73,7 +73,7 @@ def check_flag(what: str, value: Any) -> bool:
 
 
 def check_integer(what: str, value: Any, low: int, high: int | None = None) -> int:
-    whole = isinstance(value, numbers.Integral) and not isinstance(value, bool)
+    whole = type(value) is int or (isinstance(value, numbers.Integral) and not isinstance(value, bool))
     if not whole or value < low or (high is not None and value > high):
         span = f"of at least {low}" if high is None else f"from {low} to {high}"
         raise SolitaireError(f"{what} must be a whole number {span}, not {brief(value)}")

@@ -132,7 +132,7 @@ class _Tree:
         self._start = search_start(board)
         self._net = net
         self._search = best_first.new_search(board.rules, positions, every_move, probe)
-        self._budget = positions
+        self._budget, self._stored = positions, self._search["nodes"]
         self._nodes = np.empty(min(positions, 2 * MAX_MOVES), best_first.NODE)
         self._table = empty_table(len(self._nodes))
         self._snapshots = np.empty(1024, state_dtype(board.rules))
@@ -140,7 +140,7 @@ class _Tree:
 
     @property
     def stored(self) -> int:
-        return int(self._search["nodes"][0])
+        return int(self._stored[0])
 
     def search(self, expansions: int) -> int:
         arrays = (self._search, self._start.packed, self._net, self._nodes, self._snapshots, self._table)
