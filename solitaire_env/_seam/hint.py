@@ -8,10 +8,10 @@ from solitaire_env._core.rules import Rules
 from solitaire_env._core.state import AnyRules, AnyState
 from solitaire_env._plumbing.arrays import Array
 from solitaire_env._seam.dispatch import optional, optional_kernel
-from solitaire_env._seam.required import list_cards
 
 _TURN_WIDTH = 512
 STAGE_ROWS = 32  # the first rows of every net's table of embeddings
+CONTEXT_ROWS = 192
 
 
 @optional_kernel
@@ -47,12 +47,6 @@ def line_up_turning(state: AnyState, rules: AnyRules) -> None:
     """
 
 
-@optional_kernel
-def list_stacks(state: AnyState, rules: AnyRules, table: Array) -> None:
-    """The card table as a reranker reads it, with the cards in play in piles, and any others home."""
-    list_cards(state, rules, False, table)
-
-
 @optional
 def split_budget(rules: Rules, positions: int) -> tuple[int, int]:
     """The hint's budget, as the width of a turn's search, and the budget for looking past its reveal, or 0.
@@ -75,7 +69,7 @@ def count_features(rules: Rules) -> int:
 def list_features(state: AnyState, rules: AnyRules, rows: Array) -> int:
     """The rows that describe a position, at most MAX_FEATURES. The first is below STAGE_ROWS, and tells the stage.
 
-    The second comes after those, and tells how much room is left, or how many cards. A reranker tells it to each card.
+    In a game that builds on piles, the second is below CONTEXT_ROWS, and tells how much room is left.
     """
     return 0
 

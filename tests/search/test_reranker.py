@@ -18,7 +18,7 @@ from solitaire_env._search.reranker.network import PASS, SLOPES
 from solitaire_env._search.reranker.records import NETWORK_LAYERS
 from solitaire_env._search.reranker.trainer import RerankerTrainer, _add_gradient
 from support.helpers import assert_same, follow_hints
-from support.positions import built, general_rules, piles_rules, random_rules, slots_rules
+from support.positions import built, general_rules, piles_rules, random_rules
 
 SHIPPED = sorted(path.stem for path in SHIPPED_RERANKERS.glob("*.json"))
 
@@ -54,7 +54,7 @@ def under_way(name):
     return game
 
 
-@pytest.mark.parametrize("name", ["double-rail", "spider", "golf"])
+@pytest.mark.parametrize("name", ["double-rail", "spider"])
 def test_the_gradient_is_the_slope_of_the_loss(name):
     net, game, rng = shaken(name).net, under_way(name), np.random.default_rng(1)
     gradients = value_and_gradient(net, game)[1]
@@ -68,7 +68,7 @@ def test_the_gradient_is_the_slope_of_the_loss(name):
         assert (losses[0] - losses[1]) / 2 == pytest.approx((slope * step).sum(), rel=0.03), layer_name
 
 
-@pytest.mark.parametrize("name", ["double-rail", "klondike", "spider", "yukon", "golf", "tripeaks", "pyramid"])
+@pytest.mark.parametrize("name", ["double-rail", "klondike", "spider", "yukon"])
 def test_the_network_reads_no_unseen_card_and_treats_the_suits_alike(name):
     net, game = shaken(name).net, under_way(name)
     value = value_and_gradient(net, game)[0]
@@ -96,11 +96,9 @@ def test_lined_up_cards_turn_up_in_one_order_whichever_pile_is_dug_first():
 
 
 @pytest.mark.parametrize(
-    "rules",
-    [*map(random_rules, range(8)), *piles_rules(8), *general_rules(3), *slots_rules(6)],
-    ids=lambda rules: rules.name,
+    "rules", [*map(random_rules, range(8)), *piles_rules(8), *general_rules(3)], ids=lambda rules: rules.name
 )
-def test_one_can_learn_and_give_hints_in_any_game(rules):
+def test_one_can_learn_and_give_hints_in_any_game_with_piles(rules):
     trainer, rng = RerankerTrainer.untrained(ValueNet.shipped(rules), 0), np.random.default_rng(0)
     for imitates in (True, False):
         games = trainer.gather(np.arange(2_000_000, 2_000_003), 32, 3, 0.7, imitates=imitates)
@@ -156,7 +154,10 @@ def test_it_is_dropped_where_it_would_hide_what_a_user_teaches_the_other_nets():
     assert not any(name.startswith(RERANKER) for name in net.layers)
 
 
-def test_misuse_is_explained():
+def test_misuse_is_explained(tmp_path):
+    with pytest.raises(SolitaireError, match="builds on piles, and Golf has none"):
+        train({"game": "golf", "agent": "reranker", "out": tmp_path / "run"})
+    assert not (tmp_path / "run").exists()
     with pytest.raises(SolitaireError, match="a reranker learns one game"):
         train({"games": ["yukon", "spider"], "agent": "reranker"})
     net = shaken("single-rail").net

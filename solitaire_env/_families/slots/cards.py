@@ -2,19 +2,7 @@
 
 from solitaire_env._core.card_table import write_card, write_redeals_left
 from solitaire_env._core.cards import FACE_DOWN, NO_CARD
-from solitaire_env._core.places import (
-    AT_HOME,
-    IN_A_SLOT,
-    IN_STOCK,
-    IN_TABLEAU,
-    IN_WASTE,
-    NO_SLOT,
-    REMOVED,
-    SLOT,
-    STOCK,
-    WASTE,
-    Stacks,
-)
+from solitaire_env._core.places import AT_HOME, IN_A_SLOT, IN_STOCK, IN_WASTE, REMOVED, SLOT, STOCK, WASTE, Stacks
 from solitaire_env._core.rules import Rules
 from solitaire_env._core.state import MAX_CARDS, list_unseen
 from solitaire_env._families.slots.state import STATE, PackedRules, State, pack_rules, redeals_left, set_slot, slots_of
@@ -86,39 +74,11 @@ def list_cards(state: State, rules: PackedRules, peek: bool, table: Array) -> No
     for slot in range(rules.slots):
         if state.slots[slot] != NO_CARD:
             row = write_card(table, row, state.slots[slot], peek, IN_A_SLOT, slot, state.covering[slot])
-    _list_the_rest(state, rules, peek, table, row, state.waste_size)
-
-
-@kernel
-def list_stacks(state: State, rules: PackedRules, table: Array) -> None:
-    """A stack is a card and those that it alone holds down. A sequence's waste is spent, as its top is by a draw."""
-    stack, row = scratch(STATE).talon, 0
-    for top in range(rules.slots):
-        stack[0], depth, size = top, 0, int(state.slots[top] != NO_CARD and not _is_held_by_one(state, top))
-        while depth < size:
-            row = write_card(table, row, state.slots[stack[depth]], False, IN_TABLEAU, 0, depth)
-            for beneath in rules.covers[stack[depth]]:
-                if beneath != NO_SLOT and _is_held_by_one(state, beneath):
-                    stack[size], size = beneath, size + 1
-            depth += 1
-    in_play = state.waste_size if rules.pairs else int(state.turning or state.stock_size == 0)
-    _list_the_rest(state, rules, False, table, row, in_play)
-
-
-@kernel
-def _is_held_by_one(state: State, slot: int) -> bool:
-    return state.slots[slot] != NO_CARD and state.covering[slot] == 1
-
-
-@kernel
-def _list_the_rest(state: State, rules: PackedRules, peek: bool, table: Array, row: int, in_waste: int) -> None:
-    """All but the layout. Any cards of the waste after the first `in_waste` are listed as home."""
     for depth, card in enumerate(state.talon[MAX_CARDS - state.stock_size :]):
         shown = card if rules.pairs and depth == 0 else card | FACE_DOWN
         row = write_card(table, row, shown, peek or card < FACE_DOWN, IN_STOCK, 0, depth)
     for depth in range(state.waste_size):
-        card, is_spent = state.talon[state.waste_size - 1 - depth], depth >= in_waste
-        row = write_card(table, row, card, True, AT_HOME if is_spent else IN_WASTE, 0, 0 if is_spent else depth)
+        row = write_card(table, row, state.talon[state.waste_size - 1 - depth], True, IN_WASTE, 0, depth)
     for card in range(51, -1, -1):
         for _ in range(state.removed[card]):
             row = write_card(table, row, card, True, AT_HOME, 0, 0)
