@@ -21,12 +21,12 @@ from solitaire_env._search.net_records import (
     LAYERS,
     RERANKER,
     SHIPPED_FAMILY_NETS,
+    VEGAS,
     blank_record,
     copy_layers,
     correction_offset,
     count_extra_rows,
     fact_rows,
-    is_vegas,
     layers_for_game,
     shipped_family_layers,
     shipped_layers,
@@ -106,7 +106,7 @@ class ValueNet:
     def untrained(cls, rules: RulesSource, seed: int = 0) -> Self:
         """A net for this game, with small weights drawn from this seed. In Vegas it plays for cards home."""
         rules, rng = load_rules(rules), np.random.default_rng(check_integer("seed", seed, 0))
-        return cls(rules, untrained_layers(rules, rng) | _aim(for_cards=is_vegas(rules)))
+        return cls(rules, untrained_layers(rules, rng) | _aim(for_cards=shipped_name(rules) == VEGAS))
 
     @property
     def layers(self) -> dict[str, Array]:

@@ -17,6 +17,7 @@ from typing import Any
 
 import numpy as np
 
+from solitaire_env._core.catalogue import file_of
 from solitaire_env._core.rules import CHOICES, REFILLS, Rules, load_rules
 from solitaire_env._core.weights import read_weights
 from solitaire_env._jit.declare import record_dtype
@@ -85,6 +86,7 @@ def layers_for_game(family_layers: Mapping[str, Array], rules: Rules) -> dict[st
 
 LAYERS = ("embedding", "hidden", "hidden_bias", "output", "output_bias")
 CHOOSER, RERANKER = "chooser.", "reranker."  # before the names of their layers
+VEGAS = "vegas"  # it pays for each card home and nothing more for a win, so a new net for it plays for cards
 FOR_CARDS = "plays_for_cards"  # a layer of one number, which only such a net has
 SHIPPED_NETS = Path(__file__).parent.parent / "data" / "nets"
 SHIPPED_CHOOSERS = SHIPPED_NETS.parent / "choosers"
@@ -112,15 +114,12 @@ def copy_layers(given: Mapping[str, Array], own: Mapping[str, Array]) -> None:
         weights[:] = given[name]
 
 
-def is_vegas(rules: Rules) -> bool:
-    """It pays for each card that goes home, and nothing more for a win. So a new net for it plays for cards."""
-    return rules == load_rules("vegas")
-
-
 @functools.lru_cache(maxsize=256)
 def shipped_name(rules: Rules) -> str | None:
     """The name under which nets of its own ship for a game, if any do."""
-    return "vegas" if is_vegas(rules) else rules.built_in
+    if rules.built_in or rules.family != "talon":  # reading Vegas's rules would load that family
+        return rules.built_in
+    return VEGAS if rules == load_rules(file_of(VEGAS)) else None
 
 
 def shipped_layers(game: str) -> dict[str, Array]:
