@@ -11,14 +11,17 @@ from typing import Annotated, Any, Protocol
 
 import numpy as np
 
+from solitaire_env._core.moves import NO_MOVE
 from solitaire_env._core.rules import Rules
 from solitaire_env._core.state import AnyRules, AnyState
 from solitaire_env._jit.declare import Int64, kernel, record_dtype
 from solitaire_env._jit.hooks import hook
 from solitaire_env._jit.intrinsics import copy_record, scratch_like
 from solitaire_env._plumbing.arrays import Array
+from solitaire_env._seam.hint import draws_are_free
+from solitaire_env._seam.moves import progress_stock_move
 from solitaire_env._seam.required import deal_cards, state_dtype
-from solitaire_env._search.turn import stop_key
+from solitaire_env._search.turn import finish_turn, stop_key
 
 MAX_TURNS_AHEAD = 100
 MAX_TURNS = 1024  # of a game; any more are played, but teach nothing
@@ -97,6 +100,8 @@ def record_trajectory(player: Player, rules: AnyRules, trajectory: Trajectory, d
     state, played, luck, is_playing = scratch_like(trajectory.stops[0]), 0, 0.0, True
     trajectory.deal, trajectory.rolls = deal, 0
     deal_cards(state, rules, deal)
+    while draws_are_free(state, rules) and progress_stock_move(state, rules) != NO_MOVE:  # which teach nothing
+        finish_turn(state, rules)
     while is_playing:
         step = trajectory.steps[played]
         step.outcome, is_playing = take_turn(player, state, rules)
