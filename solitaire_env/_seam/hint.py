@@ -11,7 +11,6 @@ from solitaire_env._seam.dispatch import optional, optional_kernel
 
 _TURN_WIDTH = 512
 STAGE_ROWS = 32  # the first rows of every net's table of embeddings
-CONTEXT_ROWS = 192
 
 
 @optional_kernel
@@ -69,7 +68,7 @@ def count_features(rules: Rules) -> int:
 def list_features(state: AnyState, rules: AnyRules, rows: Array) -> int:
     """The rows that describe a position, at most MAX_FEATURES. The first is below STAGE_ROWS, and tells the stage.
 
-    In a game that builds on piles, the second is below CONTEXT_ROWS, and tells how much room is left.
+    The second comes after those, and tells how much room is left, or how many cards. A reranker tells it to each card.
     """
     return 0
 

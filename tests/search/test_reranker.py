@@ -7,6 +7,7 @@ import pytest
 from solitaire_agents import load_agent, train
 from solitaire_env import VALIDATION_DEALS, Game, SolitaireError, ValueNet, hint, load_rules, solve
 from solitaire_env._core.cards import FACE_DOWN
+from solitaire_env._core.places import AT_HOME
 from solitaire_env._game.game import board_of
 from solitaire_env._jit.declare import entry, record_dtype
 from solitaire_env._seam.hint import line_up_turning
@@ -14,11 +15,13 @@ from solitaire_env._seam.required import pack_rules, shift_cards, state_dtype, t
 from solitaire_env._search.net import reranker_for
 from solitaire_env._search.net_records import RERANKER, SHIPPED_RERANKERS, blank_records, shipped_layers
 from solitaire_env._search.reranker.games import Pair
+from solitaire_env._search.reranker.graph import kin_of
 from solitaire_env._search.reranker.network import PASS, SLOPES
 from solitaire_env._search.reranker.records import NETWORK_LAYERS
+from solitaire_env._search.reranker.stacks import list_stacks
 from solitaire_env._search.reranker.trainer import RerankerTrainer, _add_gradient
 from support.helpers import assert_same, follow_hints
-from support.positions import built, general_rules, piles_rules, random_rules
+from support.positions import built, general_rules, piles_rules, random_rules, slots_rules
 
 SHIPPED = sorted(path.stem for path in SHIPPED_RERANKERS.glob("*.json"))
 
@@ -54,7 +57,7 @@ def under_way(name):
     return game
 
 
-@pytest.mark.parametrize("name", ["double-rail", "spider"])
+@pytest.mark.parametrize("name", ["double-rail", "spider", "golf"])
 def test_the_gradient_is_the_slope_of_the_loss(name):
     net, game, rng = shaken(name).net, under_way(name), np.random.default_rng(1)
     gradients = value_and_gradient(net, game)[1]
@@ -68,13 +71,26 @@ def test_the_gradient_is_the_slope_of_the_loss(name):
         assert (losses[0] - losses[1]) / 2 == pytest.approx((slope * step).sum(), rel=0.03), layer_name
 
 
-@pytest.mark.parametrize("name", ["double-rail", "klondike", "spider", "yukon"])
+@pytest.mark.parametrize("name", ["double-rail", "klondike", "spider", "yukon", "golf", "tripeaks", "pyramid"])
 def test_the_network_reads_no_unseen_card_and_treats_the_suits_alike(name):
     net, game = shaken(name).net, under_way(name)
     value = value_and_gradient(net, game)[0]
     assert value_and_gradient(net, game.resample(1))[0] == value != value_and_gradient(net, Game(name, 5))[0]
     swapped = json.dumps(game.position()).translate(str.maketrans("CDHS", "DCSH"))
     assert value_and_gradient(net, Game.from_position(name, json.loads(swapped)))[0] == pytest.approx(value, abs=1e-5)
+
+
+@entry
+def stacks_of(states, packed, kins, table):
+    list_stacks(states[0], packed[0], kins[0].layout, table)
+
+
+@pytest.mark.parametrize(("name", "sizes"), [("golf", [5] * 7), ("pyramid", [1] * 28)])
+def test_slots_are_cut_into_stacks_of_the_cards_that_one_card_holds_down(name, sizes):
+    board, table = board_of(Game(name, 3), None), np.zeros((53, 7), np.int8)
+    stacks_of(board.state, board.packed, kin_of(board.rules)[None], table.ravel())
+    assert table[: sum(sizes), 4].tolist() == [depth for size in sizes for depth in range(size)]
+    assert not table[: sum(sizes), 2].any() and (table[:52, 2] == AT_HOME).sum() == (name == "golf")  # its waste
 
 
 @entry
@@ -96,9 +112,11 @@ def test_lined_up_cards_turn_up_in_one_order_whichever_pile_is_dug_first():
 
 
 @pytest.mark.parametrize(
-    "rules", [*map(random_rules, range(8)), *piles_rules(8), *general_rules(3)], ids=lambda rules: rules.name
+    "rules",
+    [*map(random_rules, range(8)), *piles_rules(8), *general_rules(3), *slots_rules(6)],
+    ids=lambda rules: rules.name,
 )
-def test_one_can_learn_and_give_hints_in_any_game_with_piles(rules):
+def test_one_can_learn_and_give_hints_in_any_game(rules):
     trainer, rng = RerankerTrainer.untrained(ValueNet.shipped(rules), 0), np.random.default_rng(0)
     for imitates in (True, False):
         games = trainer.gather(np.arange(2_000_000, 2_000_003), 32, 3, 0.7, imitates=imitates)
@@ -154,10 +172,7 @@ def test_it_is_dropped_where_it_would_hide_what_a_user_teaches_the_other_nets():
     assert not any(name.startswith(RERANKER) for name in net.layers)
 
 
-def test_misuse_is_explained(tmp_path):
-    with pytest.raises(SolitaireError, match="builds on piles, and Golf has none"):
-        train({"game": "golf", "agent": "reranker", "out": tmp_path / "run"})
-    assert not (tmp_path / "run").exists()
+def test_misuse_is_explained():
     with pytest.raises(SolitaireError, match="a reranker learns one game"):
         train({"games": ["yukon", "spider"], "agent": "reranker"})
     net = shaken("single-rail").net

@@ -1,7 +1,7 @@
 """A position as the reranker sees it: a node for each seen card in play, with facts about where it lies.
 
-It is read from the card table, so it serves any family that builds on a tableau, and it knows no unseen card. No fact
-names a suit. A trained reranker depends on every number here.
+It is read from the card table, so it serves any family, and it knows no unseen card. No fact names a suit.
+A trained reranker depends on every number here.
 """
 
 from typing import Annotated, Protocol
@@ -11,21 +11,23 @@ import numpy as np
 from solitaire_env._core.card_table import CARD_TABLE, card_row
 from solitaire_env._core.cards import rank_of, suit_of
 from solitaire_env._core.places import AT_HOME, IN_A_CELL, IN_RESERVE, IN_TABLEAU
+from solitaire_env._core.rules import SUITS_ON, Rules
 from solitaire_env._core.state import MAX_CARDS, AnyRules, AnyState
 from solitaire_env._jit.declare import Int64, kernel, record_dtype
 from solitaire_env._jit.intrinsics import clear_record, count_bits, scratch
 from solitaire_env._plumbing.arrays import Array
-from solitaire_env._seam.hint import CONTEXT_ROWS, first_rows
-from solitaire_env._seam.required import list_cards
+from solitaire_env._seam.hint import STAGE_ROWS, first_rows
+from solitaire_env._search.reranker.stacks import LAYOUT, Layout, layout_of, list_stacks
 from solitaire_env._search.value import MAX_FEATURES, list_stop_features
 
 # How a card lies on the one beneath it.
 _IN_SUIT, _OFF_SUIT, _OUT_OF_ORDER, _ON_TABLE, _ON_UNSEEN = range(5)
 _UNCOVERED = _ON_TABLE  # in place of how the card above lies
 _NOWHERE = 9  # in place of a reach
+_CONTEXT_ROWS = 192
 # Each kind of fact has a row for every combination of its attributes.
 _ATTRIBUTES = (
-    (CONTEXT_ROWS,),  # the value net's first two features, which tell the stage and the room that is left
+    (_CONTEXT_ROWS,),  # the value net's first two features, which tell the stage and the room that is left
     (4, 13, 5),  # place, rank, how it lies
     (4, 12, 4),  # place, depth, how the card above lies
     (4, 12, 8),  # place, seen cards beneath, unseen cards beneath
@@ -71,15 +73,18 @@ class Kin(Protocol):
     """Which cards build on which. Peers are cards that take the same guests, and share a slot."""
 
     host_suits: Annotated[Array, np.int64, 4]  # for each suit, a bit for each suit that it builds on
+    alike: Annotated[Array, np.int8, 52]  # the card that each is taken for: where suits never matter, a club
     peers: Annotated[Array, np.int8, 52]
     hosts: Annotated[Array, np.int8, 52]
     guests: Annotated[Array, np.int8, 52]
+    layout: Annotated[Layout, LAYOUT]
 
 
 class Graph(Protocol):
     """Nodes go stack by stack, top card first. A stack is a stretch of seen cards that lie on each other."""
 
     count: Int64
+    context: Int64  # the row of the second feature, as a fact about every card
     feature_count: Int64
     features: Annotated[Array, np.int16, MAX_FEATURES]  # as the value net has them
     facts: Annotated[Array, np.int16, MAX_CARDS, FACTS]
@@ -110,12 +115,20 @@ class _Notes(Protocol):
 KIN, GRAPH, _NOTES = record_dtype(Kin), record_dtype(Graph), record_dtype(_Notes)
 
 
-def kin_of(host_suits: tuple[int, ...]) -> Array:
-    kin, cards = np.zeros((), KIN), np.arange(52)
+def kin_of(rules: Rules) -> Array:
+    """In a game of slots, a card's hosts and guests are the ranks that it is played on, or removed with."""
+    kin, cards, host_suits = np.zeros((), KIN), np.arange(52), SUITS_ON[rules.build or "any-suit"]
     first_host = np.array([(suits & -suits).bit_length() - 1 for suits in host_suits])
-    same_rank = cards // 4 * 4 + 4
-    kin["host_suits"], kin["peers"] = host_suits, same_rank + first_host[first_host[cards % 4]]
-    kin["hosts"], kin["guests"] = same_rank + 4 + first_host[cards % 4], same_rank - 4 + first_host[cards % 4]
+    ranks, suits = cards // 4, first_host[cards % 4]
+    above, below = ranks + 1, ranks - 1
+    if rules.remove == "pairs":
+        above = below = 11 - ranks
+    elif rules.remove and rules.wrap:
+        above, below = above % 13, below % 13
+    kin["host_suits"], kin["alike"] = host_suits, cards if rules.build else ranks * 4
+    kin["peers"] = ranks * 4 + 4 + first_host[suits]
+    kin["hosts"], kin["guests"] = above * 4 + 4 + suits, below * 4 + 4 + suits
+    kin["layout"] = layout_of(rules)
     return kin
 
 
@@ -124,17 +137,18 @@ def fill_graph(state: AnyState, rules: AnyRules, kin: Kin, graph: Graph) -> None
     """Of a position where a turn stops."""
     table, notes = scratch(CARD_TABLE).values, scratch(_NOTES)
     clear_record(notes)
-    list_cards(state, rules, False, table)
+    list_stacks(state, rules, kin.layout, table)
     graph.feature_count = list_stop_features(state, rules, graph.features)
+    graph.context = STAGE_ROWS + (graph.features[1] - STAGE_ROWS) % (_CONTEXT_ROWS - STAGE_ROWS)
     row = count = 0
     while row < rules.cards:
         top, first, unseen = card_row(table, row), count, 0
         if top.place == AT_HOME:
-            notes.home[top.rank * 4 + top.suit - 1] += 1
+            notes.home[kin.alike[top.rank * 4 + top.suit - 5] + 4] += 1
             row += 1
             continue
         while row < rules.cards and card_row(table, row).rank and (count == first or card_row(table, row).depth):
-            graph.cards[count] = card_row(table, row).rank * 4 + card_row(table, row).suit - 5
+            graph.cards[count] = kin.alike[card_row(table, row).rank * 4 + card_row(table, row).suit - 5]
             row, count = row + 1, count + 1
         while row < rules.cards and not card_row(table, row).rank and (count == first or card_row(table, row).depth):
             row, unseen = row + 1, unseen + 1
@@ -210,7 +224,7 @@ def _look_down_stack(kin: Kin, graph: Graph, notes: _Notes, first: int, end: int
 def _add_related(state: AnyState, kin: Kin, graph: Graph, notes: _Notes) -> None:
     """The facts about the cards that each could join, wherever they lie."""
     for card in range(52):
-        notes.unseen_copies[card + 4] = state.unseen[card]
+        notes.unseen_copies[kin.alike[card] + 4] += state.unseen[card]
         notes.unseen_peers[kin.peers[card]] += state.unseen[card]
         is_wanted = card < 4 or notes.home[card] > notes.home[card + 4]
         notes.gaps[card + 4] = 0 if is_wanted else notes.gaps[card] + 1

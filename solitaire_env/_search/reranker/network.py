@@ -145,7 +145,7 @@ PASS, SLOPES = record_dtype(Pass), record_dtype(Slopes)
 def forward(network: Network, layers: Pass) -> float:
     """The value of `layers.graph`, as a logit."""
     graph, stage = layers.graph, layers.graph.features[0]
-    context = _row(network.embedding, stage) + _row(network.embedding, graph.features[1])
+    context = _row(network.embedding, stage) + _row(network.embedding, graph.context)
     for node in range(graph.count):
         summed = context
         for fact in range(FACTS):
@@ -208,7 +208,7 @@ def backward(network: Network, gradient: Network, layers: Pass, slopes: Slopes, 
         for fact in range(FACTS):
             _add_to_row(gradient.embedding, graph.facts[node, fact], slope)
     _add_to_row(gradient.embedding, stage, context)
-    _add_to_row(gradient.embedding, graph.features[1], context)
+    _add_to_row(gradient.embedding, graph.context, context)
 
 
 @kernel

@@ -5,11 +5,10 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from solitaire_env._core.rules import SUITS_ON, Rules
+from solitaire_env._core.rules import Rules
 from solitaire_env._core.weights import read_weights
 from solitaire_env._jit.declare import record_dtype
 from solitaire_env._plumbing.arrays import Array
-from solitaire_env._plumbing.errors import SolitaireError
 from solitaire_env._seam.hint import STAGE_ROWS, count_features
 from solitaire_env._search.net_records import (
     RERANKER,
@@ -34,11 +33,9 @@ class Reranker:
     """`nets` are the value net and any chooser. The network starts as zeros."""
 
     def __init__(self, rules: Rules, nets: Array) -> None:
-        if rules.build is None:
-            raise SolitaireError(f"a reranker is for a game that builds on piles, and {rules.title} has none")
         self._rules, self._nets = rules, nets
         self.networks = blank_records(record_dtype(Network, rows=FACT_ROWS + count_features(rules)))
-        self.networks["kin"] = kin_of(SUITS_ON[rules.build])
+        self.networks["kin"] = kin_of(rules)
 
     @property
     def layers(self) -> dict[str, Array]:
