@@ -7,6 +7,7 @@ import pytest
 
 from solitaire_env import GAMES, Game, SolitaireEnv, SolitaireVectorEnv, hint, load_rules, solve
 from solitaire_env._search.hint import forget_plans
+from solitaire_env._search.turn import MAX_NODES, spare_turn
 from solitaire_env._search.winnable import winnable_deals
 from support.aces_up import ACES_UP
 from support.helpers import follow_hints
@@ -88,6 +89,17 @@ def test_a_fair_hint_is_the_same_wherever_the_unseen_cards_lie(name):
         if advice is None:
             break
         game.play(advice.move)
+
+
+def test_a_turn_that_fills_its_tree_holds_no_position_twice_and_is_still_fair():
+    game = Game("spider-2suits", 2_000_003)
+    turn = spare_turn(game.rules)[0]
+    while (advice := hint(game, positions=300_000)) and turn["count"] < MAX_NODES:
+        for move in advice.moves:
+            game.play(move)
+    assert len(np.unique(turn["keys"][: turn["count"]])) == MAX_NODES
+    forget_plans()
+    assert hint(Game.from_position(game.rules, game.resample(1).position()), positions=300_000).moves == advice.moves
 
 
 def test_threads_get_the_hints_that_one_thread_does():
