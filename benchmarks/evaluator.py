@@ -48,16 +48,16 @@ def in_fresh_process(deals: int) -> tuple[float, int]:
 
 
 if __name__ == "__main__":
-    in_fresh_process(3000)  # fills the kernel cache, so that the compiler is in neither peak
-    few, many = in_fresh_process(3000), in_fresh_process(30_000)  # first, as a child inherits its parent's peak
+    in_fresh_process(1000)  # fills the kernel cache, so that the compiler is in neither peak
+    few, many = in_fresh_process(1000), in_fresh_process(10_000)  # first, as a child inherits its parent's peak
     for warm_up in (lambda: seconds_to_evaluate("hint", 2), lambda: seconds_in_bare_loop(1)):
         warm_up()
     one, two = (seconds_to_evaluate("hint", 400, workers=workers) for workers in (1, 2))
-    ppo = medians({"ours": lambda: seconds_to_evaluate("ppo", 10_000), "bare": lambda: seconds_in_bare_loop(10_000)}, 3)
+    ppo = medians({"ours": lambda: seconds_to_evaluate("ppo", 2000), "bare": lambda: seconds_in_bare_loop(2000)}, 3)
     rows = [
         ["Two workers over one, 400 deals of `hint`", f"{one / two:.2f}x"],
-        ["10,000 deals of `ppo`: time over a bare loop of vector env and policy", f"{ppo['ours'] / ppo['bare']:.2f}x"],
-        ["30,000 deals of `ppo` over 3,000: time", f"{many[0] / few[0]:.1f}x"],
+        ["2,000 deals of `ppo`: time over a bare loop of vector env and policy", f"{ppo['ours'] / ppo['bare']:.2f}x"],
+        ["10,000 deals of `ppo` over 1,000: time", f"{many[0] / few[0]:.1f}x"],
         ["The same: peak memory", f"{many[1] / few[1]:.2f}x"],
     ]
     print_table(["Measure", "Double Minerva"], rows)
