@@ -8,6 +8,7 @@ from solitaire_agents import load_agent, train
 from solitaire_env import VALIDATION_DEALS, Game, SolitaireError, ValueNet, hint, load_rules, solve
 from solitaire_env._core.cards import FACE_DOWN
 from solitaire_env._core.places import AT_HOME
+from solitaire_env._core.weights import Weights, write_weights
 from solitaire_env._game.game import board_of
 from solitaire_env._jit.declare import entry, record_dtype
 from solitaire_env._seam.hint import line_up_turning
@@ -17,7 +18,7 @@ from solitaire_env._search.net_records import RERANKER, SHIPPED_RERANKERS, blank
 from solitaire_env._search.reranker.games import Pair
 from solitaire_env._search.reranker.graph import kin_of
 from solitaire_env._search.reranker.network import PASS, SLOPES
-from solitaire_env._search.reranker.records import NETWORK_LAYERS
+from solitaire_env._search.reranker.records import NETWORK_LAYERS, as_shipped, shipped_reranker
 from solitaire_env._search.reranker.stacks import list_stacks
 from solitaire_env._search.reranker.trainer import RerankerTrainer, _add_gradient
 from support.helpers import assert_same, follow_hints
@@ -156,6 +157,14 @@ def test_only_the_fair_hint_goes_by_a_shipped_one(name):
         game.copy(), peek=True, positions=50, net=without
     )
     assert follow_hints(game.copy(), positions=100) != follow_hints(game.copy(), positions=100, net=without)
+
+
+def test_shipping_changes_no_weight_by_more_than_a_hundredth_of_its_row(monkeypatch, tmp_path):
+    net = shaken("yukon").net
+    write_weights(tmp_path / "yukon.safetensors", Weights("selfplay", net.rules, as_shipped(net.rules, net.layers), {}))
+    monkeypatch.setattr("solitaire_env._search.reranker.records.SHIPPED_RERANKERS", tmp_path)
+    for name, layer in shipped_reranker(net.rules).items():
+        assert (abs(layer - net.layers[name]) <= abs(net.layers[name]).max(axis=-1, keepdims=True) / 100).all()
 
 
 @pytest.mark.slow

@@ -69,8 +69,11 @@ def untrained_reranker(rules: Rules, seed: int) -> dict[str, Array]:
 
 
 def as_shipped(rules: Rules, layers: Mapping[str, Array]) -> dict[str, Array]:
-    """A reranker's own layers, of those of its net. It leaves out the rows of the embedding that are as they began."""
-    return with_prefix(RERANKER, changed_rows(under_prefix(RERANKER, layers), _first_embedding(rules)))
+    """A reranker's own layers, of those of its net. Of the embedding, it keeps only the rows that changed, as bytes."""
+    own = changed_rows(under_prefix(RERANKER, layers), _first_embedding(rules))
+    scales = np.abs(own["embedding"]).max(axis=1, keepdims=True).astype(np.float32) / 127
+    own |= {"embedding": np.rint(own["embedding"] / scales).astype(np.int8), "scales": scales}
+    return with_prefix(RERANKER, own)
 
 
 def has_shipped_reranker(rules: Rules) -> bool:
@@ -79,8 +82,9 @@ def has_shipped_reranker(rules: Rules) -> bool:
 
 def shipped_reranker(rules: Rules) -> dict[str, Array]:
     """Its layers."""
-    stored = read_weights(SHIPPED_RERANKERS / f"{shipped_name(rules)}.safetensors").tensors
-    return with_prefix(RERANKER, filled_in(under_prefix(RERANKER, stored), _first_embedding(rules)))
+    stored = under_prefix(RERANKER, read_weights(SHIPPED_RERANKERS / f"{shipped_name(rules)}.safetensors").tensors)
+    stored["embedding"] = stored["embedding"] * stored.pop("scales")
+    return with_prefix(RERANKER, filled_in(stored, _first_embedding(rules)))
 
 
 def _first_embedding(rules: Rules) -> Array:
