@@ -57,7 +57,7 @@ def exported(module, game, path):
     return policy
 
 
-def main(game="klondike", updates=100):
+def main(game="triple-minerva", updates=100):
     torch.manual_seed(0)
     module = torch_policy("ppo", game)
     fine_tune(module, game, int(updates))

@@ -24,7 +24,7 @@ def mlp(tmp_path_factory):
 
 @pytest.mark.parametrize(
     ("source", "game"),
-    [("ppo", "double-rail"), ("ppo", "klondike"), ("ppo", "yukon"), ("generalist", "canfield"), ("mlp", "golf")],
+    [("ppo", "double-rail"), ("ppo", "triple-minerva"), ("ppo", "yukon"), ("generalist", "canfield"), ("mlp", "golf")],
 )
 def test_it_picks_the_agents_actions_and_has_the_trainers_critic(source, game, mlp):
     source, state = mlp if source == "mlp" else source, torch.get_rng_state()
@@ -46,7 +46,7 @@ def test_it_picks_the_agents_actions_and_has_the_trainers_critic(source, game, m
     assert all(weights.grad.isfinite().all() for weights in module.parameters())
 
 
-@pytest.mark.parametrize("game", ["double-rail", "klondike"])
+@pytest.mark.parametrize("game", ["double-rail", "klondike", "triple-minerva"])
 def test_its_values_are_in_the_environments_rewards(game):
     module = torch_policy("ppo", game)
     envs = SolitaireVectorEnv(game, 300, autoreset_mode="NextStep", **module.env_options)
@@ -83,7 +83,7 @@ def test_a_module_refuses_another_games_observations(mlp):
         torch_policy(mlp, "golf")(torch.zeros(1, 5), torch.ones(1, 8))
 
 
-@pytest.mark.parametrize("game", ["double-rail", "yukon"])
+@pytest.mark.parametrize("game", ["triple-minerva", "yukon"])
 def test_a_run_goes_on_from_the_shipped_policy_with_settings_that_suit_it(game, tmp_path):
     record = json.loads((ROOT / "agents" / "solitaire_agents" / "data" / "ppo" / f"{game}.json").read_text())["config"]
     train({"game": game, "ppo.start_from": "ppo", "out": tmp_path, **TINY})
