@@ -19,6 +19,7 @@ from solitaire_env._plumbing.errors import check_flag, check_integer, kernel_int
 from solitaire_env._seam.board import Board
 from solitaire_env._search.lookahead import SURE_OUTCOMES, plan_reranked_turn, plan_turn
 from solitaire_env._search.net import ValueNet, record_for, reranker_for, solver_record
+from solitaire_env._search.net_records import shipped_name
 from solitaire_env._search.solver import MAX_POSITIONS, SOLVER_POSITIONS, Verdict, solve_board
 from solitaire_env._search.turn import USUAL_NODES
 
@@ -110,8 +111,15 @@ def forget_plans() -> None:
         _latest.clear()
 
 
-HINT_POSITIONS = 15_000
+# A game's default budget is where more stops winning more of its validation deals, or a game takes about 0.2 s.
+_OWN_POSITIONS: dict[str | None, int] = {}
+USUAL_POSITIONS = 15_000
 _ENDGAME_TURNS = 20  # once every card is known, the solver gets the budget of this many turns
+
+
+def default_positions(rules: Rules) -> int:
+    """The fair hint's budget for each turn."""
+    return _OWN_POSITIONS.get(shipped_name(rules), USUAL_POSITIONS)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -139,7 +147,8 @@ def hint(game: Game, peek: bool = False, positions: int | None = None, *, net: V
         game: The game to advise on. No move is played.
         peek: Whether to see every card, and follow the solver's line, or failing that the best-ranked moves. A fair
             hint reads no unseen card.
-        positions: The budget: `HINT_POSITIONS` for each card revealed, or with `peek`, `SOLVER_POSITIONS` in all.
+        positions: The budget for each card revealed, which by default suits the game. With `peek` it is the budget in
+            all, by default `SOLVER_POSITIONS`.
         net: The network that values positions. By default the one shipped for these rules, or for their family.
 
     Returns:
@@ -152,7 +161,7 @@ def hint(game: Game, peek: bool = False, positions: int | None = None, *, net: V
     peek = check_flag("peek", peek)
     board = board_of(game, "a hint that peeks" if peek else None)
     if positions is None:
-        positions = SOLVER_POSITIONS if peek else HINT_POSITIONS
+        positions = SOLVER_POSITIONS if peek else default_positions(board.rules)
     positions = check_integer("positions", positions, 1, MAX_POSITIONS)
     record_for(board.rules, net)  # which refuses a wrong net
     key = board.key(peek=peek)

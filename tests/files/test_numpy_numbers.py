@@ -22,7 +22,7 @@ def test_rules():
 def test_searches():
     game = Game("double-rail", 1_000_002)
     assert solve(game, np.int16(30_000), np.float16(600), megabytes=np.int32(4000)) == solve(game, 30_000)
-    assert hint(game.copy(), np.False_, np.int16(15_000)) == hint(game.copy())
+    assert hint(game.copy(), np.False_, np.int16(15_000)) == hint(game.copy(), False, 15_000)
 
 
 def test_environments():

@@ -19,7 +19,7 @@ from solitaire_agents._evaluation.verify import audit, merge_reports
 from solitaire_agents._evaluation.views import as_text
 from solitaire_agents._policies.loader import USUAL_AGENTS
 from solitaire_agents._runs.trained_policies import GENERALIST
-from solitaire_env import GAMES, HINT_POSITIONS, SOLVER_POSITIONS, SolitaireError
+from solitaire_env import GAMES, SOLVER_POSITIONS, SolitaireError
 from solitaire_env._for_agents import LEVELS, LISTED, PUZZLE_GAMES, QUICK_POSITIONS, load_games
 
 _FIXED_BY_BENCHMARK = (
@@ -69,8 +69,8 @@ class Flags:
     """Keep the games already in --out if a sample plays the same again, or all of them regardless, or none."""
     sample: bool = False
     """Have trained policies draw their actions, not take the best."""
-    hint_positions: int = HINT_POSITIONS
-    """The fair hint's budget for each turn."""
+    hint_positions: int | None = None
+    """The fair hint's budget for each turn. By default each game has its own."""
     solver_positions: int = SOLVER_POSITIONS
     """The solver's budget for each deal."""
     mistakes: bool = False

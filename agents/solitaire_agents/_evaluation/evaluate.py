@@ -12,7 +12,7 @@ from solitaire_agents._evaluation.run import OnProgress, run_task
 from solitaire_agents._evaluation.starts import Spans, deal_range, given_starts, spans_of, split_of
 from solitaire_agents._evaluation.summary import Summary
 from solitaire_agents._evaluation.tasks import CONCURRENCY, GamesTask, PuzzlesTask
-from solitaire_env import HINT_POSITIONS, SOLVER_POSITIONS, Rules, RulesSource, SolitaireError
+from solitaire_env import SOLVER_POSITIONS, Rules, RulesSource, SolitaireError
 from solitaire_env._for_agents import (
     KINDS,
     LEVELS,
@@ -45,7 +45,7 @@ def evaluate(
     out: PathLike | None = None,
     reuse: str = "checked",
     sample: bool = False,
-    hint_positions: int = HINT_POSITIONS,
+    hint_positions: int | None = None,
     solver_positions: int = SOLVER_POSITIONS,
     mistakes: bool = False,
     handover: bool = False,
@@ -71,7 +71,7 @@ def evaluate(
         reuse: What becomes of games that are already in `out`. "checked" keeps them if a sample plays the same again,
             "all" keeps them regardless, and "none" discards them.
         sample: Have trained policies draw their actions, not take the best.
-        hint_positions: The fair hint's budget for each turn.
+        hint_positions: The fair hint's budget for each turn. By default each game has its own.
         solver_positions: The solver's budget for each deal.
         mistakes: Find where each game that the solver wins was thrown away. This adds the solver to the agents.
         handover: Have the fair hint take each game over at several points, to show where an agent's wins go. It has
@@ -96,7 +96,7 @@ def evaluate(
     task = GamesTask(games, roles, starts, loading=loading, limits=limits, mistakes=mistakes, **options)
     if check_flag("handover", handover):
         meter.refuse_help("the hint")
-        task.settings["handover"] = min(int(hint_positions), QUICK_POSITIONS)
+        task.settings["handover"] = min(int(hint_positions or QUICK_POSITIONS), QUICK_POSITIONS)
     with meter.uncounted():  # which allows a counted run its validation deals
         check_deals_played([start for start, _ in task.settings.get("deals", [])])
     return run_task(task, out, reuse, on_progress, workers, ray)

@@ -15,7 +15,6 @@ from solitaire_agents._runs.curves import curve_of, read_metrics
 from solitaire_agents._runs.run_folder import RunFolder, are_for
 from solitaire_agents._runs.trained_policies import GENERALIST, shipped_path
 from solitaire_env import (
-    HINT_POSITIONS,
     SOLVER_POSITIONS,
     Rules,
     RulesSource,
@@ -27,6 +26,7 @@ from solitaire_env import (
 from solitaire_env._for_agents import (
     MAX_POSITIONS,
     Weights,
+    default_positions,
     describe_guide,
     read_weights,
     value_layers,
@@ -50,7 +50,7 @@ def load_agent(
     game: RulesSource,
     *,
     sample: bool = False,
-    hint_positions: int = HINT_POSITIONS,
+    hint_positions: int | None = None,
     solver_positions: int = SOLVER_POSITIONS,
 ) -> Agent:
     """Load an agent for a game.
@@ -61,7 +61,7 @@ def load_agent(
             Stable-Baselines3 model itself. A `Path` is never taken for a name.
         game: A game's name, the path of its rules file, or its `Rules`.
         sample: Whether trained policies draw their actions, rather than take the best.
-        hint_positions: The fair hint's budget for each turn, and a self-play run's.
+        hint_positions: The fair hint's budget for each turn, and a self-play run's. By default the game's own.
         solver_positions: The solver's budget for each deal.
 
     Returns:
@@ -72,6 +72,7 @@ def load_agent(
     """
     rules = load_rules(game)
     sample = check_flag("sample", sample)
+    hint_positions = default_positions(rules) if hint_positions is None else hint_positions
     hint_positions = check_integer("hint_positions", hint_positions, 1, MAX_POSITIONS)
     solver_positions = check_integer("solver_positions", solver_positions, 1, MAX_POSITIONS)
     if isinstance(source, Agent):
@@ -112,7 +113,7 @@ def _built_in(name: str, rules: Rules, sample: bool, positions: int) -> Agent:
 def shipped_policy(name: str, rules: Rules, *, sample: bool = False) -> Agent:
     weights = read_weights(shipped_path(name, rules))
     weights.details["shipped"] = True
-    return with_labels_of_weights(_from_weights(name, weights, rules, sample, HINT_POSITIONS), weights)
+    return with_labels_of_weights(_from_weights(name, weights, rules, sample, default_positions(rules)), weights)
 
 
 def _check_rules(name: str, trained_on: Rules, rules: Rules) -> None:
@@ -154,7 +155,7 @@ def _from_object(name: str, thing: Any, rules: Rules, sample: bool) -> Agent:
     metrics = getattr(thing, "metrics", None)
     curve = curve_of(read_metrics(metrics)) if isinstance(metrics, str | os.PathLike) and _is_curve(metrics) else {}
     if hasattr(thing, "_playing_weights"):  # a `TorchPolicy`, which this module must not import
-        agent = _from_weights(name, thing._playing_weights(), rules, sample, HINT_POSITIONS)
+        agent = _from_weights(name, thing._playing_weights(), rules, sample, default_positions(rules))
         return dataclasses.replace(agent, made="from torch_policy, and perhaps trained further", _curve=curve)
     if is_sb3_model(thing) and not isinstance(thing, Player | Planner):
         thing = Sb3Policy(thing, rules, sample=sample)
