@@ -8,6 +8,8 @@ BIN := .venv/$(SCRIPTS)
 LIBRARIES_BIN := .venv-libraries/$(SCRIPTS)
 GAMES := $(basename $(notdir $(wildcard solitaire_env/games/*.toml)))
 BASELINES := random random-progress eager greedy
+# The games in which the hint also plays with a larger budget, and those budgets.
+LARGER := golf:3000000
 
 .PHONY: run test test-all docs benchmark results catalogue references weights winnable
 
@@ -41,14 +43,10 @@ results: .venv/installed
 		$(BIN)/python evaluate.py --game $$game --agents $(BASELINES) ppo hint solver --deals 1000 \
 			--out reports/results/$$game || exit 1; \
 	done
-	for game in double-minerva double-rail forty-thieves spider spider-1suit spider-2suits triple-minerva yukon; do \
-		$(BIN)/python evaluate.py --game $$game --agents hint --hint-positions 300000 --deals 1000 \
-			--out reports/results/larger/$$game || exit 1; \
+	for pair in $(LARGER); do \
+		$(BIN)/python evaluate.py --game $${pair%:*} --agents hint --hint-positions $${pair#*:} --deals 4000 \
+			--out reports/results/larger/$${pair%:*} || exit 1; \
 	done
-	for positions in 512 15000 100000; do for game in klondike klondike-draw3; do \
-		$(BIN)/python evaluate.py --game $$game --agents hint --hint-positions $$positions --deals 10000 \
-			--out reports/results/klondike-$$positions/$$game || exit 1; \
-	done; done
 	$(BIN)/python tools/write_results.py reports/results
 
 catalogue: .venv/installed

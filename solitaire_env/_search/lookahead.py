@@ -41,8 +41,8 @@ class _Settings(NamedTuple):
     shares_rollouts: bool
 
 
-_FOR_NETS = _Settings(10, 0.9, 7.0, 0.03, 1, True)
-_FOR_RERANKER = _Settings(3, 0.75, 8.0, 0.01, 0, False)  # its values are better, and each turn further adds luck
+_LONG = _Settings(10, 0.9, 7.0, 0.03, 1, True)
+_SHORT = _Settings(3, 0.75, 8.0, 0.01, 0, False)  # a reranker's values are better, and each turn further adds luck
 
 
 class _Race(Protocol):
@@ -53,8 +53,8 @@ class _Race(Protocol):
     totals: Annotated[Array, np.float64, MAX_RIVALS]
     scores: Annotated[Array, np.float64, MAX_RIVALS]  # the totals, with the priors
     squares: Annotated[Array, np.float64, MAX_RIVALS, MAX_RIVALS]  # of the differences between two
-    first: Annotated[Array, STEP, _FOR_NETS.turns_ahead]  # the rollouts of this guess
-    other: Annotated[Array, STEP, _FOR_NETS.turns_ahead]
+    first: Annotated[Array, STEP, _LONG.turns_ahead]  # the rollouts of this guess
+    other: Annotated[Array, STEP, _LONG.turns_ahead]
 
 
 _RACE = record_dtype(_Race)
@@ -72,7 +72,8 @@ def plan_reranked_turn(board: Board, reranker: Reranker, positions: int) -> Arra
     (width, budget), line = _split(board.rules, positions), np.empty(MAX_MOVES, np.int64)
     player = reranker.player(width, max(1, math.isqrt(positions) // 4))
     racer = reranker.player(_TURN_POSITIONS, _TURN_SHORTLISTED, for_rollouts=True)
-    return line[: _plan_by_reranker(board.state, board.packed, player, racer, min(budget, positions // 4), line)]
+    how = _LONG if board.rules.remove else _SHORT  # among slots a turn is a move or two, so three show too little
+    return line[: _plan_by_reranker(board.state, board.packed, player, racer, min(budget, positions // 4), how, line)]
 
 
 def _split(rules: Rules, positions: int) -> tuple[int, int]:
@@ -90,21 +91,27 @@ def _plan_by_nets(
     stop = search_turn(state, rules, chooser_of(player.nets), turn, player.width)
     if budget > 0:
         count, racer.spent[0] = list_rivals(player, rules, _MARGIN, rivals), turn.count
-        stop = _race(racer, state, rules, turn, rivals, 1 if rivals.outcomes[0] > sure else count, budget, _FOR_NETS)
+        stop = _race(racer, state, rules, turn, rivals, 1 if rivals.outcomes[0] > sure else count, budget, _LONG)
     return list_turn(state, rules, turn, stop, line)
 
 
 @entry
 @of_reranker
 def _plan_by_reranker(
-    states: Array, packed: Array, player: RerankingPlayer, racer: RerankingPlayer, budget: int, line: Array
+    states: Array,
+    packed: Array,
+    player: RerankingPlayer,
+    racer: RerankingPlayer,
+    budget: int,
+    how: _Settings,
+    line: Array,
 ) -> int:
     state, rules, turn, rivals = states[0], packed[0], player.turns[0], scratch(RIVALS)
     list_stops(player, state, rules)
     stop = player.shortlists[0].stops[0].node
     if player.shortlists[0].count > 1:
         count = list_best_valued(player, rules, _MARGIN, rivals)
-        stop = _race(racer, state, rules, turn, rivals, count, budget, _FOR_RERANKER)
+        stop = _race(racer, state, rules, turn, rivals, count, budget, how)
     return list_turn(state, rules, turn, stop, line)
 
 

@@ -10,7 +10,7 @@ from solitaire_agents._runs.trained_policies import SHIPPED_POLICIES
 from solitaire_env import GAMES, Game, SolitaireEnv, SolitaireError
 from solitaire_env._search.net_records import SHIPPED_CHOOSERS, SHIPPED_FAMILY_NETS, SHIPPED_NETS, SHIPPED_RERANKERS
 from support.exhaustive import count_progress_moves
-from support.helpers import ROOT, output_of, start_python
+from support.helpers import ROOT, follow_hints, output_of, start_python
 from support.positions import built, variant
 
 SAMPLE = ("double-minerva", "double-rail", "klondike", "freecell", "spider", "pyramid")
@@ -54,6 +54,14 @@ def test_a_fair_agent_plays_the_same_when_unseen_cards_are_shuffled(name, game):
             played.play(move)
         if not count_progress_moves(played):
             break
+
+
+def test_the_hint_has_each_games_own_budget_unless_it_is_given_one():
+    agents = [load_agent("hint", "golf"), load_agent("hint", "canfield"), load_agent("hint", "golf", hint_positions=9)]
+    assert [agent.budget.split()[0] for agent in agents] == ["1,000,000", "15,000", "9"]
+    games = [Game("golf", deal) for deal in range(8)]
+    default, own, other = ([follow_hints(game.copy(), positions=n) for game in games] for n in (None, 10**6, 15_000))
+    assert default == own != other
 
 
 def test_greedy_follows_the_usual_advice():
