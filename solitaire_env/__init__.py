@@ -21,7 +21,7 @@ from solitaire_env._plumbing.errors import SolitaireError
 from solitaire_env._puzzles.lists import puzzles
 from solitaire_env._puzzles.puzzle import Puzzle
 from solitaire_env._search.analysis import Option, analyse
-from solitaire_env._search.hint import Advice, hint
+from solitaire_env._search.hint import HINT_POSITIONS, Advice, hint
 from solitaire_env._search.net import ValueNet
 from solitaire_env._search.net_trainer import Experience
 from solitaire_env._search.solver import SOLVER_POSITIONS, Solution, solve
@@ -31,6 +31,7 @@ __version__ = "0.2.0"
 __all__ = [
     "CATALOGUE",
     "GAMES",
+    "HINT_POSITIONS",
     "SOLVER_POSITIONS",
     "TEST_DEALS",
     "TRAINING_DEALS",

@@ -17,7 +17,7 @@ from solitaire_env._puzzles.lists import EDITION, LISTED, edition_of, listed_puz
 from solitaire_env._puzzles.puzzle import judge
 from solitaire_env._replies.markup import CutOff, text_in
 from solitaire_env._search.analysis import QUICK_POSITIONS, Playouts
-from solitaire_env._search.hint import USUAL_POSITIONS, default_positions, forget_plans
+from solitaire_env._search.hint import default_positions, forget_plans
 from solitaire_env._search.net import FamilyNet, describe_guide, value_layers
 from solitaire_env._search.optimisers import MUON_RATE, orthogonalised, with_momentum
 from solitaire_env._search.reranker.trainer import RerankerTrainer

@@ -97,7 +97,7 @@ def test_the_public_names():
         *("GAMES", "TEST_DEALS", "TRAINING_DEALS", "VALIDATION_DEALS", "Rules", "load_rules", "SolitaireError"),
         *("Game", "solve", "Solution", "hint", "Advice", "ValueNet", "SolitaireEnv", "SolitaireVectorEnv"),
         *("Simulator", "Successors", "PackedObservations", "Layout", "Field", "Action", "RulesSource", "Experience"),
-        *("SOLVER_POSITIONS", "daily_deal", "microsoft_deal", "open_window", "read_position"),
+        *("HINT_POSITIONS", "SOLVER_POSITIONS", "daily_deal", "microsoft_deal", "open_window", "read_position"),
         *("generate_rules", "rule_set", "Puzzle", "puzzles", "CATALOGUE", "analyse", "Option"),
     }
     assert set(solitaire_agents.__all__) == {

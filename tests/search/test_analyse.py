@@ -53,7 +53,7 @@ def true_rates(game):
 
 
 def test_its_intervals_hold_the_truth_and_the_best_is_not_flattered():
-    games = (late_golf(deal, 4) for deal in range(1_000_000, 1_000_400))
+    games = (late_golf(deal, 4) for deal in range(1_000_000, 1_001_000))
     judged = ((game, true_rates(game)) for game in games if len(game.legal_moves()) > 2 and game.home > 22)
     open_games = ((game, truth) for game, truth in judged if sum(0.1 < rate < 0.9 for rate in truth.values()) > 1)
     held, held_behind, errors = [], [], []

@@ -15,8 +15,8 @@ from solitaire_agents._evaluation.run import REUSE, START_AFRESH, OnProgress, re
 from solitaire_agents._evaluation.summary import Summary
 from solitaire_agents._evaluation.tasks import CONCURRENCY, GamesTask
 from solitaire_agents._workers import open_workers
-from solitaire_env import RulesSource, SolitaireError, load_rules
-from solitaire_env._for_agents import USUAL_POSITIONS, load_games
+from solitaire_env import HINT_POSITIONS, RulesSource, SolitaireError, load_rules
+from solitaire_env._for_agents import load_games
 from solitaire_env._plumbing.errors import check_choice, check_flag, check_integer
 from solitaire_env._plumbing.files import PathLike
 
@@ -59,7 +59,7 @@ def benchmark(
             that trained them, "all" keeps them regardless, and "none" discards them.
         sample: Have trained policies draw their actions, not take the best.
         hint_positions: The fair hint's budget for each turn. By default each game has its own, and a run that is
-            trained here has 15,000.
+            trained here has `HINT_POSITIONS`.
         concurrency: How many games a text agent plays at once.
         workers: Processes for agents and functions that are given by name or path; None for every core.
         ray: "local" or a cluster's address, to train and play on Ray.
@@ -88,7 +88,7 @@ def benchmark(
     entries, seeds = by_name(agents), _benchmark.FEWEST_SEEDS if seeds is None else seeds
     playing: dict[str, Any] = {"sample": check_flag("sample", sample)}
     if track == "open":
-        positions = USUAL_POSITIONS if hint_positions is None else hint_positions
+        positions = HINT_POSITIONS if hint_positions is None else hint_positions
         playing["hint_positions"] = check_integer("hint_positions", positions, 1)
     runs, kept = runs_to_train(entries, protocol, seeds, options["seed"], playing), list[Run]()
     if others := {name: entry for name, entry in entries.items() if all(run.entry != name for run in runs)}:
