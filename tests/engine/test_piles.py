@@ -1,15 +1,12 @@
 """FreeCell, Spider, Yukon and their kin: what the tests that cover every game leave out."""
 
-import json
 import random
 
 import numpy as np
 import pytest
 
 from solitaire_agents import evaluate, train, verify_report
-from solitaire_agents._commands import play
-from solitaire_agents._commands import solve as solve_command
-from solitaire_env import Game, SolitaireEnv, SolitaireError, load_rules, microsoft_deal, solve
+from solitaire_env import Game, SolitaireEnv, SolitaireError, load_rules, solve
 from support import reference
 from support.helpers import output_of, start_python
 from support.positions import PILES_GAMES, built, general_rules, piles_rules, starts, variant
@@ -47,24 +44,6 @@ def test_a_deal_has_its_games_layout_and_pack():
         assert {card[1] for card in reference.every_card(position)} == set("CDHS"[-rules.suits :])
         assert load_rules(rules.to_dict()) == rules
     assert Game(PILES_GAMES["spider-1suit"], 0).position()["foundations"] == {"C": [], "D": [], "H": [], "S": [0] * 8}
-
-
-def test_microsofts_first_deal_and_the_one_that_cannot_be_won():
-    assert microsoft_deal(1)["tableau"][0] == ["JD", "KD", "2S", "4C", "3S", "6D", "6S"]
-    verdicts = [solve(Game.from_position(FREECELL, microsoft_deal(number))).verdict for number in (1, 11982)]
-    assert verdicts == ["won", "lost"]
-
-
-def test_the_commands_take_microsofts_numbers(capsys, tmp_path):
-    game = ["--game", "freecell"]
-    solve_command.main([*game, "--microsoft", "617"])
-    assert capsys.readouterr().out.startswith("freecell Microsoft deal 617: won in")
-    solve_command.main([*game, "--microsoft", "1:3", "--json", "--workers", "1"])
-    assert [json.loads(line)["index"] for line in capsys.readouterr().out.splitlines()] == [1, 2]
-    play.main([*game, "--microsoft", "1", "--watch", "solver", "--gif", str(tmp_path / "a.gif"), "--card-width", "16"])
-    with pytest.raises(SystemExit):
-        solve_command.main(["--game", "klondike", "--microsoft", "1"])
-    assert "Microsoft's deals do not fit klondike" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""Other programs' deals, and positions with cards that nobody has seen."""
+"""Deals and positions as other programs write them."""
 
 import contextlib
 import json
@@ -12,7 +12,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from solitaire_agents import evaluate
-from solitaire_agents._commands import play
 from solitaire_agents._commands import solve as solve_command
 from solitaire_env import (
     GAMES,
@@ -20,13 +19,10 @@ from solitaire_env import (
     Simulator,
     SolitaireEnv,
     SolitaireError,
-    hint,
     load_rules,
-    microsoft_deal,
     read_position,
     solve,
 )
-from solitaire_env._search.hint import forget_plans
 from support import reference
 from support.positions import (
     BUILDING_GAMES,
@@ -36,6 +32,7 @@ from support.positions import (
     random_position,
     random_rules,
     slots_rules,
+    with_unknown,
 )
 
 KLONDIKE = Game("klondike", 5)
@@ -44,11 +41,6 @@ KLONDIKE = Game("klondike", 5)
 def digits_of(position):
     dealt = [pile[row] for row in range(7) for pile in position["tableau"][row:]] + position["stock"][::-1]
     return "".join(f"{'A23456789TJQK'.index(card[-2]) + 1:02}{'CDHS'.index(card[-1]) + 1}" for card in dealt)
-
-
-def with_unknown(position, *, stock=True):
-    hidden = [["??" if card[0] == "#" else card for card in pile] for pile in position["tableau"]]
-    return position | {"tableau": hidden, "stock": ["??" if stock else card for card in position["stock"]]}
 
 
 def test_the_other_programs_own_files(peer_cases):
@@ -183,35 +175,6 @@ def test_any_board_is_read_with_blank_lines_for_its_empty_piles(rules):
         game = Game.from_position(rules, random_position(rules, rng, cards_out))
         text = "".join(line.removeprefix(":").strip() + "\n" for line in game.board_text().splitlines())
         assert Game.from_position(rules, text).position() == game.position()
-
-
-def test_microsofts_deals_beyond_two_to_the_31(peer_cases):
-    for case in map(json.loads, (peer_cases / "microsoft-large.jsonl").read_text().splitlines()):
-        assert microsoft_deal(case["number"]) == {"tableau": case["tableau"]}
-
-
-@pytest.mark.parametrize(
-    ("number", "first_pile"),
-    [
-        (2**31, "QH 3H 7D 4D TS QD 6D"),
-        (2**32 - 1, "JS QH TC 7S KC 3H QS"),
-        (2**32, "TS 3S KC 4H 9H 3H 4D"),
-        (6_000_000_000, "2D 2C QS 8D KD 8C 4C"),
-        (2**33 - 1, "TC 8S 8C 6C 5H 5C 9C"),
-    ],
-)
-def test_large_microsoft_deals_are_as_fc_solve_deals_them(number, first_pile, capsys, monkeypatch):
-    flags, opened = ["--game", "freecell", "--microsoft", str(number)], []
-    solve_command.main([*flags, "--board"])
-    assert f"\n: {first_pile}\n" in capsys.readouterr().out
-    monkeypatch.setattr(play, "open_window", opened.append)
-    play.main(flags)
-    assert opened[0].position()["tableau"][0] == first_pile.split()
-
-
-def test_microsofts_deals_end_at_two_to_the_33():
-    with pytest.raises(SolitaireError, match="from 0 to 8589934591"):
-        microsoft_deal(2**33)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -380,60 +343,3 @@ def test_text_has_the_limits_that_files_have(tmp_path):
         ):
             with pytest.raises(SolitaireError, match=cause):
                 read()
-
-
-@pytest.mark.parametrize("name", ["klondike", "double-rail", "spider", "yukon"])
-def test_the_fair_hint_guides_a_game_that_is_played_elsewhere(name):
-    real = Game(name, 11)
-    for _ in range(40):
-        position = real.position()
-        told = with_unknown(position, stock=not position["redeals_used"])
-        ours = Game.from_position(name, told)
-        forget_plans()
-        advice = hint(ours, positions=600)
-        assert advice == hint(Game.from_position(name, position), positions=600) and str(ours) == str(real)
-        assert ours.position() == told == Game.from_position(name, ours.board_text()).position()
-        if advice is None:
-            break
-        real.play(advice.move)
-        if with_unknown(real.position(), stock=not position["redeals_used"]) == real.position():
-            break
-        if str(real).splitlines()[-1] == str(ours).splitlines()[-1]:  # the same cards are unseen
-            ours.play(advice.move)
-            assert str(ours) == str(real)
-        else:
-            with pytest.raises(SolitaireError, match=r"shows a card that is \?\?"):
-                ours.play(advice.move)
-            assert ours.position() == told
-
-
-def test_whatever_must_peek_refuses_unknown_cards(tmp_path, capsys):
-    position, path = with_unknown(KLONDIKE.position()), tmp_path / "deal.json"
-    game = Game.from_position("klondike", position).copy()
-    path.write_text(json.dumps(position))
-    peeks = [
-        lambda: solve(game),
-        lambda: hint(game, peek=True),
-        lambda: game.stuck,
-        lambda: game.picture(peek=True),
-        lambda: SolitaireEnv("klondike").reset(options={"position": position}),
-        lambda: SolitaireEnv("klondike", deals=[position]),
-        lambda: Simulator("klondike").start([game]),
-        lambda: evaluate("klondike", "eager", positions=path),
-    ]
-    for peek in peeks:
-        with pytest.raises(SolitaireError, match=r"every card.*\?\?"):
-            peek()
-    assert solve(game.resample(0), 100).positions > 0 and game.picture().any()
-    solve_command.main(["--game", "klondike", str(path)])
-    assert "cannot be solved. The fair hint suggests draw" in capsys.readouterr().out
-
-
-def test_solve_prints_the_hints_whole_plan(tmp_path, capsys):
-    game = Game("yukon", 11)
-    while len(plan := hint(game.resample(0)).moves) < 3:
-        game.play(plan[0])
-    (tmp_path / "seen.json").write_text(json.dumps(with_unknown(game.position())))
-    forget_plans()
-    solve_command.main(["--game", "yukon", str(tmp_path / "seen.json")])
-    assert capsys.readouterr().out.endswith(f"suggests {' '.join(plan)}\n")

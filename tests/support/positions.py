@@ -312,3 +312,8 @@ def _starts(rules, name, seed):
 
 def one_move_from_winning(game):
     return built(game, "KS", stock="").position()
+
+
+def with_unknown(position, *, stock=True):
+    hidden = [["??" if card[0] == "#" else card for card in pile] for pile in position["tableau"]]
+    return position | {"tableau": hidden, "stock": ["??" if stock else card for card in position["stock"]]}
