@@ -71,7 +71,7 @@ def _larger_row(report: Path) -> list[str]:
 
 @command
 def main(arguments: list[str]) -> None:
-    if len(arguments) != 1 or not (folder := Path(arguments[0])).is_dir():
+    if len(arguments) != 1 or not any((folder := Path(arguments[0])).rglob("summary.json")):
         raise SolitaireError("give the folder that holds a report for each game")
     games = {game: _cells(folder / game) for game in GAMES if (folder / game).exists()}
     for report in folder.glob("larger/*/"):

@@ -98,7 +98,10 @@ def load_agent(
         raise SolitaireError(f"unknown agent {brief(name)}. {advice}")
     run = RunFolder(name) if os.path.isdir(name) else None  # noqa: PTH112
     weights = run.playing_weights() if run else read_weights(name)
-    agent = _from_weights(name, weights, rules, sample, hint_positions)
+    if weights.agent == "selfplay":
+        agent = _from_value_weights(name, weights, rules, hint_positions)
+    else:
+        agent = _from_policy_weights(name, weights, rules, sample)
     return with_labels_of_run(agent, weights, run) if run and run.exists() else with_labels_of_weights(agent, weights)
 
 
@@ -113,7 +116,7 @@ def _built_in(name: str, rules: Rules, sample: bool, positions: int) -> Agent:
 def shipped_policy(name: str, rules: Rules, *, sample: bool = False) -> Agent:
     weights = read_weights(shipped_path(name, rules))
     weights.details["shipped"] = True
-    return with_labels_of_weights(_from_weights(name, weights, rules, sample, default_positions(rules)), weights)
+    return with_labels_of_weights(_from_policy_weights(name, weights, rules, sample), weights)
 
 
 def _check_rules(name: str, trained_on: Rules, rules: Rules) -> None:
@@ -127,18 +130,26 @@ def _hint_agent(name: str, rules: Rules, player: HintPlayer) -> Agent:
     return Agent(name=name, rules=rules, player=player, peeks=player.peek, budget=budget, made=made, _trusted=True)
 
 
-def _from_weights(name: str, weights: Weights, rules: Rules, sample: bool, hint_positions: int) -> Agent:
-    games = weights.details.get("games")
-    if not games:
+def _check_game(name: str, weights: Weights, rules: Rules) -> None:
+    if not weights.details.get("games"):
         _check_rules(name, weights.rules, rules)
     elif not are_for(weights, rules):
         raise SolitaireError(f"{name} is for the {weights.rules.family} family, and {rules.name} is not of that")
+
+
+def _from_value_weights(name: str, weights: Weights, rules: Rules, positions: int) -> Agent:
+    _check_game(name, weights, rules)
     with blame(name):
-        if weights.agent == "selfplay":
-            net = ValueNet(rules, value_layers(weights, rules))
-            return _hint_agent(name, rules, HintPlayer(False, hint_positions, net))
+        net = ValueNet(rules, value_layers(weights, rules))
+        return _hint_agent(name, rules, HintPlayer(False, positions, net))
+
+
+def _from_policy_weights(name: str, weights: Weights, rules: Rules, sample: bool) -> Agent:
+    _check_game(name, weights, rules)
+    any_game = bool(weights.details.get("games"))
+    with blame(name):
         # The policy checks its weights on a position of this game, so that no other family is compiled.
-        policy = PpoPolicy(dataclasses.replace(weights, rules=rules), sample=sample, any_game=bool(games))
+        policy = PpoPolicy(dataclasses.replace(weights, rules=rules), sample=sample, any_game=any_game)
         return _from_object(name, policy, rules, sample)
 
 
@@ -155,7 +166,7 @@ def _from_object(name: str, thing: Any, rules: Rules, sample: bool) -> Agent:
     metrics = getattr(thing, "metrics", None)
     curve = curve_of(read_metrics(metrics)) if isinstance(metrics, str | os.PathLike) and _is_curve(metrics) else {}
     if hasattr(thing, "_playing_weights"):  # a `TorchPolicy`, which this module must not import
-        agent = _from_weights(name, thing._playing_weights(), rules, sample, default_positions(rules))
+        agent = _from_policy_weights(name, thing._playing_weights(), rules, sample)
         return dataclasses.replace(agent, made="from torch_policy, and perhaps trained further", _curve=curve)
     if is_sb3_model(thing) and not isinstance(thing, Player | Planner):
         thing = Sb3Policy(thing, rules, sample=sample)
