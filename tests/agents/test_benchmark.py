@@ -12,6 +12,7 @@ from solitaire_agents import BENCHMARK, Lookahead, _benchmark, benchmark, load_a
 from solitaire_agents._commands import evaluate as evaluate_command
 from solitaire_agents._commands import train as train_command
 from solitaire_agents._evaluation import entries as entry_rules
+from solitaire_agents._evaluation.scores import describe_budgets
 from solitaire_agents._runs.run_folder import RunFolder
 from solitaire_agents._runs.trained_policies import SHIPPED_POLICIES
 from solitaire_env import Simulator, SolitaireError
@@ -292,3 +293,15 @@ def test_wrong_flags_are_explained(command, line, cause, capsys):
     with pytest.raises(SystemExit):
         command.main(line.split())
     assert cause in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("budgets", "described"),
+    [
+        (["no search", "no search"], "no search"),
+        ([f"{size:,} positions a turn" for size in (15_000, 200_000, 512, 50_000)], "512 to 200,000 positions a turn"),
+        (["400 positions a step", "512 positions a turn"], "400 positions a step; or 512 positions a turn"),
+    ],
+)
+def test_an_entry_whose_budget_differs_by_game_gives_the_range(budgets, described):
+    assert describe_budgets(budgets) == described

@@ -2,6 +2,7 @@
 
 import base64
 import itertools
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -65,12 +66,21 @@ def entry_of(name: str, about: Figures, games: Mapping[str, Any], wins: Mapping[
         **({"cut_off": sum(cut_off)} if cut_off else {}),
         "made": "; or ".join(dict.fromkeys(agent["made"].split(";")[0] for agent in agents)),
         "observation": "; or ".join(dict.fromkeys(_observation_of(agent, about["training"]) for agent in agents)),
-        "search": "; or ".join(dict.fromkeys(agent["budget"] for agent in agents)),
+        "search": describe_budgets([agent["budget"] for agent in agents]),
         "mean_seconds": float(np.mean([agent["mean_seconds"] for agent in agents])),
         "mean_simulator_steps": float(np.mean(steps)),
         "curves": {game: results["curves"][name] for game, results in games.items() if name in results["curves"]},
         "wins": {game: np.stack([wins[game, run] for run in runs[game]]) for game in games},
     }
+
+
+def describe_budgets(budgets: Sequence[str]) -> str:
+    """Budgets that differ only in size, as the hint's do from game to game, read as a range."""
+    distinct = list(dict.fromkeys(budgets))
+    if len(distinct) > 1 and len({re.sub(r"^[\d,]+ ", "N ", budget) for budget in distinct}) == 1:
+        least, *_, most = sorted(distinct, key=lambda budget: (len(budget), budget))
+        return f"{least.split()[0]} to {most}"
+    return "; or ".join(distinct)
 
 
 def _observation_of(agent: Mapping[str, Any], label: str) -> str:
