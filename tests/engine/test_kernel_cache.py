@@ -51,8 +51,7 @@ from solitaire_env._jit.tuned import Entry
 main(["--workers", "1"])
 print([entry.__name__ for entry in gc.get_objects() if isinstance(entry, Entry) and not entry.overloads])"""
     left = set(ast.literal_eval(output_of(start_python("-c", script)).splitlines()[1]))
-    left -= {name for name in left if name.startswith("step_mixed") and "tokens" not in name}  # which never run
-    assert left == {"_most_lifted"}  # a small one of the window's
+    assert left == {name for name in left if name.startswith("step_mixed") and "tokens" not in name}  # which never run
 
 
 def test_a_changed_callee_is_compiled_anew(tmp_path, expected):
