@@ -10,7 +10,7 @@ GAMES := $(basename $(notdir $(wildcard solitaire_env/games/*.toml)))
 BASELINES := random random-progress eager greedy
 # The games in which the hint also plays with a larger budget, and those budgets.
 LARGER := double-rail:2000000 forty-thieves:2000000 golf:3000000 klondike:1000000 klondike-draw3:1000000 \
-	tripeaks:3000000 vegas:2000000
+	spider:1000000 tripeaks:3000000 vegas:2000000
 
 .PHONY: run test test-all docs benchmark results catalogue references weights winnable
 
