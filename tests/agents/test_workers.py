@@ -77,8 +77,9 @@ def test_a_script_with_no_main_guard_gets_the_same_weights_and_the_count_of_step
     with meter.counting(1320, meter.SPLITS_ONLY):
         result = train(small(tmp_path / "a", ppo=ppo))
         assert meter.steps_so_far() == result.steps == 1320 and result.best_played == 21
-    printed = output_of(start_python(tmp_path / "script.py")).splitlines()  # torch 2.8 adds lines of its own
-    assert [line for line in printed if line.startswith("ran ")] == ["ran 1320"]
+    # With torch 2.8 each worker prints a line from Gloo, and buffering keeps those lines whole.
+    printed = output_of(start_python(tmp_path / "script.py", PYTHONUNBUFFERED="")).splitlines(keepends=True)
+    assert [line for line in printed if not line.startswith("[Gloo] ")] == ["ran 1320\n"]
     assert_same(weights_in(tmp_path / "a"), weights_in(tmp_path / "b"))
 
 
